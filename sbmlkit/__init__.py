@@ -1,0 +1,29 @@
+"""Fit SBML models, find drifting parameters, grow signalling networks and recover transcription rates."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `import sbmlkit` and `sbmlkit --help` stay instant.
+_EXPORTS = {
+    "InputError": "errors",
+    "Result": "api.result",
+    "RunError": "errors",
+    "data": "api.data",
+    "deconvolve": "api.splindid",
+    "open": "api.result",
+    "reproduce": "papers.findings",
+}
+
+__all__ = sorted(set(_EXPORTS) - {"open"})  # a star import must not hide the built-in
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module 'sbmlkit' has no attribute {name!r}")
+    return getattr(import_module(f"sbmlkit.{_EXPORTS[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_EXPORTS)

@@ -1,0 +1,1 @@
+"""The likelihood, fits, bounds, the batched solver and the runner."""

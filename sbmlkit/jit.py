@@ -1,0 +1,65 @@
+"""`@kernel`: Numba compilation, kept in sbmlkit's checked cache."""
+
+import hashlib
+import inspect
+import pickle
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import caching, serialize
+
+from sbmlkit.cache import load_code, save_code
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on first use. Division by zero gives inf or NaN, as in NumPy."""
+    dispatcher = _compile(function)
+    dispatcher._cache = _CheckedCache(function)
+    return cast(Function, dispatcher)
+
+
+def inner_kernel(function: Function) -> Function:
+    """A function that only kernels call. It compiles faster, as it needs no Python wrapper."""
+    return cast(Function, _compile(function, no_cpython_wrapper=True, forceinline=True))
+
+
+def _compile(function: Function, **options: bool) -> Any:
+    return numba.njit(  # type: ignore[call-overload]
+        function, error_model="numpy", nogil=True, no_cfunc_wrapper=True, **options
+    )
+
+
+class _CheckedCache(caching.NullCache):
+    """Numba's own cache trusts damaged files and misses edits to the functions that a kernel calls."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    def _key(self, signature: Any, codegen: Any) -> str:
+        source = _hash_of_sources(Path(inspect.getfile(self._function)).parent)
+        name = self._function.__module__, self._function.__qualname__
+        types = [str(argument) for argument in getattr(signature, "args", signature)]
+        return repr((name, types, source, codegen.magic_tuple(), numba.__version__, sys.version))
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        code = load_code(self._key(signature, context.codegen()))
+        if code is None:
+            return None
+        return numba.core.compiler.CompileResult._rebuild(context, *pickle.loads(code))
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if not compiled.library.has_dynamic_globals:
+            save_code(self._key(signature, compiled.codegen), serialize.dumps(compiled._reduce()))
+
+
+@cache
+def _hash_of_sources(package: Path) -> str:
+    files = [Path(__file__), *sorted(package.glob("*.py"))]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

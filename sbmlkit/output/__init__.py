@@ -1,0 +1,1 @@
+"""Files out: result folders, figures, reports, SBML, PEtab and COMBINE."""

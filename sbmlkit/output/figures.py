@@ -1,0 +1,114 @@
+"""The frame that every figure is drawn in: one style, and users' names kept as plain text."""
+
+import io
+import math
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from matplotlib.ticker import FuncFormatter, LogFormatter, MaxNLocator, NullFormatter
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+
+_STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 9,
+    "font.size": 8.5,
+    "legend.frameon": False,
+    "text.parse_math": False,
+}
+_MARGINS = {"left": 0.75, "right": 0.15, "bottom": 0.55, "top": 0.4}  # inches around each panel
+
+
+class PlainFigure(Figure):
+    """A figure in which `$x$` is text wherever it is drawn, and that shows itself in Jupyter."""
+
+    def draw(self, renderer: Any) -> None:
+        for axes in self.axes:
+            for axis in (axes.xaxis, axes.yaxis):
+                if isinstance(axis.get_major_formatter(), LogFormatter):
+                    _plain_log_labels(axis)
+        with matplotlib.rc_context(_STYLE):
+            for text in self.findobj(Text):
+                text.set_parse_math(False)
+            super().draw(renderer)
+
+    def _repr_png_(self) -> bytes:
+        return to_png(self)
+
+
+def new_figure(
+    panels: int = 1,
+    *,
+    columns: int = 4,
+    size: tuple[float, float] = (2.8, 2.2),
+    fit_labels: bool | None = None,
+) -> tuple[Figure, list[Axes]]:
+    """A figure with a grid of panels, each `size` inches with its labels.
+
+    `fit_labels` makes room for long labels, colour bars and outside legends. It doubles the drawing time,
+    so by default only figures of up to four panels get it.
+    """
+    columns = max(1, min(columns, panels))
+    rows = max(1, math.ceil(panels / columns))
+    width, height = size[0] * columns, size[1] * rows
+    fit_labels = panels <= 4 if fit_labels is None else fit_labels
+    with matplotlib.rc_context(_STYLE):
+        figure = PlainFigure(figsize=(width, height), layout="constrained" if fit_labels else None)
+        grid = figure.add_gridspec(rows, columns)
+        if not fit_labels:
+            across, down = _MARGINS["left"] + _MARGINS["right"], _MARGINS["bottom"] + _MARGINS["top"]
+            grid.update(
+                left=_MARGINS["left"] / width,
+                right=1 - _MARGINS["right"] / width,
+                bottom=_MARGINS["bottom"] / height,
+                top=1 - _MARGINS["top"] / height,
+                wspace=across / (size[0] - across),
+                hspace=down / (size[1] - down),
+            )
+        panel_axes = [figure.add_subplot(grid[divmod(panel, columns)]) for panel in range(panels)]
+    for axes in panel_axes:
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+    return figure, panel_axes
+
+
+def draw_band(
+    axes: Axes,
+    times: np.ndarray,
+    lower: np.ndarray,
+    middle: np.ndarray,
+    upper: np.ndarray,
+    *,
+    colour: str = COLOURS[0],
+    label: str | None = None,
+) -> None:
+    """A curve with its uncertainty band."""
+    axes.fill_between(times, lower, upper, color=colour, alpha=0.22, linewidth=0)
+    axes.plot(times, middle, color=colour, linewidth=1.4, label=label)
+
+
+def with_unit(name: str, unit: str) -> str:
+    return f"{name} ({unit})" if unit else name
+
+
+def to_png(figure: Figure) -> bytes:
+    buffer = io.BytesIO()
+    with matplotlib.rc_context(_STYLE):
+        figure.savefig(buffer, format="png", dpi=110, pil_kwargs={"compress_level": 3})
+    return buffer.getvalue()
+
+
+def _plain_log_labels(axis: Any) -> None:
+    """Matplotlib writes logarithmic ticks as maths, which these figures do not parse."""
+    low, high = sorted(axis.get_view_interval())
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    leading = "123456789" if high < 3 * low else "25"
+    labelled = FuncFormatter(lambda value, _: f"{value:g}" if f"{value:e}"[0] in leading else "")
+    axis.set_minor_formatter(labelled if high < 30 * low else NullFormatter())

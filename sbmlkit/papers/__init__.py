@@ -1,0 +1,1 @@
+"""The published studies, written as any user's script would be."""

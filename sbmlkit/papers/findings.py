@@ -1,0 +1,81 @@
+"""`reproduce`: a paper's claims beside what this package measures."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from importlib import import_module
+from typing import Any
+
+import pandas as pd
+
+from sbmlkit.api.result import Result
+from sbmlkit.api.run import Run
+from sbmlkit.errors import did_you_mean, require
+from sbmlkit.output.report import Report, Section
+from sbmlkit.problem.files import FilePath
+
+# Each is a module of this package with `reproduce(seed, workers, progress, **options) -> Study`
+# and `sections(tables) -> list[Section]`, which draws the report from the saved tables alone.
+STUDIES = ("adapt", "adipocyte", "expansion", "splindid", "lipoprotein")
+
+
+@dataclass(frozen=True)
+class Finding:
+    finding: str
+    published: str
+    measured: str
+    verdict: str
+
+
+@dataclass(frozen=True)
+class Study:
+    title: str
+    conclusions: Sequence[str]
+    findings: Sequence[Finding]
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+
+
+class Reproduction(Result):
+    """A paper's findings, recomputed."""
+
+    kind = "reproduce"
+
+    @property
+    def findings(self) -> pd.DataFrame:
+        return self.tables["findings"]
+
+    def report(self) -> Report:
+        sections = import_module(f"sbmlkit.papers.{self.summary['study']}").sections(self.tables)
+        findings = Section("The paper's findings", table=self.findings)
+        return Report(self.summary["title"], self.summary["conclusions"], [findings, *sections])
+
+
+def reproduce(
+    study: str,
+    *,
+    seed: int = 0,
+    workers: int | None = None,
+    progress: bool = False,
+    out: FilePath | None = None,
+    overwrite: bool = False,
+    **options: Any,
+) -> Reproduction:
+    """Recompute the findings of a paper, with a verdict on each.
+
+    Parameters
+    ----------
+    study
+        "adapt", "adipocyte", "expansion", "splindid" or "lipoprotein".
+    options
+        The study's own options, such as `samples`. See its page of the manual.
+    """
+    require(
+        study in STUDIES,
+        f"There is no study {study!r}, only {', '.join(STUDIES)}.{did_you_mean(study, STUDIES)}",
+    )
+    settings = {"study": study, **{name: str(value) for name, value in options.items()}}
+    run = Run("reproduce", inputs={}, settings=settings, seed=seed, out=out, overwrite=overwrite)
+    script = import_module(f"sbmlkit.papers.{study}")
+    done: Study = script.reproduce(seed=run.seed, workers=workers, progress=progress, **options)
+    summary = {"study": study, "title": done.title, "conclusions": list(done.conclusions)}
+    findings = pd.DataFrame([asdict(finding) for finding in done.findings])
+    return run.finish(Reproduction(summary, {"findings": findings, **done.tables}))

@@ -1,0 +1,1 @@
+"""Files in: SBML, PEtab and users' tables, read and validated."""

@@ -1,0 +1,169 @@
+"""Time courses from a table in any common layout: long, a column per time, or a column per series."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from sbmlkit.errors import InputError
+from sbmlkit.problem.tables import Table, TableSource, read_table
+
+STATISTICS = ("value", "mean", "sd", "sem", "n")
+
+_TIME_UNIT = r"s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|wks?|weeks?"
+_ALIASES = {
+    "time": ["t", "timepoint", "times", "day", "days", "hour", "hours", "minutes", "week", "weeks"]
+    + [f"time_{unit}" for unit in ("s", "sec", "min", "h", "hr", "hours", "d", "days")],
+    "value": ["values", "measurement", "expression"],
+    "mean": ["average", "avg"],
+    "sd": ["std", "stdev", "stddev", "standard deviation"],
+    "sem": ["se", "stderr", "standard error"],
+    "replicate": ["rep"],
+}
+_STATISTIC = r"(?P<statistic>mean|sd|std|sem|se|n)"
+_STATISTIC_AFTER = re.compile(rf"(?P<rest>.+?)[\s_.(]+{_STATISTIC}\)?", re.IGNORECASE)
+_STATISTIC_BEFORE = re.compile(rf"{_STATISTIC}[\s_.]+(?P<rest>.+)", re.IGNORECASE)
+_REPLICATE_SUFFIX = re.compile(r"[\s_.-]+(?:rep(?:licate)?|r)[\s_]*\d+$", re.IGNORECASE)
+_TIME_HEADER = re.compile(
+    rf"(?:(?:time|t|x)[\s_=]*|(?P<before>{_TIME_UNIT})[\s_]*)?(?P<time>-?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)"
+    rf"[\s_]*(?P<after>{_TIME_UNIT})?(?:_\d+)?",
+    re.IGNORECASE,
+)
+
+
+def read_series(
+    source: TableSource,
+    key: str,
+    *,
+    labels: Sequence[str] = (),
+    aliases: Mapping[str, Iterable[str]] | None = None,
+    name: str = "table",
+) -> pd.DataFrame:
+    """Read time courses into long form.
+
+    Parameters
+    ----------
+    key
+        The column that names a series, such as "gene". In a table with a column per series, the headers do.
+    labels
+        Other text columns to keep, such as "condition". An absent one is filled with "".
+
+    Returns
+    -------
+    Columns `key`, `labels`, time, line, and either value (a row per replicate) or mean with sd, sem and n
+    (NaN where not given). A missing value stays in as NaN, for the caller to count. `attrs["source"]` names
+    the table.
+    """
+    known = [key, *labels, "time", *STATISTICS, "replicate"]
+    table = read_table(source, known, aliases={**_ALIASES, **(aliases or {})}, name=name)
+    if not len(table):
+        raise InputError(f"{table.name} has a header but no data.")
+    others = [position for position, column in enumerate(table.columns) if column not in known]
+    if "time" not in table:
+        series = _from_time_columns(table, key, others)
+    elif "value" in table or "mean" in table:
+        series = _from_long(table, key)
+    elif key in table:
+        series = _from_replicate_columns(table, key, others)
+    else:
+        series = _from_series_columns(table, key, others)
+    for label in labels:
+        series[label] = table.text(label, optional=True)[np.searchsorted(table.lines, series["line"])]
+    table.faults.raise_any()
+    if "mean" in series and not {"sd", "sem"} & set(series) and "value" not in series:
+        series = series.rename(columns={"mean": "value"})
+    statistics = ["value"] if "value" in series else ["mean", "sd", "sem", "n"]
+    series = series.reindex(columns=[key, *labels, "time", *statistics, "line"]).reset_index(drop=True)
+    series.attrs["source"] = table.name
+    return series
+
+
+def _from_long(table: Table, key: str) -> pd.DataFrame:
+    series = _points(table, key, table.text(key), table.numbers("time"))
+    series = series.assign(
+        **{column: table.numbers(column, optional=True) for column in STATISTICS if column in table}
+    )
+    if "mean" not in table and ("sd" in table or "sem" in table):
+        return series.rename(columns={"value": "mean"})
+    return series
+
+
+def _from_replicate_columns(table: Table, key: str, positions: list[int]) -> pd.DataFrame:
+    pattern = r"(?:rep(?:licate)?|r|value|sample|mouse|exp)[\s_.]*\d+"
+    replicates = [p for p in positions if re.fullmatch(pattern, table.columns[p], re.IGNORECASE)]
+    if not replicates:
+        raise InputError(
+            f"{table.name} has no column 'value', 'mean' or 'rep1'; its header has: {', '.join(table.columns)}."
+        )
+    rows = _points(table, key, table.text(key), table.numbers("time"))
+    return _melt(table, [(rows, "value", position) for position in replicates], [])
+
+
+def _from_series_columns(table: Table, key: str, positions: list[int]) -> pd.DataFrame:
+    times = table.numbers("time")
+    headers = {position: _split_statistic(table.columns[position]) for position in positions}
+    columns = [
+        (_points(table, key, series, times), statistic, position)
+        for position, (series, statistic) in headers.items()
+        if series
+    ]
+    if not columns:
+        raise InputError(f"{table.name} has a time column but no data columns.")
+    return _melt(table, columns, [key, "line"])
+
+
+def _from_time_columns(table: Table, key: str, positions: list[int]) -> pd.DataFrame:
+    headers = {position: _split_statistic(table.columns[position]) for position in positions}
+    timed = {p: match for p, (rest, _) in headers.items() if (match := _TIME_HEADER.fullmatch(rest))}
+    if not timed:
+        raise InputError(
+            f"{table.name} has neither a column 'time' nor a column per time point (such as 0, 15, 30); "
+            f"its header has: {', '.join(table.columns[:20])}."
+        )
+    if unread := [
+        table.columns[p] for p in positions if p > min(timed) and p < max(timed) and p not in timed
+    ]:
+        raise InputError(
+            f"{table.name}: no time can be read from the headers {unread}. Give each as a number."
+        )
+    times = {p: float(match["time"].replace(",", ".")) for p, match in timed.items()}
+    units = {(match["before"] or match["after"] or " ")[0].lower() for p, match in timed.items() if times[p]}
+    if len(units) > 1:
+        raise InputError(f"{table.name}: the time points in the header mix units. Give them all in one unit.")
+    first_column_names_rows = key not in table and 0 in positions and 0 not in timed
+    names = table.text(table.columns[0] if first_column_names_rows else key)
+    columns = [(_points(table, key, names, times[p]), headers[p][1], p) for p in timed]
+    return _melt(table, columns, ["time", "line"])
+
+
+def _split_statistic(header: str) -> tuple[str, str]:
+    """Split glucose_sd into (glucose, sd), and glucose_rep2 into (glucose, value)."""
+    match = _STATISTIC_AFTER.fullmatch(header) or _STATISTIC_BEFORE.fullmatch(header)
+    if match is None or match["statistic"] == "N":  # Urea_N is a name
+        return _REPLICATE_SUFFIX.sub("", header), "value"
+    statistic = match["statistic"].lower()
+    return match["rest"], {"std": "sd", "se": "sem"}.get(statistic, statistic)
+
+
+def _points(table: Table, key: str, names: np.ndarray | str, times: np.ndarray | float) -> pd.DataFrame:
+    return pd.DataFrame({key: names, "time": times, "line": table.lines})
+
+
+def _melt(table: Table, columns: list[tuple[pd.DataFrame, str, int]], point: list[str]) -> pd.DataFrame:
+    """Stack data columns; those that are statistics of one `point` end in one row."""
+    summarised = any(statistic in ("sd", "sem") for _, statistic, _ in columns)
+    parts = []
+    for rows, statistic, position in columns:
+        if statistic in ("value", "mean"):
+            statistic = "mean" if summarised else "value"
+        parts.append(rows.assign(**{statistic: table.numbers(position, optional=True)}))
+    series = pd.concat(parts, ignore_index=True)
+    if summarised:
+        points = series.groupby(point, sort=False, as_index=False)
+        if (points["mean"].count()["mean"] > 1).any():
+            raise InputError(f"{table.name} has both replicate columns and errors. Give one or the other.")
+        series = points.first()
+    elif "n" in series:
+        series = series[series["n"].isna()]
+    return series.sort_values("line", kind="stable")

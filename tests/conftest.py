@@ -1,0 +1,31 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The folder of public test suites and data sets, which are not part of this repository."""
+    folder = os.environ.get("SBMLKIT_REFERENCE_DATA")
+    if not folder:
+        pytest.skip("SBMLKIT_REFERENCE_DATA is not set")
+    return Path(folder)
+
+
+@pytest.fixture
+def command(capsys):
+    """Run the command line in this process; return its exit status and all that it printed."""
+    from sbmlkit.cli import main
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        printed = capsys.readouterr()
+        return stopped.value.code, printed.out + printed.err
+
+    return run
