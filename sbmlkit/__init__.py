@@ -12,6 +12,9 @@ _EXPORTS = {
     "RunError": "errors",
     "data": "api.data",
     "deconvolve": "api.splindid",
+    "Problem": "problem.problem",
+    "load": "problem.loading",
+    "make_problem": "problem.petab.assemble",
     "open": "api.result",
     "reproduce": "papers.findings",
 }

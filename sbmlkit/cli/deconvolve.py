@@ -1,0 +1,75 @@
+from typing import Annotated
+
+import typer
+
+import sbmlkit
+from sbmlkit.cli.options import Out, Overwrite, Scheduler, Workers, run_command
+
+
+def deconvolve(
+    table: Annotated[
+        str,
+        typer.Argument(metavar="TSV", help="mRNA time courses (gene, time, value, or wide), or cdc5-slt2."),
+    ],
+    half_life: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NUMBER|TSV",
+            help="In the time unit of the data: a number, a table (gene, half_life), or cdc5-slt2.",
+        ),
+    ] = None,
+    half_life_cv: Annotated[float, typer.Option(help="Relative SD of the half-lives, such as 0.3.")] = 0.0,
+    default_half_life: Annotated[float | None, typer.Option(help="For genes that the table omits.")] = None,
+    assume: Annotated[
+        list[float] | None, typer.Option(help="A half-life to try where none is known; repeat it.")
+    ] = None,
+    log2: Annotated[bool, typer.Option("--log2", help="The values are log2 ratios.")] = False,
+    gene: Annotated[list[str] | None, typer.Option(help="Fit only this gene; repeat it.")] = None,
+    knots: Annotated[str, typer.Option(metavar="average|best|N", help="The size of the spline.")] = "average",
+    initial: Annotated[
+        str, typer.Option(metavar="auto|free|rest|zero", help="The first mRNA level.")
+    ] = "auto",
+    noise: Annotated[
+        str, typer.Option(metavar="mixed|proportional|constant", help="Variance model.")
+    ] = "mixed",
+    paper: Annotated[bool, typer.Option("--paper", help="Follow the published recipe.")] = False,
+    bands: Annotated[bool, typer.Option(help="Add 95% bands.")] = True,
+    time_unit: Annotated[str, typer.Option(help="Such as min, for labels and exported models.")] = "",
+    export: Annotated[
+        list[str] | None, typer.Option(metavar="GENE", help="Save this gene as SBML and PEtab; repeat it.")
+    ] = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    out: Out = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Recover transcription rates from mRNA time courses (SPLINDID)."""
+    run_command(
+        sbmlkit.deconvolve,
+        table,
+        _number_or_name(half_life),
+        half_life_cv=half_life_cv,
+        default_half_life=default_half_life,
+        assume=assume,
+        log2=log2,
+        genes=gene,
+        knots=int(knots) if knots.isdecimal() else knots,
+        initial=initial,
+        noise=noise,
+        paper=paper,
+        bands=bands,
+        time_unit=time_unit,
+        export=export or (),
+        workers=workers,
+        scheduler=scheduler,
+        progress=True,
+        out=out,
+        overwrite=overwrite,
+    )
+
+
+def _number_or_name(text: str | None) -> float | str | None:
+    try:
+        return None if text is None else float(text)
+    except ValueError:
+        return text

@@ -1,0 +1,64 @@
+"""How far an estimated rate may be from the true one.
+
+The curvature of a few-knot fit knows nothing of the detail that such a spline cannot follow, so
+bands drawn from it are too narrow. These come from a second model that has a knot at every sample
+and a prior on roughness (a P-spline), with the strength of that prior integrated out.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.special import softmax, stdtrit
+
+from sbmlkit.methods.splindid.average import Average
+from sbmlkit.methods.splindid.curves import spline_and_variance
+from sbmlkit.methods.splindid.fit import Form, Splines
+from sbmlkit.methods.splindid.kinetics import FLOOR
+from sbmlkit.methods.splindid.knots import even_knots
+from sbmlkit.methods.splindid.samples import Floats
+
+LEVEL = 0.95
+# Prior SDs of a second difference of log R: from an almost straight line to almost no constraint.
+_ROUGHNESS = 0.025 * 2.0 ** np.arange(9)
+_VAGUE_SD = 30.0  # of each coefficient; it keeps the posterior proper where the data say nothing
+_MOST_COEFFICIENTS = 100
+
+
+def half_width(average: Average, form: Form, times: Floats, rate: Floats) -> Floats:
+    """Return the half width of the pointwise band around `rate`, in the same unit.
+
+    It is Student's t times the posterior root mean square error of `rate`, which holds both the
+    posterior's spread and its distance from `rate`.
+    """
+    samples = average.samples
+    freedom = average.residual_freedom()
+    variance = average.variance() * (samples.size / freedom)[:, None]
+    decay = average.decay()
+    sizes = np.minimum(samples.length + 2, _MOST_COEFFICIENTS)
+    error = np.empty_like(rate)
+    for size in np.unique(sizes):
+        rows = np.flatnonzero(sizes == size)
+        own = samples[rows]
+        splines = Splines.guess(own, form, even_knots(own, size), decay[rows])
+        splines.x[:, FLOOR:] = variance[rows]
+        error[rows] = _posterior_error(splines, times[rows], rate[rows])
+    return stdtrit(freedom, 0.5 + LEVEL / 2)[:, None] * error
+
+
+def _posterior_error(splines: Splines, times: Floats, rate: Floats) -> Floats:
+    size = splines.size
+    free = splines.form.shaping(size)
+    differences = np.diff(np.eye(size), 2, axis=0)
+    evidence, squared_error = [], []
+    for roughness in _ROUGHNESS:
+        precision = differences.T @ differences / roughness**2 + np.eye(size) / _VAGUE_SD**2
+        splines = splines.optimized(free, precision, tolerance=1e-4)
+        cost, _, fisher = splines.score(free, precision)
+        # Laplace's approximation to the marginal likelihood of this roughness.
+        volume = np.linalg.slogdet(precision)[1] - np.linalg.slogdet(fisher)[1]
+        evidence.append(0.5 * volume - cost)
+        log_rate, variance = spline_and_variance(times, splines.knots, splines.x, np.linalg.inv(fisher))
+        # The data are linear in R, so its error is closer to normal than that of log R.
+        own_rate = np.exp(log_rate)
+        squared_error.append(own_rate**2 * variance + (own_rate - rate) ** 2)
+    return np.sqrt(np.einsum("rg,rgt->gt", softmax(evidence, axis=0), np.array(squared_error)))
