@@ -1,7 +1,7 @@
 """Tables out, with users' text kept as text when a spreadsheet opens them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +13,21 @@ _LOOKS_LIKE_FORMULA = re.compile(r"'*[-=+@]")
 
 
 def write_tsv(table: pd.DataFrame, path: Path) -> None:
+    _guarded(table).to_csv(path, sep="\t", index=False, lineterminator="\n")
+
+
+def to_tsv(table: pd.DataFrame, *, verbatim: Collection[str] = ()) -> str:
+    return _guarded(table, verbatim).to_csv(sep="\t", index=False, lineterminator="\n")
+
+
+def _guarded(table: pd.DataFrame, verbatim: Collection[str] = ()) -> pd.DataFrame:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe, which readers here drop."""
     guarded = table.rename(columns=_guard)
     for column in _text_columns(guarded):
         changes = {cell: safe for cell in guarded[column].unique() if (safe := _guard(cell)) is not cell}
-        if changes:
+        if changes and column not in verbatim:
             guarded[column] = guarded[column].astype(object).replace(changes)
-    guarded.to_csv(path, sep="\t", index=False, lineterminator="\n")
+    return guarded
 
 
 def column_types(table: pd.DataFrame) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,7 @@ _STATISTIC = r"(?P<statistic>mean|sd|std|sem|se|n)"
 _STATISTIC_AFTER = re.compile(rf"(?P<rest>.+?)[\s_.(]+{_STATISTIC}\)?", re.IGNORECASE)
 _STATISTIC_BEFORE = re.compile(rf"{_STATISTIC}[\s_.]+(?P<rest>.+)", re.IGNORECASE)
 _REPLICATE_SUFFIX = re.compile(r"[\s_.-]+(?:rep(?:licate)?|r)[\s_]*\d+$", re.IGNORECASE)
+_REPLICATE_HEADER = re.compile(r"(?:rep(?:licate)?|r|value|sample|mouse|exp)[\s_.]*\d+", re.IGNORECASE)
 _TIME_HEADER = re.compile(
     rf"(?:(?:time|t|x)[\s_=]*|(?P<before>{_TIME_UNIT})[\s_]*)?(?P<time>-?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)"
     rf"[\s_]*(?P<after>{_TIME_UNIT})?(?:_\d+)?",
@@ -39,6 +41,7 @@ def read_series(
     labels: Sequence[str] = (),
     aliases: Mapping[str, Iterable[str]] | None = None,
     name: str = "table",
+    unnamed: str = "",
 ) -> pd.DataFrame:
     """Read time courses into long form.
 
@@ -48,17 +51,22 @@ def read_series(
         The column that names a series, such as "gene". In a table with a column per series, the headers do.
     labels
         Other text columns to keep, such as "condition". An absent one is filled with "".
+    unnamed
+        The name of the one series of a table that names none. By default such a table is refused.
 
     Returns
     -------
     Columns `key`, `labels`, time, line, and either value (a row per replicate) or mean with sd, sem and n
-    (NaN where not given). A missing value stays in as NaN, for the caller to count. `attrs["source"]` names
-    the table.
+    (NaN where not given). A missing value stays in as NaN, for the caller to count. `attrs` has the
+    table's name as "source", and "time_unit" if the header gives one.
     """
     known = [key, *labels, "time", *STATISTICS, "replicate"]
     table = read_table(source, known, aliases={**_ALIASES, **(aliases or {})}, name=name)
     if not len(table):
         raise InputError(f"{table.name} has a header but no data.")
+    single = "value" in table or "mean" in table or any(map(_REPLICATE_HEADER.fullmatch, table.columns))
+    if unnamed and single and "time" in table and key not in table:
+        table = replace(table, cells=table.cells.assign(**{key: unnamed}))
     others = [position for position, column in enumerate(table.columns) if column not in known]
     if "time" not in table:
         series = _from_time_columns(table, key, others)
@@ -75,8 +83,18 @@ def read_series(
         series = series.rename(columns={"mean": "value"})
     statistics = ["value"] if "value" in series else ["mean", "sd", "sem", "n"]
     series = series.reindex(columns=[key, *labels, "time", *statistics, "line"]).reset_index(drop=True)
-    series.attrs["source"] = table.name
+    series.attrs = {"source": table.name, "time_unit": _time_unit(table)}
     return series
+
+
+def _time_unit(table: Table) -> str:
+    """The unit in a header such as "time (min)" or "15 min", as s, min, h, d or weeks."""
+    timed = (
+        [table.spellings["time"]] if "time" in table else list(filter(_TIME_HEADER.fullmatch, table.columns))
+    )
+    words = (word for header in timed for word in re.findall("[a-z]+", header.lower()))
+    unit = next((word for word in words if re.fullmatch(_TIME_UNIT, word)), "")
+    return {"m": "min", "w": "weeks"}.get(unit[:1], unit[:1])
 
 
 def _from_long(table: Table, key: str) -> pd.DataFrame:
@@ -90,8 +108,7 @@ def _from_long(table: Table, key: str) -> pd.DataFrame:
 
 
 def _from_replicate_columns(table: Table, key: str, positions: list[int]) -> pd.DataFrame:
-    pattern = r"(?:rep(?:licate)?|r|value|sample|mouse|exp)[\s_.]*\d+"
-    replicates = [p for p in positions if re.fullmatch(pattern, table.columns[p], re.IGNORECASE)]
+    replicates = [p for p in positions if _REPLICATE_HEADER.fullmatch(table.columns[p])]
     if not replicates:
         raise InputError(
             f"{table.name} has no column 'value', 'mean' or 'rep1'; its header has: {', '.join(table.columns)}."

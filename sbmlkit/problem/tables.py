@@ -36,6 +36,7 @@ class Table:
     name: str
     cells: pd.DataFrame
     faults: Faults = field(default_factory=Faults)
+    spellings: Mapping[str, str] = field(default_factory=dict)  # each column's header as the user wrote it
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -282,4 +283,5 @@ def _below_header(name: str, rows: Rows, known: Mapping[str, str]) -> Table:
         for _, cells in body
     ]
     frame = pd.DataFrame(grid, columns=header, index=[line for line, _ in body], dtype=object)
-    return Table(name, frame.loc[:, (frame.columns != "") | (frame != "").any().to_numpy()])
+    used = (frame.columns != "") | (frame != "").any().to_numpy()
+    return Table(name, frame.loc[:, used], spellings=dict(zip(header, titles, strict=True)))

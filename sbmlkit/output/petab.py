@@ -1,0 +1,30 @@
+"""A problem as PEtab files that other tools can run."""
+
+import yaml
+
+from sbmlkit.output.tsv import to_tsv
+from sbmlkit.problem.loading import FILE_KEYS
+from sbmlkit.problem.problem import Problem
+
+
+def petab_files(problem: Problem, *, folder: str = "") -> dict[str, str]:
+    """The text of each file by name, problem.yaml among them, in the PEtab version that was read."""
+    listed = {FILE_KEYS[kind]: [f"{kind}.tsv"] for kind in problem.tables}
+    if problem.version == 1:
+        parameter_file = listed.pop("parameter_files")[0]
+        index = {
+            "format_version": 1,
+            "parameter_file": parameter_file,
+            "problems": [{"sbml_files": ["model.xml"], **listed}],
+        }
+    else:
+        index = {
+            "format_version": "2.0.0",
+            "model_files": {"model": {"language": "sbml", "location": "model.xml"}},
+            **listed,
+        }
+    files = {"problem.yaml": yaml.safe_dump(index, sort_keys=False), "model.xml": problem.model.sbml}
+    # Formulas were parsed, so they hold only mathematics, and other tools must find them unchanged.
+    formulas = ("observableFormula", "noiseFormula", "targetValue")
+    files |= {f"{kind}.tsv": to_tsv(table, verbatim=formulas) for kind, table in problem.tables.items()}
+    return {f"{folder}/{name}" if folder else name: text for name, text in files.items()}

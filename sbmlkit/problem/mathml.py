@@ -1,0 +1,144 @@
+"""SBML's MathML to expressions, and back."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import libsbml
+
+from sbmlkit.errors import InputError
+from sbmlkit.problem.expression import TIME, TRUTH_VALUED, ZERO, Expr, in_order, number, symbol
+from sbmlkit.problem.functions import FUNCTIONS, call
+
+MAX_FUNCTION_CALLS = 200_000
+
+_FUNCTION_NAMES = {
+    getattr(libsbml, constant): name
+    for name in FUNCTIONS
+    for family in ("", "FUNCTION_", "LOGICAL_", "RELATIONAL_")
+    if hasattr(libsbml, constant := f"AST_{family}{name.upper()}")
+} | {libsbml.AST_POWER: "pow", libsbml.AST_FUNCTION_POWER: "pow"}
+_CONSTANTS = {
+    libsbml.AST_NAME_TIME: TIME,
+    libsbml.AST_NAME_AVOGADRO: number(6.02214179e23),
+    libsbml.AST_CONSTANT_E: number(math.e),
+    libsbml.AST_CONSTANT_PI: number(math.pi),
+    libsbml.AST_CONSTANT_TRUE: number(1),
+    libsbml.AST_CONSTANT_FALSE: number(0),
+}
+
+
+def rate_of(name: str) -> Expr:
+    """A stand-in for the rate of change of an id, until the model's rates are known."""
+    return symbol(f"<rate of {name}>")
+
+
+class MathReader:
+    """Reads the mathematics of one model, with its function definitions written out."""
+
+    def __init__(self, model: libsbml.Model) -> None:
+        self._definitions = {function.getId(): function for function in model.getListOfFunctionDefinitions()}
+        self._calls: dict[tuple[Any, ...], Expr] = {}
+        self._calling: list[str] = []
+
+    def read(self, root: libsbml.ASTNode, local: Mapping[str, Expr] | None = None) -> Expr:
+        stack, done = [(root, -1)], list[Expr]()
+        while stack:
+            node, count = stack.pop()
+            if count < 0:
+                count = node.getNumChildren()
+                stack.append((node, count))
+                stack.extend((node.getChild(child), -1) for child in reversed(range(count)))
+            else:
+                first = len(done) - count
+                done[first:] = [self._convert(node, done[first:], local or {})]
+        return done[0]
+
+    def _convert(self, node: libsbml.ASTNode, args: list[Expr], local: Mapping[str, Expr]) -> Expr:
+        kind = node.getType()
+        if kind == libsbml.AST_NAME:
+            return local.get(node.getName()) or symbol(node.getName())
+        if kind in _FUNCTION_NAMES:
+            base_comes_first = kind == libsbml.AST_FUNCTION_LOG
+            return call(_FUNCTION_NAMES[kind], args[::-1] if base_comes_first else args)
+        if kind in _CONSTANTS:
+            return _CONSTANTS[kind]
+        if node.isNumber():
+            return number(node.getValue())
+        if kind == libsbml.AST_FUNCTION_ROOT and args:
+            return args[-1] ** (1 / args[0] if len(args) == 2 else 0.5)
+        if kind == libsbml.AST_FUNCTION_RATE_OF and len(args) == 1:
+            return rate_of(args[0].name) if args[0].name else ZERO
+        if kind == libsbml.AST_FUNCTION:
+            return self._call(node.getName(), args)
+        feature = "delay" if kind == libsbml.AST_FUNCTION_DELAY else node.getName()
+        raise InputError(f"it uses the function {feature!r}, which neither engine supports.")
+
+    def _call(self, name: str, args: list[Expr]) -> Expr:
+        function = self._definitions.get(name)
+        if function is None or function.getBody() is None or function.getNumArguments() != len(args):
+            raise InputError(f"it calls {name!r} with {len(args)} arguments, but defines no such function.")
+        if name in self._calling or len(self._calling) > 100 or len(self._calls) > MAX_FUNCTION_CALLS:
+            raise InputError(f"its function {name!r} calls itself, or expands beyond the size limit.")
+        key = (name, *args)
+        if key not in self._calls:
+            self._calling.append(name)
+            bound = {function.getArgument(position).getName(): arg for position, arg in enumerate(args)}
+            self._calls[key] = self.read(function.getBody(), bound)
+            self._calling.pop()
+        return self._calls[key]
+
+
+_TAGS = {"add": "plus", "sub": "minus", "neg": "minus", "mul": "times", "zero_mul": "times", "div": "divide"}
+_TAGS |= {"pow": "power", "log": "ln", "le": "leq"}
+_TAGS |= {op: f"arc{op[1:]}" for op in ("asin", "atan", "asinh", "acosh", "atanh")}
+_TIME_TAG = '<csymbol encoding="text" definitionURL="http://www.sbml.org/sbml/symbols/time">time</csymbol>'
+
+
+def to_ast(root: Expr) -> libsbml.ASTNode:
+    """An expression as libSBML holds it, in forms that COPASI reads too."""
+    written: dict[Expr, str] = {}
+    for node in in_order([root]):
+        written[node] = _write(node, written)
+    text = f'<math xmlns="http://www.w3.org/1998/Math/MathML">{written[root]}</math>'
+    return libsbml.readMathMLFromString(text)
+
+
+def _piecewise(yes: str, condition: str, no: str) -> str:
+    rest = (
+        no[len("<piecewise>") :]
+        if no.startswith("<piecewise>")
+        else f"<otherwise>{no}</otherwise></piecewise>"
+    )
+    return f"<piecewise><piece>{yes}{condition}</piece>{rest}"
+
+
+def _write(node: Expr, written: Mapping[Expr, str]) -> str:
+    takes_truth = {"and": 2, "or": 2, "not": 1, "select": 1}.get(node.op, 0)
+    args = [_as_kind(arg, written[arg], position < takes_truth) for position, arg in enumerate(node.args)]
+    match node.op:
+        case "symbol":
+            return _TIME_TAG if node is TIME else f"<ci>{node.name}</ci>"
+        case "number" if math.isnan(node.value):
+            return "<notanumber/>"
+        case "number" if math.isinf(node.value):
+            return "<infinity/>" if node.value > 0 else "<apply><minus/><infinity/></apply>"
+        case "number":
+            return f"<cn>{node.value!r}</cn>"
+        case "select":
+            return _piecewise(args[1], args[0], args[2])
+        case "min" | "max":
+            test = "leq" if node.op == "min" else "geq"
+            return _piecewise(args[0], f"<apply><{test}/>{args[0]}{args[1]}</apply>", args[1])
+        case "gamma":
+            return f"<apply><factorial/><apply><minus/>{args[0]}<cn>1</cn></apply></apply>"
+    return f"<apply><{_TAGS.get(node.op, node.op)}/>{''.join(args)}</apply>"
+
+
+def _as_kind(node: Expr, text: str, truth_wanted: bool) -> str:
+    """MathML keeps truth values and numbers apart."""
+    if truth_wanted and node.op == "number":
+        return "<true/>" if node.value else "<false/>"
+    if not truth_wanted and node.op in TRUTH_VALUED:
+        return _piecewise("<cn>1</cn>", text, "<cn>0</cn>")
+    return text

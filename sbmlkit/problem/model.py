@@ -1,0 +1,80 @@
+"""A model as differential equations. Every id has the value that it has in SBML's mathematics."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from sbmlkit.errors import InputError, did_you_mean
+from sbmlkit.problem.expression import TIME, Expr, substitute, symbol, symbols
+
+
+@dataclass(frozen=True)
+class Quantity:
+    kind: str  # species, parameter, compartment, stoichiometry or reaction
+    name: str
+    unit: str
+
+
+@dataclass(frozen=True)
+class Event:
+    id: str
+    trigger: Expr
+    assignments: Mapping[str, Expr]
+    priority: Expr | None
+    delayed: bool
+    initially_true: bool
+    persistent: bool
+    values_from_trigger_time: bool
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """All expressions here are in terms of `variables` and `TIME` alone."""
+
+    sbml: str  # the text that was read
+    quantities: Mapping[str, Quantity]
+    variables: tuple[str, ...]  # first the states, then what only events and conditions can change
+    rates: tuple[Expr, ...]  # of the states
+    initial: Mapping[str, Expr]  # of each variable, from the initial values of the others
+    definitions: Mapping[str, Expr]  # assignment rules and reaction rates
+    volumes: Mapping[str, Expr]  # the compartment size of each variable that is a concentration
+    events: tuple[Event, ...]
+    time_unit: str
+
+    @property
+    def states(self) -> tuple[str, ...]:
+        return self.variables[: len(self.rates)]
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.variables)}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.sbml.encode()).hexdigest()
+
+    def ids(self, *kinds: str) -> list[str]:
+        return [name for name, quantity in self.quantities.items() if quantity.kind in kinds]
+
+    def expand(self, formula: Expr, others: Any = ()) -> Expr:
+        """A formula on the model's ids (and `others`), in terms of its variables."""
+        known = {*self.quantities, TIME.name, *others}
+        if unknown := [name for name in symbols([formula]) if name not in known]:
+            raise InputError(
+                *(f"{name!r} is not defined anywhere.{did_you_mean(name, known)}" for name in unknown)
+            )
+        return substitute([formula], self.definitions)[0]
+
+    def value_of(self, name: str) -> Expr:
+        return self.definitions.get(name) or symbol(name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A worker reads and compiles a model once, however many tasks bring it.
+        from sbmlkit.problem.sbml import parse_model
+
+        return parse_model, (self.sbml,)
+
+    def __repr__(self) -> str:
+        return f"<Model: {len(self.rates)} states, {len(self.ids('reaction'))} reactions, {len(self.events)} events>"

@@ -1,0 +1,129 @@
+"""A problem from a model and PEtab tables, with every fault in them reported at once."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from sbmlkit.errors import Faults
+from sbmlkit.problem.expression import Expr, symbol, symbols
+from sbmlkit.problem.petab.columns import COLUMNS, rows, split_list
+from sbmlkit.problem.petab.experiments import read_conditions, read_experiments
+from sbmlkit.problem.petab.measurements import experiments_of_v1, experiments_of_v2, read_measurements
+from sbmlkit.problem.petab.observables import read_observables
+from sbmlkit.problem.petab.parameters import read_parameters
+from sbmlkit.problem.problem import Problem
+from sbmlkit.problem.sbml import read_model
+from sbmlkit.problem.tables import Table, TableSource, read_table
+
+
+def make_problem(
+    model: Any,
+    *,
+    name: str = "problem",
+    version: int | None = None,
+    **sources: TableSource | Sequence[TableSource],
+) -> Problem:
+    """Make a problem from PEtab tables, as files or data frames.
+
+    Parameters
+    ----------
+    model
+        An SBML or Antimony file or text, or a RoadRunner, tellurium or libSBML object.
+    version
+        PEtab's format. By default 1 if the measurements have a simulationConditionId, and otherwise 2.
+    sources
+        `parameters`, `observables`, `measurements` and, if there are any, `conditions`, `experiments` and
+        `mapping`. Each is one table or a list of them.
+    """
+    faults = Faults(
+        f"PEtab has no table {kind!r}, only {', '.join(COLUMNS)}." for kind in sources if kind not in COLUMNS
+    )
+    tables: dict[str, list[Table]] = {kind: [] for kind in COLUMNS}
+    with faults.gather():
+        model = read_model(model)
+    for kind, columns in COLUMNS.items():
+        given: Any = sources.get(kind, [])
+        listed = given if isinstance(given, list | tuple) else [given]
+        if not listed and kind in ("parameters", "observables", "measurements"):
+            faults.append(f"{name} has no table of {kind}.")
+        for source in listed:
+            with faults.gather():
+                table = read_table(source, columns, name=f"the {kind} table")
+                tables[kind].append(Table(table.name, table.cells, faults))
+    faults.raise_any()
+    version = version or (1 if "simulationConditionId" in tables["measurements"][0] else 2)
+    with faults.gather():
+        problem = _assemble(name, model, tables, version)
+        faults.extend(_unset_values(problem))
+    faults.raise_any()
+    return problem
+
+
+def _assemble(name: str, model: Any, tables: Mapping[str, list[Table]], version: int) -> Problem:
+    aliases = {
+        row["petabEntityId"]: symbol(row["modelEntityId"])
+        for table in tables["mapping"]
+        for _, row in rows(table)
+        if {"petabEntityId", "modelEntityId"} <= row.keys()
+    }
+    parameters = read_parameters(tables["parameters"], model, version)
+    observables = read_observables(tables["observables"], model, parameters, aliases)
+    conditions = read_conditions(tables["conditions"], model, parameters, aliases)
+    if version == 1:
+        experiments, of_rows = experiments_of_v1(tables["measurements"], conditions)
+    else:
+        experiments, of_rows = experiments_of_v2(
+            tables["measurements"], read_experiments(tables["experiments"], conditions)
+        )
+    for alias in aliases.keys() & parameters.keys():  # the model's own parameter starts at its alias's value
+        for periods in experiments.values():
+            periods[0].changes.setdefault(aliases[alias].name, symbol(alias))  # type: ignore[attr-defined]
+    measurements = [
+        read_measurements(table, of_row, experiments, observables, parameters)
+        for table, of_row in zip(tables["measurements"], of_rows, strict=True)
+    ]
+    return Problem(
+        name=name,
+        model=model,
+        parameters=parameters,
+        observables={key: observable for key, observable in observables.items() if observable},
+        experiments=experiments,
+        measurements=pd.concat(measurements, ignore_index=True),
+        tables={kind: _joined(parts) for kind, parts in tables.items() if parts},
+        version=version,
+    )
+
+
+def _joined(parts: list[Table]) -> pd.DataFrame:
+    """Several files as one table, with numbers spelled as other tools need them."""
+
+    def plain(table: Table) -> pd.DataFrame:
+        cells = table.cells.loc[:, ~table.cells.columns.duplicated()]
+        with_commas = [cell for cell in pd.unique(cells.to_numpy().ravel()) if "," in cell]
+        respelled = {cell: ";".join(split_list(table, cell)) for cell in with_commas}
+        return cells.map(lambda cell: respelled.get(cell, cell)) if respelled else cells
+
+    return pd.concat(map(plain, parts), ignore_index=True).fillna("")
+
+
+def _unset_values(problem: Problem) -> list[str]:
+    model = problem.model
+    formulas: list[Expr] = [*model.rates, *model.initial.values(), *(event.trigger for event in model.events)]
+    formulas += [formula for o in problem.observables.values() for formula in (o.formula, o.noise)]
+    unset = [
+        name
+        for name in symbols(formulas)
+        if name in model.initial
+        and model.initial[name].op == "number"
+        and math.isnan(model.initial[name].value)
+    ]
+    return [
+        f"The model's parameter {name!r} has no value in experiment {experiment!r}. Give it one in the model or a table."
+        for name in unset
+        if name not in problem.parameters
+        for experiment in [
+            key for key, periods in problem.experiments.items() if name not in periods[0].changes
+        ][:1]
+    ]

@@ -1,0 +1,82 @@
+"""The condition table of either version, and v2's experiment table."""
+
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from sbmlkit.errors import InputError, did_you_mean
+from sbmlkit.problem.expression import Expr, substitute
+from sbmlkit.problem.formula import parse_formula
+from sbmlkit.problem.model import Model
+from sbmlkit.problem.petab.columns import is_blank, rows
+from sbmlkit.problem.problem import Period
+from sbmlkit.problem.tables import Table
+
+Conditions = dict[str, dict[str, Expr]]
+
+
+def read_conditions(
+    tables: Sequence[Table], model: Model, parameters: Collection[str], aliases: Mapping[str, Expr]
+) -> Conditions:
+    conditions: Conditions = {}
+    for table in tables:
+        for line, name, settings in _settings(table):
+            changes = conditions.setdefault(name, {})
+            for target, text in settings.items():
+                target = aliases[target].name if target in aliases else target
+                with table.faults.gather(table.where(line)):
+                    _check_target(target, model, parameters)
+                    if target in changes:
+                        raise InputError(f"condition {name!r} sets {target!r} twice. Remove one.")
+                    value = substitute([parse_formula(table.with_decimal_point(text))], aliases)[0]
+                    changes[target] = model.expand(value, parameters)
+    return conditions
+
+
+def _settings(table: Table) -> Iterator[tuple[int, str, dict[str, str]]]:
+    for (line, row), name in zip(rows(table), table.text("conditionId"), strict=True):
+        if "targetId" not in table:
+            yield (
+                line,
+                name,
+                {key: cell for key, cell in row.items() if key not in ("conditionId", "conditionName")},
+            )
+        else:
+            yield line, name, {row["targetId"]: row.get("targetValue", "")} if "targetId" in row else {}
+
+
+def _check_target(target: str, model: Model, parameters: Collection[str]) -> None:
+    if target in model.definitions:
+        raise InputError(f"{target!r} is computed by a rule of the model, so a condition cannot set it.")
+    if target not in model.index:
+        raise InputError(f"{target!r} is not in the model.{did_you_mean(target, model.index)}")
+    if target in parameters:
+        raise InputError(f"{target!r} is set both here and in the parameter table. Keep one.")
+
+
+def read_experiments(tables: Sequence[Table], conditions: Conditions) -> dict[str, tuple[Period, ...]]:
+    timelines: dict[str, dict[float, dict[str, Expr]]] = {}
+    for table in tables:
+        columns = (
+            table.text("experimentId"),
+            table.numbers("time", infinite=True),
+            table.text("conditionId", optional=True),
+        )
+        for line, name, time, condition in zip(table.lines, *columns, strict=True):
+            changes = timelines.setdefault(name, {}).setdefault(float(time), {})
+            if time == math.inf:
+                table.fault(line, "a period cannot start at time inf.")
+            elif condition in conditions:
+                for target in sorted(changes.keys() & conditions[condition].keys()):
+                    table.fault(line, f"{target!r} is set by two conditions at time {time:g}. Keep one.")
+                changes |= conditions[condition]
+            elif not is_blank(condition):
+                table.fault(
+                    line, f"conditionId {condition!r} is not defined.{did_you_mean(condition, conditions)}"
+                )
+    for timeline in timelines.values():
+        if list(timeline) == [-math.inf]:
+            timeline[0.0] = {}
+    return {
+        name: tuple(Period(*item) for item in sorted(timeline.items()))
+        for name, timeline in timelines.items()
+    }

@@ -1,0 +1,252 @@
+"""SBML to differential equations."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+import libsbml
+
+from sbmlkit.errors import InputError, did_you_mean
+from sbmlkit.problem.document import model_text, read_document
+from sbmlkit.problem.expression import (
+    ONE,
+    TIME,
+    ZERO,
+    Expr,
+    depending_on,
+    gradients,
+    number,
+    resolve,
+    substitute,
+    symbol,
+    symbols,
+    truth,
+)
+from sbmlkit.problem.mathml import MathReader, rate_of
+from sbmlkit.problem.model import Event, Model, Quantity
+from sbmlkit.problem.units import ratio_label, unit_label
+
+
+def read_model(source: Any) -> Model:
+    """Read a model from an SBML or Antimony file or text, or a RoadRunner, tellurium or libSBML object."""
+    if isinstance(source, Model):
+        return source
+    text, name = model_text(source)
+    try:
+        return parse_model(text)
+    except InputError as error:
+        raise InputError(*(f"{name}: {fault}" for fault in error.faults)) from None
+
+
+@lru_cache(maxsize=16)
+def parse_model(text: str) -> Model:
+    document = read_document(text)
+    sbml = document.getModel()
+    _refuse_unsupported(sbml)
+    reader = MathReader(sbml)
+    quantities = _quantities(sbml)
+    rules = [rule for rule in sbml.getListOfRules() if rule.isSetMath()]
+    assigned = {rule.getVariable(): reader.read(rule.getMath()) for rule in rules if rule.isAssignment()}
+    assigned |= {reaction.getId(): _kinetic_law(reaction, reader) for reaction in sbml.getListOfReactions()}
+    ruled_rates = {rule.getVariable(): reader.read(rule.getMath()) for rule in rules if rule.isRate()}
+    starts = {
+        assignment.getSymbol(): reader.read(assignment.getMath())
+        for assignment in sbml.getListOfInitialAssignments()
+        if assignment.isSetMath()
+    }
+    volumes = {
+        species.getId(): symbol(species.getCompartment())
+        for species in sbml.getListOfSpecies()
+        if _is_concentration(sbml, species) and species.getId() not in assigned
+    }
+    initial = {name: value for name, value in (_stated_values(sbml) | starts).items() if name not in assigned}
+    definitions = resolve(assigned)
+    rates = _reaction_rates(sbml, volumes, assigned) | ruled_rates
+    rates = dict(zip(rates, substitute(list(rates.values()), definitions), strict=True))
+    volumes = dict(zip(volumes, substitute(list(volumes.values()), definitions), strict=True))
+    rates = _with_dilution(rates, {name: size for name, size in volumes.items() if name not in ruled_rates})
+
+    # Last, rateOf: it may stand in any mathematics, and rates may use each other.
+    stand_ins = resolve({rate_of(name).name: rates.get(name, ZERO) for name in initial})
+    defined = dict(zip(definitions, substitute(list(definitions.values()), stand_ins), strict=True))
+    everything = defined | stand_ins
+    states = [name for name in initial if name in rates]
+    model = Model(
+        sbml=text,
+        quantities=quantities,
+        variables=(*states, *(name for name in initial if name not in rates)),
+        rates=tuple(stand_ins[rate_of(name).name] for name in states),
+        initial=dict(zip(initial, substitute(list(initial.values()), everything), strict=True)),
+        definitions=defined,
+        volumes=volumes,
+        events=tuple(_events(sbml, reader, everything)),
+        time_unit=unit_label(sbml, sbml.getTimeUnits()),
+    )
+    _check_ids(model, [*assigned, *ruled_rates, *starts])
+    return model
+
+
+def _refuse_unsupported(sbml: libsbml.Model) -> None:
+    if any(rule.isAlgebraic() and rule.isSetMath() for rule in sbml.getListOfRules()):
+        raise InputError("it has an algebraic rule, which neither engine supports.")
+    if fast := [r.getId() for r in sbml.getListOfReactions() if r.isSetFast() and r.getFast()]:
+        raise InputError(f"{fast[0]!r} is a fast reaction, which neither engine supports.")
+
+
+def _references(reaction: libsbml.Reaction) -> Iterator[tuple[int, libsbml.SpeciesReference]]:
+    yield from ((-1, reference) for reference in reaction.getListOfReactants())
+    yield from ((1, reference) for reference in reaction.getListOfProducts())
+
+
+def _is_concentration(sbml: libsbml.Model, species: libsbml.Species) -> bool:
+    compartment = sbml.getCompartment(species.getCompartment())
+    if compartment is None:
+        raise InputError(
+            f"species {species.getId()!r} is in {species.getCompartment()!r}, which is no compartment."
+        )
+    return not species.getHasOnlySubstanceUnits() and compartment.getSpatialDimensionsAsDouble() != 0
+
+
+def _quantities(sbml: libsbml.Model) -> dict[str, Quantity]:
+    def size_unit(compartment: libsbml.Compartment) -> str:
+        return unit_label(sbml, compartment.getUnits() or sbml.getVolumeUnits())
+
+    def species_unit(species: libsbml.Species) -> str:
+        amount = unit_label(sbml, species.getSubstanceUnits() or sbml.getSubstanceUnits())
+        size = (
+            size_unit(sbml.getCompartment(species.getCompartment()))
+            if _is_concentration(sbml, species)
+            else ""
+        )
+        return ratio_label(amount, size)
+
+    flux = ratio_label(unit_label(sbml, sbml.getExtentUnits()), unit_label(sbml, sbml.getTimeUnits()))
+    elements = [
+        *((item, "species", species_unit(item)) for item in sbml.getListOfSpecies()),
+        *((item, "parameter", unit_label(sbml, item.getUnits())) for item in sbml.getListOfParameters()),
+        *((item, "compartment", size_unit(item)) for item in sbml.getListOfCompartments()),
+        *((item, "reaction", flux) for item in sbml.getListOfReactions()),
+        *(
+            (item, "stoichiometry", "")
+            for r in sbml.getListOfReactions()
+            for _, item in _references(r)
+            if item.getId()
+        ),
+    ]
+    if twice := [
+        name for name, count in Counter(item.getId() for item, _, _ in elements).items() if count > 1
+    ]:
+        raise InputError(*(f"the id {name!r} is used twice." for name in twice))
+    return {
+        item.getId(): Quantity(kind, item.getName() or item.getId(), unit) for item, kind, unit in elements
+    }
+
+
+def _stoichiometry(reference: libsbml.SpeciesReference) -> Expr:
+    return number(reference.getStoichiometry()) if reference.isSetStoichiometry() else ONE
+
+
+def _stated_values(sbml: libsbml.Model) -> dict[str, Expr]:
+    """As in RoadRunner and COPASI, an unset size or stoichiometry is 1 and an unset species is 0."""
+    values: dict[str, Expr] = {}
+    for species in sbml.getListOfSpecies():
+        size, concentration = symbol(species.getCompartment()), _is_concentration(sbml, species)
+        if species.isSetInitialAmount():
+            values[species.getId()] = species.getInitialAmount() / (size if concentration else ONE)
+        elif species.isSetInitialConcentration():
+            values[species.getId()] = species.getInitialConcentration() * (ONE if concentration else size)
+        else:
+            values[species.getId()] = ZERO
+    for parameter in sbml.getListOfParameters():
+        values[parameter.getId()] = number(parameter.getValue() if parameter.isSetValue() else math.nan)
+    for compartment in sbml.getListOfCompartments():
+        values[compartment.getId()] = number(compartment.getSize()) if compartment.isSetSize() else ONE
+    for reaction in sbml.getListOfReactions():
+        values |= {item.getId(): _stoichiometry(item) for _, item in _references(reaction) if item.getId()}
+    return values
+
+
+def _kinetic_law(reaction: libsbml.Reaction, reader: MathReader) -> Expr:
+    law = reaction.getKineticLaw()
+    if law is None or not law.isSetMath():
+        return ZERO
+    return reader.read(
+        law.getMath(), {p.getId(): number(p.getValue()) for p in law.getListOfLocalParameters()}
+    )
+
+
+def _reaction_rates(
+    sbml: libsbml.Model, volumes: Mapping[str, Expr], assigned: Mapping[str, Expr]
+) -> dict[str, Expr]:
+    species = {item.getId(): item for item in sbml.getListOfSpecies()}
+    flows: dict[str, Expr] = {}
+    for reaction in sbml.getListOfReactions():
+        net: dict[str, Expr] = {}
+        for sign, reference in _references(reaction):
+            count = symbol(reference.getId()) if reference.getId() else _stoichiometry(reference)
+            net[reference.getSpecies()] = net.get(reference.getSpecies(), ZERO) + sign * count
+        for name, count in net.items():
+            if name not in species:
+                raise InputError(f"reaction {reaction.getId()!r} changes {name!r}, which is no species.")
+            if not (species[name].getBoundaryCondition() or species[name].getConstant() or name in assigned):
+                flows[name] = flows.get(name, ZERO) + count * symbol(reaction.getId())
+    for name in flows:
+        factor = species[name].getConversionFactor() or sbml.getConversionFactor()
+        flows[name] = flows[name] * (symbol(factor) if factor else ONE) / volumes.get(name, ONE)
+    return flows
+
+
+def _with_dilution(rates: Mapping[str, Expr], volumes: Mapping[str, Expr]) -> dict[str, Expr]:
+    """A concentration falls as its compartment grows."""
+    changing, diluted = {*rates, TIME.name}, dict(rates)
+    while new := {name for name in volumes.keys() - changing if depending_on([volumes[name]], changing)}:
+        changing |= new
+    for (name, size), slopes in zip(
+        volumes.items(), gradients(list(volumes.values()), changing), strict=True
+    ):
+        if name in changing:
+            terms = (
+                slope * (ONE if cause == TIME.name else rate_of(cause)) for cause, slope in slopes.items()
+            )
+            diluted[name] = diluted.get(name, ZERO) - symbol(name) * sum(terms, ZERO) / size
+    return diluted
+
+
+def _events(sbml: libsbml.Model, reader: MathReader, definitions: Mapping[str, Expr]) -> Iterator[Event]:
+    def read(element: Any) -> Expr | None:
+        if element is None or not element.isSetMath():
+            return None
+        return substitute([reader.read(element.getMath())], definitions)[0]
+
+    for position, event in enumerate(sbml.getListOfEvents()):
+        trigger = read(event.getTrigger())
+        if trigger is not None:
+            yield Event(
+                id=event.getId() or f"number {position + 1}",
+                trigger=truth(trigger),
+                assignments={
+                    a.getVariable(): value for a in event.getListOfEventAssignments() if (value := read(a))
+                },
+                priority=read(event.getPriority()),
+                delayed=read(event.getDelay()) not in (None, ZERO),
+                initially_true=event.getTrigger().getInitialValue(),
+                persistent=event.getTrigger().getPersistent(),
+                values_from_trigger_time=event.getUseValuesFromTriggerTime(),
+            )
+
+
+def _check_ids(model: Model, targets: list[str]) -> None:
+    in_events = [m for e in model.events for m in (e.trigger, e.priority or ZERO, *e.assignments.values())]
+    used = symbols([*model.rates, *model.initial.values(), *model.definitions.values(), *in_events])
+    unknown = [name for name in (*used, *targets) if name not in model.quantities and name != TIME.name]
+    unknown += [name for event in model.events for name in event.assignments if name not in model.index]
+    if unknown:
+        raise InputError(
+            *(
+                f"it uses or sets {name!r}, which is no variable of it.{did_you_mean(name, model.index)}"
+                for name in unknown
+            )
+        )
+    resolve(model.initial)  # raises if initial values depend on each other in a circle
