@@ -36,7 +36,7 @@ def files() -> list[RemoteFile]:
 
 
 def convert(paths: Mapping[str, Path]) -> dict[str, pd.DataFrame]:
-    """Return a matrix of genes by minutes for each series. The four cyclin inductions are not time courses."""
+    """Return a matrix of genes by minutes for each series, without the four cyclin inductions."""
     matrix = pd.read_csv(paths[_FILE], sep=r"\s+", index_col=0).rename_axis("gene")
     tables = {}
     for series in _SERIES:
