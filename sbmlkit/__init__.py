@@ -15,8 +15,10 @@ _EXPORTS = {
     "Problem": "problem.problem",
     "load": "problem.loading",
     "make_problem": "problem.petab.assemble",
+    "lipoprotein": "api.lipoprotein",
     "open": "api.result",
     "reproduce": "papers.findings",
+    "synthetic_lipids": "api.lipoprotein_synthetic",
 }
 
 __all__ = sorted(set(_EXPORTS) - {"open"})  # a star import must not hide the built-in

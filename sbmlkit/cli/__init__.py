@@ -11,6 +11,7 @@ from sbmlkit.errors import InputError, RunError
 COMMANDS = (
     "data",
     "deconvolve",
+    "lipoprotein",
     "reproduce",
 )
 

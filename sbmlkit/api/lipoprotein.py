@@ -1,0 +1,298 @@
+"""`lipoprotein`: Bayesian regression of serum lipids on lipoprotein fractions."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sbmlkit.api import lipoprotein_tables as tabulate
+from sbmlkit.api.lipoprotein_result import LipoproteinFit, posterior_dataset, predict_new_subjects
+from sbmlkit.api.lipoprotein_synthetic import synthetic_lipids
+from sbmlkit.api.run import Run
+from sbmlkit.errors import Faults, InputError, did_you_mean, require
+from sbmlkit.estimation.runner import member_generator
+from sbmlkit.methods.lipoprotein.clustering import Grouping, estimate_labels
+from sbmlkit.methods.lipoprotein.forward import predict_serum
+from sbmlkit.methods.lipoprotein.model import Cells
+from sbmlkit.methods.lipoprotein.posterior import Posterior
+from sbmlkit.methods.lipoprotein.sampling import LABELS, PREDICTIONS, Effort, Labelling, sample
+from sbmlkit.methods.lipoprotein.validation import validate
+from sbmlkit.problem.files import FilePath
+from sbmlkit.problem.lipid_classes import OTHER, SMALLEST_CLASS, clusters_by_class, lipid_class
+from sbmlkit.problem.lipids import (
+    Lipidomics,
+    in_natural_order,
+    listing,
+    read_clusters,
+    read_lipidomics,
+    read_serum,
+)
+from sbmlkit.problem.tables import TableSource
+
+Clusters = TableSource | Mapping[str, object]
+
+MOST_NUMBERS = 200_000_000  # in the draws, and in the data times the clusters
+_SOURCES = ("auto", "class", "estimate", "joint")
+_LEAST_CELLS_FOR_WORKERS = 8_000  # with fixed labels, fewer are done before a worker has started
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """Where the clusters come from."""
+
+    source: str  # "table", "class", "estimate" or "joint"
+    names: list[str]
+    labelling: Labelling
+    notes: Sequence[str] = ()
+
+
+def lipoprotein(
+    table: TableSource,
+    clusters: Clusters = "auto",
+    *,
+    serum: TableSource | None = None,
+    fractions: Sequence[str] | None = None,
+    n_clusters: int = 5,
+    min_cluster_size: int | None = None,
+    composition: bool = True,
+    folds: int = 4,
+    hold_out: Sequence[str] | None = None,
+    chains: int = 4,
+    draws: int | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    scheduler: Any = None,
+    progress: bool = False,
+    out: FilePath | None = None,
+    overwrite: bool = False,
+) -> LipoproteinFit:
+    """Explain each lipid's serum concentration by its concentrations in lipoprotein fractions.
+
+    The model is reconstructed from the prose of Sysi-Aho et al. (2007), and validated on synthetic
+    data only. It needs the `bayes` extra.
+
+    Parameters
+    ----------
+    table
+        `lipid, subject, serum` and a column for each fraction, or `lipid, subject, fraction, value`,
+        all in one unit and corrected for dilution; or "demo" for synthetic data.
+    clusters
+        A `lipid, cluster` table or mapping; "class" for the lipid class in each name; "estimate" to
+        estimate labels and then fix them; or "joint" to sample them with everything else. "auto" takes
+        the class if most names have one, and otherwise estimates.
+    serum
+        Serum of new subjects, whose fractions are to be predicted.
+    fractions
+        The fractions to use. By default every other column but `group`.
+    n_clusters, min_cluster_size
+        For "estimate" and "joint". The least size is by default a quarter of an equal share, at least 3.
+    composition
+        For "estimate" and "joint": whether a lipid's spread over the fractions informs its label.
+    folds
+        Every subject is held out once, in this many refits. 0 skips the validation.
+    hold_out
+        Validate on these subjects alone, in one refit. The main fit always uses all subjects.
+    chains, draws
+        By default 1,000 draws a chain, and with fixed labels a second run of 3,000 if those do not converge.
+    seed
+        If omitted, one is drawn and kept in the result.
+    workers, scheduler
+        The number of processes (by default all cores), or a Dask scheduler's address or client.
+    out, overwrite
+        A folder to save the result in, and whether it may replace another run.
+
+    Raises
+    ------
+    InputError
+        If the input is unusable. A fit that has not converged is returned, with `converged` false.
+    """
+    synthetic = isinstance(table, str) and table == "demo"
+    if synthetic:
+        table, true_clusters, _ = synthetic_lipids()
+        clusters = true_clusters if isinstance(clusters, str) and clusters == "auto" else clusters
+    faults = Faults()
+    for name, value, least in (
+        ("chains", chains, 2),
+        ("draws", draws, 20),
+        ("n_clusters", n_clusters, 1),
+        ("min_cluster_size", min_cluster_size, 1),
+    ):
+        if value is not None and value < least:
+            faults.append(f"{name} must be at least {least}; got {value}.")
+    with faults.gather():
+        data = read_lipidomics(table, fractions)
+    faults.raise_any()
+    effort = Effort(chains, draws or Effort.draws)
+    with faults.gather():
+        plan = _plan(data, clusters, n_clusters, min_cluster_size, composition)
+        _check_size(data, plan, effort)
+    with faults.gather():
+        held_out_sets = _folds(data.subjects, folds, hold_out)
+    with faults.gather():
+        new_serum = None if serum is None else read_serum(serum, data.lipids)
+    faults.raise_any()
+    _require_sampler()
+
+    quick = isinstance(plan.labelling, np.ndarray) and data.serum.size < _LEAST_CELLS_FOR_WORKERS
+    run = Run(
+        "lipoprotein",
+        inputs={
+            "table": data,
+            "clusters": plan,
+            "serum": None if new_serum is None else new_serum.reset_index(),
+            "folds": held_out_sets,
+        },
+        settings={"clusters": plan.source, "chains": chains, "draws": draws},
+        seed=seed,
+        out=out,
+        overwrite=overwrite,
+        workers=1 if workers is None and quick else workers,
+        scheduler=scheduler,
+        progress=progress,
+    )
+    summary, tables, dataset = _fit(data, plan, effort, held_out_sets, run, may_extend=draws is None)
+    if new_serum is not None:
+        tables["fractions"] = predict_new_subjects(dataset, new_serum, run.seed)
+    if synthetic:
+        tables |= {"synthetic_lipids": table, "synthetic_clusters": true_clusters}
+    return run.finish(LipoproteinFit({**summary, "synthetic": synthetic}, tables, dataset))
+
+
+def _require_sampler() -> None:
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", category=FutureWarning, module="arviz")
+            for name in ("arviz", "nutpie"):
+                import_module(name)
+    except ImportError as error:
+        raise InputError(
+            f'lipoprotein needs the bayes extra ({error}). In the clone, run: pip install ".[bayes]"'
+        ) from None
+
+
+def _plan(data: Lipidomics, clusters: Clusters, count: int, min_size: int | None, composition: bool) -> _Plan:
+    source = clusters if isinstance(clusters, str) and clusters in _SOURCES else "table"
+    unread = [lipid for lipid in data.lipids if lipid_class(lipid) is None]
+    if source == "auto":
+        source = "class" if 2 * len(unread) < len(data.lipids) else "estimate"
+    if source in ("estimate", "joint"):
+        min_size = min_size or max(SMALLEST_CLASS, len(data.lipids) // (4 * count))
+        require(
+            count * min_size <= len(data.lipids),
+            f"{count} clusters of at least {min_size} lipids need more than the {len(data.lipids)} lipids "
+            "here. Lower --n-clusters or --min-cluster-size, or give --clusters a table.",
+        )
+        return _Plan(source, [str(g + 1) for g in range(count)], Grouping(count, min_size, composition))
+    notes = []
+    if source == "class":
+        require(
+            len(unread) < len(data.lipids),
+            f"No lipid name has a class, as TG(52:2) and PC 34:1 do; the first is {data.lipids[0]!r}. "
+            "Give --clusters a table, or estimate.",
+        )
+        given = clusters_by_class(data.lipids)
+        if pooled := [lipid for lipid, name in zip(data.lipids, given, strict=True) if name == OTHER]:
+            notes.append(
+                f"Lipids with no readable class, or a very small one, form the cluster {OTHER!r}: {listing(pooled)}."
+            )
+    else:
+        given = read_clusters(clusters, data.lipids)
+    names = in_natural_order(given)
+    return _Plan(source, names, pd.Index(names).get_indexer(given), notes)
+
+
+def _check_size(data: Lipidomics, plan: _Plan, effort: Effort) -> None:
+    subjects, lipids, fractions = data.amounts.shape
+    numbers = len(plan.names) * subjects * fractions * max(lipids, effort.chains * effort.draws)
+    require(
+        numbers <= MOST_NUMBERS,
+        f"{len(plan.names)} clusters, {subjects} subjects and {fractions} fractions need {numbers:,} numbers; "
+        f"the limit is {MOST_NUMBERS:,}. Use fewer clusters or draws.",
+    )
+
+
+def _folds(subjects: list[str], folds: int, hold_out: Sequence[str] | None) -> list[np.ndarray]:
+    if not hold_out:
+        require(folds == 0 or folds >= 2, f"folds must be 0, or at least 2; got {folds}.")
+        # Interleaved, so that subjects numbered by study group are spread over the folds.
+        return [np.arange(first, len(subjects), folds) for first in range(min(folds, len(subjects)))]
+    names = [hold_out] if isinstance(hold_out, str) else list(map(str, hold_out))
+    Faults(
+        f"There is no subject {name!r} to hold out.{did_you_mean(name, subjects)}"
+        for name in names
+        if name not in subjects
+    ).raise_any()
+    require(len(set(names)) < len(subjects), "Holding out every subject leaves none to fit.")
+    return [np.flatnonzero(np.isin(subjects, names))]
+
+
+def _fit(
+    data: Lipidomics, plan: _Plan, effort: Effort, folds: list[np.ndarray], run: Run, may_extend: bool
+) -> tuple[dict[str, Any], dict[str, pd.DataFrame], Any]:
+    cells = Cells(data.serum, data.amounts)
+    labelling, probability = plan.labelling, None
+    if plan.source == "estimate" and isinstance(labelling, Grouping):
+        labelling, probability = estimate_labels(cells, labelling, member_generator(run.seed, LABELS))
+    posterior = sample(cells, labelling, effort, run.seed, run.runner)
+    notes = [*data.notes, *plan.notes]
+    fits_in_memory = 3 * posterior.parameters.h.size <= MOST_NUMBERS
+    if may_extend and plan.source != "joint" and fits_in_memory and posterior.faults():
+        notes.append(
+            f"A first run did not converge ({'; '.join(posterior.faults())}), so a longer one replaced it."
+        )
+        posterior = sample(cells, labelling, effort.raised(), run.seed, run.runner)
+    held_out = validate(cells, plan.labelling, folds, run.seed, run.runner) if folds else None
+
+    rng = member_generator(run.seed, PREDICTIONS)
+    names, labels = plan.names[: posterior.clusters], posterior.membership.argmax(axis=1)
+    clusters = [names[label] for label in labels]
+    probability = posterior.membership.max(axis=1) if probability is None else probability
+    coefficients = tabulate.coefficient_table(data, names, posterior, rng)
+    fitted = predict_serum(cells, posterior.thinned(), rng, new_subjects=False)
+    serum = tabulate.serum_table(data, clusters, fitted, held_out)
+    tables = {
+        "coefficients": coefficients,
+        "clusters": pd.DataFrame({"lipid": data.lipids, "cluster": clusters, "probability": probability}),
+        "shares": tabulate.share_table(data, labels, coefficients),
+        "scales": tabulate.scale_table(names, posterior),
+        "serum": serum,
+        "errors": tabulate.error_table(serum, names),
+        "dropped": data.dropped,
+    }
+    summary = {
+        **_diagnostics(posterior, joint=plan.source == "joint"),
+        "lipids": len(data.lipids),
+        "subjects": len(data.subjects),
+        "clusters": len(names),
+        "cluster_source": plan.source,
+        "cells": len(serum),
+        "dropped": len(data.dropped),
+        "coefficients_on_prior": int(coefficients["rests_on_prior"].sum()),
+        **tables["errors"].drop(columns=["cluster", "lipids"]).iloc[0].dropna().to_dict(),
+        "folds": len(folds),
+        "seed": run.seed,
+        "notes": notes,
+    }
+    if held_out is not None:
+        tables["held_out_fractions"] = tabulate.held_out_fraction_table(data, held_out)
+        summary |= tabulate.reverse_scores(tables["held_out_fractions"])
+        summary["held_out_divergences"] = held_out.divergences
+    return summary, tables, posterior_dataset(data, names, posterior)
+
+
+def _diagnostics(posterior: Posterior, joint: bool) -> dict[str, Any]:
+    """The verdict comes first, so that summary.json and the result's repr begin with it."""
+    return {
+        "converged": not posterior.faults(),
+        "not_converged_because": posterior.faults(),
+        "rhat": posterior.worst_rhat,
+        "ess": posterior.worst_ess,
+        "divergences": posterior.divergences,
+        "chains": posterior.labels.shape[0],
+        "draws": posterior.labels.shape[1],
+        **({"chain_agreement": posterior.chain_agreement()} if joint else {}),
+    }

@@ -1,0 +1,70 @@
+from typing import Annotated
+
+import typer
+
+import sbmlkit
+from sbmlkit.cli.options import Out, Overwrite, Scheduler, Seed, Workers, run_command
+
+
+def lipoprotein(
+    table: Annotated[
+        str,
+        typer.Argument(
+            metavar="TSV", help="lipid, subject, serum and a column per fraction; or demo (synthetic)."
+        ),
+    ],
+    clusters: Annotated[
+        str,
+        typer.Option(
+            metavar="TSV|class|estimate|joint",
+            help="A table (lipid, cluster), or how to find them. auto: class if the names have one, else estimate.",
+        ),
+    ] = "auto",
+    serum: Annotated[
+        str | None, typer.Option(metavar="TSV", help="Serum of new subjects, whose fractions are predicted.")
+    ] = None,
+    fraction: Annotated[
+        list[str] | None, typer.Option(help="Use this fraction; repeat it [default: all].")
+    ] = None,
+    n_clusters: Annotated[int, typer.Option(help="For estimate and joint.")] = 5,
+    min_cluster_size: Annotated[
+        int | None, typer.Option(help="For estimate and joint [default: a quarter of an equal share].")
+    ] = None,
+    composition: Annotated[
+        bool, typer.Option(help="Let a lipid's spread over the fractions inform its label.")
+    ] = True,
+    folds: Annotated[int, typer.Option(help="Refits for held-out validation; 0 skips it.")] = 4,
+    hold_out: Annotated[
+        list[str] | None, typer.Option(metavar="SUBJECT", help="Validate on this subject only; repeat it.")
+    ] = None,
+    chains: Annotated[int, typer.Option(help="Number of chains.")] = 4,
+    draws: Annotated[
+        int | None, typer.Option(help="Draws per chain [default: 1000, and 3000 if needed].")
+    ] = None,
+    seed: Seed = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    out: Out = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Explain serum lipids by lipoprotein fractions, and predict fractions from serum."""
+    run_command(
+        sbmlkit.lipoprotein,
+        table,
+        clusters,
+        serum=serum,
+        fractions=fraction,
+        n_clusters=n_clusters,
+        min_cluster_size=min_cluster_size,
+        composition=composition,
+        folds=folds,
+        hold_out=hold_out,
+        chains=chains,
+        draws=draws,
+        seed=seed,
+        workers=workers,
+        scheduler=scheduler,
+        progress=True,
+        out=out,
+        overwrite=overwrite,
+    )

@@ -1,0 +1,1 @@
+"""Hierarchical Bayesian regression of serum lipids on lipoprotein fractions (Sysi-Aho et al. 2007)."""

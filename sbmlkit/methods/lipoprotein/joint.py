@@ -1,0 +1,88 @@
+"""The paper's joint model, in which the labels are sampled with everything else.
+
+NUTS cannot alternate with discrete moves, so a chain alternates the label moves of `label_moves.py`
+with one Hamiltonian step on the same whitened density that NUTS gets.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sbmlkit.methods.lipoprotein.clustering import Grouping, search
+from sbmlkit.methods.lipoprotein.composition import profile_log_density
+from sbmlkit.methods.lipoprotein.density import (
+    Target,
+    log_density,
+    make_target,
+    parameters_at,
+    position_of,
+)
+from sbmlkit.methods.lipoprotein.label_moves import exact_sweep
+from sbmlkit.methods.lipoprotein.model import Cells, Chain, Parameters, redraw_unobserved, stack
+from sbmlkit.methods.lipoprotein.whitening import linearise
+
+_TARGET_ACCEPT = 0.8
+_DIVERGENT_ENERGY = 1000.0
+
+
+def joint_chain(cells: Cells, grouping: Grouping, draws: int, warmup: int, rng: np.random.Generator) -> Chain:
+    """Run one chain from its own search, so that agreement between chains is evidence."""
+    start = search(cells, grouping, rng)
+    labels, state = start.labels[-1].copy(), start.parameters
+    sizes = np.bincount(labels, minlength=grouping.clusters)
+    reference, linear = state, linearise(cells, state)
+    hyper = 2 * len(state.dof)
+    curvature = np.concatenate([np.ones(state.a.size + state.h.size), np.full(hyper, 400.0)])
+    step, profile = 0.2, grouping.profiles(cells)
+    states, visited, divergences = [], [], 0
+    for iteration in range(warmup + draws):
+        gumbel = rng.gumbel(profile_log_density(profile, labels, grouping.clusters, rng))
+        state = state._replace(h=state.h.copy())
+        log_uniform = -rng.exponential(size=len(labels))
+        exact_sweep(cells.ratios, linear, state, labels, sizes, grouping.min_size, gumbel, log_uniform)
+
+        target = make_target(cells, labels, linear, reference.spread)
+        observed = target.h_frame.observed.reshape(state.h.shape)
+        position = position_of(redraw_unobserved(state, observed, rng, normal=True), target)
+        move = _hamiltonian_step(position, target, step / np.sqrt(curvature), rng)
+        state = redraw_unobserved(parameters_at(move.position, target), observed, rng)
+        states.append(state)
+        visited.append(labels.copy())
+
+        if iteration >= warmup:
+            divergences += move.divergent
+            continue
+        step *= np.exp((move.acceptance - _TARGET_ACCEPT) / np.sqrt(iteration + 4))
+        curvature[-hyper:] += 0.04 * (1 + move.gradient[-hyper:] ** 2 - curvature[-hyper:])
+        if iteration % 25 == 24:
+            recent = stack(states[iteration // 2 :])
+            reference = Parameters(*(np.median(values, axis=0) for values in recent))
+            linear = linearise(cells, reference)
+    return Chain(stack(states[warmup:]), np.array(visited[warmup:]), divergences)
+
+
+class _Move(NamedTuple):
+    position: np.ndarray
+    gradient: np.ndarray
+    acceptance: float
+    divergent: bool
+
+
+def _hamiltonian_step(start: np.ndarray, target: Target, step: np.ndarray, rng: np.random.Generator) -> _Move:
+    momentum = rng.standard_normal(len(start))
+    density, first_gradient = log_density(start, target)
+    energy = 0.5 * momentum @ momentum - density
+    position, gradient = start, first_gradient
+    step = step * rng.uniform(0.7, 1.1)
+    for _ in range(rng.integers(3, 12)):
+        momentum = momentum + 0.5 * step * gradient
+        position = position + step * momentum
+        density, gradient = log_density(position, target)
+        momentum = momentum + 0.5 * step * gradient
+        error = 0.5 * momentum @ momentum - density - energy
+        if not error < _DIVERGENT_ENERGY:
+            return _Move(start, first_gradient, 0.0, True)
+    acceptance = float(np.exp(min(0.0, -error)))
+    if rng.uniform() < acceptance:
+        return _Move(position, gradient, acceptance, False)
+    return _Move(start, first_gradient, acceptance, False)

@@ -1,0 +1,149 @@
+"""The report of a lipoprotein fit, drawn from its summary and tables alone."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+import pandas as pd
+
+from sbmlkit.output.report import Report, Section
+
+Summary = Mapping[str, Any]
+Tables = Mapping[str, pd.DataFrame]
+
+_CLUSTERS = {
+    "table": "The clusters were given.",
+    "class": "The clusters are the lipid classes in the names.",
+    "estimate": "The clusters were estimated and then fixed, so the intervals ignore doubt about the labels.",
+    "joint": "The clusters were sampled with the other parameters.",
+}
+_MOST_UNUSUAL = 0.1  # one in a hundred is expected
+
+
+def build_report(summary: Summary, tables: Tables) -> Report:
+    title = "Serum lipids and lipoprotein fractions" + (" (synthetic data)" if summary["synthetic"] else "")
+    return Report(title, _conclusions(summary, tables), _sections(tables), _warnings(summary, tables))
+
+
+def _warnings(summary: Summary, tables: Tables) -> list[str]:
+    warnings = []
+    if not summary["converged"]:
+        advice = "Raise --draws, or merge clusters of one or two lipids."
+        if summary["cluster_source"] == "joint":
+            advice = "Raise --draws, lower --n-clusters, or fix the labels with --clusters estimate."
+        reasons = "; ".join(summary["not_converged_because"])
+        warnings.append(f"The fit has not converged: {reasons}. Do not rely on its numbers. {advice}")
+    if "fractions" in tables:
+        unusual = tables["fractions"].dropna(subset="detection").groupby("subject")["unusual_serum"].mean()
+        if odd := list(unusual.index[unusual > _MOST_UNUSUAL]):
+            warnings.append(
+                f"The serum of {', '.join(odd[:20])} is unlike that of the fitted subjects in over "
+                f"{_MOST_UNUSUAL:.0%} of the lipids, so the predicted fractions are doubtful. Check the unit."
+            )
+    return warnings
+
+
+def _conclusions(summary: Summary, tables: Tables) -> list[str]:
+    s = summary
+    lines = [
+        f"{'Converged' if s['converged'] else 'Not converged'}: R-hat at most {s['rhat']:.3f}, effective sample "
+        f"size at least {s['ess']:.0f}, {s['divergences']} divergences ({s['chains']} chains of {s['draws']} draws)."
+    ]
+    fitted = f"{s['fitted_error']:.3f} in the fitted subjects (plain sum of fractions: {s['sum_error']:.3f})"
+    if s["folds"]:
+        lines += [
+            f"The median absolute error of ln serum is {s['held_out_error']:.3f} in held-out subjects (plain sum "
+            f"of fractions: {s['held_out_sum_error']:.3f}), and 90% intervals cover {s['held_out_coverage']:.1%}. "
+            f"It is {s['fitted_error']:.3f} in the fitted subjects, whose own terms flatter it.",
+            _reverse_conclusion(s),
+        ]
+        if s["held_out_divergences"]:
+            lines.append(f"{s['held_out_divergences']} draws diverged in the held-out refits.")
+    else:
+        lines.append(f"The median absolute error of ln serum is {fitted}. No subject was held out.")
+    lines += [
+        f"{s['coefficients_on_prior']} of the {len(tables['coefficients'])} coefficients rest mostly on the prior.",
+        f"{s['lipids']} {'synthetic ' * s['synthetic']}lipids in {s['clusters']} clusters, and {s['subjects']} "
+        f"subjects. {_CLUSTERS[s['cluster_source']]}",
+    ]
+    if "chain_agreement" in s:
+        lines[-1] += (
+            f" Chains agree on them with an adjusted Rand index of at least {s['chain_agreement']:.2f}."
+        )
+    if s["dropped"]:
+        reasons = ", ".join(
+            f"{n} where {why}" for why, n in tables["dropped"]["reason"].value_counts().items()
+        )
+        lines.append(
+            f"{s['dropped']} of {s['cells'] + s['dropped']} rows were dropped: {reasons}. See dropped.tsv."
+        )
+    if "fractions" in tables:
+        new = tables["fractions"]
+        gaps = ", ".join(f"{n} ({why})" for why, n in new["note"].value_counts().items() if why)
+        lines.append(
+            f"fractions.tsv has predictions for {new['subject'].nunique()} new subjects."
+            + (f" Rows without an amount: {gaps}." if gaps else "")
+        )
+    return [*lines, *s["notes"]]
+
+
+def _reverse_conclusion(s: Summary) -> str:
+    if not s["reverse_values"]:
+        return "The reverse model could not be tested: no held-out value was detected in the other subjects."
+    verdict = "beats" if s["reverse_error"] < s["reverse_naive_error"] else "does not beat"
+    return (
+        f"From serum alone, the reverse model {verdict} the naive mean: its error on {s['reverse_values']} held-out "
+        f"non-zero values is {s['reverse_error']:.3f} against {s['reverse_naive_error']:.3f}, and 90% intervals "
+        f"cover {s['reverse_coverage']:.1%}. Neither predicts the {s['reverse_values_never_seen']} values found in "
+        "a fraction where the refit never saw that lipid."
+    )
+
+
+def _sections(tables: Tables) -> list[Section]:
+    def drawn(name: str, title: str, text: str, table: pd.DataFrame | None = None) -> Section:
+        def figure() -> Any:
+            return getattr(import_module("sbmlkit.output.lipoprotein_figures"), f"draw_{name}")(tables)
+
+        return Section(title, text, figure, table, name)
+
+    sections = [
+        drawn(
+            "shares",
+            "Where the serum lipids come from",
+            "Each fraction's share of a cluster's measured amount, and of its serum once the coefficients are "
+            "applied. The last panel divides each fraction among the clusters, by mean amount per lipid.",
+        ),
+        drawn(
+            "coefficients",
+            "Coefficients",
+            "Medians and 95% intervals of a, the log of the factor on a fraction; 0 is full recovery. An open "
+            "grey point rests on the prior: the data have not halved its uncertainty.",
+            tables["coefficients"],
+        ),
+        drawn(
+            "serum",
+            "Predicted and measured serum",
+            "Posterior predictive medians, coloured by subject. The last panel shows how far the median absolute "
+            "error of ln serum falls below that of the plain sum of fractions.",
+            tables["errors"].dropna(axis=1, how="all"),
+        ),
+        drawn("lipids", "Single lipids", "Evenly spaced lipids of each cluster. A point is a subject."),
+        drawn(
+            "residuals",
+            "Residuals by subject",
+            "ln(measured / fitted serum), with lipids ordered and coloured by cluster.",
+        ),
+    ]
+    if "held_out_fractions" in tables:
+        text = "Non-zero values of held-out subjects, predicted from their serum alone."
+        sections.append(drawn("reverse", "Fractions predicted from serum", text))
+    sections += [
+        Section("Clusters", table=tables["clusters"], searchable=True),
+        Section("Scales and degrees of freedom", "Medians and 95% intervals.", table=tables["scales"]),
+        Section(
+            "Method",
+            "Hierarchical regression after Sysi-Aho et al. (2007), Bioinformatics 23(13):i519. The equations are "
+            "reconstructed from the paper's prose, and the method is validated on synthetic data only.",
+        ),
+    ]
+    return sections
