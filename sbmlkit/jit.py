@@ -17,16 +17,25 @@ from sbmlkit.cache import load_code, save_code
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: bool) -> Function:
     """Compile `function` on first use. Division by zero gives inf or NaN, as in NumPy."""
-    dispatcher = _compile(function)
+    dispatcher = _compile(function, **options)
     dispatcher._cache = _CheckedCache(function)
     return cast(Function, dispatcher)
 
 
-def inner_kernel(function: Function) -> Function:
+def inner_kernel(function: Function, **options: bool) -> Function:
     """A function that only kernels call. It compiles faster, as it needs no Python wrapper."""
-    return cast(Function, _compile(function, no_cpython_wrapper=True, forceinline=True))
+    return cast(Function, _compile(function, no_cpython_wrapper=True, forceinline=True, **options))
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that makes no arrays, and so need not count references to those that it passes around."""
+    return kernel(function, _nrt=False)
+
+
+def lean_inner_kernel(function: Function) -> Function:
+    return inner_kernel(function, _nrt=False)
 
 
 def _compile(function: Function, **options: bool) -> Any:

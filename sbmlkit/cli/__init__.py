@@ -9,7 +9,9 @@ from sbmlkit.errors import InputError, RunError
 
 # Each is a module of this package with a function of its name. They import nothing heavy at the top.
 COMMANDS = (
+    "simulate",
     "data",
+    "expand",
     "deconvolve",
     "lipoprotein",
     "reproduce",

@@ -18,6 +18,7 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace another ru
 Seed = Annotated[int | None, typer.Option(help="Seed of the random numbers [default: drawn and recorded].")]
 Workers = Annotated[int | None, typer.Option(help="Number of processes [default: all cores].")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
+Tolerance = Annotated[float, typer.Option(help="Relative error allowed in one integration step.")]
 Engine = Annotated[str, typer.Option(metavar="auto|compiled|roadrunner", help="What simulates the model.")]
 
 

@@ -177,13 +177,13 @@ def piecewise(*arguments: Expr | float) -> Expr:
     return result
 
 
-def in_order(roots: Iterable[Expr]) -> list[Expr]:
-    """Every node under `roots`, once, each after its arguments."""
+def in_order(roots: Iterable[Expr], known: Container[Expr] = ()) -> list[Expr]:
+    """Every node under `roots` that is not `known`, once, each after its arguments."""
     done: dict[Expr, None] = {}
-    stack = list(roots)[::-1]
+    stack = [root for root in roots if root not in known][::-1]
     while stack:
         node = stack[-1]
-        waiting = [] if node in done else [arg for arg in node.args if arg not in done]
+        waiting = [] if node in done else [arg for arg in node.args if arg not in done and arg not in known]
         if waiting:
             stack.extend(reversed(waiting))
         else:

@@ -9,8 +9,10 @@ import yaml
 
 from sbmlkit.errors import InputError, did_you_mean
 from sbmlkit.problem.files import read_text
+from sbmlkit.problem.model import Model
 from sbmlkit.problem.petab.assemble import make_problem
 from sbmlkit.problem.problem import Problem
+from sbmlkit.problem.sbml import read_model
 
 SETTINGS_FILE = "sbmlkit.yaml"
 MAX_YAML_BYTES = 2**20
@@ -49,6 +51,15 @@ def load(problem: Any) -> Problem:
     if hasattr(problem, "measurement_df"):
         return _from_petab(problem)
     return _from_yaml(_locate(problem))
+
+
+def load_model(model: Any) -> Model:
+    """A model from anything that `read_model` takes, a problem, or a bundled model's name."""
+    if isinstance(model, Problem):
+        return model.model
+    names = {file.stem: file for file in bundled("models").glob("*.xml")}
+    is_bundled = isinstance(model, str) and model in names and not Path(model).is_file()
+    return read_model(names[model] if is_bundled else model)
 
 
 def read_yaml(path: Path) -> Mapping[str, Any]:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from sbmlkit.errors import InputError, did_you_mean
-from sbmlkit.problem.expression import TIME, Expr, substitute, symbol, symbols
+from sbmlkit.problem.expression import TIME, ZERO, Expr, resolve, substitute, symbol, symbols
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,12 @@ class Model:
     @cached_property
     def fingerprint(self) -> str:
         return hashlib.sha256(self.sbml.encode()).hexdigest()
+
+    @cached_property
+    def initial_values(self) -> np.ndarray:
+        """Of the variables, as the model itself gives them at time 0."""
+        resolved = resolve({**self.initial, TIME.name: ZERO})
+        return np.array([resolved[name].value for name in self.variables])
 
     def ids(self, *kinds: str) -> list[str]:
         return [name for name, quantity in self.quantities.items() if quantity.kind in kinds]

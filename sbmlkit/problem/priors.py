@@ -7,20 +7,34 @@ from typing import Any
 import numpy as np
 
 from sbmlkit.errors import InputError, did_you_mean
+from sbmlkit.problem.expression import ONE, Expr, apply, number
 
-# name: SciPy's distribution and its arguments, from PEtab's parameters
-_FAMILIES: dict[str, Callable[..., tuple[str, tuple[float, ...]]]] = {
-    "uniform": lambda low, high: ("uniform", (low, high - low)),
-    "normal": lambda mean, sd: ("norm", (mean, sd)),
-    "laplace": lambda centre, scale: ("laplace", (centre, scale)),
-    "cauchy": lambda centre, scale: ("cauchy", (centre, scale)),
-    "lognormal": lambda mean, sd: ("lognorm", (sd, 0, np.exp(mean))),
-    "loglaplace": lambda centre, scale: ("loglaplace", (1 / scale, 0, np.exp(centre))),
-    "loguniform": lambda low, high: ("loguniform", (low, high)),
-    "chisquare": lambda freedom: ("chi2", (freedom,)),
-    "exponential": lambda scale: ("expon", (0, scale)),
-    "gamma": lambda shape, scale: ("gamma", (shape, 0, scale)),
-    "rayleigh": lambda scale: ("rayleigh", (0, scale)),
+
+def _log(x: Expr) -> Expr:
+    return apply("log", x)
+
+
+# By name: SciPy's distribution with its arguments, and the negative log density of x apart from a constant.
+_FAMILIES: dict[str, Callable[..., tuple[str, tuple[float, ...], Expr]]] = {
+    "uniform": lambda x, low, high: ("uniform", (low, high - low), 0 * x),
+    "normal": lambda x, mean, sd: ("norm", (mean, sd), ((x - mean) / sd) ** 2 / 2),
+    "laplace": lambda x, centre, scale: ("laplace", (centre, scale), apply("abs", x - centre) / scale),
+    "cauchy": lambda x, centre, scale: ("cauchy", (centre, scale), _log(1 + ((x - centre) / scale) ** 2)),
+    "lognormal": lambda x, mean, sd: (
+        "lognorm",
+        (sd, 0, np.exp(mean)),
+        _log(x) + ((_log(x) - mean) / sd) ** 2 / 2,
+    ),
+    "loglaplace": lambda x, centre, scale: (
+        "loglaplace",
+        (1 / scale, 0, np.exp(centre)),
+        _log(x) + apply("abs", _log(x) - centre) / scale,
+    ),
+    "loguniform": lambda x, low, high: ("loguniform", (low, high), _log(x)),
+    "chisquare": lambda x, freedom: ("chi2", (freedom,), x / 2 - (freedom / 2 - 1) * _log(x)),
+    "exponential": lambda x, scale: ("expon", (0, scale), x / scale),
+    "gamma": lambda x, shape, scale: ("gamma", (shape, 0, scale), x / scale - (shape - 1) * _log(x)),
+    "rayleigh": lambda x, scale: ("rayleigh", (0, scale), (x / scale) ** 2 / 2 - _log(x)),
 }
 
 
@@ -36,8 +50,16 @@ class Prior:
         """The frozen SciPy distribution, not yet cut at the parameter's bounds."""
         import scipy.stats
 
-        name, arguments = _FAMILIES[self.family](*self.arguments)
+        name, arguments, _ = _FAMILIES[self.family](ONE, *self.arguments)
         return getattr(scipy.stats, name)(*arguments)
+
+    def negative_log_density(self, x: Expr, lower: float, upper: float) -> Expr:
+        """Of the distribution cut at these bounds, for x within its support."""
+        distribution = self.distribution()
+        middle = distribution.median()
+        mass = distribution.cdf(upper) - distribution.cdf(lower)
+        shape, at_middle = (_FAMILIES[self.family](at, *self.arguments)[2] for at in (x, number(middle)))
+        return shape + (float(np.log(mass or 1) - distribution.logpdf(middle)) - at_middle)
 
 
 def make_prior(name: str, arguments: tuple[float, ...]) -> Prior:

@@ -1,0 +1,148 @@
+"""`simulate`: a problem's measurements, predicted at given parameter values."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sbmlkit.api.result import Result
+from sbmlkit.api.run import Run
+from sbmlkit.engines.protocol import Accuracy
+from sbmlkit.errors import InputError, RunError
+from sbmlkit.estimation.likelihood import Likelihood
+from sbmlkit.estimation.simulator import Simulator
+from sbmlkit.estimation.space import Space
+from sbmlkit.output.report import Report, Section
+from sbmlkit.problem.files import FilePath
+from sbmlkit.problem.loading import load
+from sbmlkit.problem.petab.columns import COLUMNS
+from sbmlkit.problem.problem import Problem
+from sbmlkit.problem.tables import TableSource, read_table
+
+
+class Simulation(Result):
+    """The measurement rows with their simulated values. `result["simulation"]` reads a column."""
+
+    kind = "simulate"
+    has_report = False
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.tables["simulations"]
+
+    @property
+    def llh(self) -> float:
+        return self.summary["llh"]
+
+    @property
+    def chi2(self) -> float:
+        return self.summary["chi2"]
+
+    def __getitem__(self, column: str) -> pd.Series:
+        return self.table[column]
+
+    def report(self) -> Report:
+        summary = self.summary
+        conclusions = [
+            f"Log-likelihood {self.llh:.6f} and chi-square {self.chi2:.6f} over {summary['measurements']} "
+            f"measurements, on the {summary['engine']} engine."
+        ]
+        if summary["missing"]:
+            conclusions.append(
+                f"{summary['missing']} rows have no measured value: they are simulated but not scored."
+            )
+        return Report(
+            f"Simulation of {summary['problem']}",
+            conclusions,
+            [Section("Simulated and measured", figure=self._figure)],
+        )
+
+    def _figure(self) -> Any:
+        from sbmlkit.output.measurements import measurement_figure
+
+        return measurement_figure(self.table, self.summary["time_unit"], self.summary["units"])
+
+
+def simulate(
+    problem: Any,
+    *,
+    parameters: TableSource | Mapping[str, float] | None = None,
+    engine: str = "roadrunner",
+    tolerance: float = 1e-10,
+    out: FilePath | None = None,
+    overwrite: bool = False,
+) -> Simulation:
+    """Simulate every row of a problem's measurement table, and score the result.
+
+    Parameters
+    ----------
+    problem
+        Anything that `load` takes.
+    parameters
+        Linear values that replace the nominal ones: a mapping, or a table with parameterId and nominalValue.
+    engine
+        "roadrunner", "compiled" or "auto".
+    tolerance
+        The relative error allowed in one integration step.
+
+    Raises
+    ------
+    RunError
+        If an experiment cannot be integrated or a row has no finite likelihood, naming which.
+    """
+    problem = with_parameters(load(problem), parameters)
+    if unset := [name for name, parameter in problem.parameters.items() if math.isnan(parameter.nominal)]:
+        raise InputError(*(f"{name} has no nominalValue to simulate with. Give one." for name in unset))
+    simulator = Simulator(problem, engine, Accuracy(tolerance))
+    settings = {"engine": engine, "tolerance": tolerance}
+    run = Run("simulate", inputs={"problem": problem}, settings=settings, out=out, overwrite=overwrite)
+    prediction, likelihood = simulator.predict(problem.nominal), Likelihood(problem)
+    score = likelihood(prediction)
+    for source in problem.measurements["source"][~np.isfinite(prediction.simulation)]:
+        raise RunError(f"{source}: the observable is not a finite number there.")
+    summary = {
+        "llh": score.llh,
+        "chi2": score.chi2,
+        "engine": simulator.stepper.name,
+        "log_prior": _log_prior(problem),
+        "problem": problem.name,
+        "measurements": len(likelihood.rows),
+        "missing": len(problem.measurements) - len(likelihood.rows),
+        "time_unit": problem.model.time_unit,
+        "units": {name: observable.unit for name, observable in problem.observables.items()},
+    }
+    table = problem.tables["measurements"].assign(
+        time=problem.measurements["time"],
+        measurement=problem.measurements["value"],
+        simulation=prediction.simulation,
+    )
+    return run.finish(Simulation(summary, {"simulations": table}))
+
+
+def with_parameters(problem: Problem, parameters: TableSource | Mapping[str, float] | None) -> Problem:
+    if parameters is None:
+        return problem
+    if isinstance(parameters, Mapping | pd.Series):
+        return problem.with_nominal(dict(parameters))
+    aliases = {"parameterId": ["id", "parameter"], "nominalValue": ["value"]}
+    table = read_table(parameters, COLUMNS["parameters"], aliases=aliases, name="the parameter values")
+    names, values = table.text("parameterId"), table.numbers("nominalValue")
+    for line, name in table.cells["parameterId"][table.cells["parameterId"].duplicated()].items():
+        table.fault(line, f"{name!r} is given twice. Remove one.")
+    table.faults.raise_any()
+    return problem.with_nominal(dict(zip(names, values, strict=True)))
+
+
+def _log_prior(problem: Problem) -> float:
+    """As PEtab v2 has it, a parameter without a prior is uniform between its bounds. In v1 it adds nothing."""
+    estimated = [problem.parameters[name] for name in problem.estimated]
+    space = Space(estimated)
+    x = space.to_scale(np.array([[parameter.nominal for parameter in estimated]]))
+    widths = [p.upper - p.lower for p in estimated if p.prior is None and problem.version == 2]
+    outside = ((x < space.lower) | (x > space.upper))[0] & np.array(
+        [p.prior is not None for p in estimated], dtype=bool
+    )
+    total = space.prior_terms(x)[0].sum() + sum(math.log(width) for width in widths if 0 < width < math.inf)
+    return -math.inf if outside.any() else -float(total)

@@ -1,0 +1,102 @@
+"""Firing the events that are due at one moment, by SBML's rules of priority, persistence and cascades."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sbmlkit.engines.program import Program
+from sbmlkit.engines.protocol import Batch
+from sbmlkit.problem.expression import ZERO
+from sbmlkit.problem.model import Model
+
+MAX_CASCADE = 1000
+
+
+@dataclass
+class _Triggered:
+    """An event that waits to be executed, with the values that it would assign when it was triggered."""
+
+    event: int
+    waiting: np.ndarray  # by member
+    values: np.ndarray
+    tangents: np.ndarray
+
+
+class Events:
+    def __init__(self, model: Model) -> None:
+        self._events = model.events
+        self._triggers = Program([event.trigger for event in model.events], model.variables)
+        self._priorities = Program([event.priority or ZERO for event in model.events], model.variables)
+        self._assignments = [
+            Program(list(event.assignments.values()), model.variables) for event in model.events
+        ]
+        self._targets = [[model.index[name] for name in event.assignments] for event in model.events]
+        self._concentrations = np.array([model.index[name] for name in model.volumes], dtype=int)
+        self._volumes = Program(list(model.volumes.values()), model.variables)
+
+    def triggers(self, batch: Batch, time: np.ndarray) -> np.ndarray:
+        return self._triggers(batch.values, time) != 0
+
+    def fire(self, batch: Batch, time: np.ndarray, shift: np.ndarray) -> None:
+        """Execute, in place, the events whose triggers have turned true. `shift` holds the tangents of `time`."""
+        queue: list[_Triggered] = []
+        for _ in range(MAX_CASCADE if self._events else 0):
+            true = self.triggers(batch, time)
+            risen = true & ~batch.triggers & batch.alive[:, None]
+            batch.triggers = true
+            for event in np.flatnonzero(risen.any(axis=0)):
+                assigned = self._assignments[event].push(batch.values, batch.tangents, time, shift)
+                queue.append(_Triggered(event, risen[:, event], *assigned))
+            for entry in queue:
+                entry.waiting &= true[:, entry.event] | self._events[entry.event].persistent
+            queue = [entry for entry in queue if entry.waiting.any()]
+            if not queue:
+                return
+            chosen = self._choose(batch, queue, time)
+            for position in np.unique(chosen[chosen >= 0]):
+                entry, members = queue[position], np.flatnonzero(chosen == position)
+                part, assigned = batch[members], (entry.values[members], entry.tangents[members])
+                if not self._events[entry.event].values_from_trigger_time:
+                    assigned = self._assignments[entry.event].push(
+                        part.values, part.tangents, time[members], shift[members]
+                    )
+                self._assign(part, self._targets[entry.event], *assigned, time[members])
+                batch[members], entry.waiting[members] = part, False
+        for entry in queue:
+            batch.fail(entry.waiting, "its events keep triggering each other")
+
+    def _choose(self, batch: Batch, queue: list[_Triggered], time: np.ndarray) -> np.ndarray:
+        """The position in the queue of the event that each member executes next, or -1."""
+        events = [entry.event for entry in queue]
+        waiting = np.column_stack([entry.waiting for entry in queue])
+        priorities = np.where(waiting, self._priorities(batch.values, time)[:, events], -np.inf)
+        tied = waiting & (priorities == priorities.max(axis=1, keepdims=True))
+        chosen = np.where(waiting.any(axis=1), priorities.argmax(axis=1), -1)
+        # SBML breaks ties of priority at random. Seeding by the time keeps a run repeatable.
+        stated = np.array([self._events[event].priority is not None for event in events])
+        for member in np.flatnonzero((tied & stated).sum(axis=1) > 1):
+            random = np.random.default_rng(time[member : member + 1].view(np.uint64))
+            chosen[member] = random.choice(np.flatnonzero(tied[member] & stated))
+        return chosen
+
+    def keep_amounts(self, batch: Batch, before: np.ndarray, after: np.ndarray) -> None:
+        """Rescale concentrations for compartments whose size switches between these two times."""
+        self._rescale(batch, self._volumes.push(batch.values, batch.tangents, before), after)
+
+    def _assign(
+        self, batch: Batch, targets: list[int], values: np.ndarray, tangents: np.ndarray, time: np.ndarray
+    ) -> None:
+        resizes = np.isin(targets, self._volumes.used).any()
+        sizes = self._volumes.push(batch.values, batch.tangents, time) if resizes else None
+        batch.values[:, targets], batch.tangents[:, targets] = values, tangents
+        if sizes is not None:
+            self._rescale(batch, sizes, time)
+
+    def _rescale(self, batch: Batch, before: tuple[np.ndarray, np.ndarray], time: np.ndarray) -> None:
+        size, size_tangents = self._volumes.push(batch.values, batch.tangents, time)
+        ratio = before[0] / size
+        ratio_tangents = (before[1] - ratio[..., None] * size_tangents) / size[..., None]
+        species = self._concentrations
+        batch.tangents[:, species] *= ratio[..., None]
+        batch.tangents[:, species] += batch.values[:, species, None] * ratio_tangents
+        batch.values[:, species] *= ratio

@@ -1,0 +1,100 @@
+"""Expressions evaluated with NumPy for many members at once, with their derivatives."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sbmlkit.problem.expression import OPERATIONS, TIME, Expr, gradients, in_order
+
+
+class _Tape:
+    """A fixed order of NumPy calls."""
+
+    def __init__(self, outputs: Sequence[Expr]) -> None:
+        slot = {node: position for position, node in enumerate(in_order(outputs))}
+        self._constants = [np.float64(node.value) for node in slot]
+        self.inputs = {node.name: slot[node] for node in slot if node.op == "symbol"}
+        self._steps = [(slot[n], OPERATIONS[n.op], [slot[arg] for arg in n.args]) for n in slot if n.args]
+        self._outputs = [slot[node] for node in outputs]
+
+    def run(self, inputs: Mapping[str, Any], count: int) -> np.ndarray:
+        slots: list[Any] = self._constants.copy()
+        for name, position in self.inputs.items():
+            slots[position] = inputs[name]
+        with np.errstate(all="ignore"):
+            for target, operation, args in self._steps:
+                slots[target] = operation(*[slots[arg] for arg in args])
+        results = np.empty((len(self._outputs), count))
+        for row, position in enumerate(self._outputs):
+            results[row] = slots[position]
+        return results.T
+
+
+class Program:
+    """`outputs` as functions of time and of the columns of a (member, input) array.
+
+    `used` are the columns that they depend on.
+    """
+
+    def __init__(self, outputs: Sequence[Expr], inputs: Sequence[str]) -> None:
+        self.outputs, self._inputs = list(outputs), inputs
+        self._tape = _Tape(outputs)
+        self._columns = {name: column for column, name in enumerate(inputs) if name in self._tape.inputs}
+        self.used = np.array(list(self._columns.values()), dtype=np.int64)
+
+    def __call__(self, values: np.ndarray, time: np.ndarray | float = 0.0) -> np.ndarray:
+        return self._tape.run(self._bind(values, time), len(values))
+
+    def push(
+        self,
+        values: np.ndarray,
+        tangents: np.ndarray,
+        time: np.ndarray | float = 0.0,
+        time_tangents: np.ndarray | None = None,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The outputs, and their tangents given those of all inputs (member, input, direction)."""
+        count, _, directions = tangents.shape
+        if not directions:
+            return self(values, time), np.zeros((count, len(self.outputs), 0))
+        outputs, slopes = self.slopes(values, time)
+        pushed = chain(slopes[:, :, :-1], tangents[:, self.used])
+        if time_tangents is not None:
+            pushed += chain(slopes[:, :, -1:], time_tangents[:, None])
+        return outputs, pushed
+
+    def slopes(self, values: np.ndarray, time: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+        """The outputs, and their derivatives (member, output, used column and then time)."""
+        tape, rows, columns = self._with_derivatives
+        results = tape.run(self._bind(values, time), len(values))
+        slopes = np.zeros((len(values), len(self.outputs), len(self.used) + 1))
+        slopes[:, rows, columns] = results[:, len(self.outputs) :]
+        return results[:, : len(self.outputs)], slopes
+
+    def _bind(self, values: np.ndarray, time: np.ndarray | float) -> dict[str, Any]:
+        # Contiguous columns, so that NumPy rounds a member alike in a batch of any size.
+        return {TIME.name: time, **dict(zip(self._columns, values.T[self.used], strict=True))}
+
+    @cached_property
+    def _with_derivatives(self) -> tuple[_Tape, np.ndarray, np.ndarray]:
+        position = {name: column for column, name in enumerate([*self._columns, TIME.name])}
+        entries = [
+            (row, position[name], slope)
+            for row, slopes in enumerate(gradients(self.outputs, position))
+            for name, slope in slopes.items()
+        ]
+        rows, columns = (np.array([entry[part] for entry in entries], dtype=np.int64) for part in (0, 1))
+        return _Tape([*self.outputs, *(slope for _, _, slope in entries)]), rows, columns
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Program, (self.outputs, self._inputs)
+
+
+def chain(slopes: np.ndarray, tangents: np.ndarray) -> np.ndarray:
+    """slopes @ tangents, where an infinite slope does no harm to an input that does not move."""
+    finite = np.isfinite(slopes)
+    with np.errstate(all="ignore"):
+        if finite.all():
+            return slopes @ tangents
+        return np.where(~finite @ (tangents != 0), np.nan, np.where(finite, slopes, 0) @ tangents)

@@ -1,0 +1,168 @@
+"""RoadRunner, behind the engine protocol. It reads the user's SBML itself, so it is an independent check.
+
+Every variable is set before each stretch, so nothing carries over from one call to the next.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import libsbml
+import numpy as np
+import roadrunner
+
+from sbmlkit.engines.protocol import Accuracy, Batch, Probes, Readings, Stretch
+from sbmlkit.errors import InputError
+from sbmlkit.problem.document import read_document
+from sbmlkit.problem.model import Model
+
+_CLOCK = ("sbmlkit_start", "sbmlkit_earliest", "sbmlkit_latest")
+
+
+class RoadRunnerEngine:
+    name = "roadrunner"
+    has_sensitivities = False  # RoadRunner's own are wrong in most uses
+
+    def __init__(self, model: Model, *, has_switches: bool) -> None:
+        self.model = model
+        self._lock = threading.Lock()
+        self._clock = [
+            name + "_" * max((len(i) for i in model.quantities if name in i), default=0) for name in _CLOCK
+        ]
+        try:
+            with _quiet():
+                self._runner = roadrunner.RoadRunner(_prepared(model, self._clock, has_switches))
+        except RuntimeError as error:
+            raise InputError(f"RoadRunner cannot load the model: {error}") from None
+        self._selections = [f"[{name}]" if name in model.volumes else name for name in model.variables]
+        # Concentrations go last, as RoadRunner stores them as amounts.
+        self._order = sorted(range(len(model.variables)), key=lambda k: model.variables[k] in model.volumes)
+        assigned = {name for event in model.events for name in event.assignments}
+        self._changing = [
+            k
+            for k, name in enumerate(model.variables)
+            if k < len(model.rates) or name in assigned or name in model.volumes
+        ]
+        size = len(self._runner.integrator.getAbsoluteToleranceVector())
+        integrated = map(self._runner.model.getStateVectorId, range(size))
+        sizes = {name: volume.name for name, volume in model.volumes.items()}
+        self._size_columns = np.array(
+            [model.index.get(sizes.get(name, ""), -1) for name in integrated], dtype=int
+        )
+
+    def integrate(self, batch: Batch, stretch: Stretch, probes: Probes, accuracy: Accuracy) -> Readings:
+        readings = Readings.blank(probes, batch)
+        first_probe = np.searchsorted(probes.members, np.arange(len(batch) + 1))
+        with self._lock, _quiet():
+            for member in np.flatnonzero(batch.alive):
+                rows = range(first_probe[member], first_probe[member + 1])
+                values, start, elapsed = batch.values[member], stretch.start[member], 0.0
+                try:
+                    clock = start, stretch.earliest[member], stretch.latest[member]
+                    self._restart(values, clock, stretch.scale[member], accuracy)
+                    for row, time in [
+                        *((row, probes.times[row]) for row in rows),
+                        (None, stretch.end[member]),
+                    ]:
+                        if time - start > elapsed * (1 + 1e-14):
+                            self._runner.integrator.integrate(elapsed, time - start - elapsed)
+                            elapsed = time - start
+                        self._read(values)
+                        if row is not None:
+                            readings.values[row] = values
+                except RuntimeError as error:
+                    reason = str(error).split(";")[0].removeprefix("CVODE Error: ")
+                    batch.fail(member, f"RoadRunner stopped after time {start + elapsed:.6g} ({reason})")
+        return readings
+
+    def _restart(
+        self, values: np.ndarray, clock: tuple[float, ...], scale: float, accuracy: Accuracy
+    ) -> None:
+        state, integrator = self._runner.model, self._runner.integrator
+        if self.model.events:
+            state.reset()  # forgets events that are still to come
+        state.setTime(0.0)
+        for name, value in zip(self._clock, clock, strict=True):
+            state.setValue(name, float(value))
+        numbers = values.tolist()
+        for column in self._order:
+            state.setValue(self._selections[column], numbers[column])
+        integrator.setValue("relative_tolerance", accuracy.relative)
+        integrator.setValue("maximum_num_steps", accuracy.max_steps)
+        integrator.setValue("maximum_bdf_order", accuracy.max_order)
+        if len(self._size_columns):
+            sizes = np.where(self._size_columns < 0, 1.0, np.abs(values[self._size_columns]))
+            absolute = accuracy.relative * accuracy.floor * scale * sizes
+            integrator.setValue("absolute_tolerance", absolute.tolist())
+        integrator.restart(0.0)
+
+    def _read(self, values: np.ndarray) -> None:
+        get = self._runner.model.getValue
+        values[self._changing] = [get(self._selections[column]) for column in self._changing]
+        if not np.isfinite(values[: len(self.model.rates)]).all():
+            raise RuntimeError("a value became infinite or undefined")
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Failures are reported with their member, so RoadRunner need not print them too."""
+    level = roadrunner.Logger.getLevel()
+    roadrunner.Logger.setLevel(roadrunner.Logger.LOG_FATAL)
+    try:
+        yield
+    finally:
+        roadrunner.Logger.setLevel(level)
+
+
+def _prepared(model: Model, clock: list[str], has_switches: bool) -> str:
+    """The model's SBML, with its initial values left to the caller and its clock starting at zero."""
+    document = read_document(model.sbml)
+    sbml = document.getModel()
+    sbml.getListOfInitialAssignments().clear()
+    delays = any(event.delayed for event in model.events)
+    start, earliest, latest = clock
+    now = f"({start} + time)"
+    held = f"piecewise({earliest}, {now} < {earliest}, {latest}, {now} > {latest}, {now})"
+    replacement = libsbml.parseL3Formula(held if has_switches and not delays else now)
+    for element in _with_mathematics(sbml):
+        if "symbols/time" in libsbml.writeMathMLToString(element.getMath()):
+            element.setMath(_with_time_replaced(element.getMath().deepCopy(), replacement))
+    for name in clock:
+        parameter = sbml.createParameter()
+        parameter.setId(name)
+        parameter.setConstant(True)
+    for parameter in sbml.getListOfParameters():
+        if not parameter.isSetValue():
+            parameter.setValue(0.0)
+    for event in sbml.getListOfEvents():
+        if event.isSetTrigger() and not delays:
+            event.getTrigger().setInitialValue(True)  # the stepper fires those that are due at a start
+    return libsbml.writeSBMLToString(document)
+
+
+def _with_mathematics(sbml: libsbml.Model) -> Iterator[Any]:
+    elements = [*sbml.getListOfRules(), *(reaction.getKineticLaw() for reaction in sbml.getListOfReactions())]
+    elements += sbml.getListOfFunctionDefinitions()
+    for event in sbml.getListOfEvents():
+        elements += [
+            event.getTrigger(),
+            event.getDelay(),
+            event.getPriority(),
+            *event.getListOfEventAssignments(),
+        ]
+    return (element for element in elements if element is not None and element.isSetMath())
+
+
+def _with_time_replaced(root: libsbml.ASTNode, replacement: libsbml.ASTNode) -> libsbml.ASTNode:
+    if root.getType() == libsbml.AST_NAME_TIME:
+        return replacement
+    stack = [root]
+    while stack:
+        node = stack.pop()
+        for position in range(node.getNumChildren()):
+            if node.getChild(position).getType() == libsbml.AST_NAME_TIME:
+                node.replaceChild(position, replacement.deepCopy(), True)
+            else:
+                stack.append(node.getChild(position))
+    return root

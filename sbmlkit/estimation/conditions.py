@@ -1,0 +1,97 @@
+"""What a problem's parameters and conditions do to its model: initial values, and changes between periods."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from sbmlkit.engines.program import Program, chain
+from sbmlkit.engines.protocol import Batch
+from sbmlkit.problem.expression import TIME, Expr, number, resolve, symbol
+from sbmlkit.problem.problem import Period, Problem
+
+
+class InitialValues:
+    """The variables at the start of some experiments, as functions of the parameter table's values."""
+
+    def __init__(self, problem: Problem, first_periods: Sequence[Period]) -> None:
+        model = problem.model
+        own = {name: value for name, value in model.initial.items() if name not in problem.parameters}
+        pool: dict[Expr, int] = {}
+        rows = []
+        for period in first_periods:
+            start = number(period.start if np.isfinite(period.start) else 0)
+            values = resolve({**own, **period.changes, TIME.name: start})
+            rows.append(
+                [pool.setdefault(values.get(name) or symbol(name), len(pool)) for name in model.variables]
+            )
+        self._program = Program(list(pool), list(problem.parameters))
+        self._pool_index = np.array(rows, dtype=int).reshape(len(rows), -1)
+
+    def __call__(self, parameters: np.ndarray, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Values and tangents for each row of `parameters` in each experiment, the experiments varying fastest.
+
+        `seeds` (row, parameter, direction) are the tangents of the parameters.
+        """
+        values, tangents = self._program.push(parameters, seeds)
+        shape = len(parameters) * len(self._pool_index), self._pool_index.shape[1]
+        index = self._pool_index.ravel()
+        return values.take(index, axis=1).reshape(shape), tangents.take(index, axis=1).reshape(
+            *shape, seeds.shape[2]
+        )
+
+
+class Formulas:
+    """Formulas on a model's variables and on parameters that only the parameter table has."""
+
+    def __init__(self, problem: Problem, formulas: Sequence[Expr]) -> None:
+        variables = problem.model.variables
+        outside = [name if name not in problem.model.index else "" for name in problem.parameters]
+        self._program = Program(formulas, [*variables, *outside])
+        used = self._program.used
+        self._variables, self._parameters = (
+            used[used < len(variables)],
+            used[used >= len(variables)] - len(variables),
+        )
+
+    def __call__(self, values: np.ndarray, parameters: np.ndarray, time: np.ndarray | float) -> np.ndarray:
+        return self._program(np.hstack([values, parameters]), time)
+
+    def push(
+        self, batch: Batch, parameters: np.ndarray, seeds: np.ndarray, time: np.ndarray | float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The formulas' values and tangents. `parameters` and `seeds` have a row for each member."""
+        results, slopes = self._program.slopes(np.hstack([batch.values, parameters]), time)
+        split = len(self._variables)
+        tangents = chain(slopes[:, :, :split], batch.tangents.take(self._variables, axis=1))
+        if len(self._parameters):
+            tangents += chain(slopes[:, :, split:-1], seeds.take(self._parameters, axis=1))
+        return results, tangents
+
+
+class Changes:
+    """Sets of simultaneous changes to a running model. A change of size leaves concentrations as they are."""
+
+    def __init__(self, problem: Problem, sets: Sequence[Mapping[str, Expr]]) -> None:
+        pool = {value: None for changes in sets for value in changes.values()}
+        position = {value: index for index, value in enumerate(pool)}
+        self._formulas = Formulas(problem, list(pool))
+        self._pool_index = np.full((len(sets), len(problem.model.variables)), -1)
+        for row, changes in enumerate(sets):
+            for target, value in changes.items():
+                self._pool_index[row, problem.model.index[target]] = position[value]
+
+    def apply(
+        self,
+        batch: Batch,
+        which: np.ndarray,
+        parameters: np.ndarray,
+        seeds: np.ndarray,
+        time: np.ndarray | float,
+    ) -> None:
+        """Make the changes of set `which[member]` to each live member, in place."""
+        index = self._pool_index[which]
+        members, targets = np.nonzero((index >= 0) & batch.alive[:, None])
+        if len(members):
+            values, tangents = self._formulas.push(batch, parameters, seeds, time)
+            batch.values[members, targets] = values[members, index[members, targets]]
+            batch.tangents[members, targets] = tangents[members, index[members, targets]]
