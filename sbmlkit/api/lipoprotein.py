@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -33,7 +33,7 @@ from sbmlkit.problem.lipids import (
 )
 from sbmlkit.problem.tables import TableSource
 
-Clusters = TableSource | Mapping[str, object]
+Clusters: TypeAlias = TableSource | Mapping[str, object]
 
 MOST_NUMBERS = 200_000_000  # in the draws, and in the data times the clusters
 _SOURCES = ("auto", "class", "estimate", "joint")
@@ -87,7 +87,7 @@ def lipoprotein(
     serum
         Serum of new subjects, whose fractions are to be predicted.
     fractions
-        The fractions to use. By default every other column but `group`.
+        The fractions to use. By default every other column of numbers but `group`.
     n_clusters, min_cluster_size
         For "estimate" and "joint". The least size is by default a quarter of an equal share, at least 3.
     composition
@@ -197,7 +197,8 @@ def _plan(data: Lipidomics, clusters: Clusters, count: int, min_size: int | None
         given = clusters_by_class(data.lipids)
         if pooled := [lipid for lipid, name in zip(data.lipids, given, strict=True) if name == OTHER]:
             notes.append(
-                f"Lipids with no readable class, or a very small one, form the cluster {OTHER!r}: {listing(pooled)}."
+                f"Lipids with no readable class, or a very small one, form the cluster {OTHER!r}: "
+                f"{listing(pooled)}."
             )
     else:
         given = read_clusters(clusters, data.lipids)
@@ -210,8 +211,8 @@ def _check_size(data: Lipidomics, plan: _Plan, effort: Effort) -> None:
     numbers = len(plan.names) * subjects * fractions * max(lipids, effort.chains * effort.draws)
     require(
         numbers <= MOST_NUMBERS,
-        f"{len(plan.names)} clusters, {subjects} subjects and {fractions} fractions need {numbers:,} numbers; "
-        f"the limit is {MOST_NUMBERS:,}. Use fewer clusters or draws.",
+        f"{len(plan.names)} clusters, {subjects} subjects and {fractions} fractions need {numbers:,} "
+        f"numbers; the limit is {MOST_NUMBERS:,}. Use fewer clusters or draws.",
     )
 
 

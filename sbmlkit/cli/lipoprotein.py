@@ -17,7 +17,7 @@ def lipoprotein(
         str,
         typer.Option(
             metavar="TSV|class|estimate|joint",
-            help="A table (lipid, cluster), or how to find them. auto: class if the names have one, else estimate.",
+            help="A table (lipid, cluster), or how to find them. auto: class, or else estimate.",
         ),
     ] = "auto",
     serum: Annotated[

@@ -14,6 +14,7 @@ from sbmlkit.output.figures import COLOURS, new_figure
 Tables = Mapping[str, pd.DataFrame]
 
 _MOST_PANELS = 20
+_MOST_STRIPS = 30
 _MOST_CLUSTERS_OF_SINGLE_LIPIDS = 5
 
 
@@ -70,12 +71,17 @@ def draw_shares(tables: Tables) -> Figure:
         heights = 100 * rows["abundance"].to_numpy() / totals
         panels[-1].bar(place, heights, bottom=bottom, color=colour, label=f" {cluster[:8]}")
         bottom += heights
-    panels[0].legend(ncols=2, fontsize=8, loc="upper left", borderaxespad=0)
+    panels[0].legend(ncols=2, fontsize=8, loc="upper left", borderaxespad=0, frameon=False)
     panels[-1].set(
         title="Each fraction, by cluster", ylabel="share (%)", xlim=(-0.6, 1.4 * len(fractions) - 0.4)
     )
     panels[-1].legend(
-        loc="right", fontsize=min(8, 80 / len(clusters)), handlelength=0.8, borderaxespad=0, reverse=True
+        loc="right",
+        fontsize=min(8, 80 / len(clusters)),
+        handlelength=0.8,
+        borderaxespad=0,
+        frameon=False,
+        reverse=True,
     )
     _name_ticks(panels[-1], fractions)
     return figure
@@ -95,7 +101,7 @@ def draw_coefficients(tables: Tables) -> Figure:
     for axes, cluster in zip(panels, clusters, strict=True):
         rows = table[table["cluster"] == cluster].reset_index()
         axes.axhline(0, color="0.4", linewidth=0.7)
-        colours = np.where(rows["rests_on_prior"], "#999999", COLOURS[0])
+        colours = np.where(rows["rests_on_prior"], "#999999", COLOURS[0]).tolist()
         axes.vlines(rows.index, rows["lower"], rows["upper"], colors=colours)
         faces = np.where(rows["rests_on_prior"], "#FFFFFF", colours)
         axes.scatter(rows.index, rows["median"], c=faces, edgecolors=colours, zorder=3)
@@ -130,7 +136,7 @@ def draw_serum(tables: Tables) -> Figure:
         axes.bar(place + 0.2, drop, 0.4, color=COLOURS[0], label="held out")
     axes.set(title="Gain over the plain sum", xlabel="cluster", ylabel="fall in error (%)")
     axes.set_ylim(top=110)
-    axes.legend(ncols=2, fontsize=8, loc="upper left", borderaxespad=0)
+    axes.legend(ncols=2, fontsize=8, loc="upper left", borderaxespad=0, frameon=False)
     _name_ticks(axes, clusters)
     return figure
 
@@ -140,8 +146,8 @@ def draw_lipids(tables: Tables) -> Figure:
     serum, chosen = tables["serum"], []
     for cluster in clusters:
         lipids = tables["clusters"]["lipid"][tables["clusters"]["cluster"] == cluster].to_numpy()
-        chosen += list(lipids[np.unique(np.linspace(0, len(lipids) - 1, 4).astype(int))])
-    figure, panels = new_figure(len(chosen), size=(2.6, 2.0))
+        chosen += list(lipids[np.unique(np.linspace(0, len(lipids) - 1, 3).astype(int))])
+    figure, panels = new_figure(len(chosen), columns=5, size=(2.25, 2.0))
     _say_if_cut(figure, len(clusters), len(tables["errors"]) - 1, "clusters")
     groups = list(serum["group"].unique())
     for axes, lipid in zip(panels, chosen, strict=True):
@@ -153,7 +159,7 @@ def draw_lipids(tables: Tables) -> Figure:
             )
         axes.axline((0, 0), slope=1, color="0.4", linewidth=0.7)
         axes.set(
-            title=f"{lipid[:22]} ({rows['cluster'].iloc[0][:10]})",
+            title=f"{lipid[:16]} ({rows['cluster'].iloc[0][:6]})",
             xlabel="measured serum",
             ylabel="predicted",
         )
@@ -163,31 +169,35 @@ def draw_lipids(tables: Tables) -> Figure:
 
 
 def draw_residuals(tables: Tables) -> Figure:
+    """A strip for each subject, all on one set of axes: a panel each would take a second to draw."""
     serum = tables["serum"]
     clusters = pd.Index(tables["errors"]["cluster"].iloc[1:])
-    lipids = tables["clusters"].sort_values("cluster", key=clusters.get_indexer, kind="stable")["lipid"]
-    points = serum.assign(
-        place=pd.Index(lipids).get_indexer(serum["lipid"]) + 1,
-        residual=np.log(serum["serum"] / serum["fitted"]),
-    )
-    colours = matplotlib.colors.to_rgba_array(_colours(len(clusters)))
-    typical = points["residual"].abs().groupby(points["subject"], sort=False).median()
-    subjects = typical.index[typical.rank(ascending=False, method="first") <= _MOST_PANELS]
-    figure, panels = new_figure(len(subjects), size=(2.6, 1.8))
+    lipids = tables["clusters"].sort_values("cluster", key=clusters.get_indexer, kind="stable")
+    residuals = np.log(serum["serum"] / serum["fitted"])
+    typical = residuals.abs().groupby(serum["subject"], sort=False).median()
+    subjects = typical.index[typical.rank(ascending=False, method="first") <= _MOST_STRIPS]
+    reach = max(0.1, round(residuals.abs().quantile(0.99), 1))
+    shown = serum["subject"].isin(subjects)
+    points, beyond = serum[shown], (residuals[shown].abs() > reach).to_numpy()
+    across = pd.Index(lipids["lipid"]).get_indexer(points["lipid"])
+    up = 0.45 * (residuals[shown] / reach).clip(-1, 1).to_numpy() - subjects.get_indexer(points["subject"])
+
+    figure, (axes,) = new_figure(size=(10, 1.2 + 0.45 * len(subjects)))
     _say_if_cut(figure, len(subjects), len(typical), "subjects: those fitted worst")
-    reach = 1.05 * points["residual"].abs().max()
-    for axes, subject in zip(panels, subjects, strict=True):
-        rows = points[points["subject"] == subject]
-        axes.axhline(0, color="0.4", linewidth=0.7)
-        axes.scatter(
-            rows["place"],
-            rows["residual"],
-            s=5,
-            c=colours[clusters.get_indexer(rows["cluster"])],
-            linewidths=0,
-        )
-        title = f"{subject[:16]}: median size {typical[subject]:.2f}"
-        axes.set(title=title, xlabel="lipid", ylabel="ln ratio", ylim=(-reach, reach))
+    rows = -np.arange(len(subjects))
+    axes.hlines(rows, 0, len(lipids) - 1, color="0.4", linewidth=0.6)
+    colours = matplotlib.colors.to_rgba_array(_colours(len(clusters)))
+    axes.scatter(across, up, s=5, c=colours[clusters.get_indexer(points["cluster"])], linewidths=0)
+    axes.plot(across[beyond], up[beyond], "kx", markersize=4)
+    axes.set_yticks(rows, [f"{subject[:16]} ({typical[subject]:.2f})" for subject in subjects])
+    middles = pd.Series(np.arange(len(lipids))).groupby(lipids["cluster"].to_numpy()).mean()
+    axes.set_xticks(middles, [name[:12] for name in middles.index], rotation=90 * (len(clusters) > 8))
+    axes.set(
+        title=f"ln(measured / fitted serum); each strip spans ±{reach:g}",
+        xlabel="lipids, by cluster",
+        ylabel="subject (median size)",
+    )
+    axes.margins(0.01)
     return figure
 
 
@@ -208,6 +218,6 @@ def draw_reverse(tables: Tables) -> Figure:
         )
     panels[-1].set(title="By fraction", ylabel="median absolute error of ln amount")
     panels[-1].margins(y=0.2)
-    panels[-1].legend(ncols=2, fontsize=8, loc="upper left", borderaxespad=0)
+    panels[-1].legend(ncols=2, fontsize=8, loc="upper left", borderaxespad=0, frameon=False)
     _name_ticks(panels[-1], fractions)
     return figure

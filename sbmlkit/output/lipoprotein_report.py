@@ -22,7 +22,7 @@ _MOST_UNUSUAL = 0.1  # one in a hundred is expected
 
 def build_report(summary: Summary, tables: Tables) -> Report:
     title = "Serum lipids and lipoprotein fractions" + (" (synthetic data)" if summary["synthetic"] else "")
-    return Report(title, _conclusions(summary, tables), _sections(tables), _warnings(summary, tables))
+    return Report(title, _conclusions(summary, tables), build_sections(tables), _warnings(summary, tables))
 
 
 def _warnings(summary: Summary, tables: Tables) -> list[str]:
@@ -46,15 +46,17 @@ def _warnings(summary: Summary, tables: Tables) -> list[str]:
 def _conclusions(summary: Summary, tables: Tables) -> list[str]:
     s = summary
     lines = [
-        f"{'Converged' if s['converged'] else 'Not converged'}: R-hat at most {s['rhat']:.3f}, effective sample "
-        f"size at least {s['ess']:.0f}, {s['divergences']} divergences ({s['chains']} chains of {s['draws']} draws)."
+        f"{'Converged' if s['converged'] else 'Not converged'}: R-hat at most {s['rhat']:.3f}, effective "
+        f"sample size at least {s['ess']:.0f}, {s['divergences']} divergences ({s['chains']} chains of "
+        f"{s['draws']} draws)."
     ]
     fitted = f"{s['fitted_error']:.3f} in the fitted subjects (plain sum of fractions: {s['sum_error']:.3f})"
     if s["folds"]:
         lines += [
-            f"The median absolute error of ln serum is {s['held_out_error']:.3f} in held-out subjects (plain sum "
-            f"of fractions: {s['held_out_sum_error']:.3f}), and 90% intervals cover {s['held_out_coverage']:.1%}. "
-            f"It is {s['fitted_error']:.3f} in the fitted subjects, whose own terms flatter it.",
+            f"The median absolute error of ln serum is {s['held_out_error']:.3f} in held-out subjects "
+            f"(plain sum of fractions: {s['held_out_sum_error']:.3f}), and 90% intervals cover "
+            f"{s['held_out_coverage']:.1%}. It is {s['fitted_error']:.3f} in the fitted subjects, whose own "
+            "terms flatter it.",
             _reverse_conclusion(s),
         ]
         if s["held_out_divergences"]:
@@ -62,9 +64,10 @@ def _conclusions(summary: Summary, tables: Tables) -> list[str]:
     else:
         lines.append(f"The median absolute error of ln serum is {fitted}. No subject was held out.")
     lines += [
-        f"{s['coefficients_on_prior']} of the {len(tables['coefficients'])} coefficients rest mostly on the prior.",
-        f"{s['lipids']} {'synthetic ' * s['synthetic']}lipids in {s['clusters']} clusters, and {s['subjects']} "
-        f"subjects. {_CLUSTERS[s['cluster_source']]}",
+        f"{s['coefficients_on_prior']} of the {len(tables['coefficients'])} coefficients rest mostly on the "
+        "prior.",
+        f"{s['lipids']} {'synthetic ' * s['synthetic']}lipids in {s['clusters']} clusters, and "
+        f"{s['subjects']} subjects. {_CLUSTERS[s['cluster_source']]}",
     ]
     if "chain_agreement" in s:
         lines[-1] += (
@@ -92,14 +95,14 @@ def _reverse_conclusion(s: Summary) -> str:
         return "The reverse model could not be tested: no held-out value was detected in the other subjects."
     verdict = "beats" if s["reverse_error"] < s["reverse_naive_error"] else "does not beat"
     return (
-        f"From serum alone, the reverse model {verdict} the naive mean: its error on {s['reverse_values']} held-out "
-        f"non-zero values is {s['reverse_error']:.3f} against {s['reverse_naive_error']:.3f}, and 90% intervals "
-        f"cover {s['reverse_coverage']:.1%}. Neither predicts the {s['reverse_values_never_seen']} values found in "
-        "a fraction where the refit never saw that lipid."
+        f"From serum alone, the reverse model {verdict} the naive mean: its error on {s['reverse_values']} "
+        f"held-out non-zero values is {s['reverse_error']:.3f} against {s['reverse_naive_error']:.3f}, and "
+        f"90% intervals cover {s['reverse_coverage']:.1%}. Neither predicts the "
+        f"{s['reverse_values_never_seen']} values found in a fraction where the refit never saw that lipid."
     )
 
 
-def _sections(tables: Tables) -> list[Section]:
+def build_sections(tables: Tables) -> list[Section]:
     def drawn(name: str, title: str, text: str, table: pd.DataFrame | None = None) -> Section:
         def figure() -> Any:
             return getattr(import_module("sbmlkit.output.lipoprotein_figures"), f"draw_{name}")(tables)
@@ -110,28 +113,31 @@ def _sections(tables: Tables) -> list[Section]:
         drawn(
             "shares",
             "Where the serum lipids come from",
-            "Each fraction's share of a cluster's measured amount, and of its serum once the coefficients are "
-            "applied. The last panel divides each fraction among the clusters, by mean amount per lipid.",
+            "Each fraction's share of a cluster's measured amount, and of its serum once the coefficients "
+            "are applied. The last panel divides each fraction among the clusters, by mean amount per "
+            "lipid.",
         ),
         drawn(
             "coefficients",
             "Coefficients",
-            "Medians and 95% intervals of a, the log of the factor on a fraction; 0 is full recovery. An open "
-            "grey point rests on the prior: the data have not halved its uncertainty.",
+            "Medians and 95% intervals of a, the log of the factor on a fraction; at 0 the fraction counts "
+            "towards serum as measured. An open grey point rests on the prior: the data have not halved "
+            "its uncertainty.",
             tables["coefficients"],
         ),
         drawn(
             "serum",
             "Predicted and measured serum",
-            "Posterior predictive medians, coloured by subject. The last panel shows how far the median absolute "
-            "error of ln serum falls below that of the plain sum of fractions.",
+            "Posterior predictive medians, coloured by subject. The last panel shows how far the median "
+            "absolute error of ln serum falls below that of the plain sum of fractions.",
             tables["errors"].dropna(axis=1, how="all"),
         ),
         drawn("lipids", "Single lipids", "Evenly spaced lipids of each cluster. A point is a subject."),
         drawn(
             "residuals",
             "Residuals by subject",
-            "ln(measured / fitted serum), with lipids ordered and coloured by cluster.",
+            "Look for a subject, or a lipid, that is always fitted badly. A cross marks a value beyond its "
+            "strip.",
         ),
     ]
     if "held_out_fractions" in tables:
@@ -142,8 +148,9 @@ def _sections(tables: Tables) -> list[Section]:
         Section("Scales and degrees of freedom", "Medians and 95% intervals.", table=tables["scales"]),
         Section(
             "Method",
-            "Hierarchical regression after Sysi-Aho et al. (2007), Bioinformatics 23(13):i519. The equations are "
-            "reconstructed from the paper's prose, and the method is validated on synthetic data only.",
+            "Hierarchical regression after Sysi-Aho et al. (2007), Bioinformatics 23(13):i519. The "
+            "equations are reconstructed from the paper's prose, and the method is validated on synthetic "
+            "data only.",
         ),
     ]
     return sections

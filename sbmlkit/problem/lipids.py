@@ -50,15 +50,17 @@ def listing(names: Sequence[str]) -> str:
 def read_lipidomics(source: TableSource, fractions: Sequence[str] | None = None) -> Lipidomics:
     """Read `lipid, subject, serum` with a column per fraction, or `lipid, subject, fraction, value`."""
     table = read_table(source, [*_KNOWN, *(fractions or ())], aliases=_ALIASES, name="the lipid table")
-    values = _stacked(table, fractions) if "fraction" in table else _side_by_side(table, fractions)
+    require(len(table) > 0, f"{table.name} has no rows.")
+    notes: list[str] = []
+    values = _stacked(table, fractions) if "fraction" in table else _side_by_side(table, fractions, notes)
     groups = _groups(table)
     if len(groups) < 2 and not table.faults:
-        found = f"only one subject, {next(iter(groups))!r}" if groups else "no rows"
-        table.faults.append(f"{table.name} has {found}. The model needs at least two subjects.")
+        table.faults.append(
+            f"{table.name} has only one subject, {next(iter(groups))!r}. The model needs two."
+        )
     table.faults.raise_any()
 
-    values = values.copy()
-    serum, notes = values.pop("serum"), []
+    serum, values = values["serum"], values.drop(columns="serum")
     if values.isna().any(axis=None) and not (values == 0).any(axis=None):
         count = values.isna().sum().sum()
         notes.append(f"The fractions have no zeros, so their {count} empty cells were read as not detected.")
@@ -101,31 +103,33 @@ def read_lipidomics(source: TableSource, fractions: Sequence[str] | None = None)
     )
 
 
-def _side_by_side(table: Table, fractions: Sequence[str] | None) -> pd.DataFrame:
+def _side_by_side(table: Table, fractions: Sequence[str] | None, notes: list[str]) -> pd.DataFrame:
     table.require("lipid", "subject", "serum", *(fractions or ()))
-    names = list(dict.fromkeys(fractions or (column for column in table.columns if column not in _KNOWN)))
+    others = [column for column in table.columns if column not in _KNOWN]
+    names = list(fractions or (name for name in others if _has_numbers(table.cells[[name]])))
     require(bool(names), f"{table.name} has no fractions. Add a column for each, such as VLDL, LDL and HDL.")
-    keys = _keys(table, "lipid", "subject")
-    values = {"serum": _concentrations(table, "serum")}
-    for name in names:
-        if not fractions and not name:
-            table.faults.append(f"{table.name} has a column with no name. {_NAME_FRACTIONS}")
-        elif not fractions and _is_text(table.text(name, optional=True)):
-            table.faults.append(f"{table.name}: the column {name!r} holds text. {_NAME_FRACTIONS}")
-        else:
-            values[name] = _concentrations(table, name)
-    frame = pd.DataFrame(values, keys)
+    require(all(names), f"{table.name} has a column of numbers with no name. {_NAME_FRACTIONS}")
+    if not fractions and (ignored := [name for name in others if name not in names]):
+        notes.append(f"Columns that hold no numbers were ignored: {listing(ignored)}.")
+    values = {name: _concentrations(table, name) for name in ("serum", *names)}
+    frame = pd.DataFrame(values, _keys(table, "lipid", "subject"))
     if not fractions:
         _refuse_annotations(table, frame.drop(columns="serum"))
     return frame
 
 
-def _is_text(cells: np.ndarray) -> bool:
-    return any(cells) and not any(re.match(r"[-+.,<]?\d", cell) for cell in cells)
+def _has_numbers(cells: pd.DataFrame) -> bool:
+    return any(re.fullmatch(r"[-+.,]*\d[-+.,\deE]*", cell) for cell in cells.to_numpy().flat)
 
 
 def _refuse_annotations(table: Table, values: pd.DataFrame) -> None:
-    """An age or an m/z beside the fractions would otherwise be fitted as one of them."""
+    """A total, an age or an m/z beside the fractions would otherwise be fitted as one of them."""
+    if values.shape[1] > 2:
+        halves = (2 * values.div(values.sum(axis=1), axis=0) - 1).abs() < 0.01
+        table.faults.extend(
+            f"{table.name}: the column {name!r} is the sum of the other fractions. {_NAME_FRACTIONS}"
+            for name in values.columns[halves.mean() > 0.9]
+        )
     positive = values.loc[:, (values > 0).mean() > 0.5]
     for level in ("lipid", "subject"):
         by_level = positive.groupby(level=level)
@@ -158,7 +162,7 @@ def _stacked(table: Table, fractions: Sequence[str] | None) -> pd.DataFrame:
 
 def _keys(table: Table, *columns: str) -> pd.MultiIndex:
     """The columns that identify a row; a repeated row is a fault."""
-    keys = pd.MultiIndex.from_arrays([table.text(column) for column in columns], names=columns)
+    keys = pd.MultiIndex.from_arrays([_names(table, column) for column in columns], names=columns)
     first_line: dict[tuple[str, ...], int] = {}
     for key, line in zip(keys, table.lines, strict=True):
         if first_line.setdefault(key, line) != line and all(key):
@@ -167,6 +171,11 @@ def _keys(table: Table, *columns: str) -> pd.MultiIndex:
                 line, f"{named} is a duplicate of line {first_line[key]}. Keep one row, or average them."
             )
     return keys
+
+
+def _names(table: Table, column: str) -> list[str]:
+    """Pasted lipid names often hold doubled or non-breaking spaces."""
+    return [" ".join(name.split()) for name in table.text(column)]
 
 
 def _concentrations(table: Table, column: str) -> np.ndarray:
@@ -181,7 +190,7 @@ def _concentrations(table: Table, column: str) -> np.ndarray:
 
 def _groups(table: Table) -> dict[str, str]:
     groups: dict[str, str] = {}
-    subjects = table.text("subject", optional=True)
+    subjects = _names(table, "subject")
     for line, subject, group in zip(table.lines, subjects, table.text("group", optional=True), strict=True):
         if groups.setdefault(subject, group) != group:
             table.fault(
@@ -213,7 +222,7 @@ def read_clusters(source: TableSource | Mapping[str, object], lipids: Sequence[s
     aliases = {"lipid": _ALIASES["lipid"], "cluster": ("class", "lipid class")}
     table = read_table(source, ["lipid", "cluster"], aliases=aliases, name="the cluster table")
     table.require("lipid", "cluster")
-    known = dict(zip(_keys(table, "lipid").get_level_values(0), table.text("cluster"), strict=True))
+    known = dict(zip(_keys(table, "lipid").get_level_values(0), _names(table, "cluster"), strict=True))
     if absent := [lipid for lipid in lipids if lipid not in known]:
         hint = did_you_mean(absent[0], set(known) - set(lipids))
         table.faults.append(f"{table.name} gives no cluster for {listing(absent)}.{hint}")

@@ -86,7 +86,7 @@ def frames(linear: Linearisation, labels: np.ndarray, spread: np.ndarray) -> tup
     pooled = np.linalg.solve(blur, np.concatenate([information, pull[..., None]], -1)).sum(axis=1)
     return (
         _frame(information.reshape(-1, size, size), pull.reshape(-1, size), observed),
-        _frame(pooled[..., :-1], pooled[..., -1], observed.any(axis=1)),
+        _frame(pooled[..., :-1], pooled[..., -1], observed.max(axis=1)),
     )
 
 

@@ -1,0 +1,100 @@
+"""The lipoprotein regression beside the same model written plainly in NumPyro."""
+
+import time
+from functools import partial
+
+import numpy as np
+from harness import Case, Row
+
+import sbmlkit
+from sbmlkit.estimation.runner import Runner
+from sbmlkit.methods.lipoprotein.model import Parameters
+from sbmlkit.methods.lipoprotein.posterior import Posterior
+from sbmlkit.methods.lipoprotein.sampling import Effort, sample
+from sbmlkit.methods.lipoprotein.synthetic import generate
+
+
+def plain_model(amounts, serum, labels, centred):
+    import jax.numpy as jnp
+    import numpyro
+    import numpyro.distributions as dist
+
+    subjects, _, fractions = amounts.shape
+    clusters = int(labels.max()) + 1
+    scale = numpyro.sample("scale", dist.HalfCauchy(1.0).expand([clusters + 2]))
+    dof = numpyro.sample("dof", dist.Pareto(2.0, 1.0).expand([clusters + 2]))
+    a = numpyro.sample("a", dist.StudentT(dof[-2], 0, scale[-2]).expand([clusters, fractions]))
+    shape = [clusters, subjects, fractions]
+    if centred:
+        h = numpyro.sample("h", dist.StudentT(dof[-1], 0, scale[-1]).expand(shape))
+    else:
+        h = numpyro.deterministic("h", scale[-1] * numpyro.sample("u", dist.StudentT(dof[-1]).expand(shape)))
+    fitted = (jnp.exp(a[:, None] + h)[labels] * amounts.swapaxes(0, 1)).sum(axis=-1)
+    errors = dist.StudentT(dof[labels, None], jnp.log(fitted), scale[labels, None])
+    numpyro.sample("log_serum", errors, obs=np.log(serum.T))
+
+
+def numpyro_fit(study, effort, centred=False):
+    """The posterior by NumPyro's defaults, and the CPU seconds that it took."""
+    import jax
+    from numpyro.infer import MCMC, NUTS
+
+    model = partial(plain_model, study.cells.amounts, study.cells.serum, study.labels, centred)
+    sampler = MCMC(
+        NUTS(model),
+        num_warmup=effort.warmup,
+        num_samples=effort.draws,
+        num_chains=effort.chains,
+        chain_method="sequential",
+        progress_bar=False,
+    )
+    start = time.process_time()
+    sampler.run(jax.random.key(0))
+    draws = sampler.get_samples(group_by_chain=True)
+    parameters = Parameters(*(np.asarray(draws[name], dtype=float) for name in Parameters._fields))
+    seconds = time.process_time() - start
+    labels = np.broadcast_to(study.labels, (effort.chains, effort.draws, len(study.labels)))
+    return Posterior(parameters, labels, int(sampler.get_extra_fields()["diverging"].sum())), seconds
+
+
+def our_fit(study, effort):
+    sample(study.cells, study.labels, Effort(1, 20, 20), 0, Runner())  # imports, and the compiled code
+    start = time.process_time()
+    posterior = sample(study.cells, study.labels, effort, 0, Runner())
+    return posterior, time.process_time() - start
+
+
+def run() -> list[Row]:
+    study, effort = generate(2007), Effort(chains=1)
+    (ours, our_time), (theirs, their_time) = our_fit(study, effort), numpyro_fit(study, effort)
+    return [
+        Row(
+            "Lipoprotein regression, 400 effective samples of the slowest parameter",
+            400 * our_time / ours.worst_ess,
+            "NumPyro, plain non-centred model",
+            400 * their_time / theirs.worst_ess,
+            target=2,
+            note=f"From one chain of 1,000 draws: ESS {ours.worst_ess:.0f} in {our_time:.1f} s, against "
+            f"{theirs.worst_ess:.0f} in {their_time:.1f} s with JAX's compilation.",
+        )
+    ]
+
+
+def _case(size, lipids, subjects, clusters):
+    def prepare(folder):
+        study = sbmlkit.synthetic_lipids(11, lipids=lipids, subjects=subjects)
+        study.table.to_csv(folder / "lipids.tsv", sep="\t", index=False)
+        study.clusters.to_csv(folder / "clusters.tsv", sep="\t", index=False)
+        return (
+            ["lipoprotein", "lipids.tsv", "--clusters", clusters, "--seed", "1"],
+            f"sbmlkit.lipoprotein('lipids.tsv', {clusters!r}, seed=1)",
+        )
+
+    return Case("lipoprotein", size, prepare)
+
+
+CASES = [
+    _case("210 lipids, 17 subjects", 210, 17, "clusters.tsv"),
+    _case("210 lipids, 17 subjects, estimated clusters", 210, 17, "estimate"),
+    _case("2,100 lipids, 17 subjects", 2100, 17, "clusters.tsv"),
+]

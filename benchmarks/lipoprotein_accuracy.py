@@ -1,0 +1,92 @@
+"""Accuracy of the lipoprotein regression on synthetic data: the figures in docs/lipoprotein.md.
+
+    python benchmarks/lipoprotein_accuracy.py fixed|labels|joint|joint-serum|numpyro
+
+Seed 2007 is the demo's data; seeds 1-10 played no part in developing the method.
+"""
+
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+from lipoprotein import numpyro_fit, our_fit
+
+import sbmlkit
+from sbmlkit.methods.lipoprotein.clustering import Grouping, adjusted_rand_index, estimate_labels
+from sbmlkit.methods.lipoprotein.model import Cells
+from sbmlkit.methods.lipoprotein.sampling import Effort
+from sbmlkit.methods.lipoprotein.synthetic import generate
+from sbmlkit.papers.lipoprotein import agreement, recovery
+
+SEEDS = (2007, *range(1, 11))
+DIAGNOSTICS = ("rhat", "ess", "divergences")
+
+
+def fixed(seed):
+    """True labels: convergence, recovery, and prediction with each subject left out in turn."""
+    study = sbmlkit.synthetic_lipids(seed)
+    fit = sbmlkit.lipoprotein(study.table, study.clusters, folds=17, draws=1000, seed=seed, workers=1)
+    covered, rmse = recovery(fit.coefficients, study.coefficients)
+    errors = ("held_out_error", "held_out_sum_error", "held_out_coverage")
+    reverse = ("reverse_error", "reverse_naive_error", "reverse_coverage")
+    return {"covered": covered, "rmse": rmse} | {
+        key: fit.summary[key] for key in DIAGNOSTICS + errors + reverse
+    }
+
+
+def labels(seed):
+    """Estimated labels. The lipids are shuffled, as the generator lists them by cluster."""
+    study, rng = generate(seed), np.random.default_rng(seed)
+    order = rng.permutation(len(study.labels))
+    cells = Cells(study.cells.serum[:, order], study.cells.amounts[:, order])
+    return {
+        name: adjusted_rand_index(estimate_labels(cells, Grouping(5, 10, used), rng)[0], study.labels[order])
+        for name, used in (("ari", True), ("ari_from_serum_alone", False))
+    }
+
+
+def joint(seed, composition=True):
+    study = sbmlkit.synthetic_lipids(seed)
+    start = time.process_time()
+    fit = sbmlkit.lipoprotein(study.table, "joint", composition=composition, folds=0, seed=seed, workers=1)
+    found = {key: float(fit.summary[key]) for key in ("converged", *DIAGNOSTICS, "chain_agreement")}
+    return found | {"ari": agreement(fit.clusters, study.clusters), "cpu": time.process_time() - start}
+
+
+def against_numpyro():
+    """Four full chains each: effective samples per CPU second, and agreement of the posteriors."""
+    study, effort = generate(2007), Effort()
+    ours, our_time = our_fit(study, effort)
+    print(f"sbmlkit: {our_time:.1f} s, ESS {ours.worst_ess:.0f}, R-hat {ours.worst_rhat:.3f}", flush=True)
+    for centred in (False, True):
+        theirs, seconds = numpyro_fit(study, effort, centred)
+        ratio = ours.worst_ess / our_time / (theirs.worst_ess / seconds)
+        gap = max(
+            (np.abs(np.median(mine, (0, 1)) - np.median(other, (0, 1))) / _sd(mine)).max()
+            for mine, other in zip(ours.parameters, theirs.parameters, strict=True)
+        )
+        print(
+            f"NumPyro, centred={centred}: {seconds:.1f} s, ESS {theirs.worst_ess:.0f}, R-hat "
+            f"{theirs.worst_rhat:.3f}; ratio {ratio:.0f}; medians differ by at most {gap:.2f} posterior SD",
+            flush=True,
+        )
+
+
+def _sd(draws):
+    return np.subtract(*np.quantile(draws, [0.84, 0.16], axis=(0, 1))) / 2
+
+
+def tabulate(study, seeds=SEEDS):
+    table = pd.DataFrame([study(seed) for seed in seeds], index=seeds)
+    print(pd.concat([table, table.iloc[1:].agg(["min", "median", "max"])]).round(3).to_string(), flush=True)
+
+
+if __name__ == "__main__":
+    {
+        "fixed": lambda: tabulate(fixed),
+        "labels": lambda: tabulate(labels),
+        "joint": lambda: tabulate(joint),
+        "joint-serum": lambda: tabulate(lambda seed: joint(seed, composition=False), SEEDS[:4]),
+        "numpyro": against_numpyro,
+    }[sys.argv[1]]()
