@@ -5,20 +5,27 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
-from numbers import Integral
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from sbmlkit.api.run import Run
+from sbmlkit.api.splindid_options import check_effects, check_options
 from sbmlkit.api.splindid_result import Deconvolution
 from sbmlkit.errors import Faults, InputError, RunError, did_you_mean
 from sbmlkit.estimation.runner import Runner, chunks
-from sbmlkit.methods.splindid.average import SIZES, Knots
-from sbmlkit.methods.splindid.deconvolution import Batch, Estimates, Settings, estimate_as_arrays, obstacles
+from sbmlkit.methods.splindid.average import Knots
+from sbmlkit.methods.splindid.deconvolution import (
+    Batch,
+    Estimates,
+    Settings,
+    Times,
+    estimate_as_arrays,
+    obstacles,
+)
 from sbmlkit.methods.splindid.fit import Initial, Noise
-from sbmlkit.methods.splindid.grid import reporting_times
+from sbmlkit.methods.splindid.grid import fine_times, reporting_times
 from sbmlkit.methods.splindid.half_life import half_life_range
 from sbmlkit.methods.splindid.plan import ASSUMED, plan_curves
 from sbmlkit.methods.splindid.samples import Samples
@@ -28,7 +35,7 @@ from sbmlkit.problem.transcripts import HalfLives, read_half_lives, read_transcr
 
 BUILT_IN = "cdc5-slt2"
 MOST_ROWS = 30_000_000
-_VALUES_PER_TASK = 8_000  # sampling times, summed over the curves of a task
+_VALUES_PER_TASK = 12_000  # sampling times, summed over the curves of a task
 _LEAST_TASKS_FOR_WORKERS = 4  # fewer are done before a worker has started
 
 
@@ -88,9 +95,10 @@ def deconvolve(
     bands
         Add pointwise 95% bands.
     times
-        Where to report the curves. By default about 120 times, the sampling times among them.
+        Where to report the curves. By default about 120 times (50 for over 1,000 curves), the sampling
+        times among them.
     time_unit
-        Such as "min", for labels and exported models.
+        Such as "min", for labels and exported models. By default, the unit in the table's header.
     export
         Genes to save as SBML and PEtab, in `genes/`.
     workers, scheduler
@@ -103,7 +111,8 @@ def deconvolve(
     InputError
         If the input is unusable, or no gene has enough data. Single genes are listed in `failures`.
     """
-    _check_options(half_life_cv, default_half_life, assume, knots, initial, noise, times)
+    check_options(half_life_cv, default_half_life, assume, knots, initial, noise, times)
+    check_effects(half_life, half_life_cv, default_half_life, assume, bands and not paper)
     knots = knots if isinstance(knots, str) else int(knots)
     settings = Settings(
         initial, noise, "best" if paper and knots == "average" else knots, paper, bands and not paper
@@ -113,6 +122,7 @@ def deconvolve(
 
         table, log2, time_unit = two_genes(), True, "min"
     data = _select(read_transcripts(table, log2=log2), genes, export)
+    time_unit = time_unit or data.attrs["time_unit"]
     row, names = pd.factorize(data["series"])
     half_lives = _half_lives(half_life, pd.Index(data.drop_duplicates("series")["gene"]))
 
@@ -126,7 +136,7 @@ def deconvolve(
     samples = Samples.gather(row[present], time, value, len(names), replicates, sd)
     several = samples[np.flatnonzero(samples.length > 1)]
     step = float(np.median(several.step)) if len(several) else 1.0
-    assumed = sorted(set(map(float, assume))) if assume else None if paper else list(half_life_range(step))
+    assumed = _assumed_half_lives(assume, paper, step)
     curves = plan_curves(half_lives, default=default_half_life, cv=half_life_cv, assumed=assumed)
     curves.insert(0, "gene", names[curves["row"]])
     batch = Batch(
@@ -179,37 +189,7 @@ def deconvolve(
         "notes": data.attrs["notes"],
     }
     result = Deconvolution(summary, tables)
-    return run.finish(replace(result, files=result.export_files(export)))
-
-
-def _check_options(
-    cv: float,
-    default: float | None,
-    assume: Sequence[float] | None,
-    knots: Knots,
-    initial: str,
-    noise: str,
-    times: Sequence[float] | None,
-) -> None:
-    faults = Faults()
-    if not 0 <= cv <= 10:
-        faults.append(f"half_life_cv must be from 0 to 10, such as 0.3 for 30%; got {cv}.")
-    for value in [*([] if default is None else [default]), *([] if assume is None else assume)]:
-        if not 0 < value < np.inf:
-            faults.append(f"A half-life must be a positive number; got {value}.")
-    if knots not in ("average", "best") and not (isinstance(knots, Integral) and 4 <= knots <= SIZES[-1]):
-        faults.append(
-            f"knots must be 'average', 'best' or a whole number from 4 to {SIZES[-1]}; got {knots!r}."
-        )
-    for name, choice, choices in (
-        ("initial", initial, ("auto", *get_args(Initial))),
-        ("noise", noise, get_args(Noise)),
-    ):
-        if choice not in choices:
-            faults.append(f"{name} must be one of {', '.join(choices)}; got {choice!r}.")
-    if times is not None and not np.isfinite(times).all():
-        faults.append("times must be finite numbers.")
-    faults.raise_any()
+    return run.finish(replace(result, files=result.export_files(export)) if export else result)
 
 
 def _select(data: pd.DataFrame, genes: Sequence[str] | None, export: Sequence[str]) -> pd.DataFrame:
@@ -240,8 +220,14 @@ def _half_lives(source: HalfLives | None, genes: pd.Index) -> pd.DataFrame:
     return read_half_lives(source, genes)
 
 
-def _reporting_times(sampled: np.ndarray, wanted: Sequence[float] | None, curves: int) -> np.ndarray:
-    times = reporting_times(sampled) if wanted is None else np.unique(np.asarray(wanted, float))
+def _assumed_half_lives(assume: Sequence[float] | None, paper: bool, step: float) -> list[float] | None:
+    if assume is not None:
+        return sorted(set(map(float, assume)))
+    return None if paper else list(half_life_range(step))
+
+
+def _reporting_times(sampled: np.ndarray, wanted: Sequence[float] | None, curves: int) -> Times:
+    times = reporting_times(sampled, curves) if wanted is None else np.unique(np.asarray(wanted, float))
     if not len(times) or times[0] < sampled.min() or times[-1] > sampled.max():
         raise InputError(f"times must lie within those of the data, {sampled.min():g} to {sampled.max():g}.")
     if curves * len(times) > MOST_ROWS:
@@ -249,10 +235,10 @@ def _reporting_times(sampled: np.ndarray, wanted: Sequence[float] | None, curves
             f"{curves:,} curves at {len(times):,} times exceed the limit of {MOST_ROWS:,} rows. "
             "Split the table, or give half-lives or fewer times."
         )
-    return times
+    return Times(fine_times(sampled), times)
 
 
-def _estimate_all(batch: Batch, times: np.ndarray, settings: Settings, runner: Runner) -> Estimates:
+def _estimate_all(batch: Batch, times: Times, settings: Settings, runner: Runner) -> Estimates:
     size = max(1, _VALUES_PER_TASK // int(batch.samples.length.max()))
     tasks = {key: batch[np.array(rows)] for key, rows in chunks(len(batch.curve), size).items()}
     if len(tasks) < _LEAST_TASKS_FOR_WORKERS:

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from sbmlkit.api.result import Result
-from sbmlkit.errors import InputError, did_you_mean
+from sbmlkit.errors import InputError, did_you_mean, require
+from sbmlkit.methods.splindid.plan import ASSUMED
 from sbmlkit.output.report import Report
 from sbmlkit.output.splindid_report import build_report, draw_genes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from sbmlkit.problem.problem import Problem
 
 
 class Deconvolution(Result):
@@ -28,7 +33,7 @@ class Deconvolution(Result):
 
     @property
     def fits(self) -> pd.DataFrame:
-        """A row for each gene and half-life: its source, the bound on it, the quality of fit and peak times."""
+        """A row for each gene and half-life: its source, its bound, the quality of fit and peak times."""
         return self.tables["fits"]
 
     @property
@@ -45,8 +50,49 @@ class Deconvolution(Result):
             return super().plot(name)
         return draw_genes([self._fits_of(name)["gene"].iloc[0]], self.tables, self.summary["time_unit"])
 
+    def problem(self, gene: str | None = None, half_life: float | None = None) -> Problem:
+        """A gene's fit as a PEtab problem, whose SBML (`.model.sbml`) has the rate as splines in time.
+
+        Parameters
+        ----------
+        gene
+            May be left out if only one was fitted.
+        half_life
+            Which curve to take, for a gene that has one for each of several assumed half-lives.
+        """
+        from sbmlkit.output.splindid_export import gene_problem
+
+        if gene is None:
+            names = self.fits["gene"].unique()
+            require(len(names) == 1, f"Name one of the {len(names)} fitted genes, such as {names[0]!r}.")
+            gene = names[0]
+        fits = self._fits_of(gene)
+        chosen = fits if half_life is None else fits[np.isclose(fits["half_life"], half_life, 1e-5, 0)]
+        choices = ", ".join(f"{value:g}" for value in fits["half_life"])
+        require(len(chosen) == 1, f"Choose a half-life that {gene!r} was fitted with: {choices}.")
+        fit, splines, measurements = chosen.iloc[0], self.tables["splines"], self.tables["measurements"]
+        return gene_problem(
+            fit,
+            splines[(splines["gene"] == gene) & (splines["half_life"] == fit["half_life"])],
+            measurements[measurements["gene"] == gene],
+            noise=self.summary["noise"],
+            time_unit=self.summary["time_unit"],
+        )
+
     def export_files(self, genes: Sequence[str]) -> dict[str, str]:
-        return {}
+        """The SBML and PEtab files of these genes' curves, by their paths in a result folder."""
+        from sbmlkit.output.petab import petab_files
+
+        files: dict[str, str] = {}
+        taken: set[str] = set()
+        for fit in self.fits[self.fits["gene"].isin(genes)].itertuples():
+            name = re.sub(r"[^A-Za-z0-9-]+", "_", fit.gene)[:80]
+            name += f"_half-life_{fit.half_life:g}" * (fit.half_life_source == ASSUMED)
+            while name.lower() in taken:  # some file systems ignore case
+                name += "_"
+            taken.add(name.lower())
+            files |= petab_files(self.problem(fit.gene, fit.half_life), folder=f"genes/{name}")
+        return files
 
     def _fits_of(self, gene: str) -> pd.DataFrame:
         fits = self.fits[self.fits["gene"] == gene]

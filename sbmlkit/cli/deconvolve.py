@@ -50,7 +50,7 @@ def deconvolve(
         _number_or_name(half_life),
         half_life_cv=half_life_cv,
         default_half_life=default_half_life,
-        assume=assume,
+        assume=assume or None,
         log2=log2,
         genes=gene,
         knots=int(knots) if knots.isdecimal() else knots,

@@ -99,7 +99,7 @@ def _conclusions(
     quality = summary["median_r_squared"]
     lines = [
         f"Fitted the transcription rate of {_genes(summary['genes'])}"
-        + ("." if pd.isna(quality) else f"; the median R² of the fit to the mRNA is {quality:.2f}.")
+        + ("." if pd.isna(quality) else f"; the median R-squared of the fit to the mRNA is {quality:.2f}.")
     ]
     if len(leading) <= 3:
         for fit in leading.itertuples():
@@ -121,7 +121,8 @@ def _conclusions(
     if summary["failed"]:
         first = tables["failures"].iloc[0]
         lines.append(
-            f"{_genes(summary['failed'])} could not be fitted; see failures.tsv ({first['gene']}: {first['reason']})."
+            f"{_genes(summary['failed'])} could not be fitted; see failures.tsv "
+            f"({first['gene']}: {first['reason']})."
         )
     if summary["missing_values"]:
         lines.append(f"Missing values left out: {summary['missing_values']:,}.")
@@ -136,26 +137,28 @@ def _warnings(summary: Mapping[str, Any], fits: pd.DataFrame) -> list[str]:
             f"{value:g}" for value in sorted(set(fits["half_life"][fits["half_life_source"] == ASSUMED]))
         )
         warnings.append(
-            f"No half-life was given for {_genes(sources[ASSUMED])}, and kM is not identifiable from mRNA alone. "
-            f"The curves assume half-lives of {tried}{unit}; the data give only an upper bound (longest_half_life)."
+            f"No half-life was given for {_genes(sources[ASSUMED])}, and kM is not identifiable from "
+            f"mRNA alone. The curves assume half-lives of {tried}{unit}; the data give only an upper bound "
+            "(longest_half_life)."
         )
     if FITTED in sources:
         warnings.append(
-            "kM was fitted, as in the paper, but is not identifiable: the fitted half-life is not a measurement, "
-            "and R and R / kM change with it."
+            "kM was fitted, as in the paper, but is not identifiable: the fitted half-life is not a "
+            "measurement, and R and R / kM change with it."
         )
     if summary["paper"]:
         warnings.append("The paper's rate, exp(S) - 1, can be negative and depends on the unit of the data.")
     known = fits[fits["half_life_source"].isin([KNOWN, DEFAULT])]
     if too_long := int((known["half_life"] > known["longest_half_life"]).sum()):
         warnings.append(
-            f"The mRNA of {_genes(too_long)} falls faster than its half-life allows, even with no transcription. "
-            "Compare half_life with longest_half_life in fits.tsv."
+            f"The mRNA of {_genes(too_long)} falls faster than its half-life allows, even with no "
+            "transcription. Compare half_life with longest_half_life in fits.tsv."
         )
     usual, step = known["half_life"].median(), summary["sampling_step"]
     if len(known) and not _PLAUSIBLE_HALF_LIVES[0] <= usual / step <= _PLAUSIBLE_HALF_LIVES[1]:
         warnings.append(
-            f"The median half-life is {usual:.3g}, while samples are {step:.3g}{unit} apart. Are both in one unit?"
+            f"The median half-life is {usual:.3g}, while samples are {step:.3g}{unit} apart. "
+            "Are both in one unit?"
         )
     return warnings
 

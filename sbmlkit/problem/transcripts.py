@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from numbers import Real
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,10 @@ from sbmlkit.errors import Faults, InputError, require
 from sbmlkit.problem.series import read_series
 from sbmlkit.problem.tables import TableSource, read_table
 
-HalfLives = float | Mapping[str, float] | pd.Series | TableSource
+HalfLives: TypeAlias = float | Mapping[str, float] | pd.Series | TableSource
 
 _GENE = ["orf", "gene_id", "gene_name", "transcript", "symbol", "id"]
+_CONDITIONS = ["condition", "experiment", "treatment", "dose", "strain", "genotype", "tissue", "cell_line"]
 _LOG_VALUE = ["log2_ratio", "log2", "log2fc", "logfc", "log2_fold_change", "log2_value"]
 _HALF_LIFE = ["half-life", "half_life_min", "half_life_h", "t_half", "t1/2"]
 _LARGEST_LOG2 = 100
@@ -28,18 +30,24 @@ def read_transcripts(source: TableSource, *, log2: bool) -> pd.DataFrame:
     Columns gene, series, time, value, n and sd. A series is a gene in one condition. A row is one
     measurement (n = 1) or a mean of n. Missing values stay in as NaN. `attrs["notes"]` says what was assumed.
     """
-    aliases = {"gene": _GENE, "condition": ["experiment", "treatment"]}
+    aliases = {"gene": _GENE}
     aliases |= {"value": ["values", "measurement", "expression", "mrna", *(_LOG_VALUE if log2 else [])]}
-    table = read_series(source, "gene", labels=["condition"], aliases=aliases, name="the time courses")
-    name, notes = table.attrs["source"], []
+    table = read_series(
+        source, "gene", labels=_CONDITIONS, aliases=aliases, name="the time courses", unnamed="gene"
+    )
+    name, time_unit = table.attrs["source"], table.attrs["time_unit"]
+    notes: list[str] = []
     table = table.assign(n=1.0, sd=0.0) if "value" in table else _from_means(table, name, log2, notes)
     table["value"] = _linear(table, name, log2)
     table["series"] = table["gene"]
-    if (conditions := table["condition"].nunique()) > 1:
-        table["series"] = table["gene"] + " (" + table["condition"] + ")"
-        notes.append(f"Each gene is fitted on its own in each of the {conditions} conditions.")
+    if varying := [column for column in _CONDITIONS if table[column].nunique() > 1]:
+        condition = (
+            table[varying[0]].str.cat(table[varying[1:]], sep=", ") if varying[1:] else table[varying[0]]
+        )
+        table["series"] = table["gene"] + " (" + condition + ")"
+        notes.append(f"Each gene is fitted on its own for each {' and '.join(varying)}.")
     table = table[["gene", "series", "time", "value", "n", "sd"]]
-    table.attrs = {"source": name, "notes": notes}
+    table.attrs = {"source": name, "time_unit": time_unit, "notes": notes}
     return table
 
 
@@ -93,7 +101,7 @@ def read_half_lives(source: HalfLives, genes: pd.Index) -> pd.DataFrame:
     if isinstance(source, Mapping | pd.Series):
         source = pd.DataFrame(list(source.items()), columns=["gene", "half_life"])
     table = read_table(
-        source,  # type: ignore[arg-type]
+        source,
         ["gene", "half_life", "half_life_sd"],
         aliases={"gene": _GENE, "half_life": _HALF_LIFE, "half_life_sd": ["sd"]},
         name="the table of half-lives",

@@ -17,7 +17,7 @@ from sbmlkit.methods.splindid.samples import Floats, Integers, Samples
 Knots = Literal["average", "best"] | int
 
 SIZES = (4, 5, 6, 7, 8, 9, 10, 12, 14, 16, 20, 24, 28, 32, 36, 40, 48, 56, 64)
-_LEAST_WEIGHT = 1e-3
+_LEAST_WEIGHT = 0.01  # relative to the best spline
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Average:
         used = [float(len(m.splines.form.shaping(m.splines.size))) for m in self.members]
         return self.samples.size - self._mean(used)
 
-    def _mean(self, values: list[Floats] | list[float]) -> Floats:
+    def _mean(self, values: Sequence[Floats | float]) -> Floats:
         total = np.zeros(len(self.samples))
         for member, value in zip(self.members, values, strict=True):
             total[member.rows] += member.weight * value

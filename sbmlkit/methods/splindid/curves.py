@@ -28,7 +28,9 @@ def rate_and_mrna(
 
 
 @kernel
-def spline_and_variance(times: Floats, knots: Floats, x: Floats, covariance: Floats) -> tuple[Floats, Floats]:
+def spline_and_variance(
+    times: Floats, knots: Floats, x: Floats, covariance: np.ndarray
+) -> tuple[Floats, Floats]:
     """Return S and its variance at each gene's `times`, given the covariance of the parameters."""
     value, variance = np.empty_like(times), np.zeros_like(times)
     for i in range(len(x)):

@@ -56,6 +56,13 @@ class Batch:
         return Batch(self.curve[rows], self.samples[rows], self.half_life[rows], self.spread[rows])
 
 
+class Times(NamedTuple):
+    """Where the curves are computed and searched for peaks, and where they are reported."""
+
+    fine: Floats  # from the first sample of any gene to the last
+    reported: Floats
+
+
 class Estimates(NamedTuple):
     """Tables that each have a `curve` column. A curve that no spline fits is in none of them."""
 
@@ -112,7 +119,7 @@ def obstacles(batch: Batch, settings: Settings) -> dict[int, str]:
     return reasons
 
 
-def estimate_as_arrays(batch: Batch, times: Floats, settings: Settings) -> Arrays:
+def estimate_as_arrays(batch: Batch, times: Times, settings: Settings) -> Arrays:
     """Fit a batch that has no `obstacles`. A curve's result does not depend on the others."""
     return Estimates.join(
         _estimate(group, forms, times, settings) for forms, group in _groups(batch, settings)
@@ -129,7 +136,7 @@ def _groups(batch: Batch, settings: Settings) -> Iterable[tuple[list[Form], Batc
                 yield settings.forms(starts_at_zero, fit_decay), batch[rows]
 
 
-def _estimate(batch: Batch, forms: list[Form], times: Floats, settings: Settings) -> Estimates:
+def _estimate(batch: Batch, forms: list[Form], times: Times, settings: Settings) -> Estimates:
     data = batch.samples
     fit_decay = forms[0].fit_decay
     decay = 1 / data.step if fit_decay else np.log(2) / batch.half_life
@@ -137,28 +144,32 @@ def _estimate(batch: Batch, forms: list[Form], times: Floats, settings: Settings
     decay = average.decay() if fit_decay else decay
     half_life = np.log(2) / decay if fit_decay else batch.half_life
 
-    # The first column starts each gene's integration; nothing is extrapolated.
-    grid = np.clip(np.append(-np.inf, times), data.time[:, :1], data.time[:, -1:])
-    rate, mrna = average.curves(grid)
+    # Each gene's integration starts at its own first sample, and nothing is extrapolated.
+    first, last = data.time[:, :1], data.time[:, -1:]
+    dense = np.union1d(times.fine, times.reported)
+    dense_grid = np.clip(dense, first, last)
+    dense_rate, dense_mrna = average.curves(dense_grid)
+    wanted = np.union1d(0, np.searchsorted(dense, times.reported))
+    grid, rate, mrna = (np.take(values, wanted, axis=1) for values in (dense_grid, dense_rate, dense_mrna))
+
     columns = {"rate": rate, "rate_over_km": rate / decay[:, None], "mrna": mrna}
     if settings.bands:
         noise = bands.half_width(average, forms[-1], grid, rate)
         columns |= _limits(batch, forms, grid, rate, noise, settings.knots)
-    columns = {name: data.scale[:, None] * values[:, 1:] for name, values in columns.items()}
     sound = np.isfinite(average.criterion) & np.isfinite(sum(columns.values())).all(axis=1)
-    row, column = np.nonzero((grid[:, 1:] == times) & sound[:, None])
+    row, column = np.nonzero(
+        (grid == dense[wanted]) & np.isin(dense[wanted], times.reported) & sound[:, None]
+    )
     rates = pd.DataFrame(
-        {"curve": batch.curve[row], "time": times[column], "half_life": half_life[row]}
-        | {name: values[row, column] for name, values in columns.items()}
+        {"curve": batch.curve[row], "time": grid[row, column], "half_life": half_life[row]}
+        | {name: _rounded(values[row, column] * data.scale[row]) for name, values in columns.items()}
     )
 
     fits = _describe(average)
     fits.insert(0, "curve", batch.curve)
     fits.insert(1, "half_life", half_life)
-    fits["rate_peak_time"], fits["mrna_peak_time"] = (
-        np.take_along_axis(grid[:, 1:], columns[name].argmax(axis=1)[:, None], axis=1)[:, 0]
-        for name in ("rate", "mrna")
-    )
+    for name, values in (("rate", dense_rate), ("mrna", dense_mrna)):
+        fits[f"{name}_peak_time"] = dense_grid[np.arange(len(data)), values.argmax(axis=1)]
     splines = _spline_table(average, batch.curve)
     return Estimates(fits[sound], rates, splines[splines["curve"].isin(batch.curve[sound])])
 
@@ -233,6 +244,13 @@ def _spline_table(average: Average, curve: Integers) -> pd.DataFrame:
         }
         tables.append(pd.DataFrame(table))
     return pd.concat(tables)
+
+
+def _rounded(values: Floats) -> Floats:
+    """Keep eight significant digits, which is all that the quadrature gives and halves the saved table."""
+    power = np.floor(np.log10(np.abs(values), out=np.zeros_like(values), where=values != 0))
+    factor = 10.0 ** np.minimum(7 - power, 300)
+    return np.round(values * factor) / factor
 
 
 def _as_text(rows: Floats) -> list[str]:

@@ -20,8 +20,7 @@ Noise = Literal["mixed", "proportional", "constant"]
 Objective = Callable[[Floats, Integers], tuple[Floats, Floats, Floats]]
 
 # Without a floor on the variance, exact zeros would make the likelihood unbounded.
-_LEAST_VARIANCE = 1e-3**2
-_GREATEST_VARIANCE = 2.0**2
+LEAST_SD, GREATEST_SD = 1e-3, 2.0
 _LOG_RATE_RANGE = (-25.0, 12.0)  # of R / k, relative to the gene's largest mean
 _LOG_DECAY_RANGE = 3.5  # a fitted k stays within this many e-folds of its start
 _LONGEST_STEP = 3.0  # a longer fall in log R can land where the cost is flat, and never return
@@ -70,7 +69,8 @@ class Splines:
         if form.initial == "free":
             x[:, START] = np.maximum(samples.mean[:, 0], 0)
         x[:, LOG_DECAY] = np.log(decay)
-        x[:, FLOOR] = {"mixed": 0.02**2, "proportional": _LEAST_VARIANCE, "constant": 0.1**2}[form.noise]
+        x[:, FLOOR] = {"mixed": 0.02**2, "proportional": LEAST_SD**2, "constant": 0.1**2}[form.noise]
+        x[:, FLOOR] += samples.resolution**2
         x[:, SLOPE] = 0.0 if form.noise == "constant" else 0.2**2
         return splines
 
@@ -100,7 +100,7 @@ class Splines:
         evaluate, here = self._objective(free, prior)
         return evaluate(here, np.arange(len(here)))
 
-    def optimized(self, free: Integers, prior: Floats | None = None, tolerance: float = 1e-7) -> Splines:
+    def optimized(self, free: Integers, prior: Floats | None = None, tolerance: float = 1e-6) -> Splines:
         """Minimise -log L over `free`; `prior` is a precision matrix for the coefficients."""
         evaluate, here = self._objective(free, prior)
         lower, upper = (bound[free] for bound in _bounds(self.size))
@@ -144,6 +144,8 @@ class Splines:
         step = self.samples.step
         origin = np.zeros_like(self.x)
         origin[:, LOG_DECAY] = -np.log(step)
+        # Zero counts are not exact. Taken as exact, they would drag the curve down to meet them.
+        origin[:, FLOOR] = self.samples.resolution**2
         decay = 1 / step if self.form.fit_decay else np.exp(self.x[:, LOG_DECAY])
         usual_rate = np.maximum(decay, 1 / self.samples.span)
         origin[:, : self.size] = np.log(usual_rate + self.offset)[:, None]
@@ -154,7 +156,7 @@ def _bounds(size: int) -> tuple[Floats, Floats]:
     lower, upper = np.zeros(size + EXTRAS), np.full(size + EXTRAS, np.inf)
     lower[:size], upper[:size] = _LOG_RATE_RANGE
     lower[LOG_DECAY], upper[LOG_DECAY] = -_LOG_DECAY_RANGE, _LOG_DECAY_RANGE
-    lower[FLOOR:], upper[FLOOR:] = _LEAST_VARIANCE, _GREATEST_VARIANCE
+    lower[FLOOR:], upper[FLOOR:] = LEAST_SD**2, GREATEST_SD**2
     return lower, upper
 
 
@@ -162,7 +164,7 @@ def fit_splines(samples: Samples, form: Form, knots: Floats, decay: Floats) -> S
     """Fit each gene by maximum likelihood. `decay` is k, or where a fitted k starts."""
     guess = Splines.guess(samples, form, knots, decay)
     # Released from the start, the variance would grow to excuse a poor first curve.
-    shaped = guess.optimized(form.shaping(guess.size), tolerance=1e-3)
+    shaped = guess.optimized(form.shaping(guess.size), tolerance=1e-2)
     return shaped.optimized(form.free(guess.size))
 
 

@@ -1,4 +1,4 @@
-"""The times at which curves are reported."""
+"""The times at which curves are computed and reported."""
 
 from __future__ import annotations
 
@@ -6,20 +6,26 @@ import numpy as np
 
 from sbmlkit.methods.splindid.samples import Floats
 
-_USUAL_STEPS = 120
+MOST_CURVES_IN_DETAIL = 1000
 _MOST_SAMPLING_TIMES = 250
 
 
-def reporting_times(sampling_times: Floats) -> Floats:
-    """Return the sampling times with even steps between them, at least four to an interval.
+def fine_times(sampling_times: Floats) -> Floats:
+    """Return the sampling times with even steps between them: about 120, and at least four to an interval."""
+    return _subdivide(sampling_times, steps=120, least_parts=4)
 
-    Of very many sampling times, an evenly ranked selection is kept.
-    """
+
+def reporting_times(sampling_times: Floats, curves: int) -> Floats:
+    """Return the fine times, or about 50 where so many curves would make the table unwieldy."""
+    if curves <= MOST_CURVES_IN_DETAIL:
+        return fine_times(sampling_times)
+    return _subdivide(sampling_times, steps=50, least_parts=2)
+
+
+def _subdivide(sampling_times: Floats, steps: int, least_parts: int) -> Floats:
     times = np.unique(sampling_times)
-    if len(times) < 2:
-        return times
     if len(times) > _MOST_SAMPLING_TIMES:
         times = times[np.linspace(0, len(times) - 1, _MOST_SAMPLING_TIMES).round().astype(int)]
-    parts = max(round(_USUAL_STEPS / (len(times) - 1)), 4)
+    parts = max(round(steps / (len(times) - 1)), least_parts)
     between = times[:-1, None] + np.diff(times)[:, None] * np.arange(parts) / parts
     return np.append(between, times[-1])

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from sbmlkit.jit import inner_kernel, kernel
+from sbmlkit.jit import lean_inner_kernel, lean_kernel
 from sbmlkit.methods.splindid.samples import Floats
 
 # Positions from the end of a parameter vector. The variance of a sample is FLOOR + SLOPE * M**2.
@@ -22,7 +22,7 @@ _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(5)
 _E_FOLDS = 3.0
 
 
-@inner_kernel
+@lean_inner_kernel
 def basis(knots: Floats, piece: int, time: float) -> tuple[float, float, float, float]:
     """Return the four B-splines that are not zero between knots `piece` + 3 and `piece` + 4."""
     k1, k2, k3 = knots[piece + 1], knots[piece + 2], knots[piece + 3]
@@ -41,7 +41,7 @@ def basis(knots: Floats, piece: int, time: float) -> tuple[float, float, float, 
     )
 
 
-@inner_kernel
+@lean_inner_kernel
 def find_piece(knots: Floats, time: float, piece: int) -> int:
     """Return the piece of the spline that holds `time`, searching upwards from `piece`."""
     while piece < len(knots) - 8 and knots[piece + 4] <= time:
@@ -49,14 +49,14 @@ def find_piece(knots: Floats, time: float, piece: int) -> int:
     return piece
 
 
-@inner_kernel
+@lean_inner_kernel
 def spline(knots: Floats, x: Floats, piece: int, time: float) -> float:
     """Return S at `time`, which lies in `piece`."""
     b0, b1, b2, b3 = basis(knots, piece, time)
     return b0 * x[piece] + b1 * x[piece + 1] + b2 * x[piece + 2] + b3 * x[piece + 3]
 
 
-@inner_kernel
+@lean_inner_kernel
 def _panel_end(knots: Floats, piece: int, left: float, end: float, decay: float, swing: float) -> float:
     """Return how far from `left` one quadrature rule reaches; S varies by `swing` in the piece."""
     limit = min(end, knots[piece + 4]) if piece < len(knots) - 8 else end
@@ -69,7 +69,7 @@ def _panel_end(knots: Floats, piece: int, left: float, end: float, decay: float,
     return right if right > left else limit  # rounding can leave no room for a narrower panel
 
 
-@kernel
+@lean_kernel
 def integrate(
     times: Floats,
     knots: Floats,
@@ -95,15 +95,16 @@ def integrate(
         mrna[0] = x[size]
         jacobian[0, size] = 1.0
 
-    piece = 0
+    piece, kept, lost, last_folds = 0, 1.0, 0.0, 0.0
     for j in range(1, len(times)):
         left, end = times[j - 1], times[j]
         folds = decay * (end - left)
-        kept = math.exp(-folds)
+        if folds != last_folds:  # most series are evenly spaced
+            kept, lost, last_folds = math.exp(-folds), -math.expm1(-folds), folds
         row = jacobian[j]
         for column in range(size + 2):
             row[column] = kept * jacobian[j - 1, column]
-        removed = -offset * math.expm1(-folds) / decay
+        removed = offset * lost / decay
         level = kept * mrna[j - 1] - removed
         by_decay = removed - folds * kept * (mrna[j - 1] + offset / decay)
 

@@ -59,6 +59,9 @@ def score(
                 along_mean = replicates * precision * by_mean[a]
                 along_variance = 0.5 * replicates * by_variance[a]
                 gradient[i, a] += 0.5 * (replicates - misfit) * by_variance[a] - residual * along_mean
-                for b in range(unknowns):
+                for b in range(np.uint64(a + 1)):  # unsigned indices skip the wrap-around test
                     fisher[i, a, b] += along_mean * by_mean[b] + along_variance * by_variance[b]
+        for a in range(unknowns):
+            for c in range(a):
+                fisher[i, c, a] = fisher[i, a, c]
     return cost, gradient, fisher

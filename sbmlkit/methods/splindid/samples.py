@@ -21,6 +21,7 @@ class Samples:
 
     length: Integers  # distinct times of each gene
     scale: Floats  # its largest mean, in the unit of the data
+    resolution: Floats  # what a value of zero may hide; 0 for a gene with no zeros after its first time
     time: Floats
     count: Floats  # replicates
     mean: Floats
@@ -50,7 +51,7 @@ class Samples:
         length = np.bincount(row, minlength=genes)
         column = np.arange(len(row)) - (np.cumsum(length) - length)[row]
 
-        def spread(values: Floats, padding: float) -> Floats:
+        def spread(values: np.ndarray, padding: float) -> Floats:
             table = np.full((genes, max(length.max(), 1)), padding)
             table[row, column] = values
             return table
@@ -60,9 +61,13 @@ class Samples:
         divisor = np.where(scale > 0, scale, 1.0)
         squares = replicates * ((value - mean[point]) / divisor[gene]) ** 2
         squares += (replicates - 1) * (sd / divisor[gene]) ** 2
+        smallest = np.full(genes, np.inf)
+        np.minimum.at(smallest, gene[value > 0], value[value > 0])
+        has_zeros = np.bincount(gene[(value == 0) & (column[point] > 0)], minlength=genes) > 0
         return cls(
             length=length,
             scale=scale,
+            resolution=np.where(has_zeros & (scale > 0), 0.5 * smallest / divisor, 0.0),
             time=np.maximum.accumulate(spread(time[opens], -np.inf), axis=1),
             count=spread(count, 0.0),
             mean=means / divisor[:, None],
@@ -75,7 +80,8 @@ class Samples:
     def __getitem__(self, rows: Integers) -> Samples:
         width = self.length[rows].max(initial=1)
         tables = (table[rows, :width] for table in (self.time, self.count, self.mean, self.scatter))
-        return Samples(self.length[rows], self.scale[rows], *map(np.ascontiguousarray, tables))
+        length, scale, resolution = self.length[rows], self.scale[rows], self.resolution[rows]
+        return Samples(length, scale, resolution, *map(np.ascontiguousarray, tables))
 
     @property
     def size(self) -> Floats:
