@@ -13,7 +13,7 @@ from sbmlkit.problem.model import Model
 class Accuracy:
     """Error tolerances of one integration step."""
 
-    relative: float = 1e-8
+    relative: float = 1e-10
     floor: float = 1e-4  # the absolute tolerance is relative * floor * the model's smallest scale
     sensitivity_factor: float = 10.0  # sensitivities may be this much less accurate than values
     max_steps: int = 100_000  # between two output times

@@ -73,9 +73,9 @@ def central_differences(objective, x):
 @pytest.mark.parametrize("name", BENCHMARKS)
 def test_benchmark_gradient_on_both_engines(reference, name):
     problem = sbmlkit.load(reference / "petab-cases" / "benchmarks" / name / f"{name}.yaml")
-    tight = Objective(problem, "compiled", Accuracy(1e-13))
+    tight = Objective(problem, "compiled", Accuracy(1e-12))
     # At the optimum the gradient is rounding noise, so look beside it.
-    x = tight.nominal * (1 + 0.01 * np.random.default_rng(0).uniform(-1, 1, len(tight.space)))
+    x = tight.nominal * (1 + 0.001 * np.random.default_rng(0).uniform(-1, 1, len(tight.space)))
     expected = central_differences(tight, x)
 
     for engine in ("compiled", "roadrunner"):

@@ -1,0 +1,2 @@
+adapt:
+  vary: [k1]
