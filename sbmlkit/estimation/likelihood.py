@@ -55,8 +55,8 @@ class Likelihood:
         self.rows = np.flatnonzero(problem.measurements["value"].notna())
         self._table = problem.measurements.iloc[self.rows]
         observables = [problem.observables[name] for name in self._table["observable"]]
-        self._factors = np.array([LOG_FACTORS[observable.transformation] for observable in observables])
-        self.logarithmic = self._factors > 0
+        self.log_factors = np.array([LOG_FACTORS[observable.transformation] for observable in observables])
+        self.logarithmic = self.log_factors > 0
         self.laplace = np.array(
             [observable.distribution == "laplace" for observable in observables], dtype=bool
         )
@@ -68,8 +68,8 @@ class Likelihood:
         """Values on their observables' scales, and the slope of that map."""
         with np.errstate(all="ignore"):
             return (
-                np.where(self.logarithmic, np.log(values) / self._factors, values),
-                np.where(self.logarithmic, 1 / (values * self._factors), 1.0),
+                np.where(self.logarithmic, np.log(values) / self.log_factors, values),
+                np.where(self.logarithmic, 1 / (values * self.log_factors), 1.0),
             )
 
     def __call__(self, prediction: Prediction) -> Score:

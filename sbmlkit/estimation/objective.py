@@ -32,6 +32,10 @@ class Evaluation:
     def hessian(self) -> np.ndarray:
         return self.score.fisher + np.diag(self.prior[2])
 
+    @property
+    def terms(self) -> tuple[float, np.ndarray, np.ndarray]:
+        return self.value, self.gradient, self.hessian
+
 
 class Objective:
     def __init__(self, problem: Problem, engine: str = "auto", accuracy: Accuracy | None = None) -> None:
@@ -54,21 +58,23 @@ class Objective:
         return values
 
     def predict(self, x: np.ndarray, *, slopes: bool = True) -> Prediction:
-        values = self.parameters(x)
-        if not slopes:
-            return self.simulator.predict(values)
-        linear, chain = (
-            self.simulator.predict(values, self._estimated),
-            self.space.slopes(values[self._estimated]),
-        )
+        return self.predict_linear(self.space.to_linear(x), np.arange(len(x) if slopes else 0))
+
+    def predict_linear(self, estimates: np.ndarray, by: np.ndarray) -> Prediction:
+        """At linear values of the estimated parameters, with slopes by the scaled ones at positions `by`."""
+        values = self._nominal.copy()
+        values[self._estimated] = estimates
+        linear, chain = self.simulator.predict(values, self._estimated[by]), self.space.slopes(estimates)[by]
         return replace(
             linear,
             simulation_slopes=linear.simulation_slopes * chain,
             sigma_slopes=linear.sigma_slopes * chain,
         )
 
-    def __call__(self, x: np.ndarray, *, slopes: bool = True) -> Evaluation:
-        """Raises a `RunError` with the reason if the point cannot be evaluated."""
-        prediction = self.predict(x, slopes=slopes)
+    def evaluation(self, x: np.ndarray, prediction: Prediction) -> Evaluation:
         prior = tuple(part[0] for part in self.space.prior_terms(x[None]))
         return Evaluation(prediction, self.likelihood(prediction), prior)
+
+    def __call__(self, x: np.ndarray, *, slopes: bool = True) -> Evaluation:
+        """Raises a `RunError` with the reason if the point cannot be evaluated."""
+        return self.evaluation(x, self.predict(x, slopes=slopes))

@@ -1,0 +1,130 @@
+"""One local minimisation within bounds, of any cost that has a gradient and a Gauss-Newton Hessian."""
+
+import logging
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sbmlkit.errors import RunError
+from sbmlkit.estimation.solver import minimize_batch
+
+Terms = tuple[float, np.ndarray, np.ndarray]  # a value, its gradient and its approximate Hessian
+Cost = Callable[[np.ndarray], Terms]  # raises a RunError, with the reason, where it cannot be evaluated
+
+
+@dataclass(frozen=True)
+class Descent:
+    """The best point that was seen. `value` is infinite if even the start could not be evaluated."""
+
+    x: np.ndarray
+    value: float
+    converged: bool
+    message: str
+    evaluations: int
+
+
+class _Watched:
+    """A cost on its free variables that keeps its best point, and is infinite where it cannot be evaluated."""
+
+    def __init__(self, cost: Cost, start: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> None:
+        self._cost, self._lower, self._upper = cost, lower, upper
+        self.x, self.value = np.clip(start, lower, upper), np.inf
+        self.evaluations, self.failure, self._failed_at = 0, "", -np.inf
+        self._free = np.flatnonzero(lower < upper)
+        # Trust regions begin at a radius of 1, which suits a variable of 1e-9 only in its own units.
+        self._units = np.minimum(upper - lower, 1)[self._free]
+        self.start, self.lower, self.upper = (
+            point[self._free] / self._units for point in (self.x, lower, upper)
+        )
+
+    def __call__(self, point: np.ndarray) -> Terms:
+        x, free, units = self.x.copy(), self._free, self._units
+        x[free] = np.clip(point * units, self._lower[free], self._upper[free])
+        self.evaluations += 1
+        try:
+            value, gradient, hessian = self._cost(x)
+            if not np.isfinite(value + gradient.sum() + hessian.sum()):
+                raise RunError("The cost or its slopes are not finite numbers.")
+        except RunError as error:
+            self.failure, self._failed_at = str(error), self.evaluations
+            return np.inf, np.full(len(free), np.nan), np.full((len(free), len(free)), np.nan)
+        if value < self.value:
+            self.x, self.value = x, float(value)
+        return value, gradient[free] * units, hessian[free][:, free] * np.outer(units, units)
+
+    @property
+    def is_blocked(self) -> bool:
+        """Did it stop next to points that cannot be evaluated?"""
+        return self.evaluations - self._failed_at < 3
+
+
+def descend(
+    cost: Cost,
+    start: np.ndarray,
+    lower: np.ndarray,
+    upper: np.ndarray,
+    *,
+    optimizer: str = "fides",
+    tolerance: float = 1e-7,
+    max_iterations: int = 1000,
+) -> Descent:
+    """Minimise `cost` from `start`. A variable whose bounds are equal is held.
+
+    Parameters
+    ----------
+    optimizer
+        "fides" for Fides through pyPESTO, or "lm" for the Levenberg-Marquardt solver of this package.
+    tolerance
+        The fall in cost for which one more step is not worth taking.
+    """
+    watched = _Watched(cost, np.asarray(start, dtype=float), np.asarray(lower), np.asarray(upper))
+    with np.errstate(all="ignore"):
+        if len(watched.start):
+            converged, message = _OPTIMIZERS[optimizer](watched, tolerance, max_iterations)
+        else:
+            watched(watched.start)
+            converged, message = True, "Nothing was left to search for."
+    if np.isinf(watched.value):
+        converged, message = False, watched.failure
+    elif watched.is_blocked:
+        converged, message = False, f"Stopped next to points that cannot be evaluated. {watched.failure}"
+    return Descent(watched.x, watched.value, converged, message, watched.evaluations)
+
+
+def fides_optimizer(tolerance: float = 1e-7, max_iterations: int = 1000) -> Any:
+    """pyPESTO's Fides, on the Gauss-Newton Hessian throughout."""
+    from pypesto.optimize import FidesOptimizer
+
+    options = {"fatol": tolerance, "frtol": 0.0, "gatol": 0.0, "xtol": 1e-9, "maxiter": max_iterations}
+    return FidesOptimizer(hessian_update=None, options=options, verbose=logging.CRITICAL)
+
+
+def _by_fides(cost: _Watched, tolerance: float, max_iterations: int) -> tuple[bool, str]:
+    import pypesto
+
+    objective = pypesto.Objective(fun=cost, grad=True, hess=True)
+    problem = pypesto.Problem(objective, cost.lower, cost.upper, copy_objective=False)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            found = fides_optimizer(tolerance, max_iterations).minimize(problem, cost.start, "0")
+    except (ValueError, ArithmeticError, AssertionError) as error:
+        return False, f"Fides could not compute a step: {error}"
+    return found.exitflag > 0, f"{found.message}."
+
+
+def _by_levenberg_marquardt(cost: _Watched, tolerance: float, max_iterations: int) -> tuple[bool, str]:
+    def evaluate(points: np.ndarray, _: np.ndarray) -> tuple[np.ndarray, ...]:
+        return tuple(np.array([part], dtype=float) for part in cost(points[0]))
+
+    found = minimize_batch(
+        evaluate, cost.start[None], cost.lower, cost.upper, tolerance=tolerance, max_iterations=max_iterations
+    )
+    if found.converged[0]:
+        return True, "Converged."
+    return False, "Reached maximum number of allowed iterations."
+
+
+_OPTIMIZERS = {"fides": _by_fides, "lm": _by_levenberg_marquardt}

@@ -1,0 +1,88 @@
+"""Many independent searches for the best fit. Each depends on the seed and its own number alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sbmlkit.errors import RunError, require
+from sbmlkit.estimation.inner import Reduced
+from sbmlkit.estimation.local import Descent, descend
+from sbmlkit.estimation.runner import Arrays, Runner, member_generator
+
+OPTIMIZERS = ("fides", "scatter", "lm")
+SAME_OPTIMUM = 0.01  # costs that differ by less are one optimum
+
+
+@dataclass(frozen=True)
+class Search:
+    """How each start is run."""
+
+    reduced: Reduced
+    seed: int
+    optimizer: str = "fides"
+    max_iterations: int = 1000
+
+    def __post_init__(self) -> None:
+        require(
+            self.optimizer in OPTIMIZERS,
+            f"There is no optimizer {self.optimizer!r}, only {', '.join(OPTIMIZERS)}.",
+        )
+        require(self.max_iterations >= 1, f"max_iterations must be at least 1; got {self.max_iterations}.")
+
+    def start_point(self, index: int) -> np.ndarray:
+        """The random start of that number, with all estimated parameters."""
+        space = self.reduced.objective.space
+        return space.starts_at(member_generator(self.seed, index).random((1, len(space))))[0]
+
+    def __call__(self, task: tuple[int, np.ndarray]) -> Arrays:
+        (index, start), reduced = task, self.reduced
+        if self.optimizer == "scatter":
+            found = self._scatter(index, start[reduced.outer])
+        else:
+            found = descend(
+                reduced,
+                start[reduced.outer],
+                reduced.lower,
+                reduced.upper,
+                optimizer=self.optimizer,
+                max_iterations=self.max_iterations,
+            )
+        x = reduced.solve(found.x)[0] if np.isfinite(found.value) else start
+        return {name: np.array(part) for name, part in {**vars(found), "x": x}.items()}
+
+    def _scatter(self, index: int, start: np.ndarray) -> Descent:
+        from sbmlkit.estimation.scatter import scatter_search
+
+        reduced, random = self.reduced, member_generator(self.seed, index, 1)
+        space = reduced.objective.space
+        return scatter_search(
+            lambda x: reduced.solve(x, slopes=False)[1].value,
+            reduced,
+            lambda count: space.starts_at(random.random((count, len(space))))[:, reduced.outer],
+            start,
+            reduced.lower,
+            reduced.upper,
+            int(random.integers(2**32)),
+        )
+
+
+def multistart(search: Search, count: int, guesses: Sequence[np.ndarray], runner: Runner) -> list[Descent]:
+    """Run `count` starts: first the guesses, then random points.
+
+    Raises
+    ------
+    RunError
+        If every start fails, with some of the reasons.
+    """
+    tasks = {str(k): (k, guesses[k] if k < len(guesses) else search.start_point(k)) for k in range(count)}
+    descents = [
+        Descent(
+            stored["x"], *(stored[name].item() for name in ("value", "converged", "message", "evaluations"))
+        )
+        for stored in runner.map(search, tasks, label="Fitting")
+    ]
+    if all(np.isinf(descent.value) for descent in descents):
+        reasons = list(dict.fromkeys(descent.message for descent in descents))[:3]
+        raise RunError("\n  ".join([f"All {count} starts failed. Among the reasons:", *reasons]))
+    return descents

@@ -1,0 +1,168 @@
+"""Which estimated parameters are only scales, offsets or noise levels, read from the formulas."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from sbmlkit.problem.expression import (
+    ONE,
+    ZERO,
+    Expr,
+    gradients,
+    in_order,
+    number,
+    substitute,
+    symbol,
+    symbols,
+)
+from sbmlkit.problem.problem import Observable, Problem
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Each measured row's scale, offset and noise level, as positions among the estimated parameters, or -1."""
+
+    scale: np.ndarray
+    offset: np.ndarray
+    noise: np.ndarray
+    blocks: list[tuple[np.ndarray, np.ndarray]]  # scales and offsets that share rows, and those rows
+    noise_groups: list[tuple[int, np.ndarray]]  # a noise level and its rows
+
+
+@dataclass(frozen=True)
+class _Kind:
+    """Rows whose formulas have the same parameters in the same places."""
+
+    observable: Observable
+    formula: Expr
+    noise: Expr
+    rows: list[int]
+
+
+def find_roles(problem: Problem, rows: np.ndarray, wanted: bool = True) -> Roles:
+    """The roles in these rows of the measurement table. Unless they are `wanted`, nothing has one."""
+    kinds = _kinds(problem, rows) if wanted else []
+    inner = {
+        name
+        for name in set(problem.estimated) - _used_by_the_model(problem)
+        if (parameter := problem.parameters[name]).prior is None and parameter.lower < parameter.upper
+    }
+    position = {name: column for column, name in enumerate(problem.estimated)}
+    while True:
+        columns, refused = np.full((3, len(rows)), -1), set()
+        uses = defaultdict(set)
+        for kind in kinds:
+            found, misused = _roles_in(kind, inner, problem)
+            refused |= misused
+            columns[:, kind.rows] = [[position.get(name, -1)] for name in found]
+            for role, name in enumerate(found):
+                observable = kind.observable
+                uses[name].add(
+                    (role, observable.distribution, role == 0 and observable.transformation != "lin")
+                )
+        refused |= {name for name, ways in uses.items() if name and len(ways) > 1}
+        blocks = [] if refused else _blocks(columns[0], columns[1])
+        # A block is solved before its noise is known, so all its rows need the same noise level.
+        for _, members in blocks:
+            if len(levels := np.unique(columns[2, members])) > 1:
+                refused |= {problem.estimated[column] for column in levels if column >= 0}
+        if not refused:
+            groups = [(int(c), np.flatnonzero(columns[2] == c)) for c in np.unique(columns[2]) if c >= 0]
+            return Roles(columns[0], columns[1], columns[2], blocks, groups)
+        inner -= refused
+
+
+def noise_is_estimated(problem: Problem, rows: np.ndarray) -> np.ndarray:
+    """For these rows of the measurement table: can the noise change with the estimated parameters?"""
+    fixed = problem.parameters.keys() - set(problem.estimated)
+    moving = ({*problem.model.variables} - fixed) | set(problem.estimated)
+    estimated = np.zeros(len(rows), dtype=bool)
+    for kind in _kinds(problem, rows):
+        estimated[kind.rows] = not moving.isdisjoint(symbols([kind.noise]))
+    return estimated
+
+
+def _used_by_the_model(problem: Problem) -> set[str]:
+    model = problem.model
+    changes = [period.changes for periods in problem.experiments.values() for period in periods]
+    changes += [event.assignments for event in model.events]
+    formulas = [*model.rates, *model.initial.values(), *model.volumes.values()]
+    formulas += [part for event in model.events for part in (event.trigger, event.priority or ZERO)]
+    formulas += [value for change in changes for value in change.values()]
+    # RoadRunner evaluates the delays, so their parameters are not seen here.
+    in_delays = model.variables if any(event.delayed for event in model.events) else ()
+    return {*symbols(formulas), *model.states, *in_delays, *(name for change in changes for name in change)}
+
+
+def _kinds(problem: Problem, rows: np.ndarray) -> list[_Kind]:
+    table, members = problem.measurements.iloc[rows], defaultdict(list)
+    for row, (name, own, for_noise) in enumerate(
+        zip(table["observable"], table["overrides"], table["noise_overrides"], strict=True)
+    ):
+        # Of numbers only zero changes a formula's form.
+        members[name, *(item if isinstance(item, str) else item == 0 for item in (*own, *for_noise))].append(
+            row
+        )
+    kinds = []
+    for (name, *items), own_rows in members.items():
+        observable = problem.observables[name]
+        placeholders = (*observable.placeholders, *observable.noise_placeholders)
+        given = {
+            placeholder: symbol(item) if isinstance(item, str) else number(0) if item else symbol("<number>")
+            for placeholder, item in zip(placeholders, items, strict=True)
+        }
+        formula, noise = substitute([observable.formula, observable.noise], given)
+        kinds.append(_Kind(observable, formula, noise, own_rows))
+    return kinds
+
+
+def _roles_in(kind: _Kind, inner: Collection[str], problem: Problem) -> tuple[tuple[str, str, str], set[str]]:
+    """The scale, offset and noise level ("" for none), and the candidates that occur in another way."""
+    in_formula, in_noise = (
+        [name for name in symbols([f]) if name in inner] for f in (kind.formula, kind.noise)
+    )
+    normal, linear = kind.observable.distribution == "normal", kind.observable.transformation == "lin"
+    slopes = gradients([kind.formula], in_formula)[0]
+    offset = next((n for n in in_formula if normal and linear and _is_term(n, kind.formula, slopes)), "")
+    rest = substitute([kind.formula], {offset: ZERO})[0] if offset else kind.formula
+    positive = {name for name in (*in_formula, *in_noise) if problem.parameters[name].lower > 0}
+    scale = next((n for n in in_formula if normal and (linear or n in positive) and _is_factor(n, rest)), "")
+    level = next((n for n in in_noise if problem.parameters[n].lower >= 0 and _is_factor(n, kind.noise)), "")
+    return (scale, offset, level), (set(in_formula) - {scale, offset}) | (set(in_noise) - {level})
+
+
+def _is_term(name: str, formula: Expr, slopes: dict[str, Expr]) -> bool:
+    """A slope of one is not enough, as the name could also move a step."""
+    found = {symbol(name)}
+    for node in in_order([formula]):
+        if not found.isdisjoint(node.args):
+            if node.op not in ("add", "sub", "neg"):
+                return False
+            found.add(node)
+    return slopes.get(name) is ONE
+
+
+def _is_factor(name: str, formula: Expr) -> bool:
+    """Whether the formula is proportional to this symbol."""
+    degree: dict[Expr, float] = {}
+    for node in in_order([formula]):
+        inner = [degree[arg] for arg in node.args]
+        if not any(inner):
+            degree[node] = node.name == name
+        elif node.op in ("mul", "div"):
+            degree[node] = inner[0] + (inner[1] if node.op == "mul" else np.nan if inner[1] else 0)
+        else:
+            degree[node] = inner[0] if node.op in ("add", "sub", "neg") and inner[0] == inner[-1] else np.nan
+    return degree[formula] == 1
+
+
+def _blocks(scale: np.ndarray, offset: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    groups: list[set[int]] = []
+    for pair in dict.fromkeys(zip(scale.tolist(), offset.tolist(), strict=True)):
+        if joined := set(pair) - {-1}:
+            touching = [group for group in groups if group & joined]
+            groups = [group for group in groups if not group & joined] + [joined.union(*touching)]
+    columns = [np.array(sorted(group)) for group in groups]
+    return [(own, np.flatnonzero(np.isin(scale, own) | np.isin(offset, own))) for own in columns]
