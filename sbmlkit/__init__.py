@@ -8,6 +8,9 @@ __version__ = "0.1.0"
 # Imported on first use, so that `import sbmlkit` and `sbmlkit --help` stay instant.
 _EXPORTS = {
     "InputError": "errors",
+    "Predictor": "api.predictor",
+    "Residuals": "estimation.custom",
+    "Traced": "estimation.traced",
     "Result": "api.result",
     "RunError": "errors",
     "data": "api.data",

@@ -4,6 +4,7 @@
 # measurements: they pin the scale and basal level of a curve that the paper normalises.
 # For pyPESTO's RoadRunner importer, the tables are sorted by condition, a time that falls on an event is moved
 # 1e-6 min later, and a time course whose SEM varies has an observable for each SEM, joined by `datasetId`.
+# The other tables here serve the paper's exact cost, which PEtab cannot state (docs/adipocyte.md).
 format_version: 1
 parameter_file: parameters.tsv
 problems:

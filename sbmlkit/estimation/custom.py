@@ -1,0 +1,101 @@
+"""A cost that a user computes from the predictions: a sum of squared residuals, with constraints."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from sbmlkit.errors import InputError, RunError
+from sbmlkit.estimation.local import Terms
+from sbmlkit.estimation.objective import Objective
+from sbmlkit.estimation.traced import Traced, traced
+
+# The penalty begins this far inside a constraint, so that its minimum lies inside too.
+CLEARANCE = 0.005
+STIFFNESS = 100.0
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """What a user's function makes of the predictions.
+
+    Attributes
+    ----------
+    residuals
+        The cost is the sum of their squares, so each should be a misfit divided by its standard error.
+    constraints
+        By name, values that must not be negative. Scale each so that 1 is a large change and 0.01 a slight one.
+    outputs
+        By name, single values to report and to put bounds on.
+    """
+
+    residuals: Any
+    constraints: Mapping[str, Any] = field(default_factory=dict)
+    outputs: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def cost(self) -> float:
+        return float(np.sum(traced(self.residuals, 0).value ** 2))
+
+    @property
+    def slack(self) -> dict[str, float]:
+        """The least value of each constraint."""
+        return {
+            name: float(traced(values, 0).value.min(initial=np.inf))
+            for name, values in self.constraints.items()
+        }
+
+    @property
+    def broken(self) -> list[str]:
+        return [name for name, slack in self.slack.items() if not slack >= 0]
+
+
+Function = Callable[[Traced], Any]  # returns Residuals, or the residuals alone
+
+
+@dataclass(frozen=True)
+class CustomCost:
+    """A user's function at points on the parameters' scales."""
+
+    objective: Objective
+    function: Function
+
+    def __call__(self, x: np.ndarray, *, slopes: bool = True) -> Residuals:
+        """All values of the result are `Traced` and finite. Raises a `RunError` if they are not."""
+        prediction = self.objective.predict(x, slopes=slopes)
+        with np.errstate(all="ignore"):
+            made = self.function(Traced(prediction.simulation, prediction.simulation_slopes))
+        made = made if isinstance(made, Residuals) else Residuals(made)
+        outputs = {name: _checked(f"The output {name!r}", value) for name, value in made.outputs.items()}
+        for name in (name for name, value in outputs.items() if len(value) != 1):
+            raise InputError(f"The output {name!r} has {len(outputs[name])} values. Give each its own name.")
+        return Residuals(
+            _checked("A residual", made.residuals),
+            {name: _checked(f"The constraint {name!r}", value) for name, value in made.constraints.items()},
+            {name: value[0] for name, value in outputs.items()},
+        )
+
+
+def penalised(made: Residuals, stiffness: float = STIFFNESS) -> Terms:
+    """The cost, with a square for each constraint that is nearly broken, and its Gauss-Newton terms."""
+    near = [stiffness * (CLEARANCE - slack[slack < CLEARANCE]) for slack in made.constraints.values()]
+    residuals = np.concatenate([made.residuals, *near])
+    values, slopes = residuals.value, residuals.slopes
+    return float(values @ values), 2 * values @ slopes, 2 * slopes.T @ slopes
+
+
+def _checked(what: str, values: Any) -> Traced:
+    parts = values if isinstance(values, list | tuple) else [values]
+    if not any(isinstance(part, Traced) for part in parts):
+        raise InputError(
+            f"{what} has no slopes, as it is a {type(values).__name__}. "
+            "Compute it from the predictions themselves, not from their `.value`."
+        )
+    flat = np.concatenate(
+        [part.reshape(-1) if isinstance(part, Traced) else np.ravel(part) for part in parts]
+    )
+    for position in np.flatnonzero(~np.isfinite(flat.value + flat.slopes.sum(axis=1))):
+        where = f" at position {position}" if len(flat) > 1 else ""
+        raise RunError(f"{what}{where} is {flat.value[position]:g}, or has slopes that are not finite.")
+    return flat
