@@ -33,6 +33,17 @@ _FILES = {
     ),
     _RESPONDERS: ("Data/MS data", "1482413a8eff22cac6dc5b2dfdd5c9cb44df3fcab549b95e3e76ca22a1c3670f"),
 }
+_VARIABLES = ["expData", "list", "structure", "parameters", "direction_MK", "direction_LY"]
+# The reaction types that the original lists for a site, with the motif and its number of constants.
+_MOTIFS = {
+    "P": ("phos", 2),
+    "D": ("dephos", 2),
+    "PM": ("saturating", 3),
+    "P PO": ("double_phos", 3),
+    "D DO": ("double_dephos", 3),
+    "PO DO": ("phos_dephos", 2),
+    "P O O": ("pool", 4),
+}
 
 
 def files() -> list[RemoteFile]:
@@ -40,10 +51,10 @@ def files() -> list[RemoteFile]:
 
 
 def convert(paths: Mapping[str, Path]) -> dict[str, pd.DataFrame]:
-    """Return `sites`, `prior` and `perturbations` as `expand` reads them, and the `published` sites."""
+    """Return `sites`, `prior` and `perturbations` as `expand` reads them, and the published result."""
     from matio import load_from_mat
 
-    results = load_from_mat(str(paths[_RESULTS]), variable_names=["expData", "list"])
+    results = load_from_mat(str(paths[_RESULTS]), variable_names=_VARIABLES)
     measured = results["expData"][_text(results["expData"]["Source"]) != "Start"]
     windows = _text(load_from_mat(str(paths[_RESPONDERS]))["responders_sequence"]["SequenceWindow"])
     prior = load_from_mat(str(paths[_PRIOR]))["interactionsOmni"]
@@ -58,7 +69,8 @@ def convert(paths: Mapping[str, Path]) -> dict[str, pd.DataFrame]:
         "sites": _time_courses(measured, set(windows)),
         "prior": edges[(edges["source"] != "") & (edges["target"] != "")],
         "perturbations": _inhibitor_ratios(measured),
-        "published": _published_layers(results["list"]),
+        "published_model": _published_model(results),
+        "published_accuracy": _published_accuracy(results),
     }
 
 
@@ -91,8 +103,36 @@ def _inhibitor_ratios(measured: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(replicates).dropna().sort_values("site", kind="stable")
 
 
-def _published_layers(pairs: pd.DataFrame) -> pd.DataFrame:
-    """The sites of the published model. Its count of rounds includes empty ones, which are not layers."""
-    added = pairs[np.isfinite(pairs["ExpansionIteration"])]
-    rounds = added["ExpansionIteration"].groupby(_text(added["Target"]).rename("site")).min()
-    return rounds.rank(method="dense").astype(int).rename("layer").sort_values(kind="stable").reset_index()
+def _published_model(results: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Layers 1 to 56; layer 57 has no stored constants. Names repeat, so constants match by order."""
+    added = results["list"][np.isfinite(results["list"]["ExpansionIteration"])]
+    # The original counts empty rounds too.
+    layers = (
+        added["ExpansionIteration"].groupby(_text(added["Target"])).min().rank(method="dense").astype(int)
+    )
+    reactions = results["structure"].map("".join).query("Type != 'Interp9'")
+    owners = reactions["Target"].mask(reactions["Type"] == "O").ffill()
+    constants, rows = iter(np.exp(results["parameters"]["Value"])), []
+    for site, own in reactions.groupby(owners, sort=False):
+        motif, size = _MOTIFS[" ".join(own["Type"])]
+        inputs = [source.removesuffix("_p") for source in own["Source"]] + [""]
+        described = {
+            "site": site,
+            "layer": layers[site],
+            "motif": motif,
+            "input1": inputs[0],
+            "input2": inputs[1],
+        }
+        rows.append(described | {f"k{j + 1}": next(constants) for j in range(size)})
+    return pd.DataFrame(rows)
+
+
+def _published_accuracy(results: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """The stored accuracy up to each layer, at 94% inhibition."""
+    stored = {name: results[f"direction_{name}"].query("Additions > 0")["I94"] for name in ("MK", "LY")}
+    return pd.concat(
+        pd.DataFrame(
+            {"condition": name, "layer": np.arange(1, len(column) + 1), "accuracy": column.to_numpy()}
+        )
+        for name, column in stored.items()
+    )

@@ -144,6 +144,7 @@ def test_humphrey2013_converts_to_the_reference_tables(server, reference):
     expected = pd.read_csv(folder / "inhibitors.tsv", sep="\t").set_index(["site", "inhibitor"])["mean"]
     found = tables["perturbations"].groupby(["site", "condition"])["value"].mean()
     np.testing.assert_allclose(found, expected.sort_index(), rtol=1e-6)
-    published = pd.read_csv(folder / "published_model.tsv", sep="\t").set_index("site")["layer"]
-    assert tables["published"].set_index("site")["layer"].to_dict() == published.to_dict()
+    expected = pd.read_csv(folder / "published_model.tsv", sep="\t").fillna({"input2": ""})
+    found = tables["published_model"]
+    pd.testing.assert_frame_equal(found, expected[found.columns], check_dtype=False, rtol=1e-8)
     assert tables["sites"].groupby("site")["responder"].first().sum() == 813

@@ -1,0 +1,104 @@
+"""The ways a site can depend on its parents, each defined once.
+
+A site has a total amount of 100, of which ``p`` is phosphorylated and ``q`` is unavailable::
+
+    dp/dt = a (100 - p - q) - (b + to_pool) p
+    dq/dt = to_pool p - from_pool q
+
+A motif lists its constants k1, k2, ... and says what each does. The compiled fitter reads that
+list as the arrays ``ROLES`` and ``INPUTS``; the SBML writer reads it through ``Motif.rate``.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sbmlkit.problem.expression import ZERO, Expr
+
+TOTAL = 100.0
+MAX_CONSTANTS = 4
+
+# What a constant does. ON and OFF add a term to a and b; HALF saturates the term of k1.
+UNUSED, ON, OFF, HALF, TO_POOL, FROM_POOL = range(6)
+# What it multiplies.
+NOTHING, FIRST, SECOND = range(3)
+
+
+@dataclass(frozen=True)
+class Motif:
+    """A rate law: the role and the input of each constant, in the order k1, k2, ..."""
+
+    name: str
+    constants: tuple[tuple[int, int], ...]
+
+    @property
+    def has_pool(self) -> bool:
+        """Whether the site has an unavailable state."""
+        return any(role == TO_POOL for role, _ in self.constants)
+
+    def sign(self, which: int) -> int:
+        """Return +1 if input `which` raises the site, -1 if it lowers it, 0 if there is none."""
+        return ((ON, which) in self.constants) - ((OFF, which) in self.constants)
+
+    def rate(self, role: int, constants: Sequence[Expr], inputs: Sequence[Expr]) -> Expr:
+        """Return the sum of the terms with `role`."""
+        total = ZERO
+        for term, (own_role, which) in zip(constants, self.constants, strict=True):
+            if which != NOTHING:
+                term *= inputs[which - FIRST]
+            if (HALF, which) in self.constants:
+                term /= constants[self.constants.index((HALF, which))] + inputs[which - FIRST]
+            total += term if own_role == role else ZERO
+        return total
+
+
+MOTIFS = (
+    Motif("phos", ((ON, FIRST), (OFF, NOTHING))),
+    Motif("dephos", ((ON, NOTHING), (OFF, FIRST))),
+    Motif("saturating", ((ON, FIRST), (OFF, NOTHING), (HALF, FIRST))),
+    Motif("double_phos", ((ON, FIRST), (OFF, NOTHING), (ON, SECOND))),
+    Motif("double_dephos", ((ON, NOTHING), (OFF, FIRST), (OFF, SECOND))),
+    Motif("phos_dephos", ((ON, FIRST), (OFF, SECOND))),
+    Motif("pool", ((ON, FIRST), (OFF, NOTHING), (TO_POOL, NOTHING), (FROM_POOL, NOTHING))),
+    # Not in the paper. A parent that is zero before the stimulus gives the others p(0) = 0.
+    Motif("basal_phos", ((ON, FIRST), (OFF, NOTHING), (ON, NOTHING))),
+)
+NAMES = tuple(motif.name for motif in MOTIFS)
+PHOS, DEPHOS, SATURATING, DOUBLE_PHOS, DOUBLE_DEPHOS, PHOS_DEPHOS, POOL, BASAL_PHOS = range(8)
+
+SIZES = np.array([len(motif.constants) for motif in MOTIFS])
+SIGNS = np.array([motif.sign(FIRST) for motif in MOTIFS])
+_PADDED = np.array([m.constants + ((UNUSED, NOTHING),) * (MAX_CONSTANTS - len(m.constants)) for m in MOTIFS])
+ROLES = np.ascontiguousarray(_PADDED[:, :, 0])
+INPUTS = np.ascontiguousarray(_PADDED[:, :, 1])
+
+# One motif on one site. Sites and parents are node numbers; a missing second parent is -1.
+FIT = np.dtype(
+    [
+        ("site", np.int64),
+        ("motif", np.int64),
+        ("input1", np.int64),
+        ("input2", np.int64),
+        ("k", np.float64, MAX_CONSTANTS),
+        ("cost", np.float64),
+    ]
+)
+
+
+def new_fits(
+    site: np.ndarray,
+    motif: np.ndarray | int,
+    input1: np.ndarray,
+    input2: np.ndarray | int = -1,
+) -> np.ndarray:
+    """Return `FIT` records that wait to be fitted."""
+    fits = np.zeros(len(site), FIT)
+    fits["site"], fits["motif"], fits["input1"], fits["input2"] = site, motif, input1, input2
+    fits["k"], fits["cost"] = 1.0, np.inf
+    return fits
+
+
+def information(fits: np.ndarray) -> np.ndarray:
+    """Return Akaike's criterion: the cost plus 2 for each constant."""
+    return np.asarray(fits["cost"] + 2.0 * SIZES[fits["motif"]])

@@ -1,0 +1,33 @@
+"""The published adipocyte network, simulated again from its stored constants."""
+
+import numpy as np
+import pandas as pd
+
+from sbmlkit.methods.expansion.grid import Grid
+from sbmlkit.methods.expansion.motifs import NAMES, new_fits
+from sbmlkit.methods.expansion.network import rejoined, simulate_network
+from sbmlkit.methods.expansion.tables import CONSTANTS
+
+# The original starts each site half phosphorylated and lets it rest for this many minutes.
+REST = 60_000.0
+
+
+def replay_published(model: pd.DataFrame, core_curves: pd.DataFrame, time: float = 20.0) -> pd.DataFrame:
+    """Return log2 of each condition's (columns) ratio to the first one, for each site (rows) at `time`.
+
+    `core_curves` has `condition, site, time, value`, at time 0 and the measured times.
+    """
+    curves = core_curves.pivot(index=["condition", "site"], columns="time", values="value")
+    grid = Grid.through(curves.columns.to_numpy(float)[1:]).fine
+    conditions = core_curves["condition"].unique()
+    names = pd.Index([*curves.loc[conditions[0]].index, *model["site"]])
+    site, first, second = (names.get_indexer(model[column]) for column in ("site", "input1", "input2"))
+    fits = new_fits(site, pd.Index(NAMES).get_indexer(model["motif"]), first, second)
+    fits["k"] = model[CONSTANTS].fillna(1.0)
+    levels = {}
+    for condition in conditions:
+        core = rejoined(curves.loc[condition].to_numpy(), grid)
+        network = simulate_network(fits, core, grid, len(names), settle=REST)
+        levels[condition] = np.log2(grid.at(network[site], np.array([time]))[:, 0])
+    table = pd.DataFrame(levels, index=pd.Index(model["site"]))
+    return table[conditions[1:]].sub(table[conditions[0]], axis=0)
