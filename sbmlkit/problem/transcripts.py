@@ -36,7 +36,8 @@ def read_transcripts(source: TableSource, *, log2: bool) -> pd.DataFrame:
         source, "gene", labels=_CONDITIONS, aliases=aliases, name="the time courses", unnamed="gene"
     )
     name, time_unit = table.attrs["source"], table.attrs["time_unit"]
-    notes: list[str] = []
+    ignored = table.attrs["ignored"]
+    notes = [f"Columns that were not used: {', '.join(ignored[:20])}."] if ignored else []
     table = table.assign(n=1.0, sd=0.0) if "value" in table else _from_means(table, name, log2, notes)
     table["value"] = _linear(table, name, log2)
     table["series"] = table["gene"]
