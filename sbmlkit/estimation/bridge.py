@@ -72,7 +72,7 @@ class PosteriorObjective(pypesto.ObjectiveBase):
 
 
 class _Startpoints(pypesto.startpoint.CheckedStartpoints):
-    """From the start priors, else the priors, else the bounds, with NumPy's global generator as in pyPESTO."""
+    """From the start priors, else the priors, else the bounds. pyPESTO seeds NumPy's global generator."""
 
     def __init__(self, space: Space) -> None:
         super().__init__()

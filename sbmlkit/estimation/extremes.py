@@ -8,6 +8,7 @@ and Timmer 2012). The spring's force there is the profile's slope, which aims th
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -44,7 +45,7 @@ class Extreme:
     at_limit
         Whether the cost stopped the search. If not, the bounds or the quantity's own range did.
     resting
-        For each variable that is at a bound, how far the value would fall for each unit that the bound gave way.
+        For each variable at a bound, how far the value would fall for each unit that the bound gave way.
     failure
         Why the search could not be finished, or "".
     path
@@ -76,6 +77,8 @@ def extreme(
     least_cost: float | None = None,
     floor: float = -np.inf,
     optimizer: str = "lm",
+    tolerance: float = 1e-6,
+    max_iterations: int = 200,
 ) -> Extreme:
     """Minimise a quantity subject to `cost <= limit` and the bounds. Negate the quantity to maximise it.
 
@@ -87,8 +90,8 @@ def extreme(
         The cost of the best fit, if `start` is not that.
     floor
         A value that the quantity cannot pass, if one is known.
-    optimizer
-        What `descend` takes.
+    optimizer, tolerance, max_iterations
+        For `descend`, in each step. The tolerance is a share of the margin between the costs.
 
     Raises
     ------
@@ -98,9 +101,10 @@ def extreme(
     here = first = _point(evaluate, np.clip(start, lower, upper))
     least = first.cost if least_cost is None else min(least_cost, first.cost)
     margin = limit - least
-    if not (margin > 0 and first.cost <= limit + _CLOSE * margin):
+    if not (margin > 0 and first.cost <= limit + 0.02 * margin):
         raise RunError(f"The search must start below the cost limit of {limit:g}; it is at {first.cost:g}.")
-    springs = _Springs(evaluate, lower, upper, limit, margin, optimizer)
+    local = partial(descend, optimizer=optimizer, tolerance=tolerance, max_iterations=max_iterations)
+    springs = _Springs(evaluate, lower, upper, limit, margin, local)
     step = length = first_step = _first_step(first, lower, upper, margin)
     aim = np.sqrt(margin * (1 - _CLOSE / 2))  # the root of a quadratic profile is a straight line
 
@@ -154,7 +158,9 @@ def can_reach(
 ) -> bool:
     """Whether the quantity can fall this much further with the cost still at about the limit."""
     here, margin = _point(evaluate, start), limit - least_cost
-    springs = _Springs(evaluate, lower, upper, limit, margin, "lm")
+    springs = _Springs(
+        evaluate, lower, upper, limit, margin, partial(descend, optimizer="lm", max_iterations=200)
+    )
     there, _ = springs.pull(here, here, 1.5 * fall, fall)
     return here.value - there.value >= fall and there.cost <= limit
 
@@ -169,10 +175,10 @@ class _Springs:
         upper: np.ndarray,
         limit: float,
         margin: float,
-        optimizer: str,
+        local: Callable[..., Descent],
     ) -> None:
         self._evaluate, self._lower, self._upper = evaluate, lower, upper
-        self._limit, self._margin, self._optimizer = limit, margin, optimizer
+        self._limit, self._margin, self._local = limit, margin, local
         self.evaluations, self.failure = 0, ""
 
     def pull(self, here: Point, other: Point, step: float, length: float) -> tuple[Point, Descent]:
@@ -209,15 +215,7 @@ class _Springs:
             guess = here.x + (other.x - here.x) * step / (here.value - other.value)
             with suppress(RunError):
                 cost(np.clip(guess, self._lower, self._upper))
-        descent = descend(
-            cost,
-            best.x,
-            self._lower,
-            self._upper,
-            optimizer=self._optimizer,
-            tolerance=1e-6,
-            max_iterations=200,
-        )
+        descent = self._local(cost, best.x, self._lower, self._upper)
         return best, descent
 
 

@@ -1,7 +1,7 @@
 """Scale, offset and noise parameters in closed form, so that an optimiser searches only for the others.
 
-A measurement's observable must be `scale * h + offset` and its noise `factor * f`, where each of the three may be
-absent and is used in no other way. See Loos, Krause and Hasenauer (2018).
+A measurement's observable must be `scale * h + offset` and its noise `factor * f`, where each of the three
+may be absent and is used in no other way. See Loos, Krause and Hasenauer (2018).
 """
 
 import numpy as np

@@ -37,7 +37,7 @@ class Score:
 
     @cached_property
     def fisher(self) -> np.ndarray:
-        """The expected Hessian of the negative log-likelihood. With known normal noise it is Gauss-Newton's."""
+        """The expected Hessian of the negative log-likelihood. Gauss-Newton's, for known normal noise."""
         weights = np.where(self.laplace, 1.0, 2.0)[:, None]
         return self.misfit_slopes.T @ self.misfit_slopes + self.log_sigma_slopes.T @ (
             weights * self.log_sigma_slopes
@@ -87,7 +87,7 @@ class Likelihood:
         for row in np.flatnonzero(~usable):
             what = "likelihood" if not np.isfinite(terms[row]) else "gradient"
             raise RunError(
-                f"{self._table['source'].iloc[row]}: {self._table['observable'].iloc[row]} has no finite {what}, "
-                f"as it is simulated as {simulation[row]:g} with noise {sigma[row]:g}."
+                f"{self._table['source'].iloc[row]}: {self._table['observable'].iloc[row]} has no finite "
+                f"{what}, as it is simulated as {simulation[row]:g} with noise {sigma[row]:g}."
             )
         return Score(terms, residuals, misfit_slopes, log_sigma_slopes, self.laplace)

@@ -27,7 +27,7 @@ class Descent:
 
 
 class _Watched:
-    """A cost on its free variables that keeps its best point, and is infinite where it cannot be evaluated."""
+    """A cost on its free variables that keeps its best point, and is infinite where it fails."""
 
     def __init__(self, cost: Cost, start: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> None:
         self._cost, self._lower, self._upper = cost, lower, upper

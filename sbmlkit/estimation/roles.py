@@ -22,7 +22,7 @@ from sbmlkit.problem.problem import Observable, Problem
 
 @dataclass(frozen=True)
 class Roles:
-    """Each measured row's scale, offset and noise level, as positions among the estimated parameters, or -1."""
+    """Each measured row's scale, offset and noise level, as positions among the estimated, or -1."""
 
     scale: np.ndarray
     offset: np.ndarray
