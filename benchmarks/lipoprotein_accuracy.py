@@ -1,6 +1,6 @@
 """Accuracy of the lipoprotein regression on synthetic data: the figures in docs/lipoprotein.md.
 
-    python benchmarks/lipoprotein_accuracy.py fixed|labels|joint|joint-serum|numpyro
+    python benchmarks/lipoprotein_accuracy.py fixed|wrong-model|labels|joint|joint-serum|numpyro
 
 Seed 2007 is the demo's data; seeds 1-10 played no part in developing the method.
 """
@@ -33,6 +33,16 @@ def fixed(seed):
     return {"covered": covered, "rmse": rmse} | {
         key: fit.summary[key] for key in DIAGNOSTICS + errors + reverse
     }
+
+
+def wrong_model(seed):
+    """Each lipid gets its own recovery (SD 0.2 on the log scale), for which the model has no term."""
+    table, clusters, truth = sbmlkit.synthetic_lipids(seed)
+    table["serum"] *= np.random.default_rng([seed, 1]).lognormal(0, 0.2, 210).repeat(17)
+    fit = sbmlkit.lipoprotein(table, clusters, draws=1000, seed=seed, workers=1)
+    covered, rmse = recovery(fit.coefficients, truth)
+    keys = (*DIAGNOSTICS, "lipid_effect_share", "held_out_error", "held_out_sum_error", "held_out_coverage")
+    return {"covered": covered, "rmse": rmse} | {key: fit.summary[key] for key in keys}
 
 
 def labels(seed):
@@ -85,6 +95,7 @@ def tabulate(study, seeds=SEEDS):
 if __name__ == "__main__":
     {
         "fixed": lambda: tabulate(fixed),
+        "wrong-model": lambda: tabulate(wrong_model),
         "labels": lambda: tabulate(labels),
         "joint": lambda: tabulate(joint),
         "joint-serum": lambda: tabulate(lambda seed: joint(seed, composition=False), SEEDS[:4]),

@@ -1,53 +1,35 @@
 """`lipoprotein`: Bayesian regression of serum lipids on lipoprotein fractions."""
 
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from importlib import import_module
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sbmlkit.api import lipoprotein_tables as tabulate
+from sbmlkit.api.lipoprotein_plan import MOST_NUMBERS, Clusters, Plan, check_size, plan_clusters, plan_folds
 from sbmlkit.api.lipoprotein_result import LipoproteinFit, posterior_dataset, predict_new_subjects
 from sbmlkit.api.lipoprotein_synthetic import synthetic_lipids
 from sbmlkit.api.run import Run
-from sbmlkit.errors import Faults, InputError, did_you_mean, require
+from sbmlkit.errors import Faults, InputError
 from sbmlkit.estimation.runner import member_generator
 from sbmlkit.methods.lipoprotein.clustering import Grouping, estimate_labels
-from sbmlkit.methods.lipoprotein.forward import predict_serum
+from sbmlkit.methods.lipoprotein.forward import lipid_effect, predict_serum
 from sbmlkit.methods.lipoprotein.model import Cells
 from sbmlkit.methods.lipoprotein.posterior import Posterior
-from sbmlkit.methods.lipoprotein.sampling import LABELS, PREDICTIONS, Effort, Labelling, sample
+from sbmlkit.methods.lipoprotein.sampling import LABELS, PREDICTIONS, Effort, sample
 from sbmlkit.methods.lipoprotein.validation import validate
 from sbmlkit.problem.files import FilePath
-from sbmlkit.problem.lipid_classes import OTHER, SMALLEST_CLASS, clusters_by_class, lipid_class
 from sbmlkit.problem.lipids import (
     Lipidomics,
-    in_natural_order,
-    listing,
-    read_clusters,
     read_lipidomics,
     read_serum,
 )
 from sbmlkit.problem.tables import TableSource
 
-Clusters: TypeAlias = TableSource | Mapping[str, object]
-
-MOST_NUMBERS = 200_000_000  # in the draws, and in the data times the clusters
-_SOURCES = ("auto", "class", "estimate", "joint")
 _LEAST_CELLS_FOR_WORKERS = 8_000  # with fixed labels, fewer are done before a worker has started
-
-
-@dataclass(frozen=True)
-class _Plan:
-    """Where the clusters come from."""
-
-    source: str  # "table", "class", "estimate" or "joint"
-    names: list[str]
-    labelling: Labelling
-    notes: Sequence[str] = ()
 
 
 def lipoprotein(
@@ -128,10 +110,10 @@ def lipoprotein(
     faults.raise_any()
     effort = Effort(chains, draws or Effort.draws)
     with faults.gather():
-        plan = _plan(data, clusters, n_clusters, min_cluster_size, composition)
-        _check_size(data, plan, effort)
+        plan = plan_clusters(data, clusters, n_clusters, min_cluster_size, composition)
+        check_size(data, plan, effort)
     with faults.gather():
-        held_out_sets = _folds(data.subjects, folds, hold_out)
+        held_out_sets = plan_folds(data.subjects, folds, hold_out)
     with faults.gather():
         new_serum = None if serum is None else read_serum(serum, data.lipids)
     faults.raise_any()
@@ -174,65 +156,8 @@ def _require_sampler() -> None:
         ) from None
 
 
-def _plan(data: Lipidomics, clusters: Clusters, count: int, min_size: int | None, composition: bool) -> _Plan:
-    source = clusters if isinstance(clusters, str) and clusters in _SOURCES else "table"
-    unread = [lipid for lipid in data.lipids if lipid_class(lipid) is None]
-    if source == "auto":
-        source = "class" if 2 * len(unread) < len(data.lipids) else "estimate"
-    if source in ("estimate", "joint"):
-        min_size = min_size or max(SMALLEST_CLASS, len(data.lipids) // (4 * count))
-        require(
-            count * min_size <= len(data.lipids),
-            f"{count} clusters of at least {min_size} lipids need more than the {len(data.lipids)} lipids "
-            "here. Lower --n-clusters or --min-cluster-size, or give --clusters a table.",
-        )
-        return _Plan(source, [str(g + 1) for g in range(count)], Grouping(count, min_size, composition))
-    notes = []
-    if source == "class":
-        require(
-            len(unread) < len(data.lipids),
-            f"No lipid name has a class, as TG(52:2) and PC 34:1 do; the first is {data.lipids[0]!r}. "
-            "Give --clusters a table, or estimate.",
-        )
-        given = clusters_by_class(data.lipids)
-        if pooled := [lipid for lipid, name in zip(data.lipids, given, strict=True) if name == OTHER]:
-            notes.append(
-                f"Lipids with no readable class, or a very small one, form the cluster {OTHER!r}: "
-                f"{listing(pooled)}."
-            )
-    else:
-        given = read_clusters(clusters, data.lipids)
-    names = in_natural_order(given)
-    return _Plan(source, names, pd.Index(names).get_indexer(given), notes)
-
-
-def _check_size(data: Lipidomics, plan: _Plan, effort: Effort) -> None:
-    subjects, lipids, fractions = data.amounts.shape
-    numbers = len(plan.names) * subjects * fractions * max(lipids, effort.chains * effort.draws)
-    require(
-        numbers <= MOST_NUMBERS,
-        f"{len(plan.names)} clusters, {subjects} subjects and {fractions} fractions need {numbers:,} "
-        f"numbers; the limit is {MOST_NUMBERS:,}. Use fewer clusters or draws.",
-    )
-
-
-def _folds(subjects: list[str], folds: int, hold_out: Sequence[str] | None) -> list[np.ndarray]:
-    if not hold_out:
-        require(folds == 0 or folds >= 2, f"folds must be 0, or at least 2; got {folds}.")
-        # Interleaved, so that subjects numbered by study group are spread over the folds.
-        return [np.arange(first, len(subjects), folds) for first in range(min(folds, len(subjects)))]
-    names = [hold_out] if isinstance(hold_out, str) else list(map(str, hold_out))
-    Faults(
-        f"There is no subject {name!r} to hold out.{did_you_mean(name, subjects)}"
-        for name in names
-        if name not in subjects
-    ).raise_any()
-    require(len(set(names)) < len(subjects), "Holding out every subject leaves none to fit.")
-    return [np.flatnonzero(np.isin(subjects, names))]
-
-
 def _fit(
-    data: Lipidomics, plan: _Plan, effort: Effort, folds: list[np.ndarray], run: Run, may_extend: bool
+    data: Lipidomics, plan: Plan, effort: Effort, folds: list[np.ndarray], run: Run, may_extend: bool
 ) -> tuple[dict[str, Any], dict[str, pd.DataFrame], Any]:
     cells = Cells(data.serum, data.amounts)
     labelling, probability = plan.labelling, None
@@ -254,6 +179,7 @@ def _fit(
     probability = posterior.membership.max(axis=1) if probability is None else probability
     coefficients = tabulate.coefficient_table(data, names, posterior, rng)
     fitted = predict_serum(cells, posterior.thinned(), rng, new_subjects=False)
+    lipid_share, lipid_p = lipid_effect(np.log(data.serum / fitted[..., 1]))
     serum = tabulate.serum_table(data, clusters, fitted, held_out)
     tables = {
         "coefficients": coefficients,
@@ -274,6 +200,8 @@ def _fit(
         "dropped": len(data.dropped),
         "coefficients_on_prior": int(coefficients["rests_on_prior"].sum()),
         **tables["errors"].drop(columns=["cluster", "lipids"]).iloc[0].dropna().to_dict(),
+        "lipid_effect_share": lipid_share,
+        "lipid_effect_p": lipid_p,
         "folds": len(folds),
         "seed": run.seed,
         "notes": notes,

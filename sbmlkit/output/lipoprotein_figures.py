@@ -77,7 +77,7 @@ def draw_shares(tables: Tables) -> Figure:
     )
     panels[-1].legend(
         loc="right",
-        fontsize=min(8, 80 / len(clusters)),
+        fontsize=min(8, 65 / len(clusters)),
         handlelength=0.8,
         borderaxespad=0,
         frameon=False,
@@ -98,6 +98,8 @@ def _colours(count: int) -> list:
 def draw_coefficients(tables: Tables) -> Figure:
     figure, panels, clusters = _cluster_panels(tables)
     table = tables["coefficients"]
+    # The long tail of a coefficient with no data must not flatten the others.
+    ends = table[["lower", "upper"]].to_numpy().clip(table["median"].min() - 1, table["median"].max() + 1)
     for axes, cluster in zip(panels, clusters, strict=True):
         rows = table[table["cluster"] == cluster].reset_index()
         axes.axhline(0, color="0.4", linewidth=0.7)
@@ -107,7 +109,7 @@ def draw_coefficients(tables: Tables) -> Figure:
         axes.scatter(rows.index, rows["median"], c=faces, edgecolors=colours, zorder=3)
         axes.set(
             ylabel="a (ln factor)",
-            ylim=(min(table["lower"].min(), 0) - 0.1, max(table["upper"].max(), 0) + 0.1),
+            ylim=(min(ends.min(), 0) - 0.1, max(ends.max(), 0) + 0.1),
         )
         _name_ticks(axes, list(rows["fraction"]))
     return figure

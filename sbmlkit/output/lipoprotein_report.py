@@ -17,6 +17,7 @@ _CLUSTERS = {
     "estimate": "The clusters were estimated and then fixed, so the intervals ignore doubt about the labels.",
     "joint": "The clusters were sampled with the other parameters.",
 }
+_MOST_LIPID_EFFECT = 0.1
 _MOST_UNUSUAL = 0.1  # one in a hundred is expected
 
 
@@ -28,11 +29,17 @@ def build_report(summary: Summary, tables: Tables) -> Report:
 def _warnings(summary: Summary, tables: Tables) -> list[str]:
     warnings = []
     if not summary["converged"]:
-        advice = "Raise --draws, or merge clusters of one or two lipids."
+        advice = "Raise --draws, merge very small clusters, or try --clusters estimate."
         if summary["cluster_source"] == "joint":
             advice = "Raise --draws, lower --n-clusters, or fix the labels with --clusters estimate."
         reasons = "; ".join(summary["not_converged_because"])
         warnings.append(f"The fit has not converged: {reasons}. Do not rely on its numbers. {advice}")
+    if summary["lipid_effect_share"] > _MOST_LIPID_EFFECT and summary["lipid_effect_p"] < 0.001:
+        warnings.append(
+            f"Lipids of one cluster differ: {summary['lipid_effect_share']:.0%} of the residual variance "
+            "belongs to the lipid, and the model has no term for that. The intervals of the coefficients "
+            "and the shares of the fractions are less certain than they look. Finer clusters may help."
+        )
     if "fractions" in tables:
         unusual = tables["fractions"].dropna(subset="detection").groupby("subject")["unusual_serum"].mean()
         if odd := list(unusual.index[unusual > _MOST_UNUSUAL]):

@@ -33,6 +33,7 @@ def test_the_reference_files_converge_and_give_back_their_coefficients(reference
     s, errors = fit.summary, fit.tables["errors"]
     covered, rmse = recovery(fit.coefficients, truth.drop_duplicates(["cluster", "fraction"]))
     assert fit.converged and s["rhat"] <= 1.02 and s["ess"] >= 400 and s["divergences"] == 0
+    assert not fit.report().warnings
     assert covered >= 22 and rmse <= 0.10
     assert (errors["fitted_error"] <= 0.5 * errors["sum_error"]).all()
     assert s["held_out_error"] <= 0.28 and 0.85 <= s["held_out_coverage"] <= 0.95
@@ -105,6 +106,16 @@ def test_one_fraction_one_cluster_and_two_subjects_recover_a_known_factor():
 
     assert fit.coefficients["median"].item() == pytest.approx(np.log(2), abs=0.05)
     assert fit.summary["folds"] == 2
+
+
+def test_lipids_with_their_own_recovery_draw_a_warning(study):
+    factors = np.random.default_rng(0).lognormal(0, 0.6, 30).repeat(5)
+
+    fit = sbmlkit.lipoprotein(
+        study.table.assign(serum=study.table["serum"] * factors), study.clusters, **QUICK
+    )
+
+    assert "Lipids of one cluster differ" in fit.report().to_text()
 
 
 def test_serum_in_another_unit_draws_a_warning(study):

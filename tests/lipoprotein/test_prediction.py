@@ -3,7 +3,7 @@ from scipy import stats
 
 from sbmlkit.estimation.runner import Runner
 from sbmlkit.methods.lipoprotein.clustering import Grouping
-from sbmlkit.methods.lipoprotein.forward import predict_serum
+from sbmlkit.methods.lipoprotein.forward import lipid_effect, predict_serum
 from sbmlkit.methods.lipoprotein.model import Cells, Chain, Parameters
 from sbmlkit.methods.lipoprotein.reverse import predict_fractions
 from sbmlkit.methods.lipoprotein.synthetic import generate
@@ -57,6 +57,14 @@ def test_serum_tells_which_fraction_holds_the_lipid():
 
     np.testing.assert_allclose(found.detection[:, 0], [[1, 0, 0], [0, 1, 0]], atol=0.01)
     assert np.isnan(found.quantiles[:, 0, 2]).all()
+
+
+def test_the_lipid_effect_is_its_share_of_the_variance():
+    rng = np.random.default_rng(0)
+    noise = np.where(rng.random((10, 2000)) < 0.1, np.nan, rng.normal(size=(10, 2000)))
+
+    assert abs(lipid_effect(noise + rng.normal(0, 0.5, 2000))[0] - 0.25 / 1.25) < 0.03
+    assert lipid_effect(noise)[1] > 0.01
 
 
 def test_a_held_out_subject_cannot_reach_its_own_prediction():

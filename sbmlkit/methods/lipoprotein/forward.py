@@ -1,6 +1,7 @@
 """Predict serum from the fractions."""
 
 import numpy as np
+from scipy.special import fdtrc
 
 from sbmlkit.methods.lipoprotein.model import SUBJECT_TERM, Cells, Chain, Parameters
 
@@ -38,3 +39,20 @@ def predict_serum(cells: Cells, draws: Chain, rng: np.random.Generator, *, new_s
         ranks = (np.array(PREDICTIVE_QUANTILES) * len(labels)).astype(int)
         predicted[j, kept] = np.exp(simulated[:, ranks])
     return predicted
+
+
+def lipid_effect(residuals: np.ndarray) -> tuple[float, float]:
+    """Return the share of residual variance that belongs to the lipid, and the p-value of there being none.
+
+    The model has no term for a single lipid. This is a one-way analysis of variance of `residuals`
+    (subject, lipid; NaN if not kept), with the most extreme clipped.
+    """
+    residuals = residuals.clip(*np.nanquantile(residuals, [0.025, 0.975]))
+    counts, means = np.isfinite(residuals).sum(axis=0), np.nanmean(residuals, axis=0)
+    between_dof, within_dof = len(counts) - 1, counts.sum() - len(counts)
+    if min(between_dof, within_dof) < 1:
+        return 0.0, 1.0
+    between = counts @ (means - np.nanmean(residuals)) ** 2 / between_dof
+    within = np.nansum((residuals - means) ** 2) / within_dof
+    share = (between - within) / (between + (counts.mean() - 1) * within)
+    return max(0.0, float(share)), float(fdtrc(between_dof, within_dof, between / within))
