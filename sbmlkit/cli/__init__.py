@@ -9,7 +9,11 @@ from sbmlkit.errors import InputError, RunError
 
 # Each is a module of this package with a function of its name. They import nothing heavy at the top.
 COMMANDS = (
+    "init",
+    "check",
     "simulate",
+    "fit",
+    "bounds",
     "data",
     "expand",
     "deconvolve",

@@ -76,13 +76,21 @@ def multistart(search: Search, count: int, guesses: Sequence[np.ndarray], runner
         If every start fails, with some of the reasons.
     """
     tasks = {str(k): (k, guesses[k] if k < len(guesses) else search.start_point(k)) for k in range(count)}
-    descents = [
-        Descent(
-            stored["x"], *(stored[name].item() for name in ("value", "converged", "message", "evaluations"))
-        )
-        for stored in runner.map(search, tasks, label="Fitting")
-    ]
+    descents = [descent_of(stored) for stored in runner.map(search, tasks, label="Fitting")]
     if all(np.isinf(descent.value) for descent in descents):
         reasons = list(dict.fromkeys(descent.message for descent in descents))[:3]
         raise RunError("\n  ".join([f"All {count} starts failed. Among the reasons:", *reasons]))
     return descents
+
+
+def nominal_guess(search: Search) -> list[np.ndarray]:
+    """The nominal values, if there are any, with a random value for each that is missing."""
+    nominal = search.reduced.objective.nominal
+    if not (missing := np.isnan(nominal)).any():
+        return [nominal]
+    return [] if missing.all() else [np.where(missing, search.start_point(0), nominal)]
+
+
+def descent_of(stored: Arrays) -> Descent:
+    parts = (stored[name].item() for name in ("value", "converged", "message", "evaluations"))
+    return Descent(stored["x"], *parts)

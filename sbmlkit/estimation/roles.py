@@ -1,7 +1,7 @@
 """Which estimated parameters are only scales, offsets or noise levels, read from the formulas."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -84,10 +84,28 @@ def noise_is_estimated(problem: Problem, rows: np.ndarray) -> np.ndarray:
     return estimated
 
 
-def _used_by_the_model(problem: Problem) -> set[str]:
-    model = problem.model
+def noise_parameters(problem: Problem, rows: np.ndarray) -> set[str]:
+    """The estimated parameters that set nothing but the noise in these rows."""
+    kinds, changes = _kinds(problem, rows), _changes(problem)
+    for_noise, for_values = (
+        {*symbols(kind.noise for kind in kinds)},
+        {*symbols([*(kind.formula for kind in kinds), *problem.model.rates]), *problem.model.states},
+    )
+    for names in (for_noise, for_values):  # a condition may pass a parameter on under another name
+        names |= {
+            *symbols(value for change in changes for target, value in change.items() if target in names)
+        }
+        names |= {*symbols(problem.model.initial[name] for name in names & problem.model.initial.keys())}
+    return (for_noise - for_values) & set(problem.estimated)
+
+
+def _changes(problem: Problem) -> list[Mapping[str, Expr]]:
     changes = [period.changes for periods in problem.experiments.values() for period in periods]
-    changes += [event.assignments for event in model.events]
+    return changes + [event.assignments for event in problem.model.events]
+
+
+def _used_by_the_model(problem: Problem) -> set[str]:
+    model, changes = problem.model, _changes(problem)
     formulas = [*model.rates, *model.initial.values(), *model.volumes.values()]
     formulas += [part for event in model.events for part in (event.trigger, event.priority or ZERO)]
     formulas += [value for change in changes for value in change.values()]

@@ -1,0 +1,139 @@
+"""What `fit` and `bounds` say about the best point that they found."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sbmlkit.engines.protocol import Accuracy
+from sbmlkit.errors import Faults, InputError, RunError
+from sbmlkit.estimation.objective import Evaluation, Objective
+from sbmlkit.estimation.roles import noise_parameters
+from sbmlkit.output.petab import petab_files
+from sbmlkit.problem.problem import Problem
+
+_AT_BOUND = 1e-3  # as a share of the range on log scale
+
+
+def search_objective(problem: Problem, engine: str, tolerance: float) -> Objective:
+    """An objective to search on. Slopes only choose the steps, so they may be less accurate than values."""
+    faults = Faults()
+    if not problem.estimated:
+        faults.append(f"{problem.name} has no parameter to estimate. Set 'estimate' to 1 for some.")
+    if problem.measurements["value"].isna().all():
+        faults.append(f"{problem.name} has no measured value to fit.")
+    faults.raise_any()
+    return Objective(problem, engine, Accuracy(tolerance, sensitivity_factor=100))
+
+
+class BestFit:
+    """A point, scored again at a tight tolerance and checked on the reference engine."""
+
+    def __init__(self, searched: Objective, x: np.ndarray) -> None:
+        space, simulator = searched.space, searched.simulator
+        least, most = np.array([(parameter.lower, parameter.upper) for parameter in space.parameters]).T
+        values = np.where(x <= space.to_scale(least), least, np.clip(space.to_linear(x), least, most))
+        values = np.where(x >= space.to_scale(most), most, values)
+        self.problem = searched.problem.with_nominal(dict(zip(space.ids, values, strict=True)))
+        self._searched, self._x = searched, x
+        self._tight = Accuracy(min(simulator.accuracy.relative, 1e-10))
+        try:
+            self._found = self._scored(simulator.stepper.name)
+            self._unconfirmed = self._disagreement()
+        except RunError as error:
+            self._found = searched(x, slopes=False)
+            self._unconfirmed = f"At a tighter tolerance the best fit fails. {error}"
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        problem, score, stepper = self.problem, self._found.score, self._searched.simulator.stepper
+        return {
+            "llh": score.llh,
+            "chi2": score.chi2,
+            "engine": stepper.name,
+            "cost": self._found.value,
+            "problem": problem.name,
+            "engine_reason": stepper.reason,
+            "measurements": len(score.terms),
+            "missing": len(problem.measurements) - len(score.terms),
+            "estimated": len(problem.estimated),
+            "at_bounds": self._at_bounds(),
+            "unconfirmed": self._unconfirmed,
+            "time_unit": problem.model.time_unit,
+            "units": {name: observable.unit for name, observable in problem.observables.items()},
+        }
+
+    def chi_square_test(self) -> dict[str, Any]:
+        """It needs normal noise of known size: an estimated noise level makes any chi-square look right."""
+        from scipy.special import chdtrc
+
+        score = self._found.score
+        for_noise = noise_parameters(self.problem, self._searched.likelihood.rows)
+        freedom = len(score.terms) - len(self.problem.estimated) + len(for_noise)
+        obstacles = {
+            "the noise levels were estimated from the same residuals": bool(for_noise),
+            "the noise is not normal": score.laplace.any(),
+            "there are no more measurements than estimated parameters": freedom < 1,
+        }
+        obstacle = next((text for text, holds in obstacles.items() if holds), "")
+        p_value = None if obstacle else float(chdtrc(freedom, score.chi2))
+        return {"degrees_of_freedom": freedom, "p_value": p_value, "no_test_because": obstacle}
+
+    @property
+    def parameters(self) -> pd.DataFrame:
+        """The problem's own parameter table, with the estimates as nominal values."""
+        table, parameters = self.problem.tables["parameters"], self.problem.parameters.values()
+        numbers = {
+            "lowerBound": [parameter.lower for parameter in parameters],
+            "upperBound": [parameter.upper for parameter in parameters],
+            "nominalValue": self.problem.nominal,
+            "estimate": [int(p.estimate) if self.problem.version == 1 else p.estimate for p in parameters],
+        }
+        return table.assign(**{column: values for column, values in numbers.items() if column in table})
+
+    @property
+    def simulations(self) -> pd.DataFrame:
+        residuals = np.full(len(self.problem.measurements), np.nan)
+        residuals[self._searched.likelihood.rows] = -self._found.score.residuals
+        return self.problem.tables["measurements"].assign(
+            time=self.problem.measurements["time"],
+            measurement=self.problem.measurements["value"],
+            simulation=self._found.prediction.simulation,
+            sigma=self._found.prediction.sigma,
+            residual=residuals,
+        )
+
+    @property
+    def files(self) -> dict[str, str]:
+        return petab_files(self.problem, folder="petab")
+
+    def _scored(self, engine: str) -> Evaluation:
+        return Objective(self._searched.problem, engine, self._tight)(self._x, slopes=False)
+
+    def _disagreement(self) -> str:
+        """An optimiser exploits integration error, so its best point is where to look for any."""
+        checks = {"the search's looser tolerance": lambda: self._searched(self._x, slopes=False)}
+        if self._searched.simulator.stepper.name != "roadrunner":
+            checks["RoadRunner"] = lambda: self._scored("roadrunner")
+        for name, check in checks.items():
+            try:
+                llh = check().score.llh
+            except (RunError, InputError) as error:
+                return f"The best fit could not be checked with {name}. {error}"
+            if abs(llh - self._found.score.llh) > 0.02 + 1e-6 * abs(llh):
+                return (
+                    f"With {name} the best fit's log-likelihood is {llh:.6g}, not {self._found.score.llh:.6g}. "
+                    "Run again with a smaller tolerance."
+                )
+        return ""
+
+    def _at_bounds(self) -> dict[str, str]:
+        space, x = self._searched.space, self._x
+        width = np.where(np.isfinite(space.upper - space.lower), space.upper - space.lower, 1)
+        sides = {}
+        for side, bound in (("lower", space.lower), ("upper", space.upper)):
+            # A linear range may be far wider than any sensible value, so there the bound's own size counts.
+            near = np.where(space.logarithmic, width, np.minimum(width, np.abs(bound) + 1e-5 * width))
+            for column in np.flatnonzero((np.abs(x - bound) <= _AT_BOUND * near) & (width > 0)):
+                sides[space.ids[column]] = side
+        return sides
