@@ -16,6 +16,7 @@ _EXPORTS = {
     "data": "api.data",
     "deconvolve": "api.splindid",
     "Problem": "problem.problem",
+    "export": "api.export",
     "init": "api.init",
     "load": "problem.loading",
     "make_problem": "problem.petab.assemble",

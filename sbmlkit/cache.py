@@ -9,6 +9,8 @@ from pathlib import Path
 
 import platformdirs
 
+PARTIAL_FILES = ".*.partial"  # what `replacing` leaves if its process is killed
+
 _DIGEST_SIZE = hashlib.sha256().digest_size
 
 

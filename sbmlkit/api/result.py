@@ -14,9 +14,10 @@ import pandas as pd
 
 import sbmlkit
 from sbmlkit.errors import InputError, did_you_mean
-from sbmlkit.output.folder import Folder
+from sbmlkit.output.folder import SUMMARY_FILE, Folder, is_finished
 from sbmlkit.output.report import Report
 from sbmlkit.output.tsv import column_types, read_tsv, write_tsv
+from sbmlkit.problem.archive import is_inside
 from sbmlkit.problem.files import FilePath, read_text
 
 if TYPE_CHECKING:
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FORMAT_VERSION = 1
+
+_CLASSES: dict[str, type[Result]] = {}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,6 +56,10 @@ class Result:
     kind: ClassVar[str]  # the public function that makes this result
     has_report: ClassVar[bool] = True
 
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            _CLASSES[cls.kind] = cls
+
     def report(self) -> Report:
         """The conclusions, figures and tables that report.html shows."""
         raise NotImplementedError
@@ -73,9 +80,9 @@ class Result:
         return Path(out)
 
     def write(self, folder: Folder) -> None:
-        # summary.json goes last and marks the result as whole.
-        with folder.writing("summary.json") as summary_file:
-            (folder.path / "summary.json").unlink(missing_ok=True)
+        folder.claim(SUMMARY_FILE, *(f"{name}.tsv" for name in self.tables), *self.files)
+        with folder.writing(SUMMARY_FILE) as summary_file:
+            (folder.path / SUMMARY_FILE).unlink(missing_ok=True)
             for name, table in self.tables.items():
                 with folder.writing(f"{name}.tsv") as path:
                     write_tsv(table, path)
@@ -119,17 +126,17 @@ class Result:
 def open(folder: FilePath) -> Result:
     """Read back the result that any analysis saved in `folder`."""
     folder = Path(folder)
-    if not (folder / "summary.json").is_file():
+    if not is_finished(folder):
         raise InputError(
             f"{folder} has no summary.json. If its run was interrupted, run the same command again."
         )
     try:
-        summary = json.loads(read_text(folder / "summary.json"))
+        summary = json.loads(read_text(folder / SUMMARY_FILE))
         stored, provenance = summary.pop("stored"), summary.pop("provenance")
         if stored["format_version"] > FORMAT_VERSION:
             raise InputError(f"{folder} was written by a newer sbmlkit. Upgrade to open it.")
         getattr(sbmlkit, stored["kind"])  # imports the module that defines the class
-        result_class = {subclass.kind: subclass for subclass in Result.__subclasses__()}[stored["kind"]]
+        result_class = _CLASSES[stored["kind"]]
         tables = {
             name: read_tsv(_inside(folder, f"{name}.tsv"), types) for name, types in stored["tables"].items()
         }
@@ -150,7 +157,7 @@ def open_dataset(path: Path) -> xr.Dataset:
 
 
 def _inside(folder: Path, name: str) -> Path:
-    if not (folder / name).resolve().is_relative_to(folder.resolve()):
+    if not is_inside(folder / name, folder):
         raise InputError(f"{folder}: summary.json names the file {name!r}, which is outside the folder.")
     return folder / name
 
@@ -161,6 +168,8 @@ def _plain(value: Any) -> Any:
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | np.ndarray):
         return [_plain(item) for item in value]
+    if isinstance(value, Path):
+        return str(value)
     if isinstance(value, np.generic):
         return _plain(value.item())
     return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -14,7 +14,7 @@ import pandas as pd
 import sbmlkit
 from sbmlkit.api.result import Result
 from sbmlkit.estimation.runner import Runner, choose_seed
-from sbmlkit.output.folder import Folder, read_run
+from sbmlkit.output.folder import Folder, is_finished, read_run
 from sbmlkit.problem.files import FilePath
 
 SomeResult = TypeVar("SomeResult", bound=Result)
@@ -51,7 +51,7 @@ class Run:
         scheduler: Any = None,
         progress: bool = False,
     ) -> None:
-        if seed is None and out is not None and not overwrite:
+        if seed is None and out is not None and not (overwrite and is_finished(out)):
             seed = read_run(out).get("identity", {}).get("seed")
         self.seed = choose_seed(seed)
         hashes = {f"{name} sha256": fingerprint(value) for name, value in inputs.items() if value is not None}

@@ -1,5 +1,6 @@
 """The command line. Each command is a thin call of the public function of the same name."""
 
+import io
 import sys
 from importlib import import_module
 
@@ -18,6 +19,7 @@ COMMANDS = (
     "expand",
     "deconvolve",
     "lipoprotein",
+    "export",
     "reproduce",
 )
 
@@ -41,6 +43,8 @@ for _name in COMMANDS:
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0, 2 for bad input, or 1 for a failed run."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # users' names may not fit the terminal's encoding
     try:
         app(arguments, prog_name="sbmlkit")
     except (InputError, RunError, OSError, MemoryError) as error:

@@ -3,16 +3,17 @@
 import secrets
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from sbmlkit.errors import InputError, RunError, require
+from sbmlkit.errors import require
+from sbmlkit.estimation import pools
 
-Arrays = dict[str, np.ndarray]
+Arrays = pools.Arrays
 Task = TypeVar("Task")
 
 
@@ -77,32 +78,15 @@ class Runner:
                     tick()
                 yield waiting.pop(key) if store is None or key in todo else store[f"{label} {key}"]
 
-    @contextmanager
     def _results(
         self, work: Callable[[Task], Arrays], todo: Mapping[str, Task]
-    ) -> Iterator[Iterator[tuple[str, Arrays]]]:
-        import loky
-
-        run = partial(_run_task, work)
-        workers = min(self.workers or loky.cpu_count(), len(todo))
+    ) -> AbstractContextManager[pools.Results]:
         if self.scheduler is not None and todo:
-            with _dask_results(self.scheduler, work, todo) as results:
-                yield results
-        elif workers <= 1:
-            yield map(run, todo.items())
-        else:
-            # loky, unlike multiprocessing, does not run the user's script again in each worker.
-            pool = loky.get_reusable_executor(max_workers=workers, timeout=10)
-            pending = {pool.submit(run, item) for item in todo.items()}
-            try:
-                yield (_take(future, pending) for future in loky.as_completed(pending))
-            except loky.BrokenProcessPool:
-                raise RunError(
-                    "A worker process died, perhaps for lack of memory. Run again with fewer workers."
-                ) from None
-            finally:
-                if pending:
-                    pool.shutdown(wait=False, kill_workers=True)
+            return pools.on_dask(work, todo, self.scheduler)
+        workers = min(self.workers or _usable_cores(), len(todo))
+        return (
+            pools.on_local_workers(work, todo, workers) if workers > 1 else pools.in_this_process(work, todo)
+        )
 
     @contextmanager
     def _progress(self, label: str, total: int, todo: int) -> Iterator[Callable[[], None]]:
@@ -126,45 +110,8 @@ class Runner:
             yield log_each_tenth
 
 
-def _run_task(work: Callable[[Task], Arrays], item: tuple[str, Task]) -> tuple[str, Arrays]:
-    from threadpoolctl import threadpool_limits
+def _usable_cores() -> int:
+    """loky heeds the limits that containers and batch systems set."""
+    import loky
 
-    # Threads would compete with the other workers, and change the rounding of sums.
-    with threadpool_limits(1):
-        return item[0], work(item[1])
-
-
-def _take(future: Any, pending: set[Any]) -> tuple[str, Arrays]:
-    """A future's result, dropping the future so that memory holds only what is still unread."""
-    result = future.result()
-    pending.discard(future)
-    return result
-
-
-@contextmanager
-def _dask_results(
-    scheduler: Any, work: Callable[[Task], Arrays], todo: Mapping[str, Task]
-) -> Iterator[Iterator[tuple[str, Arrays]]]:
-    try:
-        import distributed
-    except ImportError:
-        raise InputError(
-            'A scheduler needs the cluster extra: in the clone, pip install ".[cluster]".'
-        ) from None
-    try:
-        client = (
-            distributed.Client(scheduler, timeout=10, set_as_default=False)
-            if isinstance(scheduler, str)
-            else scheduler
-        )
-    except (OSError, ValueError) as error:
-        raise InputError(f"No Dask scheduler answers at {scheduler!r}: {error}") from None
-    pending = set(client.map(partial(_run_task, work), list(todo.items()), pure=False))
-    try:
-        yield (_take(future, pending) for future in distributed.as_completed(pending, loop=client.loop))
-    except distributed.KilledWorker as error:
-        raise RunError(f"A task stopped every Dask worker that took it: {error}") from None
-    finally:
-        client.cancel(list(pending))
-        if client is not scheduler:
-            client.close()
+    return loky.cpu_count()

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import zipfile
 from collections.abc import Iterator, Mapping
@@ -11,11 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from sbmlkit.cache import replacing
-from sbmlkit.errors import InputError
+from sbmlkit.cache import PARTIAL_FILES, replacing
+from sbmlkit.errors import InputError, require
+from sbmlkit.problem.archive import is_inside
 from sbmlkit.problem.files import FilePath
 
 RUN_FILE = "run.json"
+SUMMARY_FILE = "summary.json"  # written last and removed first, so it marks a result as whole
+
+_ADVICE = "Choose another folder, or pass --overwrite."
 
 
 class Folder:
@@ -27,54 +32,86 @@ class Folder:
 
     def __init__(self, path: FilePath, identity: Mapping[str, Any], *, overwrite: bool = False) -> None:
         self.path = Path(path)
-        self._identity = json.loads(json.dumps(identity))
+        self._identity = json.loads(json.dumps(identity, default=_json_value))
+        self._overwrite = overwrite
         self._checkpoints = self.path / ".checkpoints"
-        if self.path.exists() and not self.path.is_dir():
-            raise InputError(f"{self.path} is a file. Name a folder for the results.")
-        earlier = read_run(self.path)
-        self._files: list[str] = earlier.get("files", [])
-        differing = _differences(earlier.get("identity", {}), self._identity)
-        self._replaces_earlier_run = bool(differing or overwrite)
-        if differing and not overwrite and any(file.suffix != ".partial" for file in self.path.glob("*")):
-            holds = f"another run (it differs in: {', '.join(differing)})" if earlier else "other files"
-            raise InputError(f"{self.path} holds {holds}. Choose another folder, or pass --overwrite.")
+        self._files: set[str] | None = None  # None until this run has written something
+        existing = next(p for p in (self.path.absolute(), *self.path.absolute().parents) if p.exists())
+        require(existing.is_dir(), f"{existing} is a file. Name a folder for the results.")
+        require(os.access(existing, os.W_OK | os.X_OK), f"{existing} is not writable. Choose another folder.")
+        self._resumes = self._holds_this_run() and not (overwrite and is_finished(self.path))
+
+    def claim(self, *names: str) -> None:
+        """Record that these files are this run's, before they are written.
+
+        The folder is touched only now, when there is something to write, so that bad input costs nothing.
+        """
+        first = self._files is None
+        files = self._take_over() if self._files is None else self._files
+        if new := [name for name in names if name not in files]:
+            for name in new:
+                require(self._overwrite or not (self.path / name).exists(), self._holds(f"your own {name}"))
+        if new or first:
+            with replacing(self.path / RUN_FILE) as partial:
+                record = {"identity": self._identity, "files": sorted({*files, *new})}
+                partial.write_text(json.dumps(record, indent=2))
+        files.update(new)
+        self._files = files
 
     @contextmanager
     def writing(self, name: str) -> Iterator[Path]:
         """Yield a temporary path that becomes the file `name` once it is whole."""
-        self._claim(name)
+        self.claim(name)
         (self.path / name).parent.mkdir(parents=True, exist_ok=True)
         with replacing(self.path / name) as partial:
             yield partial
 
     def __contains__(self, key: str) -> bool:
-        return not self._replaces_earlier_run and _is_whole(self._checkpoint(key))
+        return self._resumes and _is_whole(self._checkpoint(key))
 
     def __getitem__(self, key: str) -> dict[str, np.ndarray]:
         with np.load(self._checkpoint(key), allow_pickle=False) as stored:
             return dict(stored)
 
     def __setitem__(self, key: str, arrays: dict[str, np.ndarray]) -> None:
-        self._claim()
+        self.claim()
         self._checkpoints.mkdir(exist_ok=True)
         with replacing(self._checkpoint(key)) as partial, partial.open("wb") as stream:
             np.savez(stream, allow_pickle=False, **arrays)
 
     def _checkpoint(self, key: str) -> Path:
-        return self._checkpoints / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.npz"
+        # With the identity in the name, two runs that start here at the same moment cannot mix.
+        digest = hashlib.sha256(json.dumps([key, self._identity], sort_keys=True).encode())
+        return self._checkpoints / f"{digest.hexdigest()[:24]}.npz"
 
-    def _claim(self, *names: str) -> None:
-        """Touch the folder only when there is something to write, so that bad input costs nothing."""
+    def _holds(self, what: str) -> str:
+        return f"{self.path} holds {what}. {_ADVICE}"
+
+    def _holds_this_run(self) -> bool:
+        """Raises if the folder holds anything else that may not be overwritten."""
+        earlier = read_run(self.path).get("identity", {})
+        differing = [key for key in self._identity | earlier if earlier.get(key) != self._identity.get(key)]
+        if differing and not self._overwrite and any(self.path.glob("[!.]*")):
+            holds = f"another run (it differs in: {', '.join(differing)})" if earlier else "other files"
+            raise InputError(self._holds(holds))
+        return not differing
+
+    def _take_over(self) -> set[str]:
+        """Clear what an earlier or interrupted run left, and return the files that stay this run's."""
+        resumes = self._holds_this_run() and self._resumes  # another run may have come since the start
         self.path.mkdir(parents=True, exist_ok=True)
-        if self._replaces_earlier_run:
-            shutil.rmtree(self._checkpoints, ignore_errors=True)
-            for file in (self.path / name for name in self._files):
-                if file.resolve().is_relative_to(self.path.resolve()):
-                    file.unlink(missing_ok=True)
-            self._files, self._replaces_earlier_run = [], False
-        self._files = sorted({*self._files, *names})
-        with replacing(self.path / RUN_FILE) as partial:
-            partial.write_text(json.dumps({"identity": self._identity, "files": self._files}, indent=2))
+        listed = read_run(self.path).get("files", [])
+        files = [self.path / name for name in listed if is_inside(self.path / name, self.path)]
+        folders = {self.path, self._checkpoints, *(file.parent for file in files)}
+        for leftover in [file for folder in folders for file in folder.glob(PARTIAL_FILES)]:
+            leftover.unlink(missing_ok=True)
+        self._resumes = True
+        if resumes:
+            return set(listed)
+        for file in sorted(files, key=lambda file: file.name != SUMMARY_FILE):
+            file.unlink(missing_ok=True)
+        shutil.rmtree(self._checkpoints, ignore_errors=True)
+        return set()
 
 
 def read_run(folder: FilePath) -> dict[str, Any]:
@@ -83,16 +120,23 @@ def read_run(folder: FilePath) -> dict[str, Any]:
         record = json.loads((Path(folder) / RUN_FILE).read_text())
     except (OSError, ValueError):
         return {}
-    return record if isinstance(record, dict) and isinstance(record.get("identity"), dict) else {}
+    match record:
+        case {"identity": dict(), "files": list(files)} if all(isinstance(name, str) for name in files):
+            return record
+    return {}
 
 
-def _differences(earlier: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
-    return [key for key in {**now, **earlier} if earlier.get(key) != now.get(key)]
+def is_finished(folder: FilePath) -> bool:
+    return (Path(folder) / SUMMARY_FILE).is_file()
+
+
+def _json_value(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else os.fspath(value)
 
 
 def _is_whole(checkpoint: Path) -> bool:
     try:
         with zipfile.ZipFile(checkpoint) as archive:
             return archive.testzip() is None
-    except (OSError, zipfile.BadZipFile):
+    except (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile):
         return False

@@ -1,9 +1,14 @@
 """A problem as PEtab files that other tools can run."""
 
+import io
+from collections.abc import Mapping
+from typing import Any
+
 import yaml
 
 from sbmlkit.output.tsv import to_tsv
 from sbmlkit.problem.loading import FILE_KEYS
+from sbmlkit.problem.petab.assemble import make_problem
 from sbmlkit.problem.problem import Problem
 
 
@@ -28,3 +33,14 @@ def petab_files(problem: Problem, *, folder: str = "") -> dict[str, str]:
     formulas = ("observableFormula", "noiseFormula", "targetValue")
     files |= {f"{kind}.tsv": to_tsv(table, verbatim=formulas) for kind, table in problem.tables.items()}
     return {f"{folder}/{name}" if folder else name: text for name, text in files.items()}
+
+
+def problem_from_files(files: Mapping[str, str], *, folder: str = "", name: str = "problem") -> Problem:
+    """The problem that `petab_files` wrote."""
+    prefix = f"{folder}/" if folder else ""
+    tables: dict[str, Any] = {
+        kind: io.StringIO(files[f"{prefix}{kind}.tsv"])
+        for kind in FILE_KEYS
+        if f"{prefix}{kind}.tsv" in files
+    }
+    return make_problem(files[f"{prefix}model.xml"], name=name, **tables)

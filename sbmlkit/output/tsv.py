@@ -49,7 +49,10 @@ def read_tsv(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
         keep_default_na=False,
         na_values=empty_is_missing,
     )
-    return table.assign(**{column: table[column].map(unguard) for column in _text_columns(table)})
+    for column in _text_columns(table):
+        if len(guarded := table[column][table[column].str.startswith("'")]):
+            table.loc[guarded.index, column] = guarded.map(unguard)
+    return table
 
 
 def _text_columns(table: pd.DataFrame) -> list[Any]:

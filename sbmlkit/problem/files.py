@@ -18,7 +18,7 @@ def read_bytes(path: FilePath, limit: int = MAX_FILE_BYTES) -> bytes:
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
             content = b"" if path.stat().st_size > limit else stream.read(limit + 1)
-    except (OSError, EOFError, zlib.error) as error:
+    except (OSError, EOFError, ValueError, zlib.error) as error:
         raise InputError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
     if max(len(content), path.stat().st_size) > limit:
         raise InputError(f"{path} is larger than the limit of {limit // 2**20} MB.")

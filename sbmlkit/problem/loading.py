@@ -1,13 +1,16 @@
 """A problem from whatever names it: a YAML file, a folder, a bundled name or a petab object."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from sbmlkit.errors import InputError, did_you_mean
+from sbmlkit.errors import InputError, did_you_mean, require
+from sbmlkit.problem.archive import is_archive, is_inside, unpacked
 from sbmlkit.problem.files import read_text
 from sbmlkit.problem.model import Model
 from sbmlkit.problem.petab.assemble import make_problem
@@ -16,6 +19,7 @@ from sbmlkit.problem.sbml import read_model
 
 SETTINGS_FILE = "sbmlkit.yaml"
 MAX_YAML_BYTES = 2**20
+MAX_YAML_DEPTH = 50
 # The YAML keys of each table.
 FILE_KEYS = {
     "parameters": "parameter_files",
@@ -39,7 +43,8 @@ def load(problem: Any) -> Problem:
     Parameters
     ----------
     problem
-        A PEtab YAML file (v1 or v2) or its folder, a bundled name such as "hepalip2", or a `petab.Problem`.
+        A PEtab YAML file (v1 or v2) or its folder, a COMBINE archive, a bundled name such as "hepalip2",
+        a `petab.Problem`, or the result of `init` or `fit`.
 
     Raises
     ------
@@ -50,7 +55,10 @@ def load(problem: Any) -> Problem:
         return problem
     if hasattr(problem, "measurement_df"):
         return _from_petab(problem)
-    return _from_yaml(_locate(problem))
+    if isinstance(held := getattr(problem, "problem", None), Problem):
+        return held
+    path = _locate(problem)
+    return _from_archive(path) if is_archive(path) else _from_yaml(path)
 
 
 def load_model(model: Any) -> Model:
@@ -65,14 +73,48 @@ def load_model(model: Any) -> Model:
 def read_yaml(path: Path) -> Mapping[str, Any]:
     text = read_text(path, MAX_YAML_BYTES)
     try:
-        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.SafeLoader)):
-            raise InputError(f"{path} uses a YAML alias (*name). Write the value out.")
-        content = yaml.safe_load(text) or {}
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        depth = 0
+        for event in yaml.parse(text, yaml.SafeLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            require(depth <= MAX_YAML_DEPTH, f"{path} nests deeper than the limit of {MAX_YAML_DEPTH}.")
+            require(
+                not isinstance(event, yaml.AliasEvent), f"{path} uses a YAML alias (*name). Write it out."
+            )
+        content = yaml.load(text, _StrictLoader) or {}
+    except InputError:
+        raise
+    except (
+        yaml.YAMLError,
+        ValueError,
+        LookupError,
+        AttributeError,
+    ) as error:  # tags such as !!int raise these
         raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(content, dict):
         raise InputError(f"{path} must hold keys with values, such as 'format_version: 1'.")
     return content
+
+
+class _StrictLoader(yaml.SafeLoader):
+    """PyYAML would silently keep the last of two equal keys."""
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        mapping, seen = super().construct_mapping(node, deep), set()
+        for key, _ in node.value:
+            if key.value in seen:
+                raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats the key {key.value!r}.")
+            seen.add(key.value)
+        return mapping
+
+
+def with_files_renamed(settings: Any, folder: Path, rename: Callable[[Path], str]) -> Any:
+    """The content of a sbmlkit.yaml, with `rename(path)` for each value that names a file."""
+    if isinstance(settings, Mapping):
+        return {key: with_files_renamed(value, folder, rename) for key, value in settings.items()}
+    if isinstance(settings, list):
+        return [with_files_renamed(value, folder, rename) for value in settings]
+    is_file = isinstance(settings, str) and os.path.isfile(folder / settings)
+    return rename(folder / settings) if is_file else settings
 
 
 def _locate(name: Any) -> Path:
@@ -82,29 +124,51 @@ def _locate(name: Any) -> Path:
         )
     path = Path(name)
     names = {file.parent.name: file for file in sorted(bundled("petab_problems").glob("*/problem.yaml"))}
-    found = [file for file in path.glob("*.y*ml") if file.name != SETTINGS_FILE] if path.is_dir() else []
-    if path.is_file():
+    found = _problem_files(path, "*.y*ml") if os.path.isdir(path) else []
+    if os.path.isfile(path):
+        require(
+            path.suffix.lower() not in (".xml", ".sbml", ".ant"),
+            f"{path} is a model, not a problem. Make one from it and your data: sbmlkit init {path} TABLE",
+        )
         return path
     if len(found) == 1:
         return found[0]
     if str(name) in names:
         return names[str(name)]
+    require(
+        not found, f"{path} holds several YAML files: {', '.join(file.name for file in found)}. Name one."
+    )
     raise InputError(
         f"{str(name)!r} is neither a PEtab YAML file, a folder with one, nor a bundled problem "
         f"({', '.join(names)}).{did_you_mean(str(name), names)}"
     )
 
 
-def _from_yaml(path: Path) -> Problem:
+def _problem_files(folder: Path, pattern: str) -> list[Path]:
+    """Hidden files are the ones that macOS adds to folders and archives."""
+    return sorted(file for file in folder.glob(pattern) if file.name != SETTINGS_FILE and file.name[0] != ".")
+
+
+def _from_archive(path: Path) -> Problem:
+    with unpacked(path) as folder:
+        found = [file for file in _problem_files(folder, "**/*.y*ml") if "format_version" in read_yaml(file)]
+        require(
+            bool(found),
+            f"{path} holds no PEtab problem. Make one from it and your data: sbmlkit init {path} TABLE",
+        )
+        require(len(found) == 1, f"{path} holds {len(found)} PEtab problems. Unzip it and name one.")
+        problem = _from_yaml(found[0], confined_to=folder)
+    sources = problem.measurements["source"].str.replace(str(folder), str(path))
+    return replace(problem, name=path.stem, measurements=problem.measurements.assign(source=sources))
+
+
+def _from_yaml(path: Path, confined_to: Path | None = None) -> Problem:
     content = read_yaml(path)
     version = str(content.get("format_version", ""))[:1]
     if version not in ("1", "2"):
         raise InputError(f"{path} is no PEtab problem: it needs 'format_version' 1 or 2.0.0.")
-    if required := [
-        name for name, e in dict(content.get("extensions") or {}).items() if dict(e).get("required")
-    ]:
-        raise InputError(f"{path} needs the PEtab extensions {required}, which are not supported.")
     try:
+        required = [name for name, e in (content.get("extensions") or {}).items() if e.get("required")]
         parts = [content, *content.get("problems", [])]
         models = {*_paths(path, parts, "sbml_files")}
         models |= {
@@ -114,11 +178,21 @@ def _from_yaml(path: Path) -> Problem:
         sources["parameters"] += _paths(path, parts, "parameter_file")
     except (TypeError, AttributeError, KeyError):
         raise InputError(f"{path} does not list its files as PEtab v{version} does.") from None
+    require(not required, f"{path} needs the PEtab extensions {required}, which are not supported.")
     if len(models) != 1:
         raise InputError(f"{path} must name exactly one model; it names {len(models)}.")
     name = path.resolve().parent.name if path.stem == "problem" else path.stem
-    problem = make_problem(models.pop(), name=name, version=int(version), **sources)
     settings = read_yaml(path.with_name(SETTINGS_FILE)) if path.with_name(SETTINGS_FILE).is_file() else {}
+    if confined_to is not None:
+
+        def confine(file: Path) -> str:
+            require(
+                is_inside(file, confined_to), f"{path} names {file.name!r}, which is outside the archive."
+            )
+            return str(file)
+
+        with_files_renamed([settings, list(map(str, chain(models, *sources.values())))], path.parent, confine)
+    problem = make_problem(models.pop(), name=name, version=int(version), **sources)
     return replace(problem, settings=settings, folder=path.resolve().parent)
 
 
@@ -133,4 +207,5 @@ def _from_petab(problem: Any) -> Problem:
     present: dict[str, Any] = {
         kind: frame for kind, frame in frames.items() if frame is not None and len(frame)
     }
+    require(hasattr(problem.model, "sbml_model"), "The petab.Problem must have an SBML model.")
     return make_problem(problem.model.sbml_model, **present)

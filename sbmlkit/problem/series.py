@@ -1,16 +1,18 @@
 """Time courses from a table in any common layout: long, a column per time, or a column per series."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from sbmlkit.errors import InputError
+from sbmlkit.errors import InputError, require
+from sbmlkit.problem.grids import split_unit
 from sbmlkit.problem.tables import Table, TableSource, read_table
 
 STATISTICS = ("value", "mean", "sd", "sem", "n")
+_Read = tuple[pd.DataFrame, list[int]]  # the points, and the positions of the columns that gave them
 
 _TIME_UNIT = r"s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|wks?|weeks?"
 _ALIASES = {
@@ -18,14 +20,14 @@ _ALIASES = {
     + [f"time_{unit}" for unit in ("s", "sec", "min", "h", "hr", "hours", "d", "days")],
     "value": ["values", "measurement", "expression"],
     "mean": ["average", "avg"],
-    "sd": ["std", "stdev", "stddev", "standard deviation"],
-    "sem": ["se", "stderr", "standard error"],
+    "sd": ["std", "s.d.", "stdev", "stddev", "standard deviation"],
+    "sem": ["se", "s.e.m.", "stderr", "standard error"],
     "replicate": ["rep"],
 }
-_STATISTIC = r"(?P<statistic>mean|sd|std|sem|se|n)"
-_STATISTIC_AFTER = re.compile(rf"(?P<rest>.+?)[\s_.(]+{_STATISTIC}\)?", re.IGNORECASE)
+_STATISTIC = r"(?P<statistic>mean|avg|sd|std|stdev|sem|se|stderr|n)"
+_STATISTIC_AFTER = re.compile(rf"(?P<rest>.*[^\s_.(])[\s_.(]+{_STATISTIC}\)?", re.IGNORECASE)
 _STATISTIC_BEFORE = re.compile(rf"{_STATISTIC}[\s_.]+(?P<rest>.+)", re.IGNORECASE)
-_REPLICATE_SUFFIX = re.compile(r"[\s_.-]+(?:rep(?:licate)?|r)[\s_]*\d+$", re.IGNORECASE)
+_REPLICATE_SUFFIX = re.compile(r"[\s_.-]{1,3}(?:rep(?:licate)?|r)[\s_]*\d+$", re.IGNORECASE)
 _REPLICATE_HEADER = re.compile(r"(?:rep(?:licate)?|r|value|sample|mouse|exp)[\s_.]*\d+", re.IGNORECASE)
 _TIME_HEADER = re.compile(
     rf"(?:(?:time|t|x)[\s_=]*|(?P<before>{_TIME_UNIT})[\s_]*)?(?P<time>-?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)"
@@ -58,24 +60,48 @@ def read_series(
     -------
     Columns `key`, `labels`, time, line, and either value (a row per replicate) or mean with sd, sem and n
     (NaN where not given). A missing value stays in as NaN, for the caller to count. `attrs` has the
-    table's name as "source", and "time_unit" if the header gives one.
+    table's name as "source", "time_unit" if the header gives one, and as "ignored" the headers of the
+    columns that were not used.
     """
+    table = read_series_table(source, key, labels=labels, aliases=aliases, name=name)
+    return series_of(table, key, labels=labels, unnamed=unnamed)
+
+
+def read_series_table(
+    source: TableSource,
+    key: str,
+    *,
+    labels: Sequence[str] = (),
+    aliases: Mapping[str, Iterable[str]] | None = None,
+    verbatim: Collection[str] = (),
+    name: str = "table",
+) -> Table:
+    """The first half of `read_series`, for a caller that must see the columns before `series_of` does."""
     known = [key, *labels, "time", *STATISTICS, "replicate"]
-    table = read_table(source, known, aliases={**_ALIASES, **(aliases or {})}, name=name)
-    if not len(table):
-        raise InputError(f"{table.name} has a header but no data.")
+    aliases = {**_ALIASES, **(aliases or {})}
+    table = read_table(source, known, aliases=aliases, verbatim=set(verbatim) - set(known), name=name)
+    require(len(table) > 0, f"{table.name} has a header but no data.")
+    return table
+
+
+def has_column_per_series(table: Table, key: str) -> bool:
+    return "time" in table and not any(column in table for column in (key, "value", "mean"))
+
+
+def series_of(table: Table, key: str, *, labels: Sequence[str] = (), unnamed: str = "") -> pd.DataFrame:
     single = "value" in table or "mean" in table or any(map(_REPLICATE_HEADER.fullmatch, table.columns))
     if unnamed and single and "time" in table and key not in table:
         table = replace(table, cells=table.cells.assign(**{key: unnamed}))
-    others = [position for position, column in enumerate(table.columns) if column not in known]
+    described = (key, *labels, "time", "replicate")
+    others = [position for position, column in enumerate(table.columns) if column not in described]
     if "time" not in table:
-        series = _from_time_columns(table, key, others)
+        series, used = _from_time_columns(table, key, others)
+    elif has_column_per_series(table, key):
+        series, used = _from_series_columns(table, key, others)
     elif "value" in table or "mean" in table:
-        series = _from_long(table, key)
-    elif key in table:
-        series = _from_replicate_columns(table, key, others)
+        series, used = _from_long(table, key), [p for p in others if table.columns[p] in STATISTICS]
     else:
-        series = _from_series_columns(table, key, others)
+        series, used = _from_replicate_columns(table, key, others)
     for label in labels:
         series[label] = table.text(label, optional=True)[np.searchsorted(table.lines, series["line"])]
     table.faults.raise_any()
@@ -83,7 +109,12 @@ def read_series(
         series = series.rename(columns={"mean": "value"})
     statistics = ["value"] if "value" in series else ["mean", "sd", "sem", "n"]
     series = series.reindex(columns=[key, *labels, "time", *statistics, "line"]).reset_index(drop=True)
-    series.attrs = {"source": table.name, "time_unit": _time_unit(table)}
+    ignored = [table.columns[position] for position in sorted(set(others) - set(used))]
+    series.attrs = {
+        "source": table.name,
+        "time_unit": _time_unit(table),
+        "ignored": list(filter(None, ignored)),
+    }
     return series
 
 
@@ -107,31 +138,46 @@ def _from_long(table: Table, key: str) -> pd.DataFrame:
     return series
 
 
-def _from_replicate_columns(table: Table, key: str, positions: list[int]) -> pd.DataFrame:
+def _from_replicate_columns(table: Table, key: str, positions: list[int]) -> _Read:
     replicates = [p for p in positions if _REPLICATE_HEADER.fullmatch(table.columns[p])]
     if not replicates:
         raise InputError(
-            f"{table.name} has no column 'value', 'mean' or 'rep1'; its header has: {', '.join(table.columns)}."
+            f"{table.name} has no column 'value', 'mean' or 'rep1'; "
+            f"its header has: {', '.join(table.columns[:20])}."
         )
     rows = _points(table, key, table.text(key), table.numbers("time"))
-    return _melt(table, [(rows, "value", position) for position in replicates], [])
+    return _melt(table, [(rows, "value", position) for position in replicates], []), replicates
 
 
-def _from_series_columns(table: Table, key: str, positions: list[int]) -> pd.DataFrame:
-    times = table.numbers("time")
-    headers = {position: _split_statistic(table.columns[position]) for position in positions}
-    columns = [
-        (_points(table, key, series, times), statistic, position)
-        for position, (series, statistic) in headers.items()
-        if series
-    ]
-    if not columns:
-        raise InputError(f"{table.name} has a time column but no data columns.")
-    return _melt(table, columns, [key, "line"])
+def _from_series_columns(table: Table, key: str, positions: list[int]) -> _Read:
+    times, headers = table.numbers("time"), _split_headers(table, positions)
+    if table.columns[0] == "":  # the row numbers that R and pandas write
+        del headers[0]
+    for position, (series, _) in headers.items():
+        require(
+            series != "",
+            f"{table.name}: the column after {table.columns[position - 1]!r} has values but no header. "
+            "Name it; replicates repeat their name.",
+        )
+    require(bool(headers), f"{table.name} has a time column but no data columns.")
+    # "A (mM)" and "A_sd" are about the same series.
+    names = [name for name, kind in headers.values() if kind in ("value", "mean")]
+    full = {split_unit(name)[0]: name for name in names} | {name: name for name in names}
+    with_errors = {full[name] for name, kind in headers.values() if kind in ("sd", "sem") and name in full}
+    columns = []
+    for position, (name, kind) in headers.items():
+        if with_errors and table.columns[position] == "n" and table.columns.count("n") == 1:
+            about, kind = sorted(with_errors), "n"
+        elif kind in ("value", "mean") or full.get(name) in with_errors:
+            about = [full[name]]
+        else:  # STAT_n counts nothing if STAT has no errors
+            about, kind = [table.columns[position]], "value"
+        columns += [(_points(table, key, series, times), kind, position) for series in about]
+    return _melt(table, columns, [key, "line"]), list(headers)
 
 
-def _from_time_columns(table: Table, key: str, positions: list[int]) -> pd.DataFrame:
-    headers = {position: _split_statistic(table.columns[position]) for position in positions}
+def _from_time_columns(table: Table, key: str, positions: list[int]) -> _Read:
+    headers = _split_headers(table, positions)
     timed = {p: match for p, (rest, _) in headers.items() if (match := _TIME_HEADER.fullmatch(rest))}
     if not timed:
         raise InputError(
@@ -151,16 +197,33 @@ def _from_time_columns(table: Table, key: str, positions: list[int]) -> pd.DataF
     first_column_names_rows = key not in table and 0 in positions and 0 not in timed
     names = table.text(table.columns[0] if first_column_names_rows else key)
     columns = [(_points(table, key, names, times[p]), headers[p][1], p) for p in timed]
-    return _melt(table, columns, ["time", "line"])
+    return _melt(table, columns, ["time", "line"]), [*timed, *[0] * first_column_names_rows]
 
 
-def _split_statistic(header: str) -> tuple[str, str]:
+def _split_headers(table: Table, positions: list[int]) -> dict[int, tuple[str, str]]:
+    """What each column is about, and its statistic. A bare "SD" belongs to the column before it."""
+    headers: dict[int, tuple[str, str]] = {}
+    for position in positions:
+        header, (about, statistic) = table.columns[position], headers.get(position - 1, ("", ""))
+        if about and (header in ("sd", "sem") or (header == "n" and statistic in ("sd", "sem"))):
+            headers[position] = about, header
+        elif split_unit(header)[0] in table.verbatim:
+            headers[position] = header, "value"
+        else:
+            headers[position] = split_statistic(table.spellings[header] if header == "n" else header)
+    return headers
+
+
+def split_statistic(header: str) -> tuple[str, str]:
     """Split glucose_sd into (glucose, sd), and glucose_rep2 into (glucose, value)."""
+    name, unit = split_unit(header)
+    if unit and (inner := split_statistic(name))[0] != name:
+        return f"{inner[0]} ({unit})", inner[1]
     match = _STATISTIC_AFTER.fullmatch(header) or _STATISTIC_BEFORE.fullmatch(header)
     if match is None or match["statistic"] == "N":  # Urea_N is a name
         return _REPLICATE_SUFFIX.sub("", header), "value"
     statistic = match["statistic"].lower()
-    return match["rest"], {"std": "sd", "se": "sem"}.get(statistic, statistic)
+    return match["rest"], next((s for s, words in _ALIASES.items() if statistic in words), statistic)
 
 
 def _points(table: Table, key: str, names: np.ndarray | str, times: np.ndarray | float) -> pd.DataFrame:

@@ -1,29 +1,27 @@
 """The one table reader: text files, Excel sheets and data frames, as people really save them."""
 
-import csv
 import io
 import re
-import zipfile
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
-from pathlib import Path
+from os import PathLike
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from sbmlkit.errors import Faults, InputError, did_you_mean
-from sbmlkit.problem.files import MAX_FILE_BYTES, FilePath, read_bytes, read_text
+from sbmlkit.errors import Faults, InputError, did_you_mean, require
+from sbmlkit.problem import grids
+from sbmlkit.problem.files import FilePath
+from sbmlkit.problem.grids import MAX_CELLS, Known, Rows, simplify, split_unit
 
-TableSource = FilePath | pd.DataFrame
-Rows = list[tuple[int, list[str]]]  # line number and cells
+TableSource: TypeAlias = FilePath | pd.DataFrame | io.StringIO
 
-MAX_TITLE_ROWS = 50
-MAX_CELLS = 50_000_000
-MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "nd", "n.d."})
+MISSING = frozenset(
+    {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "--", "–", "—", "nd", "n.d."}
+)
 
-_SEPARATORS = "\t;,| "
 _DECIMAL_COMMA = r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?"
 _DECIMAL_POINT = r"[-+]?\d*\.\d+(?:[eE][-+]?\d+)?"
 _MAYBE_THOUSANDS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
@@ -37,6 +35,7 @@ class Table:
     cells: pd.DataFrame
     faults: Faults = field(default_factory=Faults)
     spellings: Mapping[str, str] = field(default_factory=dict)  # each column's header as the user wrote it
+    verbatim: Collection[str] = ()  # headers that mean only what they say
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -149,6 +148,7 @@ def read_table(
     columns: Sequence[str],
     *,
     aliases: Mapping[str, Iterable[str]] | None = None,
+    verbatim: Collection[str] = (),
     name: str = "table",
 ) -> Table:
     """Read a TSV, CSV, Excel file or data frame.
@@ -160,20 +160,28 @@ def read_table(
         without regard to case, spaces or underscores. Other columns keep their spelling.
     aliases
         Other spellings of those names.
+    verbatim
+        Headers that are never taken for one of `columns`, such as a species named T.
     name
         What to call a data frame in messages.
     """
-    known = {_simplify(alias): column for column, others in (aliases or {}).items() for alias in others}
-    known |= {_simplify(column): column for column in columns}
+    known = {simplify(alias): column for column, others in (aliases or {}).items() for alias in others}
+    known |= {simplify(column): column for column in columns}
     if isinstance(source, pd.DataFrame):
-        named_index = any(level is not None for level in source.index.names)
-        keep_index = named_index and not set(source.index.names) & set(source.columns)
-        rows = _frame_rows(source.reset_index() if keep_index else source)
-    elif Path(source).suffix.lower() in {".xlsx", ".xlsm"}:
-        name, rows = str(source), _excel_rows(source, known)
+        rows = grids.frame_rows(source, name)
+    elif isinstance(source, io.StringIO):
+        rows = grids.text_rows(source.getvalue(), name, known)
     else:
-        name, rows = str(source), _text_rows(source, known)
-    return _below_header(name, rows, known)
+        require(
+            isinstance(source, str | PathLike),
+            f"{name} must be a file or a data frame; got {type(source).__name__}.",
+        )
+        name, rows = str(source), grids.file_rows(source, known)
+    require(bool(rows), f"{name} is empty.")
+    position = 0 if isinstance(source, pd.DataFrame) else grids.find_header(rows, known)[0]
+    titles = rows[position][1]
+    table = _table(name, titles, _column_names(titles, known, verbatim), rows[position + 1 :])
+    return replace(table, verbatim=verbatim)
 
 
 def unguard(cell: str) -> str:
@@ -181,86 +189,30 @@ def unguard(cell: str) -> str:
     return re.sub(r"^'(?='*[-=+@])", "", cell)
 
 
-def _simplify(header: str) -> str:
-    return re.sub(r"[\s_]+", "", header).casefold()
+def _column_names(titles: list[str], known: Known, verbatim: Collection[str]) -> list[str]:
+    """A column's own name wins over an alias of it, which then stays an ordinary column."""
+    matched = [
+        None if split_unit(title)[0] in verbatim else grids.match_header(title, known) for title in titles
+    ]
+    exact = [
+        column is not None and simplify(column) in (simplify(title), simplify(split_unit(title)[0]))
+        for title, column in zip(titles, matched, strict=True)
+    ]
+    taken = {column for column, is_exact in zip(matched, exact, strict=True) if is_exact}
+    return [
+        column if column and (is_exact or column not in taken) else unguard(title)
+        for title, column, is_exact in zip(titles, matched, exact, strict=True)
+    ]
 
 
-def _match(header: str, known: Mapping[str, str]) -> str | None:
-    """The known column that a header names, with or without a unit in brackets."""
-    return known.get(_simplify(header)) or known.get(
-        _simplify(re.sub(r"[(\[][^()\[\]]*[)\]]\s*$", "", header))
-    )
-
-
-def _find_header(rows: Rows, known: Mapping[str, str]) -> tuple[tuple[int, int], int]:
-    """The score and position of the row that names the most known columns; the first of the widest."""
-    scores = [
-        (len({_match(cell, known) for cell in cells} - {None}), sum(map(bool, cells)))
-        for _, cells in rows[:MAX_TITLE_ROWS]
-    ] or [(0, 0)]
-    best = max(scores)
-    # A corner cell may be empty, so a header without known names can be one cell short.
-    enough = best if best[0] else (0, max(best[1] - 1, min(best[1], 2)))
-    return best, next(position for position, score in enumerate(scores) if score >= enough)
-
-
-def _text_rows(path: FilePath, known: Mapping[str, str]) -> Rows:
-    text = read_text(path)
-
-    def split(separator: str, most: int | None = None) -> Rows:
-        lines = io.StringIO(text, newline=None)
-        reader = csv.reader(
-            lines, delimiter=separator, skipinitialspace=separator != "\t", strict=most is None
-        )
-        try:
-            filled = (row for row in reader if any(cell.strip() for cell in row))
-            return [(reader.line_num, [cell.strip() for cell in row]) for row in islice(filled, most)]
-        except csv.Error as error:
-            raise InputError(f"{path}, line {reader.line_num}: {error}. Check the quotation marks.") from None
-
-    def score(separator: str) -> tuple[int, bool, int]:
-        rows = split(separator, MAX_TITLE_ROWS)
-        (matches, _), position = _find_header(rows, known)
-        width = len(rows[position][1]) if rows else 0
-        fitting = sum(len(cells) == width for _, cells in rows[position:])
-        return matches, width > 1 and separator != " ", fitting
-
-    return split(max(_SEPARATORS, key=score))
-
-
-def _excel_rows(path: FilePath, known: Mapping[str, str]) -> Rows:
-    content = io.BytesIO(read_bytes(path))
-    try:
-        if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > MAX_FILE_BYTES:
-            raise ValueError(f"it unpacks to more than the limit of {MAX_FILE_BYTES // 2**20} MB")
-        sheets = pd.read_excel(content, sheet_name=None, header=None, dtype=object, na_filter=False)
-    except (zipfile.BadZipFile, ValueError, KeyError, OSError, SyntaxError) as error:
-        raise InputError(f"{path} cannot be read as an Excel workbook: {error}.") from None
-    rows = {title: _frame_rows(sheet, header=False) for title, sheet in sheets.items() if not sheet.empty}
-    matches = {title: _find_header(sheet, known)[0][0] for title, sheet in rows.items()}
-    best = [title for title in rows if matches[title] == max(matches.values())]
-    if len(best) > 1:
-        raise InputError(f"{path}: the sheets {best} could each be the table. Save the right one alone.")
-    return rows[best[0]] if best else []
-
-
-def _frame_rows(frame: pd.DataFrame, header: bool = True) -> Rows:
-    cells = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
-    rows = [list(frame.columns), *cells] if header else cells
-    stripped = ([str(cell).strip() for cell in row] for row in rows)
-    return [(line, row) for line, row in enumerate(stripped, start=1) if any(row)]
-
-
-def _below_header(name: str, rows: Rows, known: Mapping[str, str]) -> Table:
-    if not rows:
-        raise InputError(f"{name} is empty.")
-    position = _find_header(rows, known)[1]
-    titles = rows[position][1]
-    body = [(line, cells) for line, cells in rows[position + 1 :] if cells != titles]
-    body = [(line, cells) for line, cells in body if not (cells[0].startswith("#") and not any(cells[1:]))]
+def _table(name: str, titles: list[str], header: list[str], rows: Rows) -> Table:
     width = len(titles)
-    if width * len(body) > MAX_CELLS:
-        raise InputError(f"{name} has more than the limit of {MAX_CELLS:,} cells.")
+    body = [
+        (line, cells)
+        for line, cells in rows
+        if cells != titles and not (cells[0].startswith("#") and not any(cells[1:]))
+    ]
+    require(width * len(body) <= MAX_CELLS, f"{name} has more than the limit of {MAX_CELLS:,} cells.")
     if too_long := [line for line, cells in body if any(cells[width:])]:
         raise InputError(
             *(
@@ -269,19 +221,10 @@ def _below_header(name: str, rows: Rows, known: Mapping[str, str]) -> Table:
                 for line in too_long
             )
         )
-    # An exact name wins over an alias of it, which then stays an ordinary column.
-    exact = {_simplify(title) for title in titles}
-    header = [
-        column
-        if (column := _match(title, known))
-        and (_simplify(column) == _simplify(title) or _simplify(column) not in exact)
-        else unguard(title)
-        for title in titles
-    ]
     grid = [
         [unguard(cell) if cell[:1] == "'" else cell for cell in cells[:width]] + [""] * (width - len(cells))
         for _, cells in body
     ]
     frame = pd.DataFrame(grid, columns=header, index=[line for line, _ in body], dtype=object)
-    used = (frame.columns != "") | (frame != "").any().to_numpy()
+    used = [bool(title) or any(row[position] for row in grid) for position, title in enumerate(header)]
     return Table(name, frame.loc[:, used], spellings=dict(zip(header, titles, strict=True)))

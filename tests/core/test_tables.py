@@ -28,7 +28,8 @@ def read(tmp_path):
     "text",
     [
         "gene\ttime\tvalue\nA\t0\t1.5\nA\t10\t2.25\nB\t0\t3\nB\t10\t0.125\n",
-        "\ufeffMy study, 2024\r\n\r\n GENE ;Time (h);Value;\r\nA;0;1,5;\r\n;;;\r\nA;10;2,25\r\nB;0;3\r\nB;10;0,125",
+        "\ufeffMy study, 2024\r\n\r\n GENE ;Time (h);Value;\r\nA;0;1,5;\r\n;;;\r\n"
+        "A;10;2,25\r\nB;0;3\r\nB;10;0,125",
         'gene,time,value\nA,0,"1,5"\nA,10,"2,25"\nB,0,3\nB,10,"0,125"\n',
         "gene  time value\nA 0   1.5\nA 10 2.25\nB 0 3\nB 10 0.125\n",
         "gene,0,10\nA,1.5,2.25\nB,3,0.125\n",

@@ -120,7 +120,8 @@ def _unset_values(problem: Problem) -> list[str]:
         and math.isnan(model.initial[name].value)
     ]
     return [
-        f"The model's parameter {name!r} has no value in experiment {experiment!r}. Give it one in the model or a table."
+        f"The model's parameter {name!r} has no value in experiment {experiment!r}. "
+        "Give it one in the model or a table."
         for name in unset
         if name not in problem.parameters
         for experiment in [

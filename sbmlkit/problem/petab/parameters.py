@@ -20,7 +20,8 @@ def read_parameters(tables: Sequence[Table], model: Model, version: int) -> dict
         columns = (
             ids(table, "parameterId", parameters),
             choices(table, "parameterScale", list(LOG_FACTORS)),
-            *(table.numbers(bound, optional=True, infinite=True) for bound in ("lowerBound", "upperBound")),
+            table.numbers("lowerBound", optional=True, infinite=True),
+            table.numbers("upperBound", optional=True, infinite=True),
             table.numbers("nominalValue", optional=True),
             choices(table, "estimate", ["", *_YES, *_NO]),
         )

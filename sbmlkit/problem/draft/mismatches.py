@@ -1,0 +1,55 @@
+"""Differences between a model and its data that no rate constant can mend."""
+
+import re
+from collections.abc import Iterator
+
+import pandas as pd
+
+from sbmlkit.problem.problem import Observable, Problem
+
+_FAR_START = 0.2  # of the largest measured value
+_FAR_SIZE = 100.0  # a factor between the model's values and the data's that suggests other units
+
+
+def mismatches(problem: Problem, simulations: pd.DataFrame) -> Iterator[str]:
+    """`simulations` is the measurement table with a column `simulation`."""
+    points = len(simulations.drop_duplicates(["observableId", "simulationConditionId", "time"]))
+    if len(problem.estimated) >= points:
+        yield f"{points} points cannot determine {len(problem.estimated)} parameters. Choose with --estimate."
+    for key, rows in simulations.groupby("observableId", sort=False):
+        observable = problem.observables[key]
+        if found := _other_units(problem, observable, rows) or _other_start(problem, observable, rows):
+            yield found
+
+
+def _other_units(problem: Problem, observable: Observable, rows: pd.DataFrame) -> str:
+    name, quantity = observable.name, problem.model.quantities.get(observable.formula.name)
+    advice = f"To convert, add --match '{name}=FACTOR * ID'; for arbitrary units, --relative '{name}'."
+    if quantity and quantity.unit and _spelled(observable.unit) != _spelled(quantity.unit):
+        return f"{name} is in {observable.unit} in the table but in {quantity.unit} in the model. {advice}"
+    size, reach = rows["measurement"].abs().max(), rows["simulation"].abs().max()
+    if size and reach and max(size / reach, reach / size) > _FAR_SIZE:
+        return f"{name} reaches {size:.3g} in the data but {reach:.3g} in the model. {advice}"
+    return ""
+
+
+def _other_start(problem: Problem, observable: Observable, rows: pd.DataFrame) -> str:
+    model, species = problem.model, observable.formula.name
+    adjustable = any(
+        len(periods) > 1 or species in periods[0].changes for periods in problem.experiments.values()
+    )
+    if adjustable or species not in model.states or model.initial[species].op != "number":
+        return ""
+    starts = rows[rows["time"] == 0].groupby("simulationConditionId")[["measurement", "simulation"]].mean()
+    for measured, simulated in starts.to_numpy():
+        if abs(measured - simulated) > _FAR_START * rows["measurement"].abs().max():
+            return (
+                f"{observable.name} starts at {measured:.3g} in the data but {simulated:.3g} in the model. "
+                f"Correct the model, or add --initial {species}."
+            )
+    return ""
+
+
+def _spelled(unit: str) -> str:
+    """mM, mmol/l and mmol/L are one unit."""
+    return re.sub(r"M$", "mol/l", unit).casefold().replace("μ", "u").replace(" ", "")
