@@ -13,6 +13,8 @@ _EXPORTS = {
     "Traced": "estimation.traced",
     "Result": "api.result",
     "RunError": "errors",
+    "bound_residuals": "api.residuals",
+    "fit_residuals": "api.residuals",
     "data": "api.data",
     "deconvolve": "api.splindid",
     "Problem": "problem.problem",
