@@ -69,6 +69,8 @@ def core_of_problem(given: "Sources", scored: Sequence[str], engine: str) -> tup
         with faults.gather(f"The change {name!r}"):
             experiments[name] = _experiment(*_changed(problem, experiments[control].periods, values), start)
     faults.raise_any()
+    # The core is simulated some twenty times, which is too few to repay compiling it.
+    engine = "roadrunner" if engine == "auto" else engine
     return core_of_model(experiments, site_map, engine), problem.model.time_unit
 
 

@@ -8,7 +8,7 @@ from sbmlkit.methods.expansion.motifs import NAMES, new_fits
 from sbmlkit.methods.expansion.network import rejoined, simulate_network
 from sbmlkit.methods.expansion.tables import CONSTANTS
 
-# The original starts each site half phosphorylated and lets it rest for this many minutes.
+# The original splits each site evenly between its forms and lets it rest for this many minutes.
 REST = 60_000.0
 
 

@@ -35,6 +35,7 @@ class Phosphosites:
     sem: np.ndarray
     excluded: pd.DataFrame
     time_unit: str
+    ignored_columns: list[str]
 
 
 def read_sites(source: TableSource, *, log2: bool = False) -> Phosphosites:
@@ -89,6 +90,7 @@ def read_sites(source: TableSource, *, log2: bool = False) -> Phosphosites:
         sem.to_numpy()[usable],
         sites[["site", "gene"]].assign(reason=reason)[~usable],
         rows.attrs["time_unit"],
+        rows.attrs["ignored"],
     )
 
 

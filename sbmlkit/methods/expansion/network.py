@@ -5,9 +5,7 @@ from scipy.interpolate import PchipInterpolator
 
 from sbmlkit.methods.expansion.grid import Grid
 from sbmlkit.methods.expansion.kinetics import simulate_fits
-from sbmlkit.methods.expansion.motifs import INPUTS, ROLES, TOTAL
-
-_CHUNK = 5_000
+from sbmlkit.methods.expansion.motifs import INPUTS, ROLES, TO_POOL, TOTAL
 
 
 def respond(fits: np.ndarray, parents: np.ndarray, grid: Grid) -> np.ndarray:
@@ -18,24 +16,19 @@ def respond(fits: np.ndarray, parents: np.ndarray, grid: Grid) -> np.ndarray:
     return out
 
 
-def respond_at(fits: np.ndarray, parents: np.ndarray, grid: Grid, times: np.ndarray) -> np.ndarray:
-    """Return what `respond` gives at `times` only, without holding every curve at once."""
-    parts = np.array_split(fits, len(fits) // _CHUNK + 1)
-    return np.concatenate([grid.at(respond(part, parents, grid), times) for part in parts])
-
-
 def simulate_network(
     fits: np.ndarray, core: np.ndarray, grid: Grid, nodes: int, settle: float | None = None
 ) -> np.ndarray:
     """Return the curve of each of `nodes` nodes, coupled. Parents precede children in `fits`.
 
-    Sites start in steady state. With `settle` they instead start half phosphorylated and run for
-    that long at the core's first values, as the published model does. Absent nodes stay at 0.
+    Sites start in steady state. With `settle` they instead start evenly split between their forms and run
+    for that long at the core's first values, as the published model does. Absent nodes stay at 0.
     """
     state = _steady(len(fits))
     sites = np.ascontiguousarray(fits["site"])
     if settle is not None:
-        state[:, 0] = TOTAL / 2
+        pooled = (ROLES[fits["motif"]] == TO_POOL).any(axis=1)
+        state[:] = np.where(pooled[:, None], [TOTAL / 3, TOTAL / 3], [TOTAL / 2, 0.0])
         rest = Grid(np.append(0.0, np.geomspace(1e-12 * settle, settle, 400)), np.array([settle]))
         curves = np.zeros((nodes, len(rest.nodes)))
         curves[: len(core)] = core[:, :1]

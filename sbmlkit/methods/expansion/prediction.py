@@ -14,6 +14,7 @@ from sbmlkit.methods.expansion.network import simulate_network
 DRAWS = 64
 # A knock-out makes a ratio 0, whose logarithm would swamp any average.
 LARGEST_LOG2_RATIO = 20.0
+_DECIMALS = 7
 
 
 def predict(
@@ -61,7 +62,7 @@ def predict(
             "share_down": falls.ravel() / draws,
             "model_log2_ratio": np.where(in_model[:, None], own, np.nan).ravel(),
         }
-    )
+    ).round(dict.fromkeys(["log2_ratio", "spread", "model_log2_ratio"], _DECIMALS))
 
 
 def _networks(

@@ -35,6 +35,8 @@ def set_up(
 ) -> Setup:
     """Choose the errors, the first phase's sites and the time steps."""
     mean, sem, notes = measured.mean, measured.sem, []
+    if measured.ignored_columns:
+        notes.append(f"These columns of the sites were not used: {', '.join(measured.ignored_columns)}.")
     require(
         bool((sem > 0).any()) or (moderated and relative_error is not None),
         "The sites have neither replicates nor errors. Add them, or give the relative error of a value "

@@ -1,0 +1,59 @@
+"""Layered expansion: one motif's fit beside RoadRunner with pyPESTO, and whole runs on synthetic data."""
+
+import time
+
+import numpy as np
+from harness import Case, Row, cpu_seconds
+
+from sbmlkit.methods.expansion import network
+from sbmlkit.methods.expansion.core import core_of_curves
+from sbmlkit.methods.expansion.fitting import CompiledFitter
+from sbmlkit.methods.expansion.motifs import PHOS, new_fits
+from sbmlkit.methods.expansion.reference import STARTS, ReferenceFitter
+from sbmlkit.methods.expansion.setup import set_up
+from sbmlkit.methods.expansion.synthetic import synthetic_study
+from sbmlkit.problem.core_inputs import read_inputs
+from sbmlkit.problem.phosphosites import read_sites
+
+COMPARED = 12
+USUAL_SITES = 6_000
+
+
+def run() -> list[Row]:
+    data = synthetic_study(300, seed=1)
+    core = core_of_curves(read_inputs(data.inputs, 60), None, "min")
+    study = set_up(
+        core, read_sites(data.sites), moderated=False, relative_error=None, given_responders=False
+    ).study
+    # Both sides get the published problem: cubics through nine points, and the published bounds.
+    curves = network.rejoined(network.sampled(study.core, study.grid.fine), study.grid.fine)
+    sites = np.flatnonzero(~study.is_core)
+    fits = new_fits(sites, PHOS, sites % len(curves))
+    compiled, reference = (
+        CompiledFitter(study, published_bounds=True),
+        ReferenceFitter(study, published_bounds=True, seed=0),
+    )
+    ours = compiled(fits, curves)["cost"][:COMPARED]
+    reference(fits[:1], curves)  # so that neither side's compilation is timed
+    start = time.process_time()
+    theirs = reference(fits[:COMPARED], curves)["cost"]
+    slow = (time.process_time() - start) / COMPARED
+    fast = cpu_seconds(lambda: compiled(fits, curves)) / len(fits)
+    limit = study.threshold[sites[:COMPARED]]
+    note = f"in a batch of {len(fits)}; the verdicts agree on {((ours < limit) == (theirs < limit)).sum()} of {COMPARED}"
+    return [Row("Expansion: fit one motif", fast, f"RoadRunner + pyPESTO, {STARTS} starts", slow, 1000, note)]
+
+
+def _case(sites: int) -> Case:
+    def prepare(folder):
+        data, names = synthetic_study(sites, seed=2), ("sites", "prior", "inputs", "perturbations")
+        for name in names:
+            getattr(data, name).to_csv(folder / f"{name}.tsv", sep="\t", index=False, float_format="%.6g")
+        arguments = ["expand", *(f"--{name}={name}.tsv" for name in names), "--seed=0", "--no-exports"]
+        keywords = ", ".join(f"{name}='{name}.tsv'" for name in names)
+        return arguments, f"sbmlkit.expand({keywords}, seed=0, exports=False)"
+
+    return Case("expand", f"{sites:,} sites", prepare)
+
+
+CASES = [_case(USUAL_SITES // 10), _case(USUAL_SITES), _case(10 * USUAL_SITES)]
