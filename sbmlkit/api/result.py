@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -88,11 +89,7 @@ class Result:
                     write_tsv(table, path)
             if self.data is not None:
                 with folder.writing("result.nc") as path:
-                    stamp = {
-                        "format_version": FORMAT_VERSION,
-                        "provenance": json.dumps(_plain(self.provenance)),
-                    }
-                    self.data.assign_attrs(stamp).to_netcdf(path, engine="h5netcdf")
+                    _write_dataset(self.data, self.provenance, path)
             report = {"report.html": self.report().to_html(self.provenance)} if self.has_report else {}
             for name, text in {**self.files, **report}.items():
                 with folder.writing(name) as path:
@@ -147,6 +144,24 @@ def open(folder: FilePath) -> Result:
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{folder} does not hold a whole sbmlkit result: {error!r}.") from None
     return result_class(summary, tables, data, files, provenance)
+
+
+def _write_dataset(data: xr.Dataset, provenance: Mapping[str, Any], path: Path) -> None:
+    """Data too large for memory name the file that they were streamed to, and that file is copied.
+
+    HDF5 crashes the process when a write fails, so it is never the one to meet a full disk.
+    """
+    import h5netcdf
+
+    stamp = {"format_version": FORMAT_VERSION, "provenance": json.dumps(_plain(provenance))}
+    if "streamed_to" in data.encoding:
+        shutil.copyfile(data.encoding["streamed_to"], path)
+        with path.open("ab") as room:
+            room.write(bytes(2**16 + 2 * len(json.dumps(stamp))))
+        with h5netcdf.File(path, "r+") as copy:
+            copy.attrs.update({**data.attrs, **stamp})
+    else:
+        path.write_bytes(data.assign_attrs(stamp).to_netcdf(engine="h5netcdf"))
 
 
 def open_dataset(path: Path) -> xr.Dataset:

@@ -4,6 +4,7 @@ import io
 from collections.abc import Mapping
 from typing import Any
 
+import pandas as pd
 import yaml
 
 from sbmlkit.output.tsv import to_tsv
@@ -14,8 +15,15 @@ from sbmlkit.problem.problem import Problem
 
 def petab_files(problem: Problem, *, folder: str = "") -> dict[str, str]:
     """The text of each file by name, problem.yaml among them, in the PEtab version that was read."""
-    listed = {FILE_KEYS[kind]: [f"{kind}.tsv"] for kind in problem.tables}
-    if problem.version == 1:
+    return petab_texts(problem.model.sbml, problem.tables, version=problem.version, folder=folder)
+
+
+def petab_texts(
+    sbml: str, tables: Mapping[str, pd.DataFrame], *, version: int = 1, folder: str = ""
+) -> dict[str, str]:
+    """The same, from tables by kind that are known to be valid."""
+    listed = {FILE_KEYS[kind]: [f"{kind}.tsv"] for kind in tables}
+    if version == 1:
         parameter_file = listed.pop("parameter_files")[0]
         index = {
             "format_version": 1,
@@ -28,10 +36,10 @@ def petab_files(problem: Problem, *, folder: str = "") -> dict[str, str]:
             "model_files": {"model": {"language": "sbml", "location": "model.xml"}},
             **listed,
         }
-    files = {"problem.yaml": yaml.safe_dump(index, sort_keys=False), "model.xml": problem.model.sbml}
+    files = {"problem.yaml": yaml.safe_dump(index, sort_keys=False), "model.xml": sbml}
     # Formulas were parsed, so they hold only mathematics, and other tools must find them unchanged.
     formulas = ("observableFormula", "noiseFormula", "targetValue")
-    files |= {f"{kind}.tsv": to_tsv(table, verbatim=formulas) for kind, table in problem.tables.items()}
+    files |= {f"{kind}.tsv": to_tsv(table, verbatim=formulas) for kind, table in tables.items()}
     return {f"{folder}/{name}" if folder else name: text for name, text in files.items()}
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 import warnings
 import zipfile
 import zlib
@@ -146,6 +147,8 @@ def _filled(name: str, rows: Iterable[tuple[int, Iterable[Any]]]) -> Iterable[tu
     count = 0
     for line, row in rows:
         cells = list(map(str.strip, map(str, row)))
+        if not all(map(str.isascii, cells)):  # é has two spellings, and pasted text has no-break spaces
+            cells = [unicodedata.normalize("NFC", cell).replace("\N{NO-BREAK SPACE}", " ") for cell in cells]
         count += len(cells)
         if count > MAX_CELLS:
             raise InputError(f"{name} has more than the limit of {MAX_CELLS:,} cells.")

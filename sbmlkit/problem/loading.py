@@ -89,7 +89,8 @@ def read_yaml(path: Path) -> Mapping[str, Any]:
         LookupError,
         AttributeError,
     ) as error:  # tags such as !!int raise these
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+        reason = " ".join(str(error).replace('in "<unicode string>",', "in").split())
+        raise InputError(f"{path} is not valid YAML: {reason}") from None
     if not isinstance(content, dict):
         raise InputError(f"{path} must hold keys with values, such as 'format_version: 1'.")
     return content
@@ -124,7 +125,9 @@ def _locate(name: Any) -> Path:
         )
     path = Path(name)
     names = {file.parent.name: file for file in sorted(bundled("petab_problems").glob("*/problem.yaml"))}
-    found = _problem_files(path, "*.y*ml") if os.path.isdir(path) else []
+    found = []
+    if os.path.isdir(path):  # a result keeps its problem in petab/
+        found = _problem_files(path, "*.y*ml") or _problem_files(path, "petab/problem.yaml")
     if os.path.isfile(path):
         require(
             path.suffix.lower() not in (".xml", ".sbml", ".ant"),

@@ -22,9 +22,15 @@ MISSING = frozenset(
     {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "--", "–", "—", "nd", "n.d."}
 )
 
+_WIDE_AND_TYPOGRAPHIC = str.maketrans("０１２３４５６７８９．＋－−–", "0123456789.+---")
 _DECIMAL_COMMA = r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?"
 _DECIMAL_POINT = r"[-+]?\d*\.\d+(?:[eE][-+]?\d+)?"
 _MAYBE_THOUSANDS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+# Thousands that cannot be anything else: 1,250.5 or 1.250.000 or 1 250.
+_GROUPED = re.compile(
+    r"[-+]?[1-9]\d{0,2}(?P<mark>[,.'\N{NARROW NO-BREAK SPACE} ])\d{3}"
+    r"(?:(?P=mark)\d{3})*(?:(?!(?P=mark))[.,]\d+)?"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,8 +102,9 @@ class Table:
 
     def with_decimal_point(self, cell: str) -> str:
         """For a cell that holds a number or a formula: a number's decimal comma becomes a point."""
-        if re.fullmatch(_DECIMAL_COMMA, cell) and isinstance(self._parse(cell, False, False), float):
-            return cell.replace(",", ".")
+        respelled = re.fullmatch(_DECIMAL_COMMA, cell) or _GROUPED.fullmatch(cell) or not cell.isascii()
+        if respelled and isinstance(self._parse(cell, False, False), float):
+            return _plain_number(cell)
         return cell
 
     def _column(self, column: str) -> pd.Series:
@@ -115,7 +122,7 @@ class Table:
             if self._decimal_marks != {mark} and (mark == "," or "," in self._decimal_marks):
                 return f"is ambiguous: {mark!r} may mark decimals or thousands. Use a decimal point only."
         try:
-            value = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-").replace("_", " "))
+            value = float(_plain_number(cell))
         except ValueError:
             return "is not a number. Give a plain number" + (
                 ", or leave the cell empty." if optional else "."
@@ -141,6 +148,14 @@ class Table:
                 for cell in self._distinct_cells
             )
         }
+
+
+def _plain_number(cell: str) -> str:
+    if not cell.isascii():
+        cell = cell.translate(_WIDE_AND_TYPOGRAPHIC)
+    if (grouped := _GROUPED.fullmatch(cell)) and not re.fullmatch(_MAYBE_THOUSANDS, cell):
+        cell = cell.replace(grouped["mark"], "")
+    return cell.replace(",", ".").replace("_", " ")  # Python alone would read 1_0 as 10
 
 
 def read_table(
@@ -181,6 +196,7 @@ def read_table(
     position = 0 if isinstance(source, pd.DataFrame) else grids.find_header(rows, known)[0]
     titles = rows[position][1]
     table = _table(name, titles, _column_names(titles, known, verbatim), rows[position + 1 :])
+    _refuse_totals(table)
     return replace(table, verbatim=verbatim)
 
 
@@ -203,6 +219,20 @@ def _column_names(titles: list[str], known: Known, verbatim: Collection[str]) ->
         column if column and (is_exact or column not in taken) else unguard(title)
         for title, column, is_exact in zip(titles, matched, exact, strict=True)
     ]
+
+
+def _refuse_totals(table: Table) -> None:
+    """A spreadsheet's last row of sums would pass for data."""
+    if len(table) < 3 or not re.fullmatch(r"(?i)(grand )?(totals?|sum):?", table.cells.iat[-1, 0]):
+        return
+    scratch = replace(table, faults=Faults())
+    columns = [scratch.numbers(position, optional=True) for position in range(1, len(table.columns))]
+    require(
+        not any(
+            values[-1] != 0 and np.isclose(values[-1], np.nansum(values[:-1]), 1e-4, 0) for values in columns
+        ),
+        f"{table.where(table.lines[-1])}: this row holds the sums of the others. Remove it.",
+    )
 
 
 def _table(name: str, titles: list[str], header: list[str], rows: Rows) -> Table:

@@ -57,6 +57,21 @@ def test_wide_means_are_paired_with_their_errors(read):
     assert [sd for _, _, sd in points(series, "sd")] == [0.1, 0.2, 0.3, 0.4]
 
 
+@pytest.mark.parametrize(
+    "cell", ["1,250.5", "1.250,5", "1\xa0250,5", "1'250.5", "１２５０．５", "1,2505E+03"]
+)
+def test_a_number_with_one_meaning_is_read_however_it_is_spelled(read, cell):
+    assert read(f"gene\ttime\tvalue\nA\t0\t{cell}\n")["value"].tolist() == [1250.5]
+
+
+def test_both_spellings_of_an_accent_are_one_name(read):
+    assert read("gene,time,value\n\u00e9,0,1\ne\u0301,1,2\n")["gene"].nunique() == 1
+
+
+def test_columns_that_were_not_used_are_listed(read):
+    assert read("gene,baseline,0,10\nA,1,2,3\n").attrs["ignored"] == ["baseline"]
+
+
 def test_missing_values_stay_in_as_nan(read):
     assert read("gene,0,10\nA,NA,2\n")["value"].isna().tolist() == [True, False]
 
@@ -69,6 +84,8 @@ def test_missing_values_stay_in_as_nan(read):
         ("gene,time,value\nA,0,<0.4\nA,x,1\n", "2 problems"),
         ("gene,time,value\nA,0,1,5\n", "line 2: the row has more cells"),
         ("gene,30 min,1 h\nA,1,2\n", "mix units"),
+        ("gene,0,10\nA,1,2\nB,3,4\nTotal,4,6\n", "line 4: this row holds the sums"),
+        ('gene,time,value,note\nA,0,1,"5 in\nA,1,2,\nA,2,3,x', "line 2: a quotation mark"),
         ("", "is empty"),
     ],
 )

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import pandas as pd
@@ -101,6 +102,12 @@ class Draft:
             for name in names
             if name not in known
         )
+        faults += [
+            f"--set: {name} must be a finite number; got {value!r}."
+            for values in choices.conditions.values()
+            for name, value in values.items()
+            if not (isinstance(value, Real) and math.isfinite(value))
+        ]
         set_ids |= {name for values in self._settings.values() for name in values}
         estimated = dict.fromkeys([*(choices.estimate or ()), *choices.initial, *choices.separate])
         faults += [
@@ -176,17 +183,18 @@ class Draft:
         observables, measurements = [], []
         for name, rows in self.points.rows.groupby("name", sort=False):
             match = self._named[name]
-            key = self.observables[name] = self._new_id(f"obs_{name}")
             formula = match.formula
+            stem = formula if formula in self.model.quantities else name
+            key = self.observables[name] = self._new_id(f"obs_{stem}")
             if name in self._choices.relative:
-                self.scales[key] = self._new_id(f"scale_{name}")
+                self.scales[key] = self._new_id(f"scale_{stem}")
                 self._rows.append(search_row(self.scales[key], f"scale of {name}", 1.0))
                 formula = f"{self.scales[key]} * ({formula})"
             noise = choose_noise(name, rows, self._choices.noise, self.remarks)
             self.noises[name] = noise.described
             if noise.errors is None:
                 self._rows.append(
-                    Row(self._new_id(f"sd_{name}"), f"noise of {name}", "log10", *noise.search, 1)
+                    Row(self._new_id(f"sd_{stem}"), f"noise of {name}", "log10", *noise.search, 1)
                 )
             observables.append(
                 {

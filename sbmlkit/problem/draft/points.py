@@ -53,6 +53,11 @@ def read_points(source: TableSource, model: Model, matcher: Matcher, remarks: Re
     rows = rows.reindex(columns=["label", "time", "value", "sd", "sem", "n", "line"])
     rows["condition"] = conditions[rows["line"]].to_numpy()
     _refuse_inputs_that_vary(table, rows, setting_columns, settings)
+    names = pd.Series(list(settings))
+    if len(alike := names[names.str.normalize("NFKC").str.casefold().str.rstrip(".").duplicated(keep=False)]):
+        remarks.warnings.append(
+            f"The conditions {first_few(alike)} differ only in spelling, but were kept apart."
+        )
     for column in series.attrs["ignored"]:
         if not _ASIDES.fullmatch(simplify(column)) and table.cells[[column]].nunique().max() > 1:
             remarks.warnings.append(

@@ -1,6 +1,7 @@
 """A problem from a model and PEtab tables, with every fault in them reported at once."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,8 +9,8 @@ import pandas as pd
 
 from sbmlkit.errors import Faults
 from sbmlkit.problem.expression import Expr, symbol, symbols
-from sbmlkit.problem.petab.columns import COLUMNS, rows, split_list
-from sbmlkit.problem.petab.experiments import read_conditions, read_experiments
+from sbmlkit.problem.petab.columns import COLUMNS, rows
+from sbmlkit.problem.petab.experiments import read_conditions, read_experiments, with_model_spelling
 from sbmlkit.problem.petab.measurements import experiments_of_v1, experiments_of_v2, read_measurements
 from sbmlkit.problem.petab.observables import read_observables
 from sbmlkit.problem.petab.parameters import read_parameters
@@ -53,6 +54,7 @@ def make_problem(
                 table = read_table(source, columns, name=f"the {kind} table")
                 tables[kind].append(Table(table.name, table.cells, faults))
     faults.raise_any()
+    tables["conditions"] = [with_model_spelling(table, model) for table in tables["conditions"]]
     version = version or (1 if "simulationConditionId" in tables["measurements"][0] else 2)
     with faults.gather():
         problem = _assemble(name, model, tables, version)
@@ -101,8 +103,10 @@ def _joined(parts: list[Table]) -> pd.DataFrame:
 
     def plain(table: Table) -> pd.DataFrame:
         cells = table.cells.loc[:, ~table.cells.columns.duplicated()]
-        with_commas = [cell for cell in pd.unique(cells.to_numpy().ravel()) if "," in cell]
-        respelled = {cell: ";".join(split_list(table, cell)) for cell in with_commas}
+        unusual = (
+            c for c in pd.unique(cells.to_numpy().ravel()) if re.search(r"[^\w.;+-]", c) or not c.isascii()
+        )
+        respelled = {cell: ";".join(map(table.with_decimal_point, cell.split(";"))) for cell in unusual}
         return cells.map(lambda cell: respelled.get(cell, cell)) if respelled else cells
 
     return pd.concat(map(plain, parts), ignore_index=True).fillna("")

@@ -1,13 +1,16 @@
 """The condition table of either version, and v2's experiment table."""
 
 import math
+import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from sbmlkit.errors import InputError, did_you_mean
 from sbmlkit.problem.expression import Expr, substitute
 from sbmlkit.problem.formula import parse_formula
 from sbmlkit.problem.model import Model
-from sbmlkit.problem.petab.columns import is_blank, rows
+from sbmlkit.problem.petab.columns import COLUMNS, is_blank, rows
 from sbmlkit.problem.problem import Period
 from sbmlkit.problem.tables import Table
 
@@ -30,6 +33,20 @@ def read_conditions(
                     value = substitute([parse_formula(table.with_decimal_point(text))], aliases)[0]
                     changes[target] = model.expand(value, parameters)
     return conditions
+
+
+def with_model_spelling(table: Table, model: Model) -> Table:
+    """Respell a header in another letter case if that fits one id alone, and drop a column of notes."""
+    alike = defaultdict(list)
+    for name in model.quantities:
+        alike[name.lower()].append(name)
+    others = [c for c in table.columns if c not in model.quantities and c not in COLUMNS["conditions"]]
+    respelled = {c: alike[c.lower()][0] for c in others if len(alike[c.lower()]) == 1}
+    notes = [c for c in others if c not in respelled and re.fullmatch(r"(?i)(note|remark|comment)s?", c)]
+    cells = table.cells.drop(columns=notes).rename(columns=respelled)
+    for name in cells.columns[cells.columns.duplicated()]:
+        table.faults.append(f"{table.name} has the column {name!r} twice. Remove or rename one.")
+    return replace(table, cells=cells)
 
 
 def _settings(table: Table) -> Iterator[tuple[int, str, dict[str, str]]]:

@@ -1,6 +1,7 @@
 """The observable table."""
 
 import re
+from collections import ChainMap
 from collections.abc import Collection, Mapping, Sequence
 
 from sbmlkit.errors import InputError
@@ -19,6 +20,7 @@ def read_observables(
 ) -> dict[str, Observable | None]:
     """An observable whose row has a fault is None."""
     observables: dict[str, Observable | None] = {}
+    table_ids = dict.fromkeys(parameters)
     for table in tables:
         table.require("observableId", "observableFormula", "noiseFormula")
         columns = (
@@ -35,7 +37,7 @@ def read_observables(
                 own, for_noise = (
                     _placeholders(table, row, kind, [formula, noise]) for kind in ("observable", "noise")
                 )
-                known = [*parameters, *own, *for_noise]
+                known = ChainMap(dict.fromkeys([*own, *for_noise]), table_ids)
                 unit = model.quantities[formula.name].unit if formula.name in model.quantities else ""
                 formula = model.expand(formula, known)
                 noise = model.expand(

@@ -23,7 +23,7 @@ def read_parameters(tables: Sequence[Table], model: Model, version: int) -> dict
             table.numbers("lowerBound", optional=True, infinite=True),
             table.numbers("upperBound", optional=True, infinite=True),
             table.numbers("nominalValue", optional=True),
-            choices(table, "estimate", ["", *_YES, *_NO]),
+            [cell.lower() for cell in table.text("estimate", optional=True)],
         )
         for (line, row), name, scale, lower, upper, nominal, estimate in zip(
             rows(table), *columns, strict=True
@@ -40,8 +40,8 @@ def read_parameters(tables: Sequence[Table], model: Model, version: int) -> dict
             label = row.get("parameterName", name)
             values = float(lower), float(upper), float(nominal)
             parameters[name] = Parameter(name, label, scale, *values, estimate in _YES, prior, start_prior)
-            if "estimate" not in row:
-                table.fault(line, "estimate is empty. Give 1 or 0.")
+            if estimate not in _YES + _NO:
+                table.fault(line, f"estimate is {estimate!r}. Give 1 or 0.")
             if fault := _fault(parameters[name], model):
                 table.fault(line, f"{name} {fault}")
     return parameters
