@@ -35,12 +35,12 @@ class _Tape:
 class Program:
     """`outputs` as functions of time and of the columns of a (member, input) array.
 
-    `used` are the columns that they depend on.
+    `used` are the columns that they depend on. A `compiled` program takes longer to make and less to call.
     """
 
-    def __init__(self, outputs: Sequence[Expr], inputs: Sequence[str]) -> None:
-        self.outputs, self._inputs = list(outputs), inputs
-        self._tape = _Tape(outputs)
+    def __init__(self, outputs: Sequence[Expr], inputs: Sequence[str], compiled: bool = False) -> None:
+        self.outputs, self._inputs, self._compiled = list(outputs), inputs, compiled
+        self._tape = self._new_tape(outputs)
         self._columns = {name: column for column, name in enumerate(inputs) if name in self._tape.inputs}
         self.used = np.array(list(self._columns.values()), dtype=np.int64)
 
@@ -72,12 +72,19 @@ class Program:
         slopes[:, rows, columns] = results[:, len(self.outputs) :]
         return results[:, : len(self.outputs)], slopes
 
+    def _new_tape(self, outputs: Sequence[Expr]) -> Any:
+        if not self._compiled:
+            return _Tape(outputs)
+        from sbmlkit.engines.compiled.tape import CompiledTape
+
+        return CompiledTape(outputs)
+
     def _bind(self, values: np.ndarray, time: np.ndarray | float) -> dict[str, Any]:
         # Contiguous columns, so that NumPy rounds a member alike in a batch of any size.
         return {TIME.name: time, **dict(zip(self._columns, values.T[self.used], strict=True))}
 
     @cached_property
-    def _with_derivatives(self) -> tuple[_Tape, np.ndarray, np.ndarray]:
+    def _with_derivatives(self) -> tuple[Any, np.ndarray, np.ndarray]:
         position = {name: column for column, name in enumerate([*self._columns, TIME.name])}
         entries = [
             (row, position[name], slope)
@@ -85,10 +92,10 @@ class Program:
             for name, slope in slopes.items()
         ]
         rows, columns = (np.array([entry[part] for entry in entries], dtype=np.int64) for part in (0, 1))
-        return _Tape([*self.outputs, *(slope for _, _, slope in entries)]), rows, columns
+        return self._new_tape([*self.outputs, *(slope for _, _, slope in entries)]), rows, columns
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Program, (self.outputs, self._inputs)
+        return Program, (self.outputs, self._inputs, self._compiled)
 
 
 def chain(slopes: np.ndarray, tangents: np.ndarray) -> np.ndarray:

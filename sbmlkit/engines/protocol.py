@@ -18,6 +18,7 @@ class Accuracy:
     sensitivity_factor: float = 10.0  # sensitivities may be this much less accurate than values
     max_steps: int = 100_000  # between two output times
     max_order: int = 5
+    end_only: bool = False  # errors that have died away by the end of a stretch do not count
 
     def __post_init__(self) -> None:
         require(

@@ -31,7 +31,7 @@ class RoadRunnerEngine:
             name + "_" * max((len(i) for i in model.quantities if name in i), default=0) for name in _CLOCK
         ]
         try:
-            with _quiet():
+            with quiet():
                 self._runner = roadrunner.RoadRunner(_prepared(model, self._clock, has_switches))
         except RuntimeError as error:
             raise InputError(f"RoadRunner cannot load the model: {error}") from None
@@ -54,7 +54,7 @@ class RoadRunnerEngine:
     def integrate(self, batch: Batch, stretch: Stretch, probes: Probes, accuracy: Accuracy) -> Readings:
         readings = Readings.blank(probes, batch)
         first_probe = np.searchsorted(probes.members, np.arange(len(batch) + 1))
-        with self._lock, _quiet():
+        with self._lock, quiet():
             for member in np.flatnonzero(batch.alive):
                 rows = range(first_probe[member], first_probe[member + 1])
                 values, start, elapsed = batch.values[member], stretch.start[member], 0.0
@@ -105,7 +105,7 @@ class RoadRunnerEngine:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet() -> Iterator[None]:
     """Failures are reported with their member, so RoadRunner need not print them too."""
     level = roadrunner.Logger.getLevel()
     roadrunner.Logger.setLevel(roadrunner.Logger.LOG_FATAL)

@@ -93,6 +93,13 @@ class Stepper:
                 batch[members] = part
         return readings
 
+    def arrive(self, batch: Batch, time: float) -> None:
+        """Fire the events that are due at `time`, as a reading there would."""
+        if self.model.events:
+            self._events.fire(
+                batch, np.full(len(batch), time), np.zeros((len(batch), batch.tangents.shape[2]))
+            )
+
     def settle(
         self,
         batch: Batch,

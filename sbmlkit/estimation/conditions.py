@@ -43,10 +43,10 @@ class InitialValues:
 class Formulas:
     """Formulas on a model's variables and on parameters that only the parameter table has."""
 
-    def __init__(self, problem: Problem, formulas: Sequence[Expr]) -> None:
+    def __init__(self, problem: Problem, formulas: Sequence[Expr], compiled: bool = False) -> None:
         variables = problem.model.variables
         outside = [name if name not in problem.model.index else "" for name in problem.parameters]
-        self._program = Program(formulas, [*variables, *outside])
+        self._program = Program(formulas, [*variables, *outside], compiled)
         used = self._program.used
         self._variables, self._parameters = (
             used[used < len(variables)],

@@ -28,6 +28,7 @@ class Solution:
     kept: tuple[np.ndarray, ...]  # what else `evaluate` returned at `x`
     converged: np.ndarray
     evaluations: np.ndarray
+    last_step: np.ndarray  # the step under `step_tolerance` that was not evaluated, or zeros
 
 
 def least_squares_terms(residuals: np.ndarray, jacobian: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -46,6 +47,8 @@ def minimize_batch(
     damping: float = 1e-3,
     max_step: float = np.inf,
     scale_damping: bool = True,
+    step_tolerance: float = 0.0,
+    noise: float = 0.0,
 ) -> Solution:
     """Minimise one cost for each row of `start`.
 
@@ -62,6 +65,10 @@ def minimize_batch(
         The most that one step may change any variable.
     scale_damping
         Damp each variable by its own curvature. Without it all are damped alike, which suits logarithms.
+    step_tolerance
+        A member has also converged when its next step changes no variable by more than this.
+    noise
+        The error of a cost. Early steps that raise it by less are taken, as the gradient knows better.
     """
     low, high = (
         np.array(np.broadcast_to(bound, start.shape), dtype=float, order="C") for bound in (lower, upper)
@@ -74,7 +81,8 @@ def minimize_batch(
     members = members[usable]
     scales, dampings, refusals = np.zeros_like(x), np.full(len(x), damping), np.zeros(len(x))
     converged, evaluations = np.zeros(len(x), dtype=bool), np.ones(len(x), dtype=int)
-    for _ in range(max_iterations):
+    last_step = np.zeros_like(x)
+    for iteration in range(max_iterations):
         least_gain = tolerance * (1 + np.abs(cost))
         trial, promised = _propose(
             members,
@@ -90,7 +98,10 @@ def minimize_batch(
             max_step,
             scale_damping,
         )
-        going = promised > least_gain[members]
+        steps = trial - x[members]
+        short = np.abs(steps).max(axis=1, initial=0) <= step_tolerance
+        last_step[members[short]] = steps[short]
+        going = (promised > least_gain[members]) & ~short
         converged[members[~going]] = True
         members, trial, promised = members[going], trial[going], promised[going]
         if not len(members):
@@ -99,11 +110,11 @@ def minimize_batch(
         evaluations[members] += 1
         better = _judge(
             members, trial, promised, *map(np.ascontiguousarray, (new_cost, new_gradient, new_hessian)),
-            x, cost, gradient, hessian, scales, dampings, refusals,
+            x, cost, gradient, hessian, scales, dampings, refusals, noise * 0.25**iteration,
         )  # fmt: skip
         for stored, new in zip(kept, new_kept, strict=True):
             stored[members[better]] = new[better]
-    return Solution(x, cost, gradient, hessian, tuple(kept), converged, evaluations)
+    return Solution(x, cost, gradient, hessian, tuple(kept), converged, evaluations, last_step)
 
 
 @kernel
@@ -137,6 +148,7 @@ def _judge(
     scales: np.ndarray,
     dampings: np.ndarray,
     refusals: np.ndarray,
+    slack: float,
 ) -> np.ndarray:
     """Move to the trial points that are better, and adjust the damping by how well the step was predicted."""
     size = x.shape[1]
@@ -146,8 +158,8 @@ def _judge(
         total = new_cost[row]
         for i in range(size):
             total += new_gradient[row, i] + new_hessian[row, i, i]
-        if np.isfinite(total) and new_cost[row] < cost[k]:
-            quality = (cost[k] - new_cost[row]) / promised[row]
+        if np.isfinite(total) and new_cost[row] < cost[k] + slack:
+            quality = max((cost[k] - new_cost[row]) / promised[row], 0.0)
             dampings[k] = max(dampings[k] * max(0.1, 1 - (2 * quality - 1) ** 3), _LEAST_DAMPING)
             better[row], refusals[k], cost[k] = True, 0, new_cost[row]
             for i in range(size):

@@ -31,6 +31,8 @@ class PlainFigure(Figure):
 
     def draw(self, renderer: Any) -> None:
         for axes in self.axes:
+            # Titles set after `new_figure` returned have Matplotlib's size, not the style's.
+            axes.title.set_fontsize(min(axes.title.get_fontproperties().get_size_in_points(), 9.5))
             for axis in (axes.xaxis, axes.yaxis):
                 if isinstance(axis.get_major_formatter(), LogFormatter):
                     _plain_log_labels(axis)

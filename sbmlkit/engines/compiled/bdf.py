@@ -11,6 +11,7 @@ from sbmlkit.engines.compiled.sparse import factorise, solve, solve_rows
 from sbmlkit.engines.compiled.workspace import BLEND, SLOTS, VALUE, System, Workspace
 from sbmlkit.jit import lean_inner_kernel
 
+MOST_FADING = 1e-4
 _NEWTON_ITERATIONS = 4
 _NEWTON_TOLERANCE = 0.1  # of the error tolerance
 
@@ -149,15 +150,48 @@ def extend_differences(system: System, work: Workspace, known: int, width: int, 
 
 
 @lean_inner_kernel
-def local_error(work: Workspace, order: int, monitored: int) -> float:
-    """The error that the new step has at this order, in tolerances."""
-    largest, total, row = 0.0, 0.0, np.uint64(order + 1)
-    for i in range(monitored):
-        size = abs(work.trial_differences[row, i]) * work.weights[i]
-        largest, total = max(largest, size), total + size
-    for j in range(order + 1):
-        largest *= work.distances[j]
-    return largest / (order + 1) if total == total else np.inf
+def estimate_errors(
+    system: System, work: Workspace, order: int, known: int, width: int, horizon: float
+) -> None:
+    """Fill work.errors with the new step's error, in tolerances, at one order less, this one and one more.
+
+    With a `horizon`, only what is left of an error after that time counts. Fast transients then need not
+    be followed closely.
+    """
+    states, history, errors = system.states, work.history, work.errors
+    scratch = np.uint64(SLOTS * states * width)
+    for i in range(states):
+        for k in range(3):
+            row = np.uint64(min(order + k, known))
+            history[scratch + np.uint64(i * LANES + k)] = work.trial_differences[row, i]
+            history[scratch + np.uint64(i * LANES + k + 3)] = work.trial_differences[
+                row, np.uint64(states + i)
+            ]
+        history[scratch + np.uint64(i * LANES + 6)] = history[scratch + np.uint64(i * LANES + 7)] = 0.0
+    fades = horizon > 0
+    if fades:
+        factorise(system.plan, work.rates, states, len(system.jacobian_pattern), horizon / 2, work.factors)
+        for i in range(states):
+            fades &= 0 < work.factors[system.plan.diagonal[i]] < 1.2  # otherwise something grows
+    errors[0] = errors[1] = errors[2] = total = 0.0
+    for faded in range(2 if fades else 1):
+        for _ in range(2 * faded):  # (I - J horizon / 2)^-2 stands in for exp(J horizon)
+            solve_rows(system.plan, work.factors, history, np.int64(scratch), LANES)
+        share = MOST_FADING if fades and not faded else 1.0
+        for k in range(3):
+            largest = 0.0
+            for i in range(states):
+                value = abs(history[scratch + np.uint64(i * LANES + k)]) * work.weights[i]
+                blend = (
+                    abs(history[scratch + np.uint64(i * LANES + k + 3)]) * work.weights[np.uint64(states + i)]
+                )
+                largest, total = max(largest, max(value, blend)), total + (value + blend)
+            errors[k] = max(errors[k], share * largest)
+    product = 1.0
+    for j in range(min(order + 2, known)):
+        product *= work.distances[j]
+        if j >= order - 1:
+            errors[j - order + 1] *= product / (j + 1) if total == total else np.inf
 
 
 @lean_inner_kernel

@@ -1,6 +1,8 @@
 """The compiled engine, behind the engine protocol."""
 
+import threading
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -51,6 +53,9 @@ class CompiledEngine:
             plan,
             follows_time,
         )
+        self._workspace = lru_cache(8)(
+            lambda variables, directions, thread: new_workspace(self._system, variables, directions)
+        )
 
     def integrate(self, batch: Batch, stretch: Stretch, probes: Probes, accuracy: Accuracy) -> Readings:
         readings = Readings.blank(probes, batch)
@@ -62,7 +67,7 @@ class CompiledEngine:
         )
         integrator.integrate_batch(
             self._system,
-            new_workspace(self._system, *batch.tangents.shape[1:]),
+            self._workspace(*batch.tangents.shape[1:], threading.get_ident()),
             np.flatnonzero(batch.alive),
             batch.values,
             batch.tangents,
@@ -76,6 +81,7 @@ class CompiledEngine:
             float(accuracy.sensitivity_factor),
             accuracy.max_steps,
             accuracy.max_order,
+            accuracy.end_only and not len(probes),
             outcomes,
         )
         self.steps += int(outcomes[:, 2].sum())

@@ -31,6 +31,7 @@ def integrate_batch(
     sensitivity_factor: float,
     max_steps: int,
     max_order: int,
+    end_only: bool,
     outcomes: np.ndarray,
 ) -> None:
     """Integrate `members` in place. Their rows of `outcomes` get the status, the time reached and the steps."""
@@ -46,6 +47,7 @@ def integrate_batch(
         status = DONE if step > 0 or span == 0 else NOT_FINITE
         # An input that changes with time is sampled often enough to be seen.
         longest = span / 20 if system.follows_time else span
+        step /= np.sqrt(bdf.MOST_FADING) if end_only else 1.0
         step = min(step, 1e-6 * span if system.follows_time else span)
         # Time runs from zero here, so that a late start costs no precision.
         elapsed, order, used_order, known, probe = (
@@ -91,10 +93,11 @@ def integrate_batch(
                 if moving:
                     bdf.solve_sensitivities(system, work, order, reached, gamma, width, terms)
                 bdf.extend_differences(system, work, known, width, monitored)
-                error = bdf.local_error(work, order, monitored)
-            if error > 1:
+                bdf.estimate_errors(system, work, order, known, width, span - reached if end_only else 0.0)
+                error = work.errors[1]
+            if not error <= 1:
                 rejections += 1
-                step *= max(0.2, _growth(error, order)) if rejections == 1 else 0.2
+                step *= max(0.01 if elapsed == 0 else 0.2, _growth(error, order)) if rejections == 1 else 0.2
                 if rejections > 1 and order > 1:
                     order, steps_at_order = order - 1, 0
                 continue
@@ -102,7 +105,7 @@ def integrate_batch(
             if steps_at_order > 1:
                 for other in range(used_order - 1, used_order + 2, 2):
                     if 1 <= other <= min(max_order, known - 1):
-                        other_growth = _growth(bdf.local_error(work, other, monitored), other)
+                        other_growth = _growth(work.errors[other - used_order + 1], other)
                         if other_growth > growth:
                             order, growth = other, other_growth
                 steps_at_order = 0
@@ -130,8 +133,9 @@ def _set_weights(
     for i in range(system.states):
         size = abs(work.differences[0, i])
         work.weights[i] = 1 / (absolute + relative * size)
+        blend = np.uint64(system.states + i)
+        work.weights[blend] = 0.0
         if monitored > system.states:
-            blend = np.uint64(system.states + i)
             work.weights[blend] = 1 / (
                 factor * (absolute + relative * max(size, abs(work.differences[0, blend])))
             )
@@ -201,6 +205,8 @@ def _first_step(
             work.history[scratch + i * width + BLEND],
         )
         differences[2, i] = differences[2, states + i] = 0.0
+        for j in range(SLOTS):
+            work.trial_differences[j, states + i] = 0.0  # nothing stays of the member before
     for level in range(2):
         for entry in range(len(pattern)):
             row, column, slope = pattern[entry, 0], pattern[entry, 1], work.rates[states + entry]

@@ -37,6 +37,7 @@ class Workspace(NamedTuple):
     weights: np.ndarray  # reciprocal tolerances of the values, then of the blends
     differences: np.ndarray  # divided differences of the same, by order
     trial_differences: np.ndarray
+    errors: np.ndarray
     times: np.ndarray  # of the remembered steps, latest first
     distances: np.ndarray
     coefficients: np.ndarray
@@ -60,16 +61,17 @@ def new_workspace(system: System, variables: int, directions: int) -> Workspace:
         factors=np.empty(system.plan.size),
         target=np.empty(states),
         correction=np.empty(states),
-        weights=np.empty(2 * states),
+        weights=np.zeros(2 * states),
         differences=np.empty((SLOTS, 2 * states)),
-        trial_differences=np.empty((SLOTS, 2 * states)),
+        trial_differences=np.zeros((SLOTS, 2 * states)),
+        errors=np.empty(3),
         times=np.empty(SLOTS),
         distances=np.empty(SLOTS),
         coefficients=np.empty(SLOTS),
         slots=np.empty(SLOTS, dtype=np.int64),
         history=aligned,
         directions=np.empty(directions, dtype=np.uint32),
-        blend=np.resize([1.0, -1.0], directions) * (1 - np.arange(directions) * 0.618 % 1 / 2),
+        blend=(1 - np.arange(directions) % 2 * 2) * (1 - np.arange(directions) * 0.618 % 1 / 2),
         forcing_places=np.empty((terms * (directions + 1), 2), dtype=np.uint32),
         forcing_weights=np.empty(terms * (directions + 1)),
     )
