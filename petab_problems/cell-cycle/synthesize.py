@@ -8,7 +8,7 @@ import pandas as pd
 import sbmlkit
 
 FOLDER = Path(__file__).parent
-TIMES = np.arange(0, 101, 2)
+TIMES = np.arange(51)  # two cycles: each further one adds local optima that are a cycle out of step
 
 
 def measurements() -> pd.DataFrame:

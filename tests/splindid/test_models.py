@@ -44,3 +44,14 @@ def test_the_cell_cycle_data_are_the_synthetic_ones_that_their_script_draws():
     drawn = runpy.run_path(str(folder / "synthesize.py"))["measurements"]().reset_index(drop=True)
 
     pd.testing.assert_frame_equal(pd.read_csv(folder / "measurements.tsv", sep="\t"), drawn, atol=2e-4)
+
+
+def test_the_cell_cycle_fit_recovers_the_truth_within_its_bounds():
+    truth = pd.Series({"RA": 0.025, "V2": 3, "V4": 1, "alpha": 10, "kM": 1.2})
+    # The nominal values are the truth, so no search may begin there.
+    fitted = sbmlkit.fit("cell-cycle", nominal=False, starts=25, max_iterations=40, seed=0, workers=1)
+
+    found = sbmlkit.bounds(fitted, seed=0, workers=1).tables["bounds"].set_index("id").loc[truth.index]
+
+    assert truth.between(found["lower"], found["upper"]).all()
+    assert (found["upper"] < 2 * found["lower"]).all()
