@@ -9,6 +9,8 @@ from pathlib import Path
 
 import platformdirs
 
+from sbmlkit import __version__
+
 PARTIAL_FILES = ".*.partial"  # what `replacing` leaves if its process is killed
 
 _DIGEST_SIZE = hashlib.sha256().digest_size
@@ -47,7 +49,7 @@ def save_code(key: str, code: bytes) -> None:
 
 
 def _entry(key: str) -> Path:
-    folder = cache_folder() / "compiled"
+    folder = cache_folder() / f"compiled-{__version__}"
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     status = folder.stat()
     # Entries are executed, so nobody else may be able to put one there.

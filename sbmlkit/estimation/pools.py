@@ -23,6 +23,8 @@ Arrays = dict[str, np.ndarray]
 Work = Callable[[Any], Arrays]
 Results = Iterator[tuple[str, Arrays]]
 
+CONNECT_SECONDS = 10
+
 # Threads would compete with the other workers, and change the rounding of sums.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _RESUME = "Finished tasks are kept if the run has a folder, and the same command resumes it."
@@ -65,7 +67,7 @@ def on_dask(work: Work, tasks: Mapping[str, Any], scheduler: Any) -> Iterator[Re
         ) from None
     try:
         is_address = isinstance(scheduler, str)
-        client = distributed.Client(scheduler, timeout=10, set_as_default=False) if is_address else scheduler
+        client = _connect(scheduler) if is_address else scheduler
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {scheduler!r}: {error}") from None
     with closing(client) if is_address else nullcontext():
@@ -90,6 +92,12 @@ def on_dask(work: Work, tasks: Mapping[str, Any], scheduler: Any) -> Iterator[Re
         finally:
             for future in pending:
                 future.release()
+
+
+def _connect(address: str) -> Any:
+    from distributed import Client
+
+    return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
 
 
 def _on_one_thread(work: Work, task: Any) -> Arrays:

@@ -73,7 +73,11 @@ def antimony_to_sbml(text: str, name: str = "the model") -> str:
     _check_antimony(text, name)
     antimony.clearPreviousLoads()
     if antimony.loadAntimonyString(text) < 0:
-        raise InputError(f"{name} is neither SBML nor valid Antimony: {antimony.getLastError()}")
+        try:
+            reason = antimony.getLastError()
+        except UnicodeDecodeError as error:  # it quotes half of the character that it stopped at
+            reason = error.object.decode(errors="replace")
+        raise InputError(f"{name} is neither SBML nor valid Antimony: {reason}")
     return antimony.getSBMLString(antimony.getMainModuleName())
 
 

@@ -240,6 +240,7 @@ def _melt(table: Table, columns: list[tuple[pd.DataFrame, str, int]], point: lis
         parts.append(rows.assign(**{statistic: table.numbers(position, optional=True)}))
     series = pd.concat(parts, ignore_index=True)
     if summarised:
+        require("mean" in series, f"{table.name} has columns of errors, but none of values for them.")
         points = series.groupby(point, sort=False, as_index=False)
         if (points["mean"].count()["mean"] > 1).any():
             raise InputError(f"{table.name} has both replicate columns and errors. Give one or the other.")

@@ -23,8 +23,8 @@ from sbmlkit.problem.series import read_series
 
 FILES = {
     "problem.yaml": "format_version: 1\nparameter_file: parameters.tsv\nproblems:\n"
-    "- sbml_files: [model.xml]\n  condition_files: [conditions.tsv]\n  measurement_files: [measurements.tsv]\n"
-    "  observable_files: [observables.tsv]\n",
+    "- sbml_files: [model.xml]\n  condition_files: [conditions.tsv]\n"
+    "  measurement_files: [measurements.tsv]\n  observable_files: [observables.tsv]\n",
     "model.xml": antimony_to_sbml(
         "function f(a, b) a * b end\n"
         "J: A -> ; f(k * dose, A)\nA = 2; k = 1; dose = 1; twice := 2 * A\nat time > 9: A = 1"
