@@ -40,7 +40,8 @@ def run() -> list[Row]:
     slow = (time.process_time() - start) / COMPARED
     fast = cpu_seconds(lambda: compiled(fits, curves)) / len(fits)
     limit = study.threshold[sites[:COMPARED]]
-    note = f"in a batch of {len(fits)}; the verdicts agree on {((ours < limit) == (theirs < limit)).sum()} of {COMPARED}"
+    agreed = ((ours < limit) == (theirs < limit)).sum()
+    note = f"in a batch of {len(fits)}; the verdicts agree on {agreed} of {COMPARED}"
     return [Row("Expansion: fit one motif", fast, f"RoadRunner + pyPESTO, {STARTS} starts", slow, 1000, note)]
 
 

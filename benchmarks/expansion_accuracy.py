@@ -32,7 +32,7 @@ def parents_of(seed, **scenario):
     )
     sites = result.sites.merge(data.truth[["site", "parent"]]).set_index("site")
     likely = credible_parents(result.parents).groupby("site")["parent"].agg(set)[sites.index]
-    # A random set is drawn from what a site could have been given: the prior's parents in the model, and the core.
+    # A random set is drawn from the site's candidates: the prior's parents in the model, and the core.
     core, inside = result.tables["core_inputs"], pd.concat([result.tables["core_inputs"], result.sites])
     named = data.prior.merge(inside, left_on="source", right_on="gene").groupby("target")["site"].agg(set)
     offered = [

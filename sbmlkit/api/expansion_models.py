@@ -10,8 +10,7 @@ import sbmlkit
 from sbmlkit.api.expansion_result import CORE_FILE, Expansion
 from sbmlkit.errors import InputError
 from sbmlkit.output.expansion_exports import expanded_model, graphml, with_ancestors
-from sbmlkit.output.petab import petab_files
-from sbmlkit.problem.petab.assemble import make_problem
+from sbmlkit.output.petab import petab_files, petab_texts
 
 _REPLAYED_SITES = 12
 # In units of a point's error.
@@ -27,7 +26,7 @@ def with_models(result: Expansion, *, whole: bool, submodel: Sequence[str]) -> E
         sites.insert(1, "sbml_id", ids)
         result = replace(result, tables={**result.tables, "sites": sites})
         files |= {"model.xml": sbml, "network.graphml": graphml(result.tables)}
-        files |= petab_files(make_problem(sbml, name="expansion", **tables), folder="petab")
+        files |= petab_texts(sbml, tables, folder="petab")
         sample = sites["site"].iloc[np.linspace(0, len(sites) - 1, _REPLAYED_SITES).astype(int)]
         points = replay(result, with_ancestors(sites, sample))
         difference = float(((points["replayed"] - points["fit"]) / points["error"]).abs().max())

@@ -8,7 +8,7 @@ import pypesto.optimize
 import roadrunner
 from scipy.interpolate import PchipInterpolator
 
-from sbmlkit.engines.reference import quiet as quiet
+from sbmlkit.engines.reference import quiet
 from sbmlkit.estimation.runner import member_generator
 from sbmlkit.methods.expansion.fitting import log_bounds
 from sbmlkit.methods.expansion.motifs import MOTIFS, SECOND, SIZES, Motif
