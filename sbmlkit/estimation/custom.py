@@ -7,13 +7,8 @@ from typing import Any
 import numpy as np
 
 from sbmlkit.errors import InputError, RunError
-from sbmlkit.estimation.local import Terms
 from sbmlkit.estimation.objective import Objective
 from sbmlkit.estimation.traced import Traced, traced
-
-# The penalty begins this far inside a constraint, so that its minimum lies inside too.
-CLEARANCE = 0.005
-STIFFNESS = 100.0
 
 
 @dataclass(frozen=True)
@@ -25,7 +20,8 @@ class Residuals:
     residuals
         The cost is the sum of their squares, so each should be a misfit divided by its standard error.
     constraints
-        By name, values that must not be negative. Scale each so that 1 is a large change and 0.01 a slight one.
+        By name, values that must not be negative. Scale each so that 1 is a large change: searches stay
+        0.001 inside.
     outputs
         By name, single values to report and to put bounds on.
     """
@@ -77,14 +73,6 @@ class CustomCost:
         )
 
 
-def penalised(made: Residuals, stiffness: float = STIFFNESS) -> Terms:
-    """The cost, with a square for each constraint that is nearly broken, and its Gauss-Newton terms."""
-    near = [stiffness * (CLEARANCE - slack[slack < CLEARANCE]) for slack in made.constraints.values()]
-    residuals = np.concatenate([made.residuals, *near])
-    values, slopes = residuals.value, residuals.slopes
-    return float(values @ values), 2 * values @ slopes, 2 * slopes.T @ slopes
-
-
 def _checked(what: str, values: Any) -> Traced:
     parts = values if isinstance(values, list | tuple) else [values]
     if not any(isinstance(part, Traced) for part in parts):
@@ -92,7 +80,7 @@ def _checked(what: str, values: Any) -> Traced:
             f"{what} has no slopes, as it is a {type(values).__name__}. "
             "Compute it from the predictions themselves, not from their `.value`."
         )
-    flat = np.concatenate(
+    flat: Any = np.concatenate(
         [part.reshape(-1) if isinstance(part, Traced) else np.ravel(part) for part in parts]
     )
     for position in np.flatnonzero(~np.isfinite(flat.value + flat.slopes.sum(axis=1))):
