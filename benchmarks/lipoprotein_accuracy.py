@@ -59,7 +59,9 @@ def labels(seed):
 def joint(seed, composition=True):
     study = sbmlkit.synthetic_lipids(seed)
     start = time.process_time()
-    fit = sbmlkit.lipoprotein(study.table, "joint", composition=composition, folds=0, seed=seed, workers=1)
+    fit = sbmlkit.lipoprotein(
+        study.table, "joint", composition=composition, folds=0, draws=1000, seed=seed, workers=1
+    )
     found = {key: float(fit.summary[key]) for key in ("converged", *DIAGNOSTICS, "chain_agreement")}
     return found | {"ari": agreement(fit.clusters, study.clusters), "cpu": time.process_time() - start}
 

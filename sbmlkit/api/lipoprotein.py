@@ -24,6 +24,7 @@ from sbmlkit.methods.lipoprotein.validation import validate
 from sbmlkit.problem.files import FilePath
 from sbmlkit.problem.lipids import (
     Lipidomics,
+    listing,
     read_lipidomics,
     read_serum,
 )
@@ -79,7 +80,7 @@ def lipoprotein(
     hold_out
         Validate on these subjects alone, in one refit. The main fit always uses all subjects.
     chains, draws
-        By default 1,000 draws a chain, and with fixed labels a second run of 3,000 if those do not converge.
+        By default 1,000 draws a chain, and a second run of 3,000 if those do not converge.
     seed
         If omitted, one is drawn and kept in the result.
     workers, scheduler
@@ -166,11 +167,14 @@ def _fit(
     posterior = sample(cells, labelling, effort, run.seed, run.runner)
     notes = [*data.notes, *plan.notes]
     fits_in_memory = 3 * posterior.parameters.h.size <= MOST_NUMBERS
-    if may_extend and plan.source != "joint" and fits_in_memory and posterior.faults():
+    # Chains that are stuck on different labels stay so, however long they run.
+    if may_extend and fits_in_memory and posterior.faults() and not len(posterior.disputed()):
         notes.append(
             f"A first run did not converge ({'; '.join(posterior.faults())}), so a longer one replaced it."
         )
         posterior = sample(cells, labelling, effort.raised(), run.seed, run.runner)
+    if disputed := [data.lipids[i] for i in posterior.disputed()]:
+        notes.append(f"The chains disagree on the cluster of {listing(disputed)}.")
     held_out = validate(cells, plan.labelling, folds, run.seed, run.runner) if folds else None
 
     rng = member_generator(run.seed, PREDICTIONS)

@@ -8,7 +8,7 @@ from sbmlkit.methods.lipoprotein.joint import joint_chain
 from sbmlkit.methods.lipoprotein.label_moves import exact_sweep
 from sbmlkit.methods.lipoprotein.model import Cells, Chain, Parameters
 from sbmlkit.methods.lipoprotein.nuts import nuts_chain
-from sbmlkit.methods.lipoprotein.posterior import aligned
+from sbmlkit.methods.lipoprotein.posterior import Posterior, aligned
 from sbmlkit.methods.lipoprotein.synthetic import generate
 from sbmlkit.methods.lipoprotein.whitening import linearise
 
@@ -101,3 +101,10 @@ def test_chains_that_number_their_clusters_differently_are_matched(order):
         np.testing.assert_array_equal(chain.labels, labels)
         for found, expected in zip(chain.parameters, (a, h, scale, dof), strict=True):
             np.testing.assert_array_equal(found, expected)
+
+
+def test_a_lipid_stuck_in_different_clusters_is_disputed_and_one_that_switches_is_not():
+    labels = np.array([[[0, 0, 0], [0, 0, 1]], [[0, 1, 1], [0, 1, 0]]])  # chain, draw, lipid
+    parameters = Parameters(np.zeros((2, 2, 2, 1)), None, None, None)
+
+    assert Posterior(parameters, labels, 0).disputed().tolist() == [1]

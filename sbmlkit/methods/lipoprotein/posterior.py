@@ -83,6 +83,11 @@ class Posterior:
         modal = [membership(labels, self.clusters).argmax(axis=1) for labels in self.labels]
         return min(adjusted_rand_index(*pair) for pair in combinations(modal, 2))
 
+    def disputed(self) -> np.ndarray:
+        """Return the lipids whose probability of some cluster differs by over a half between chains."""
+        by_chain = [membership(labels, self.clusters) for labels in self.labels]
+        return np.flatnonzero(np.ptp(by_chain, axis=0).max(axis=1) > 0.5)
+
     def prior_share(self, rng: np.random.Generator) -> np.ndarray:
         """Return the interquartile range of each a over that of a coefficient with no data."""
         a, _, scale, dof = self.parameters
