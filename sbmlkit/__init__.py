@@ -20,6 +20,7 @@ _EXPORTS = {
     "Problem": "problem.problem",
     "export": "api.export",
     "init": "api.init",
+    "adapt": "api.adapt",
     "load": "problem.loading",
     "make_problem": "problem.petab.assemble",
     "lipoprotein": "api.lipoprotein",

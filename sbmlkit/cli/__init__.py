@@ -10,6 +10,7 @@ from sbmlkit.errors import InputError, RunError
 
 # Each is a module of this package with a function of its name. They import nothing heavy at the top.
 COMMANDS = (
+    "adapt",
     "init",
     "check",
     "simulate",

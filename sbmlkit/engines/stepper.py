@@ -65,7 +65,7 @@ class Stepper:
             )  # fmt: skip
         if self.has_delays or not (self._switches.exist or self.model.events):
             return self._integrate(
-                batch, Stretch(now, end, now, end, self._scale(batch)), probes, accuracy, share
+                batch, Stretch(now, end, now, end, self.scale(batch)), probes, accuracy, share
             )
         readings = Readings.blank(probes, batch)
         shift = np.zeros((len(batch), batch.tangents.shape[2]))
@@ -133,7 +133,7 @@ class Stepper:
             before, part = batch[members], batch[members]
             self.advance(part, origin[members] + span, origin[members] + 10 * span, accuracy, share=share)
             span *= 10
-            size = np.abs(part.values[:, :states]) + accuracy.floor * self._scale(part)[:, None]
+            size = np.abs(part.values[:, :states]) + accuracy.floor * self.scale(part)[:, None]
             change = np.abs(part.values - before.values)[:, :states] / size
             size += np.abs(part.tangents[:, :states]).max(axis=2, initial=0)
             change = np.maximum(
@@ -169,7 +169,7 @@ class Stepper:
         self._slide(batch, earliest, -shift)
         latest = np.maximum(stop - 1e-13 * np.maximum(np.abs(stop), np.minimum(stop - now, 1)), earliest)
         latest = np.where(latest < stop, latest, now)  # between neighbouring floating-point numbers
-        return Stretch(now, stop, np.minimum(earliest, latest), latest, self._scale(batch)), stop_shift
+        return Stretch(now, stop, np.minimum(earliest, latest), latest, self.scale(batch)), stop_shift
 
     def _leave(self, batch: Batch, stretch: Stretch, shift: np.ndarray) -> None:
         self._slide(batch, stretch.latest, shift)
@@ -191,7 +191,8 @@ class Stepper:
             return integrate_shared(self.engine, self._rates.used, batch, stretch, probes, accuracy)
         return self.engine.integrate(batch, stretch, probes, accuracy)
 
-    def _scale(self, batch: Batch) -> np.ndarray:
+    def scale(self, batch: Batch) -> np.ndarray:
+        """The smallest size of a state that matters, for each member."""
         largest = np.abs(batch.values[:, : len(self.model.rates)]).max(axis=1, initial=0)
         return np.where(
             largest > 0,

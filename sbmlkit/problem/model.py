@@ -1,7 +1,7 @@
 """A model as differential equations. Every id has the value that it has in SBML's mathematics."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -66,10 +66,11 @@ class Model:
     def ids(self, *kinds: str) -> list[str]:
         return [name for name, quantity in self.quantities.items() if quantity.kind in kinds]
 
-    def expand(self, formula: Expr, others: Any = ()) -> Expr:
+    def expand(self, formula: Expr, others: Collection[str] = ()) -> Expr:
         """A formula on the model's ids (and `others`), in terms of its variables."""
-        known = {*self.quantities, TIME.name, *others}
-        if unknown := [name for name in symbols([formula]) if name not in known]:
+        outside = (name for name in symbols([formula]) if name != TIME.name and name not in self.quantities)
+        if unknown := [name for name in outside if name not in others]:
+            known = [*self.quantities, *others]
             raise InputError(
                 *(f"{name!r} is not defined anywhere.{did_you_mean(name, known)}" for name in unknown)
             )

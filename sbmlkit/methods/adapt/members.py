@@ -10,7 +10,8 @@ from sbmlkit.estimation.runner import Arrays, member_generator
 from sbmlkit.estimation.solver import least_squares_terms
 from sbmlkit.estimation.space import typical_sizes
 from sbmlkit.methods.adapt.baseline import Baseline, Minimize
-from sbmlkit.methods.adapt.penalties import Genes, Penalties, Weights
+from sbmlkit.methods.adapt.genes import Genes
+from sbmlkit.methods.adapt.penalties import Penalties, Weights
 from sbmlkit.methods.adapt.series import draw_curves
 from sbmlkit.methods.adapt.study import Study
 
@@ -29,6 +30,7 @@ class Ensemble:
     tolerance: float
     scatter: bool
     minimize: Minimize
+    follows_genes: bool = True
 
     @property
     def accuracy(self) -> Accuracy:
@@ -42,12 +44,15 @@ class Ensemble:
     def gene_curves(self, members: range) -> np.ndarray:
         return draw_curves(self.genes.series, self.study.grid, self.generators(members, _GENES))[0]
 
-    def fit(self, members: range) -> Arrays:
-        study = self.study
-        curves = draw_curves(study.series, study.grid, self.generators(members, _DATA))[0]
-        baseline = Baseline(study, self.accuracy)
+    def baselines(self, members: range) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The members' curves through the data, their random starts, and their fitted baselines."""
+        curves = draw_curves(self.study.series, self.study.grid, self.generators(members, _DATA))[0]
+        baseline = Baseline(self.study, self.accuracy)
         starts = baseline.draw_starts(self.generators(members, _STARTS), curves, self.scatter)
-        fitted = baseline.fit(starts, curves, self.minimize)
+        return curves, starts, baseline.fit(starts, curves, self.minimize)
+
+    def fit(self, members: range) -> Arrays:
+        study, (curves, starts, fitted) = self.study, self.baselines(members)
         table, seeds = study.table_at(fitted)
         batch = study.begin(
             table,
@@ -117,7 +122,13 @@ class _Course:
         self.failure_time = np.full(count, np.nan)
         self._record(0)
         self.penalties = Penalties(
-            ensemble.genes, list(study.drifting), study.grid, weights, generators, self.relative[0]
+            ensemble.genes,
+            list(study.drifting),
+            study.grid,
+            weights,
+            generators,
+            self.relative[0],
+            ensemble.follows_genes,
         )
 
     def fit_segment(self, step: int) -> None:

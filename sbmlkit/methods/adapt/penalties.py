@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sbmlkit.jit import kernel
-from sbmlkit.methods.adapt.series import Series, draw_curves
+from sbmlkit.methods.adapt.genes import Genes
+from sbmlkit.methods.adapt.series import draw_curves
 
 # The paper's design. Weights mean here what they mean there, and are rescaled for any other.
 PAPER_SEGMENTS, PAPER_DURATION = 200, 504.0
@@ -36,12 +37,6 @@ class Weights:
         return low * np.divide(high, low, out=np.ones(3), where=low > 0) ** quantiles
 
 
-@dataclass(frozen=True)
-class Genes:
-    series: Sequence[Series] = ()
-    couples: Sequence[tuple[str, str]] = ()  # parameter, gene
-
-
 class Penalties:
     """The regularisers of a batch of members. Running sums make a late segment as cheap as an early one."""
 
@@ -53,11 +48,15 @@ class Penalties:
         weights: np.ndarray,
         generators: Sequence[np.random.Generator],
         start: np.ndarray,
+        follows_genes: bool,
     ) -> None:
         position: Mapping[str, int] = {series.name: k for k, series in enumerate(genes.series)}
         self._parameter = np.array([parameters.index(name) for name, _ in genes.couples], dtype=int)
         self._gene = np.array([position[name] for _, name in genes.couples], dtype=int)
-        self._covered = np.array([series.covers(grid) for series in genes.series]).reshape(-1, len(grid))
+        self._covered = np.array([series.covers(grid) for series in genes.series], bool).reshape(
+            -1, len(grid)
+        )
+        self._follows_genes = follows_genes  # if not, correlations are only measured
         self._curves, slopes = draw_curves(genes.series, grid, generators)
         duration, refinement = grid[-1] - grid[0], (len(grid) - 1) / PAPER_SEGMENTS
         baselines = np.array([np.interp(grid[0], series.times, series.mean) for series in genes.series])
@@ -73,7 +72,7 @@ class Penalties:
     def prepare(self) -> None:
         """Reduce the couples of the coming segment to a few coefficients for each parameter."""
         step, size = self._count, self._last.shape[1]
-        active = self._covered[self._gene, step]
+        active = self._covered[self._gene, step] & self._follows_genes
         genes_of = np.bincount(self._parameter[active], minlength=size)
         share = active / np.maximum(genes_of, 1)[self._parameter]
 
