@@ -121,7 +121,9 @@ def _already_running(sbml: str) -> str:
 def _keeping_concentrations(problem: Problem, period: Period) -> dict[str, Expr]:
     """When a size changes, PEtab keeps the concentrations, but an SBML event would keep the amounts."""
     sizes = problem.model.volumes
-    return {name: symbol(name) for name in sizes if sizes[name].name in period.changes} | dict(period.changes)
+    kept = {name: symbol(name) for name in sizes if sizes[name].name in period.changes}
+    # RoadRunner assigns in order, so the sizes go first.
+    return dict(sorted((kept | dict(period.changes)).items(), key=lambda change: change[0] in sizes))
 
 
 def _add_observables(
