@@ -202,4 +202,4 @@ def _tables(
 
 def _note(end: End, space: Space) -> str:
     resting = ", ".join(space.ids[column] for column in np.flatnonzero(end.resting))
-    return end.reason or (f"at a bound: {resting}" if resting else "")
+    return end.reason or (f"depends on the bounds of {resting}" if resting else "")

@@ -89,6 +89,8 @@ def check(
         summary["problem"] = loaded.name
         warnings += _oddities(loaded)
         with faults.gather():
+            faults.extend(_section_faults(loaded))
+        with faults.gather():
             objective = Objective(loaded, engine)
             summary |= _description(objective)
             summary["llh"] = _try_nominal_values(objective, warnings)
@@ -124,6 +126,22 @@ def _settings_faults(settings: Mapping[str, Any]) -> list[str]:
     ]
 
 
+def _section_faults(problem: Problem) -> Iterator[str]:
+    from sbmlkit.api.adapt_inputs import merge_settings
+
+    def absent(key: str, name: Any) -> list[str]:
+        missing = name is not None and not Path(problem.folder or "", str(name)).is_file()
+        return [f"{SETTINGS_FILE}: {key} names {str(name)!r}, which is not a file."] * missing
+
+    yield from absent("sites", problem.settings.get("sites"))
+    adapt = merge_settings(problem)
+    yield from absent("genes", adapt.genes) + absent("couples", adapt.couples)
+    for name in sorted({*(adapt.vary or ())} - {*problem.parameters, *problem.model.index}):
+        hint = did_you_mean(name, problem.parameters)
+        yield f"{SETTINGS_FILE}: vary names {name!r}, which is not a parameter.{hint}"
+    adapt.weights(scan=False)
+
+
 def _oddities(problem: Problem) -> Iterator[str]:
     estimated, rows = [problem.parameters[name] for name in problem.estimated], problem.measurements
     concerned = {
@@ -143,7 +161,7 @@ def _oddities(problem: Problem) -> Iterator[str]:
     }
     yield from (f"{text}: {listed(names)}." for text, names in concerned.items() if names)
     if len(estimated) > rows["value"].count():
-        yield f"There are more estimated parameters than measurements ({len(estimated)} and {rows['value'].count()})."
+        yield f"{len(estimated)} parameters are estimated from only {rows['value'].count()} measurements."
 
 
 def _description(objective: Objective) -> dict[str, Any]:

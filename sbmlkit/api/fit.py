@@ -46,7 +46,7 @@ def fit(
     problem
         Anything that `load` takes. It is not modified.
     starts
-        How many searches to run: by default 50, or 4 scatter searches. A larger number extends the run in `out`.
+        How many searches to run: by default 50, or 4 scatter searches. More extend the run in `out`.
     optimizer
         "fides" (trust regions, through pyPESTO), "scatter" (scatter search with Fides inside) or "lm"
         (Levenberg-Marquardt). All use the Gauss-Newton Hessian.

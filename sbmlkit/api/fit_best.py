@@ -1,15 +1,18 @@
 """What `fit` and `bounds` say about the best point that they found."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import yaml
 
 from sbmlkit.engines.protocol import Accuracy
 from sbmlkit.errors import Faults, InputError, RunError
 from sbmlkit.estimation.objective import Evaluation, Objective
 from sbmlkit.estimation.roles import noise_parameters
 from sbmlkit.output.petab import petab_files
+from sbmlkit.problem.loading import SETTINGS_FILE, with_files_renamed
 from sbmlkit.problem.problem import Problem
 
 _AT_BOUND = 1e-3  # as a share of the range on log scale
@@ -105,7 +108,12 @@ class BestFit:
 
     @property
     def files(self) -> dict[str, str]:
-        return petab_files(self.problem, folder="petab")
+        """The fitted problem. Its settings still name the tables beside the original."""
+        problem, files = self.problem, petab_files(self.problem, folder="petab")
+        if problem.settings:
+            settings = with_files_renamed(problem.settings, (problem.folder or Path()).resolve(), str)
+            files[f"petab/{SETTINGS_FILE}"] = yaml.safe_dump(settings, sort_keys=False)
+        return files
 
     def _scored(self, engine: str) -> Evaluation:
         return Objective(self._searched.problem, engine, self._tight)(self._x, slopes=False)
@@ -122,8 +130,8 @@ class BestFit:
                 return f"The best fit could not be checked with {name}. {error}"
             if abs(llh - self._found.score.llh) > 0.02 + 1e-6 * abs(llh):
                 return (
-                    f"With {name} the best fit's log-likelihood is {llh:.6g}, not {self._found.score.llh:.6g}. "
-                    "Run again with a smaller tolerance."
+                    f"With {name} the best fit's log-likelihood is {llh:.6g}, not "
+                    f"{self._found.score.llh:.6g}. Run again with a smaller tolerance."
                 )
         return ""
 

@@ -4,12 +4,14 @@ from dataclasses import replace
 from functools import cached_property
 
 import pandas as pd
+import yaml
 
 from sbmlkit.api.result import Result
-from sbmlkit.output import petab
 from sbmlkit.output.bounds_report import bounds_report
 from sbmlkit.output.fit_report import fit_report
+from sbmlkit.output.petab import problem_from_files
 from sbmlkit.output.report import Report
+from sbmlkit.problem.loading import SETTINGS_FILE
 from sbmlkit.problem.problem import Problem
 
 
@@ -31,7 +33,8 @@ class _HasBestFit:
     @cached_property
     def problem(self: Result) -> Problem:  # type: ignore[misc]
         """The problem, with the best fit as its nominal values."""
-        return replace(petab.problem_from_files(self.files, folder="petab"), name=self.summary["problem"])
+        problem = problem_from_files(self.files, folder="petab", name=self.summary["problem"])
+        return replace(problem, settings=yaml.safe_load(self.files.get(f"petab/{SETTINGS_FILE}", "{}")))
 
 
 class Fit(_HasBestFit, Result):

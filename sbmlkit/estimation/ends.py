@@ -15,7 +15,7 @@ from sbmlkit.estimation.space import Space
 from sbmlkit.problem.problem import LOG_FACTORS, Problem
 
 _WIDENING = 100.0  # the factor by which a logarithmic bound is moved, to see whether an end follows it
-_MATERIAL = 0.02  # an end rests on a bound if widening it promises this share of the way from the best fit
+_MATERIAL = 0.02  # a bound matters if moving it by a factor e promises this share of the way to the end
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,8 @@ class End:
     Attributes
     ----------
     stopped_by
-        "data": the cost reached its limit. "model": the quantity can go no further at any cost. "bounds": only
-        the parameters' bounds stopped it. "failure": the search could not go on, for `reason`.
+        "data": the cost reached its limit. "model": the quantity can go no further at any cost. "bounds":
+        only the parameters' bounds stopped it. "failure": the search could not go on, for `reason`.
     resting
         Which parameters are at a bound that matters to this end.
     values, costs
@@ -126,7 +126,7 @@ class EndSearch:
                 return "bounds", np.arange(len(space)) == column
         room = np.where(found.resting > 0, _room(space, at_lower), 0)
         # A bound of zero is never crossed, but what it holds back still counts.
-        promised = found.resting * np.where((room == 0) & (found.resting > 0), _widths(space), room)
+        promised = found.resting * np.where(space.logarithmic, room / np.log(_WIDENING), _widths(space))
         resting = promised > _MATERIAL * (request.sign * request.best_value - found.value)
         if found.failure or (column is not None and not found.at_limit):
             return "failure", resting
@@ -135,7 +135,7 @@ class EndSearch:
         # A product of two parameters bounds either only through the other's bounds. Such an end follows them.
         room = np.where(resting, room, 0)
         lower, upper = space.lower - room * at_lower, space.upper + room * ~at_lower
-        fall, limit = float(found.resting @ room) / 5, request.least_cost + self.margin
+        fall, limit = float(found.resting @ room) / 2, request.least_cost + self.margin
         follows = fall > 0 and can_reach(
             evaluate, found.x, lower, upper, limit, least_cost=request.least_cost, fall=fall
         )

@@ -20,7 +20,7 @@ Evaluate = Callable[[np.ndarray], tuple[Terms, tuple[float, np.ndarray]]]
 
 _CLOSE = 1e-3  # a cost is at the limit within this share of the margin between the least cost and the limit
 _STIFFNESS = 10.0  # missing the target by the spring's length costs half this many margins
-_MOST_STEPS = 120
+_MOST_STEPS, _MOST_EVALUATIONS = 120, 3000
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ def extreme(
     margin = limit - least
     if not (margin > 0 and first.cost <= limit + 0.02 * margin):
         raise RunError(f"The search must start below the cost limit of {limit:g}; it is at {first.cost:g}.")
-    local = partial(descend, optimizer=optimizer, tolerance=tolerance, max_iterations=max_iterations)
+    local = partial(descend, optimizer=optimizer, max_iterations=max_iterations)
     springs = _Springs(evaluate, lower, upper, limit, margin, local)
     step = length = first_step = _first_step(first, lower, upper, margin)
     aim = np.sqrt(margin * (1 - _CLOSE / 2))  # the root of a quadratic profile is a straight line
@@ -116,7 +116,11 @@ def extreme(
         travelled = first.value - here.value or first_step
         if here.value <= floor or length <= 1e-5 * min(travelled, max(abs(here.value), 1e-6 * travelled)):
             break
-        there, descent = springs.pull(here, behind, step, length)
+        if springs.evaluations >= _MOST_EVALUATIONS:
+            at_limit, failure = False, f"The search did not settle in {_MOST_EVALUATIONS} evaluations."
+            break
+        precise = height(here) > 0.9 * aim  # points far from the limit only lead the way
+        there, descent = springs.pull(here, behind, step, length, tolerance * (1 if precise else 100))
         path.append(there)
         gone, failure = here.value - there.value, springs.failure
         if there.cost > limit:
@@ -126,7 +130,7 @@ def extreme(
             continue
         behind, here = here, there
         if at_limit := here.cost >= limit - _CLOSE * margin:
-            if descent.converged:
+            if descent.converged and precise:
                 break
             step = 0.0
         elif gone < 0.3 * step:
@@ -138,7 +142,7 @@ def extreme(
             step = min(newton, longest) if height(here) > 0.1 * aim else longest
             length = max(step, length / 2)
     else:
-        failure = failure or f"The search did not settle in {_MOST_STEPS} steps."
+        at_limit, failure = False, failure or f"The search did not settle in {_MOST_STEPS} steps."
     failure = "" if at_limit or here.value <= floor else failure
     resting = _resting(here, lower, upper, at_limit)
     return Extreme(
@@ -161,7 +165,7 @@ def can_reach(
     springs = _Springs(
         evaluate, lower, upper, limit, margin, partial(descend, optimizer="lm", max_iterations=200)
     )
-    there, _ = springs.pull(here, here, 1.5 * fall, fall)
+    there, _ = springs.pull(here, here, 1.5 * fall, fall, 1e-4)
     return here.value - there.value >= fall and there.cost <= limit
 
 
@@ -181,7 +185,9 @@ class _Springs:
         self._limit, self._margin, self._local = limit, margin, local
         self.evaluations, self.failure = 0, ""
 
-    def pull(self, here: Point, other: Point, step: float, length: float) -> tuple[Point, Descent]:
+    def pull(
+        self, here: Point, other: Point, step: float, length: float, tolerance: float
+    ) -> tuple[Point, Descent]:
         """The profile's point about `step` below `here`. The line through `other` gives a first guess."""
         stiffness = _STIFFNESS * self._margin / length**2
         target = here.value - step - np.clip(here.slope / stiffness, 0, length)
@@ -215,7 +221,7 @@ class _Springs:
             guess = here.x + (other.x - here.x) * step / (here.value - other.value)
             with suppress(RunError):
                 cost(np.clip(guess, self._lower, self._upper))
-        descent = self._local(cost, best.x, self._lower, self._upper)
+        descent = self._local(cost, best.x, self._lower, self._upper, tolerance=tolerance)
         return best, descent
 
 

@@ -51,7 +51,7 @@ def find_intervals(
         )
         best = min(best, descent_of(stored), key=lambda descent: descent.value)
     raise RunError(
-        f"The profiles led to a better fit {_MOST_REFITS} times. Run `fit` with more starts, and pass its result."
+        f"The profiles led to a better fit {_MOST_REFITS} times. Begin with a `fit` of more starts."
     )
 
 

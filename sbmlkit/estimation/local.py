@@ -4,6 +4,7 @@ import logging
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -34,8 +35,9 @@ class _Watched:
         self.x, self.value = np.clip(start, lower, upper), np.inf
         self.evaluations, self.failure, self._failed_at = 0, "", -np.inf
         self._free = np.flatnonzero(lower < upper)
-        # Trust regions begin at a radius of 1, which suits a variable of 1e-9 only in its own units.
-        self._units = np.minimum(upper - lower, 1)[self._free]
+        # First steps have a length of about 1, which suits a variable of 1e-9 or 1e9 only in its own units.
+        self._units = np.maximum(np.minimum(upper - lower, 1), np.abs(self.x) / 30)[self._free]
+        self._terms: Terms | None = None
         self.start, self.lower, self.upper = (
             point[self._free] / self._units for point in (self.x, lower, upper)
         )
@@ -43,6 +45,8 @@ class _Watched:
     def __call__(self, point: np.ndarray) -> Terms:
         x, free, units = self.x.copy(), self._free, self._units
         x[free] = np.clip(point * units, self._lower[free], self._upper[free])
+        if self._terms and np.array_equal(x, self.x):
+            return self._terms
         self.evaluations += 1
         try:
             value, gradient, hessian = self._cost(x)
@@ -51,9 +55,10 @@ class _Watched:
         except RunError as error:
             self.failure, self._failed_at = str(error), self.evaluations
             return np.inf, np.full(len(free), np.nan), np.full((len(free), len(free)), np.nan)
+        terms = value, gradient[free] * units, hessian[free][:, free] * np.outer(units, units)
         if value < self.value:
-            self.x, self.value = x, float(value)
-        return value, gradient[free] * units, hessian[free][:, free] * np.outer(units, units)
+            self.x, self.value, self._terms = x, float(value), terms
+        return terms
 
     @property
     def is_blocked(self) -> bool:
@@ -119,11 +124,21 @@ def _by_levenberg_marquardt(cost: _Watched, tolerance: float, max_iterations: in
     def evaluate(points: np.ndarray, _: np.ndarray) -> tuple[np.ndarray, ...]:
         return tuple(np.array([part], dtype=float) for part in cost(points[0]))
 
-    found = minimize_batch(
-        evaluate, cost.start[None], cost.lower, cost.upper, tolerance=tolerance, max_iterations=max_iterations
-    )
-    if found.converged[0]:
-        return True, "Converged."
+    # Damping all variables alike stalls if their sizes differ much. Damping each by its curvature stalls if
+    # one has none. So they take turns, until neither gains.
+    x, value, last_converged = cost.start[None], np.inf, False
+    for own_damping in cycle((False, True)):
+        if (left := max_iterations - cost.evaluations) < 0:
+            break
+        found = minimize_batch(
+            evaluate, x, cost.lower, cost.upper, tolerance=tolerance, scale_damping=own_damping, damping=1e-6,
+            max_iterations=min(left + 1, 15 if own_damping else 60), max_step=np.inf if own_damping else 2.0,
+        )  # fmt: skip
+        x, before, value = found.x, value, found.cost[0]
+        small_gain = before - value <= 10 * tolerance * (1 + abs(value))
+        if np.isinf(value) or (small_gain and (last_converged or found.converged[0])):
+            return True, "Converged."
+        last_converged = found.converged[0]
     return False, "Reached maximum number of allowed iterations."
 
 

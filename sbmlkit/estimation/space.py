@@ -1,4 +1,4 @@
-"""The space that optimisers search: the estimated parameters, each on its own scale, with bounds and priors."""
+"""The space that optimisers search: the estimated parameters, each on its scale, with bounds and priors."""
 
 from collections.abc import Sequence
 
@@ -50,7 +50,7 @@ class Space:
         return np.where(self.logarithmic, values * self._factors, 1.0)
 
     def prior_terms(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For points (k, p): each parameter's negative log prior, its slope, and its curvature (at least 0)."""
+        """For points (k, p): each parameter's negative log prior, its slope and curvature (at least 0)."""
         parts = np.zeros((3, *x.shape))
         parts[:, :, self._with_prior] = np.split(self._priors(x), 3, axis=1)
         return parts[0], parts[1], np.maximum(parts[2], 0)

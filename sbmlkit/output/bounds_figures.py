@@ -58,7 +58,7 @@ def profile_figure(table: pd.DataFrame, profiles: pd.DataFrame, threshold: float
     for axes, row in zip(panels, table.to_dict("records"), strict=False):
         points = profiles[profiles["id"] == row["id"]]
         for _, path in points.groupby(["side", "search"]):
-            axes.plot(path["value"], path["rise"], ".-", color=COLOURS[0], linewidth=1, markersize=4)
+            _draw_profile(axes, path, logarithmic=row["scale"] != "lin")
         axes.axhline(threshold, color="grey", linestyle="--", linewidth=0.8)
         axes.plot(row["best"], 0, "o", color="black", markersize=4)
         for side, arrow in (("lower", "<"), ("upper", ">")):
@@ -67,9 +67,19 @@ def profile_figure(table: pd.DataFrame, profiles: pd.DataFrame, threshold: float
         if row["scale"] != "lin" and row["upper_reached"] > 10 * row["lower_reached"]:
             axes.set_xscale("log")
             axes.xaxis.set_major_locator(LogLocator(numticks=4))
-        axes.set(ylim=(-0.08 * threshold, 1.5 * threshold), ylabel="rise")
+        axes.set(ylim=(-0.08 * threshold, 1.5 * threshold), ylabel="rise in -2 log posterior")
         axes.set_xlabel(with_unit(row["id"][-36:], row["unit"]))
     return figure
+
+
+def _draw_profile(axes: Axes, path: pd.DataFrame, *, logarithmic: bool) -> None:
+    """The few points are joined by parabolas, which is what a profile is near its least value."""
+    values = np.log(path["value"]) if logarithmic else path["value"]
+    between, places = np.linspace(0, len(path) - 1, 8 * len(path) - 7), np.arange(len(path))
+    x, root = (np.interp(between, places, part) for part in (values, np.sqrt(path["rise"].clip(lower=0))))
+    axes.plot(
+        np.exp(x) if logarithmic else x, root**2, ".-", color=COLOURS[0], lw=1, markersize=4, markevery=8
+    )
 
 
 def _panels(count: int, what: str, *, columns: int, size: tuple[float, float]) -> tuple[Figure, list[Axes]]:

@@ -70,13 +70,12 @@ def _conclusions(summary: Mapping[str, Any]) -> list[str]:
         )
     conclusions = [
         f"The best fit has log-likelihood {summary['llh']:.6f}, with {summary['estimated']} parameters and "
-        f"{summary['measurements']} measurements. {summary['at_best']} of {summary['starts']} starts reached it.",
+        f"{summary['measurements']} measurements. "
+        f"{summary['at_best']} of {summary['starts']} starts reached it.",
         test,
     ]
-    if at_bounds := summary["at_bounds"]:
-        conclusions.append(
-            f"At a bound, which may be what sets the value: {listed([f'{n} ({s})' for n, s in at_bounds.items()])}."
-        )
+    if at_bounds := [f"{name} ({side})" for name, side in summary["at_bounds"].items()]:
+        conclusions.append(f"At a bound, which may be what sets the value: {listed(at_bounds)}.")
     if summary["failed"]:
         conclusions.append(f"{summary['failed']} starts failed. The table `starts` has each one's reason.")
     if summary["missing"]:
