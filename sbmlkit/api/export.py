@@ -18,7 +18,7 @@ from sbmlkit.problem.problem import Problem
 
 # For each kind of result that holds many models: the method that gives one, and the options that choose it.
 _CHOSEN_BY = {
-    "adapt": ("member_problem", ("member",)),
+    "adapt": ("member_problem", ("member", "condition")),
     "expand": ("submodel", ("sites",)),
     "deconvolve": ("problem", ("gene", "half_life")),
 }
@@ -29,6 +29,7 @@ def export(
     out: FilePath,
     *,
     member: int | None = None,
+    condition: str | None = None,
     sites: Sequence[str] | None = None,
     gene: str | None = None,
     half_life: float | None = None,
@@ -42,8 +43,8 @@ def export(
         Anything that `load` takes, or the result of `fit`, `adapt`, `expand` or `deconvolve`, or its folder.
     out
         The archive's name, ending in .omex.
-    member
-        Of an ADAPT ensemble. By default the one that fits best.
+    member, condition
+        Of an ADAPT ensemble. By default the member that fits best, in the first condition.
     sites
         The sites or genes of an expansion to keep, with their ancestors. By default all.
     gene, half_life
@@ -57,7 +58,7 @@ def export(
     path = Path(out)
     require(is_archive(path) and not path.is_dir(), f"{path} is no name for an archive. End it in .omex.")
     require(overwrite or not path.exists(), f"{path} exists. Choose another name, or pass --overwrite.")
-    options = {"member": member, "sites": sites, "gene": gene, "half_life": half_life}
+    options = {"member": member, "condition": condition, "sites": sites, "gene": gene, "half_life": half_life}
     files = archive_files(_problem_of(source, {k: v for k, v in options.items() if v is not None}))
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as partial:
@@ -75,6 +76,6 @@ def _problem_of(source: Any, options: dict[str, Any]) -> Problem:
         owner = next(name for name, (_, its_options) in _CHOSEN_BY.items() if option in its_options)
         require(option in allowed, f"The option {option!r} applies only to a result of {owner}.")
     if method:
-        return getattr(source, method)(*(options.get(option) for option in allowed))
+        return getattr(source, method)(**options)
     require(not kind or hasattr(source, "problem"), f"A result of {kind} holds no model to export.")
     return load(source)

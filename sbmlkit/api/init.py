@@ -46,10 +46,10 @@ class Setup(Result):
             for name, formula in zip(matched["name"], matched["formula"], strict=True)
         )
         conclusions = [
-            f"The problem has {summary['measurements']} measurements of {summary['observables']} observables "
-            f"in {summary['conditions']} conditions. Matched: {first_few(pairs)}.",
-            f"{summary['estimated']} parameters are estimated: {first_few(summary['estimated_ids'])}. "
-            "Their bounds are wide guesses around the model's values; narrow them in parameters.tsv.",
+            f"Matched: {first_few(pairs)}. Measurements: {summary['measurements']}; conditions: "
+            f"{summary['conditions']}.",
+            f"To estimate ({summary['estimated']}): {first_few(summary['estimated_ids'])}. "
+            "The bounds are wide guesses around the model's values; narrow them in parameters.tsv.",
             *(
                 f"The error of {first_few(names)} is {noise}."
                 for noise, names in matched.groupby("noise", sort=False)["name"]
@@ -64,7 +64,7 @@ class Setup(Result):
                 for kind in ("conditions", "parameters")
             ),
         ]
-        return Report(f"New problem: {summary['problem']}", conclusions, sections, summary["warnings"])
+        return Report(f"A new problem for {summary['problem']}", conclusions, sections, summary["warnings"])
 
     def _figure(self) -> Any:
         from sbmlkit.output.measurements import measurement_figure
@@ -142,7 +142,7 @@ def init(
     )
     draft = Draft(model, table, choices)
     is_file = isinstance(model, Path) or (isinstance(model, str) and not re.search(r"[\n<>;]", model))
-    problem = draft.problem(Path(model).stem if is_file else "problem")
+    problem = draft.problem(Path(model).stem if is_file else "the model")
     problem, simulated = _scaled_to_data(problem, draft, _simulate(problem, draft))
     simulations = problem.tables["measurements"].assign(
         time=problem.measurements["time"], measurement=problem.measurements["value"], simulation=simulated

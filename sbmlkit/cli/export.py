@@ -12,6 +12,7 @@ def export(
     ],
     out: Annotated[Path, typer.Option(metavar="FILE.omex", help="The archive to write.")],
     member: Annotated[int | None, typer.Option(help="Of an ADAPT ensemble [default: the best].")] = None,
+    condition: Annotated[str | None, typer.Option(help="Of that ensemble [default: the first].")] = None,
     site: Annotated[
         list[str] | None,
         typer.Option(metavar="SITE|GENE", help="Of an expansion [default: the whole model]."),
@@ -22,6 +23,13 @@ def export(
 ) -> None:
     """Write a COMBINE archive (SBML, SED-ML, PEtab) for COPASI and tellurium."""
     path = sbmlkit.export(
-        source, out, member=member, sites=site or None, gene=gene, half_life=half_life, overwrite=overwrite
+        source,
+        out,
+        member=member,
+        condition=condition,
+        sites=site or None,
+        gene=gene,
+        half_life=half_life,
+        overwrite=overwrite,
     )
     print(f"Saved {path}")

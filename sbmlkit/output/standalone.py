@@ -119,11 +119,13 @@ def _already_running(sbml: str) -> str:
 
 
 def _keeping_concentrations(problem: Problem, period: Period) -> dict[str, Expr]:
-    """When a size changes, PEtab keeps the concentrations, but an SBML event would keep the amounts."""
-    sizes = problem.model.volumes
-    kept = {name: symbol(name) for name in sizes if sizes[name].name in period.changes}
-    # RoadRunner assigns in order, so the sizes go first.
-    return dict(sorted((kept | dict(period.changes)).items(), key=lambda change: change[0] in sizes))
+    """When a size changes, PEtab keeps or sets concentrations. An SBML event assigns them at the old size."""
+    resized = {
+        name: period.changes.get(name, symbol(name)) * period.changes[size.name] / size
+        for name, size in problem.model.volumes.items()
+        if size.name in period.changes
+    }
+    return {**period.changes, **resized}
 
 
 def _add_observables(

@@ -68,6 +68,7 @@ MAKERS = {
     "check": lambda saved, out: sbmlkit.check(saved("init")[0], out=out),
     "fit": lambda saved, out: sbmlkit.fit(saved("init")[0], starts=2, optimizer="lm", out=out, **SERIAL),
     "bounds": lambda saved, out: sbmlkit.bounds(saved("fit")[0], out=out, **SERIAL),
+    "adapt": lambda saved, out: sbmlkit.adapt(saved("init")[0], samples=8, segments=20, out=out, **SERIAL),
     "expand": expand,
     "deconvolve": deconvolve,
     "lipoprotein": lipoprotein,

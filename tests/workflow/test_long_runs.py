@@ -17,6 +17,7 @@ psutil = pytest.importorskip("psutil")
 
 COMMANDS = {
     "fit": ["fit", "cell-cycle", "--starts", "16", "--optimizer", "lm", "--max-iterations", "15"],
+    "adapt": ["adapt", "toy", "--samples", "1000", "--segments", "10"],
     "bounds": ["bounds", "cell-cycle", "--starts", "1"],
 }
 
@@ -62,6 +63,7 @@ def with_full_disk(arguments, out):
     ("name", "mishaps"),
     [
         ("fit", [signalled(signal.SIGINT, 2), signalled(signal.SIGKILL, 2), with_full_disk]),
+        ("adapt", [signalled(signal.SIGINT, 1), signalled(signal.SIGKILL, 1), with_full_disk]),
         ("bounds", [signalled(signal.SIGKILL, 1)]),
     ],
 )

@@ -19,7 +19,14 @@ from sbmlkit.problem.sbml import read_model
 
 MODELS = sorted(bundled("models").glob("*.xml"))
 PROBLEMS = {file.parent.name: file for file in sorted(bundled("petab_problems").glob("*/problem.yaml"))}
-RESULTS = {"init": {}, "fit": {}, "expand": {"sites": ["=SUM(A1)"]}, "deconvolve": {"gene": "$x^$"}}
+RESULTS = {
+    "init": {},
+    "fit": {},
+    "adapt": {},
+    "expand": {"sites": ["=SUM(A1)"]},
+    "deconvolve": {"gene": "$x^$"},
+}
+TOO_MANY_EXPERIMENTS = {"adipocyte-core"}  # RoadRunner would compile each
 EXPORTS = [*PROBLEMS, *RESULTS]
 
 
@@ -118,7 +125,7 @@ def assert_experiments_replay(problem, folder):
             )
 
 
-@pytest.mark.parametrize("name", [name for name in EXPORTS if name != "adipocyte-core"])
+@pytest.mark.parametrize("name", [name for name in EXPORTS if name not in TOO_MANY_EXPERIMENTS])
 def test_the_sbml_of_each_experiment_gives_the_problems_predictions(exported, name):
     assert_experiments_replay(sbmlkit.load(exported(name)), exported(name).parent)
 

@@ -65,8 +65,8 @@ def choose_noise(name: str, rows: pd.DataFrame, noise: str, remarks: Remarks) ->
         return _estimated(rows, proportional=noise == "proportional")
     if lacking := int(errors.isna().sum()):
         remarks.assumed.append(
-            f"{lacking} points of {name} have an empty or zero error. They got the median of its others, "
-            f"{errors.median():.3g}."
+            f"{name} has an empty or zero error in {lacking} of its points. These got the median of "
+            f"its others, {errors.median():.3g}."
         )
     return Noise(" or ".join(sources), errors.fillna(errors.median()))
 

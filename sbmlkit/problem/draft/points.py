@@ -79,7 +79,7 @@ def read_points(source: TableSource, model: Model, matcher: Matcher, remarks: Re
         )
     rows = rows[rows["label"].isin(list(matches))]
     if empty := int(rows["value"].isna().sum()):
-        remarks.assumed.append(f"{empty} empty values were left out.")
+        remarks.assumed.append(f"Empty values were left out: {empty}.")
     rows = rows.dropna(subset="value").assign(name=lambda r: r["label"].map(lambda x: matches[x].name))
     require(len(rows) > 0, f"{table.name} has no values for {first_few(matches)}.")
     return Points(rows, matches, unmatched, settings, table.name, series.attrs["time_unit"])

@@ -29,7 +29,7 @@ def estimable_model(source: Any, remarks: Remarks) -> Model:
         promote = libsbml.ConversionProperties()
         promote.addOption("promoteLocalParameters", True)
         document.convert(promote)
-        remarks.assumed.append(f"{local} local parameters were made global, as REACTION_PARAMETER.")
+        remarks.assumed.append("Local parameters were made global, as REACTION_PARAMETER.")
     # Before Level 3, a model that says nothing of time is in seconds. Few mean that.
     original = libsbml.readSBMLFromString(model.sbml)
     unstated = original.getLevel() < 3 and original.getModel().getUnitDefinition("time") is None
