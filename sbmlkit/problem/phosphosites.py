@@ -44,6 +44,8 @@ def read_sites(source: TableSource, *, log2: bool = False) -> Phosphosites:
     rows = read_series(source, "site", labels=labels, aliases=ALIASES, name="the sites table")
     name, faults = rows.attrs["source"], Faults()
     note_rows(faults, rows, rows["time"] < 0, "time", "is negative. Count time from the stimulus")
+    for column in ("site", "gene"):
+        note_rows(faults, rows, rows[column].str.contains(r"[\x00-\x1f]"), column, "has a control character")
     is_flag = rows["responder"].str.casefold().isin(_TRUE | _FALSE)
     note_rows(faults, rows, ~is_flag, "responder", "is neither 1 nor 0")
     named = rows[rows["gene"] != ""]
