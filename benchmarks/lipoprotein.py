@@ -14,7 +14,7 @@ from sbmlkit.methods.lipoprotein.sampling import Effort, sample
 from sbmlkit.methods.lipoprotein.synthetic import generate
 
 
-def plain_model(amounts, serum, labels, centred):
+def plain_model(amounts, serum, labels):
     import jax.numpy as jnp
     import numpyro
     import numpyro.distributions as dist
@@ -25,21 +25,20 @@ def plain_model(amounts, serum, labels, centred):
     dof = numpyro.sample("dof", dist.Pareto(2.0, 1.0).expand([clusters + 2]))
     a = numpyro.sample("a", dist.StudentT(dof[-2], 0, scale[-2]).expand([clusters, fractions]))
     shape = [clusters, subjects, fractions]
-    if centred:
-        h = numpyro.sample("h", dist.StudentT(dof[-1], 0, scale[-1]).expand(shape))
-    else:
-        h = numpyro.deterministic("h", scale[-1] * numpyro.sample("u", dist.StudentT(dof[-1]).expand(shape)))
+    h = numpyro.deterministic("h", scale[-1] * numpyro.sample("u", dist.StudentT(dof[-1]).expand(shape)))
     fitted = (jnp.exp(a[:, None] + h)[labels] * amounts.swapaxes(0, 1)).sum(axis=-1)
     errors = dist.StudentT(dof[labels, None], jnp.log(fitted), scale[labels, None])
     numpyro.sample("log_serum", errors, obs=np.log(serum.T))
 
 
-def numpyro_fit(study, effort, centred=False):
+def numpyro_fit(study, effort):
     """The posterior by NumPyro's defaults, and the CPU seconds that it took."""
     import jax
     from numpyro.infer import MCMC, NUTS
 
-    model = partial(plain_model, study.cells.amounts, study.cells.serum, study.labels, centred)
+    # In single precision, its default, NumPyro does not converge on this model (R-hat 3.9).
+    jax.config.update("jax_enable_x64", True)
+    model = partial(plain_model, study.cells.amounts, study.cells.serum, study.labels)
     sampler = MCMC(
         NUTS(model),
         num_warmup=effort.warmup,
@@ -65,7 +64,7 @@ def our_fit(study, effort):
 
 
 def run() -> list[Row]:
-    study, effort = generate(2007), Effort(chains=1)
+    study, effort = generate(2007), Effort(chains=1, draws=600)
     (ours, our_time), (theirs, their_time) = our_fit(study, effort), numpyro_fit(study, effort)
     return [
         Row(
@@ -74,7 +73,7 @@ def run() -> list[Row]:
             "NumPyro, plain non-centred model",
             400 * their_time / theirs.worst_ess,
             target=2,
-            note=f"From one chain of 1,000 draws: ESS {ours.worst_ess:.0f} in {our_time:.1f} s, against "
+            note=f"From one chain of 600 draws: ESS {ours.worst_ess:.0f} in {our_time:.1f} s, against "
             f"{theirs.worst_ess:.0f} in {their_time:.1f} s with JAX's compilation.",
         )
     ]

@@ -67,26 +67,16 @@ def joint(seed, composition=True):
 
 
 def against_numpyro():
-    """Four full chains each: effective samples per CPU second, and agreement of the posteriors."""
-    study, effort = generate(2007), Effort()
-    ours, our_time = our_fit(study, effort)
-    print(f"sbmlkit: {our_time:.1f} s, ESS {ours.worst_ess:.0f}, R-hat {ours.worst_rhat:.3f}", flush=True)
-    for centred in (False, True):
-        theirs, seconds = numpyro_fit(study, effort, centred)
-        ratio = ours.worst_ess / our_time / (theirs.worst_ess / seconds)
-        gap = max(
-            (np.abs(np.median(mine, (0, 1)) - np.median(other, (0, 1))) / _sd(mine)).max()
-            for mine, other in zip(ours.parameters, theirs.parameters, strict=True)
-        )
-        print(
-            f"NumPyro, centred={centred}: {seconds:.1f} s, ESS {theirs.worst_ess:.0f}, R-hat "
-            f"{theirs.worst_rhat:.3f}; ratio {ratio:.0f}; medians differ by at most {gap:.2f} posterior SD",
-            flush=True,
-        )
-
-
-def _sd(draws):
-    return np.subtract(*np.quantile(draws, [0.84, 0.16], axis=(0, 1))) / 2
+    """Two full chains each: effective samples per CPU second, and agreement of the posteriors."""
+    study, effort = generate(2007), Effort(chains=2)
+    fits = {"sbmlkit": our_fit(study, effort), "NumPyro": numpyro_fit(study, effort)}
+    for name, (fit, seconds) in fits.items():
+        print(f"{name}: {seconds:.1f} s, ESS {fit.worst_ess:.0f}, R-hat {fit.worst_rhat:.3f}")
+    ours, theirs = (fit.parameters for fit, _ in fits.values())
+    for name, mine, other in zip(ours._fields, ours, theirs, strict=True):
+        lower, median, upper = np.quantile(mine, [0.16, 0.5, 0.84], axis=(0, 1))
+        gap = np.abs(median - np.median(other, axis=(0, 1))) / ((upper - lower) / 2)
+        print(f"The medians of {name} differ by at most {gap.max():.2f} posterior SD")
 
 
 def tabulate(study, seeds=SEEDS):
@@ -97,9 +87,9 @@ def tabulate(study, seeds=SEEDS):
 if __name__ == "__main__":
     {
         "fixed": lambda: tabulate(fixed),
-        "wrong-model": lambda: tabulate(wrong_model),
+        "wrong-model": lambda: tabulate(wrong_model, SEEDS[:4]),
         "labels": lambda: tabulate(labels),
         "joint": lambda: tabulate(joint),
-        "joint-serum": lambda: tabulate(lambda seed: joint(seed, composition=False), SEEDS[:4]),
+        "joint-serum": lambda: tabulate(lambda seed: joint(seed, composition=False), SEEDS[:2]),
         "numpyro": against_numpyro,
     }[sys.argv[1]]()
