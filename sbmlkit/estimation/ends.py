@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from sbmlkit.errors import RunError
-from sbmlkit.estimation.extremes import Evaluate, Extreme, can_reach, extreme
+from sbmlkit.estimation.extremes import NOISE, Evaluate, Extreme, can_reach, extreme
 from sbmlkit.estimation.local import Terms
 from sbmlkit.estimation.objective import Objective
 from sbmlkit.estimation.runner import Arrays
@@ -127,7 +127,8 @@ class EndSearch:
         room = np.where(found.resting > 0, _room(space, at_lower), 0)
         # A bound of zero is never crossed, but what it holds back still counts.
         promised = found.resting * np.where(space.logarithmic, room / np.log(_WIDENING), _widths(space))
-        resting = promised > _MATERIAL * (request.sign * request.best_value - found.value)
+        travelled = request.sign * request.best_value - found.value
+        resting = promised > _MATERIAL * travelled + NOISE * abs(found.value)
         if found.failure or (column is not None and not found.at_limit):
             return "failure", resting
         if not found.at_limit:

@@ -18,6 +18,7 @@ from sbmlkit.estimation.local import Descent, Terms, descend
 # x -> the cost's terms, and the quantity with its gradient. Raises a RunError where it cannot be evaluated.
 Evaluate = Callable[[np.ndarray], tuple[Terms, tuple[float, np.ndarray]]]
 
+NOISE = 1e-6  # a relative change of the quantity that may be integration error alone
 _CLOSE = 1e-3  # a cost is at the limit within this share of the margin between the least cost and the limit
 _STIFFNESS = 10.0  # missing the target by the spring's length costs half this many margins
 _MOST_STEPS, _MOST_EVALUATIONS = 120, 3000
@@ -145,6 +146,13 @@ def extreme(
         at_limit, failure = False, failure or f"The search did not settle in {_MOST_STEPS} steps."
     failure = "" if at_limit or here.value <= floor else failure
     resting = _resting(here, lower, upper, at_limit)
+    free = replace(here, gradient=np.where((resting > 0) | (lower == upper), 0, here.gradient))
+    noticeable = 0.1 * (first.value - here.value) + NOISE * abs(here.value)
+    if (
+        not (at_limit or failure or here.value <= floor)
+        and _first_step(free, lower, upper, margin) > noticeable
+    ):
+        failure = "The search stalled below the limit, as it does where a value becomes infinite or jumps."
     return Extreme(
         here.x, here.value, here.cost, at_limit, resting, failure, tuple(path), springs.evaluations
     )

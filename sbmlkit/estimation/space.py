@@ -43,7 +43,7 @@ class Space:
             return np.where(self.logarithmic, np.log(values) / self._factors, values)
 
     def to_linear(self, x: np.ndarray) -> np.ndarray:
-        return np.where(self.logarithmic, np.exp(x * self._factors), x)
+        return np.where(self.logarithmic, np.exp(np.where(self.logarithmic, x, 0) * self._factors), x)
 
     def slopes(self, values: np.ndarray) -> np.ndarray:
         """The derivative of each linear value by its scaled one."""
