@@ -41,11 +41,14 @@ def amici_problem(yaml_file):
         petab.v1.Problem.from_yaml(yaml_file), folder, yaml_file.stem, validate_petab=False
     )
     objective = importer.create_objective_creator().create_objective(verbose=logging.ERROR)
+    for name in logging.root.manager.loggerDict:
+        if name.startswith("amici"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)  # printing would be timed
     return importer.create_problem(objective)
 
 
 def cold_start(yaml_file):
-    """The CPU and wall seconds from the files to the first gradient, as recorded when the model was built."""
+    """CPU and wall seconds from the files to the first gradient, as recorded when the model was built."""
     record = model_folder(yaml_file).with_suffix(".json")
     if not record.is_file():
         import pypesto.petab  # noqa: F401  (imports are not timed)

@@ -1,6 +1,7 @@
 """`bounds`: how far the data allow each parameter and each prediction to go."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
 from statistics import NormalDist
@@ -25,6 +26,7 @@ from sbmlkit.problem.predictions import Predictions, with_predictions
 from sbmlkit.problem.problem import Problem
 
 _MOST_OPTIMA = 50  # of a fit, to go on from
+_TO_LINEAR: dict[str, Callable[[float], float]] = {"lin": float, "log": math.exp, "log10": lambda x: 10.0**x}
 
 
 def bounds(
@@ -156,12 +158,12 @@ def _tables(
     labels += [{**label, "kind": "prediction", "scale": "lin"} for label in predicted.to_dict("records")]
     rows, profiles, ends = [], [], intervals.ends
     for quantity, label in enumerate(labels):
-        linear = {"lin": np.asarray, "log": np.exp, "log10": lambda x: np.power(10.0, x)}[label["scale"]]
-        row = {**label, "best": float(linear(intervals.values[quantity]))}
+        linear = _TO_LINEAR[label["scale"]]
+        row = {**label, "best": linear(intervals.values[quantity])}
         for side, sign in (("lower", 1), ("upper", -1)):
             end = ends[quantity, sign]
             # Integration error can put an end a hair inside a value that cannot move.
-            reached = float(linear(sign * min(sign * end.value, sign * intervals.values[quantity])))
+            reached = linear(sign * min(sign * end.value, sign * intervals.values[quantity]))
             row |= {
                 side: -sign * np.inf if end.is_open else reached,
                 f"{side}_open": end.is_open,
@@ -170,7 +172,7 @@ def _tables(
                 f"{side}_note": _note(end, space),
             }
             profiles += [
-                (label["id"], side, number, float(linear(value)), 2 * (cost - intervals.best.value))
+                (label["id"], side, number, linear(value), 2 * (cost - intervals.best.value))
                 for number, found in enumerate(intervals.searches[quantity, sign])
                 for value, cost in sorted(zip(found.values, found.costs, strict=True))
             ]

@@ -79,7 +79,7 @@ def check(
         "auto", "compiled" or "roadrunner".
     """
     require(engine in ENGINES, f"There is no engine {engine!r}, only {', '.join(ENGINES)}.")
-    faults, warnings, loaded = Faults(), [], None
+    faults, warnings, loaded = Faults(), list[str](), None
     summary: dict[str, Any] = {"engine": "", "problem": str(problem) if _is_path(problem) else "The problem"}
     with faults.gather():
         loaded = load(problem)

@@ -76,15 +76,15 @@ class _Startpoints(pypesto.startpoint.CheckedStartpoints):
 
     def __init__(self, space: Space) -> None:
         super().__init__()
-        self._space, self._problem = space, None
+        self._space, self._free = space, list(range(len(space)))
 
     def __call__(self, n_starts: int, problem: Any) -> np.ndarray:
-        self._problem = problem  # `sample` is not told which parameters the user has fixed
+        self._free = problem.x_free_indices  # `sample` is not told which parameters the user has fixed
         return super().__call__(n_starts, problem)
 
     def sample(self, n_starts: int, lb: np.ndarray, ub: np.ndarray, **_: Any) -> np.ndarray:
         starts = self._space.starts_at(np.random.random((n_starts, len(self._space))))  # noqa: NPY002
-        return np.clip(starts[:, self._problem.x_free_indices], lb, ub)  # type: ignore[attr-defined]
+        return np.clip(starts[:, self._free], lb, ub)
 
 
 def pypesto_problem(objective: Objective) -> Any:

@@ -1,5 +1,7 @@
 """The figures that show whether a fit can be trusted."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -14,7 +16,7 @@ def residual_figure(simulations: pd.DataFrame, time_unit: str) -> Figure:
     residuals, timed = rows["residual"].to_numpy(), np.isfinite(rows["time"].to_numpy())
     codes, names = rows["observableId"].factorize()
     figure, (by_time, by_observable, by_rank) = new_figure(3, size=(3.6, 2.9))
-    style = {"s": 12 if len(rows) < 1000 else 3, "alpha": 0.75, "linewidths": 0}
+    style: dict[str, Any] = {"s": 12 if len(rows) < 1000 else 3, "alpha": 0.75, "linewidths": 0}
     colours = np.array(COLOURS)[codes % len(COLOURS)]
     by_time.scatter(rows["time"][timed], residuals[timed], c=colours[timed], **style)
     by_time.set(xlabel=with_unit("time", time_unit), ylabel="residual (noise levels)")

@@ -125,7 +125,7 @@ def _experiment(problem: Problem, experiments: dict[str, tuple[Period, ...]], na
     if key not in experiments:
         row = problem.tables["measurements"].head(1).assign(time="0", simulationConditionId=name)
         tables = {**problem.tables, "measurements": row.assign(preequilibrationConditionId=before)}
-        experiments[key] = make_problem(problem.model.sbml, version=1, **tables).experiments[name]  # type: ignore[arg-type]
+        experiments[key] = make_problem(problem.model.sbml, version=1, **tables).experiments[name]
     return key
 
 

@@ -1,0 +1,215 @@
+"""Gradients, start-up and fits beside AMICI's, both through pyPESTO. All times are CPU times.
+
+It needs SBMLKIT_REFERENCE_DATA and takes a few minutes, and as long again when AMICI's models are first built.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from amici_models import amici_problem, benchmark_problems, cold_start
+from harness import Case, Row, cpu_seconds
+
+import sbmlkit
+from sbmlkit.estimation.inner import Reduced
+from sbmlkit.estimation.local import fides_optimizer
+from sbmlkit.estimation.multistart import Search
+from sbmlkit.estimation.objective import Objective
+from sbmlkit.output.petab import petab_files
+
+STARTS = 100
+BOEHM_BEST = 138.222
+
+FIRST_GRADIENT = """
+import sys, time
+import numba, pypesto, sbmlkit.api.fit, sbmlkit.engines.compiled.engine
+start = time.process_time()
+problem = sbmlkit.load(sys.argv[1])
+x = sbmlkit.estimation.space.Space([problem.parameters[name] for name in problem.estimated])
+sbmlkit.to_pypesto(problem).objective(x.to_scale([p.nominal for p in x.parameters]), sensi_orders=(0, 1))
+print(time.process_time() - start)
+"""
+
+
+def amici_at(file, relative, absolute):
+    problem = amici_problem(file)
+    solver = problem.objective.amici_solver
+    solver.set_relative_tolerance(relative)
+    solver.set_absolute_tolerance(absolute)
+    solver.set_max_steps(100_000)
+    return problem
+
+
+def at_nominal_values(file):
+    """A job that gives the value and the gradient of a pyPESTO problem there."""
+    x = Objective(sbmlkit.load(file)).nominal
+    return lambda problem: problem.objective(x, sensi_orders=(0, 1))
+
+
+def errors(found, exact):
+    """Of the value, and of the gradient relative to its norm."""
+    return np.array(
+        [abs(found[0] - exact[0]), np.linalg.norm(found[1] - exact[1]) / np.linalg.norm(exact[1])]
+    )
+
+
+def gradient_row(name, file):
+    """AMICI at its default tolerances, and ours at the loosest that is no less accurate on both counts."""
+    evaluate, theirs = at_nominal_values(file), amici_at(file, 1e-8, 1e-16)
+    exact = evaluate(amici_at(file, 1e-12, 1e-15))
+    their_errors = errors(evaluate(theirs), exact)
+    for tolerance in 10.0 ** np.arange(-8, -13.1, -0.5):
+        ours = sbmlkit.to_pypesto(file, tolerance=tolerance)
+        our_errors = errors(evaluate(ours), exact)
+        if matched := (our_errors <= their_errors).all():
+            break
+    note = f"tolerance {tolerance:.0e}" + ("" if matched else ", yet further from AMICI's tight result")
+    note += "; errors of value and gradient {:.0e}, {:.0e} ".format(*our_errors)
+    note += "(AMICI {:.0e}, {:.0e})".format(*their_errors)
+    note += f"; gradient error at our default {errors(evaluate(sbmlkit.to_pypesto(file)), exact)[1]:.0e}"
+    times = [cpu_seconds(partial(evaluate, problem)) for problem in (ours, theirs)]
+    return Row(f"Objective and gradient, {name}", times[0], "AMICI", times[1], 1, note)
+
+
+def gradient_rows(files):
+    rows = [gradient_row(name, file) for name, file in files.items()]
+    ours, theirs = np.exp(np.mean(np.log([(row.ours, row.theirs) for row in rows]), axis=0))
+    return [*rows, Row(f"Objective and gradient, geometric mean of {len(rows)}", ours, "AMICI", theirs, 2)]
+
+
+def first_gradient(file, cache):
+    environment = {**os.environ, "SBMLKIT_CACHE": cache}
+    command = [sys.executable, "-c", FIRST_GRADIENT, file]
+    return float(subprocess.run(command, env=environment, check=True, capture_output=True).stdout)
+
+
+def start_up_rows(files):
+    """The first use on a machine also compiles the integrator, which all models share."""
+    cold, warm, first_name = {}, {}, next(iter(files))
+    with tempfile.TemporaryDirectory() as cache:
+        for name, file in files.items():
+            cold[name], warm[name] = first_gradient(file, cache), first_gradient(file, cache)
+    ever = cold.pop(first_name)
+    theirs = {name: cold_start(file)["cpu"] for name, file in files.items()}
+    worst, slowest = min(cold, key=lambda name: theirs[name] / cold[name]), max(files, key=warm.get)
+    job, evaluate = "Files to first gradient", at_nominal_values(files[slowest])
+    start = time.process_time()
+    evaluate(amici_problem(files[slowest]))
+    their_warm = time.process_time() - start
+    return [
+        Row(f"{job}, first use ever, {first_name}", ever, "AMICI", theirs[first_name], 3, "empty cache"),
+        Row(
+            f"{job}, new model, {worst}",
+            cold[worst],
+            "AMICI",
+            theirs[worst],
+            3,
+            "the least ratio of the other 7",
+        ),
+        Row(
+            f"{job}, warm cache, {slowest}",
+            warm[slowest],
+            "AMICI",
+            their_warm,
+            1,
+            "our slowest; the aim is 1 s",
+        ),
+    ]
+
+
+def boehm_rows(file):
+    """The same Fides, settings and starts. Each time is the whole run's, for each start that reaches the best."""
+    theirs, search = amici_problem(file), Search(Reduced(Objective(sbmlkit.load(file))), seed=0)
+    start, costs = time.process_time(), []
+    for index in range(STARTS):
+        costs.append(fides_optimizer().minimize(theirs, search.start_point(index), "0").fval)
+    their_time, their_hits = time.process_time() - start, np.sum(np.array(costs) < BOEHM_BEST + 0.01)
+    rows = []
+    for closed_form in (True, False):
+        start = time.process_time()
+        fitted = sbmlkit.fit(file, starts=STARTS, nominal=False, closed_form=closed_form, seed=0, workers=1)
+        our_time, hits = time.process_time() - start, (fitted.starts["cost"] < BOEHM_BEST + 0.01).sum()
+        job = f"Boehm from {STARTS} random starts" + ("" if closed_form else ", no closed form")
+        note = f"{hits} starts reach {BOEHM_BEST} in {our_time:.1f} s (AMICI: {their_hits} in {their_time:.1f} s)"
+        rows.append(
+            Row(
+                f"{job}, for each that reaches the best",
+                our_time / hits,
+                "AMICI",
+                their_time / their_hits,
+                2,
+                note,
+            )
+        )
+    return rows
+
+
+def run():
+    files = benchmark_problems()
+    for file in files.values():
+        cold_start(file)
+    return [*gradient_rows(files), *start_up_rows(files), *boehm_rows(files["Boehm"])]
+
+
+def synthetic_cascade(folder, states, conditions):
+    """A chain of saturable steps with synthetic data: each state is measured at 10 times under each dose."""
+    random, names = np.random.default_rng(0), [f"x{k}" for k in range(states)]
+    steps = [
+        f"{name}' = {before} * (1 - {name}) / (1.5 - {name}) - k_{name} * {name}; {name} = 0; k_{name} = 1"
+        for before, name in zip(["dose", *names], names, strict=False)
+    ]
+    estimated = [f"k_{name}" for name in names] + ["sigma"]
+    doses = [f"dose{k}" for k in range(conditions)]
+    times = np.geomspace(0.3, 3 * states, 10)
+    rows = pd.MultiIndex.from_product(
+        [[f"y_{name}" for name in names], doses, times],
+        names=["observableId", "simulationConditionId", "time"],
+    )
+    tables = {
+        "parameters": pd.DataFrame(
+            {"parameterId": estimated, "parameterScale": "log10", "lowerBound": 1e-3}
+        ).assign(upperBound=10, nominalValue=random.uniform(0.2, 0.8, states + 1), estimate=1),
+        "observables": pd.DataFrame(
+            {"observableId": rows.unique(0), "observableFormula": names, "noiseFormula": "sigma"}
+        ),
+        "conditions": pd.DataFrame({"conditionId": doses, "dose": np.geomspace(0.1, 3, conditions)}),
+        "measurements": rows.to_frame(index=False).assign(measurement=0.0),
+    }
+    model = "\n".join(["model cascade", "dose = 1", *steps, "end"])
+    exact = sbmlkit.simulate(sbmlkit.make_problem(model, **tables), engine="auto")["simulation"]
+    tables["measurements"]["measurement"] = exact + random.normal(0, 0.02, len(rows))
+    for name, text in petab_files(sbmlkit.make_problem(model, **tables)).items():
+        (folder / name).write_text(text)
+
+
+def case(feature, states, conditions, **options):
+    def prepare(folder):
+        synthetic_cascade(folder, states, conditions)
+        arguments = [part for name, value in options.items() for part in (f"--{name}", str(value))]
+        return [feature, "problem.yaml", *arguments], f"sbmlkit.{feature}('problem.yaml', **{options})"
+
+    return Case(
+        feature, f"{states} states, {conditions} conditions, {10 * states * conditions} measurements", prepare
+    )
+
+
+CASES = [
+    case(feature, *size, **options)
+    for feature, options in (
+        ("check", {}),
+        ("fit", {"starts": 10, "seed": 0}),
+        ("bounds", {"starts": 2, "seed": 0}),
+    )
+    for size in ((4, 2), (30, 10))
+]
+
+if __name__ == "__main__":
+    for row in run():
+        print(
+            f"{row.job}: {row.ours:.4g} s against {row.theirs:.4g} s, {row.theirs / row.ours:.1f} times. {row.note}"
+        )
