@@ -5,6 +5,18 @@ adapt:
   - [plasma_total_c, plasma_hdl_c]
   not_drawn:  # 1 by definition
     vldl_catabolic_rate: [0]
+  group_sizes:  # 5 or 6 mice; plasma cholesterol was measured once, on their pooled plasma
+    hepatic_tg: 5
+    hepatic_ce: 5
+    hepatic_fc: 5
+    plasma_tg: 5
+    plasma_ffa: 5
+    vldl_tg_c_ratio: 5
+    vldl_diameter: 5
+    vldl_tg_production: 5
+    vldl_catabolic_rate: 5
+    dnl_fraction: 5
+    hepatic_hdl_c_uptake: 5
   formulas:
     TG_cytosol: x4 + x6
     TG_ER: x5 + x7

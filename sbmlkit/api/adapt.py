@@ -20,6 +20,7 @@ from sbmlkit.methods.adapt.members import Ensemble
 from sbmlkit.methods.adapt.penalties import Weight
 from sbmlkit.methods.adapt.quantities import Quantity, Trajectories, list_quantities
 from sbmlkit.methods.adapt.summary import scan_weights, summarise
+from sbmlkit.methods.adapt.verdicts import acceptance_limits
 from sbmlkit.output.adapt_store import TrajectoryFile
 from sbmlkit.output.petab import petab_files
 from sbmlkit.problem.files import FilePath
@@ -42,6 +43,7 @@ def adapt(
     formulas: Mapping[str, str] | None = None,
     shared_draws: Sequence[Sequence[str]] | None = None,
     not_drawn: Mapping[str, Sequence[float]] | None = None,
+    group_sizes: Mapping[str, float] | float | None = None,
     smoothness: Weight | None = None,
     correlation_weight: Weight | None = None,
     fluctuation_weight: Weight | None = None,
@@ -81,6 +83,9 @@ def adapt(
     shared_draws, not_drawn
         Groups of observables that come from one sample, and the times at which an observable is fixed by
         definition.
+    group_sizes
+        How many animals or samples stand behind a mean and its SD, for all observables or for each. The test
+        for drift divides the SD by its root. The default, 1, is cautious, and right for a standard error.
     smoothness, correlation_weight, fluctuation_weight
         The weights of the paper's Eq. 13 (default 0.1), Eq. 8 (0.1) and Eq. 11 (1e-4). A pair (low, high) is
         drawn log-uniformly for each member.
@@ -111,7 +116,7 @@ def adapt(
     problem = load(problem)
     settings = merge_settings(
         problem, vary=vary, genes=None if genes is True else genes, couples=couples, formulas=formulas,
-        shared_draws=shared_draws, not_drawn=not_drawn, smoothness=smoothness,
+        shared_draws=shared_draws, not_drawn=not_drawn, group_sizes=group_sizes, smoothness=smoothness,
         correlation_weight=correlation_weight, fluctuation_weight=fluctuation_weight,
     )  # fmt: skip
     if genes is False:
@@ -130,6 +135,7 @@ def adapt(
         "shared_draws": settings.shared_draws,
         "not_drawn": settings.not_drawn,
     }
+    deciding |= {"group_sizes": settings.group_sizes}
     deciding |= {"baseline": baseline, "engine": stepper.name, "optimizer": optimizer, "tolerance": tolerance}
     run = Run(
         "adapt", inputs={"problem": problem, "genes": gene_sets}, settings=deciding, seed=seed, out=out,
@@ -250,6 +256,7 @@ def _summary(finished: Mapping[str, Finished], members: pd.DataFrame) -> dict[st
         "problem": study.problem.name,
         "time_unit": study.problem.model.time_unit,
         "conditions": {name: int(mask.sum()) for name, mask in accepted.items()},
+        "acceptance_sd": max(acceptance_limits(fit.ensemble.study).max() for fit in fits.values()),
         "replayed": sum(done.replayed for done in finished.values()),
         "replay_difference": max(differences, default=None),
         "correlation": median([fit.members["correlations"][accepted[name]] for name, fit in fits.items()]),

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sbmlkit.estimation.runner import Arrays, Runner, chunks
+from sbmlkit.estimation.solver import minimize_batch
 from sbmlkit.methods.adapt.evidence import weigh_evidence
 from sbmlkit.methods.adapt.members import Ensemble
 from sbmlkit.methods.adapt.quantities import Trajectories
@@ -43,7 +44,7 @@ def run_ensemble(
     extras = {"evidence": ("evidence", range(4))}
     if ensemble.genes.couples:
         extras[f"control {min(samples, CONTROL_MEMBERS)}"] = "control", range(min(samples, CONTROL_MEMBERS))
-    tasks = {key: ("members", span) for key, span in spans.items()} | extras
+    tasks = extras | {key: ("members", span) for key, span in spans.items()}
     kept: list[Arrays] = []
     evidence, control, correlations, checked, difference = {}, None, np.zeros(0), np.zeros(0), None
     results = runner.map(partial(_work, ensemble), tasks, label=f"ADAPT {study.experiment}")
@@ -70,5 +71,7 @@ def run_ensemble(
 def _work(ensemble: Ensemble, task: tuple[str, range]) -> Arrays:
     job, members = task
     if job == "evidence":
-        return weigh_evidence(ensemble.study, ensemble.baselines(members)[2])
+        # The evidence is a property of the data, so no setting of the ensemble may move it.
+        fixed = replace(ensemble, seed=0, tolerance=1e-6, scatter=False, minimize=minimize_batch)
+        return weigh_evidence(ensemble.study, fixed.baselines(members)[2])
     return replace(ensemble, follows_genes=job != "control").fit(members)

@@ -31,6 +31,7 @@ class Settings:
     formulas: Mapping[str, str] = field(default_factory=dict)
     shared_draws: Sequence[Sequence[str]] = ()
     not_drawn: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    group_sizes: Mapping[str, float] = field(default_factory=dict)
     smoothness: Weight | None = None
     correlation_weight: Weight | None = None
     fluctuation_weight: Weight | None = None
@@ -67,6 +68,8 @@ def merge_settings(problem: Problem, **arguments: Any) -> Settings:
         key: Path(problem.folder or "", str(stated[key])) for key in ("genes", "couples") if key in stated
     }
     merged = stated | {key: value for key, value in arguments.items() if value is not None}
+    sizes = merged.get("group_sizes", {})
+    sizes = sizes if isinstance(sizes, Mapping) else dict.fromkeys(problem.observables, sizes)
     try:
         return Settings(
             **merged
@@ -76,6 +79,7 @@ def merge_settings(problem: Problem, **arguments: Any) -> Settings:
                     str(k): str(v)
                     for k, v in {**stated.get("formulas", {}), **merged.get("formulas", {})}.items()
                 },
+                "group_sizes": {str(name): float(size) for name, size in sizes.items()},
                 "shared_draws": [_names(group) for group in merged.get("shared_draws", ())],
                 "not_drawn": {
                     str(k): np.array(v, dtype=float, ndmin=1).tolist()
@@ -86,7 +90,8 @@ def merge_settings(problem: Problem, **arguments: Any) -> Settings:
     except (TypeError, ValueError, AttributeError):
         raise InputError(
             "In the ADAPT settings, vary is a list of ids, formulas maps names to formulas, shared_draws is a list of "
-            "lists of observables, and not_drawn maps observables to lists of times."
+            "lists of observables, not_drawn maps observables to lists of times, and group_sizes "
+            "is a number or maps observables to numbers."
         ) from None
 
 
@@ -130,7 +135,9 @@ def prepare_studies(
     prepared = {}
     for name in chosen:
         with faults.gather():
-            outputs = read_outputs(problem, name, settings.shared_draws, settings.not_drawn)
+            outputs = read_outputs(
+                problem, name, settings.shared_draws, settings.not_drawn, settings.group_sizes
+            )
             periods, times = (
                 problem.experiments[name],
                 np.unique(np.concatenate([o.series.times for o in outputs])),

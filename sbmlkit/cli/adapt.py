@@ -43,6 +43,9 @@ def adapt(
     formula: Annotated[
         list[str] | None, typer.Option(metavar="NAME=FORMULA", help="A further quantity to follow.")
     ] = None,
+    group_size: Annotated[
+        int | None, typer.Option(help="Samples behind each mean and SD, for the test of drift.")
+    ] = None,
     smoothness: Annotated[
         str | None, typer.Option(metavar=_WEIGHT, help="Weight of Eq. 13 [default: 0.1].")
     ] = None,
@@ -72,6 +75,6 @@ def adapt(
         sbmlkit.adapt, problem, vary=vary or None, genes=False if no_genes else genes, couples=couples, samples=samples,
         segments=segments, conditions=condition, formulas=named_values(formula, "--formula"), smoothness=smoothness,
         correlation_weight=correlation_weight, fluctuation_weight=fluctuation_weight, scan=scan, baseline=baseline,
-        engine=engine, optimizer=optimizer, tolerance=tolerance, seed=seed, workers=workers, scheduler=scheduler,
+        group_sizes=group_size, engine=engine, optimizer=optimizer, tolerance=tolerance, seed=seed, workers=workers, scheduler=scheduler,
         progress=True, out=out, overwrite=overwrite,
     )  # fmt: skip

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from sbmlkit.methods.adapt.quantities import KINDS
+from sbmlkit.methods.adapt.series import LIMIT
 from sbmlkit.methods.adapt.verdicts import LEAST_MEMBERS
 from sbmlkit.output.report import Report, Section
 
@@ -32,8 +33,11 @@ def _labelled(row: Any) -> str:
 
 def _conclusions(summary: Mapping[str, Any], tables: Tables) -> Iterator[str]:
     unit = f" {summary['time_unit']}".rstrip()
+    interval = "the 95% interval of every measurement"
+    if summary["acceptance_sd"] > LIMIT:
+        interval = f"the joint 95% interval of the measurements (up to {summary['acceptance_sd']:.2g} SD)"
     yield (
-        f"{summary['accepted']} of {summary['samples']} members stay within the 95% interval of every measurement; "
+        f"{summary['accepted']} of {summary['samples']} members stay within {interval}; "
         f"{summary['rejected']} do not, and {summary['failed']} failed."
     )
     for condition, judged in tables["determinacy"].groupby("condition", sort=False):
@@ -50,7 +54,7 @@ def _conclusions(summary: Mapping[str, Any], tables: Tables) -> Iterator[str]:
             for row in sure.itertuples()
         ]
         if changes:
-            yield f"{where} data need drift in: {'; '.join(changes)}."
+            yield f"{where} data point to drift in: {'; '.join(changes)}."
         if len(unsure):
             yield f"{where} data need {'further ' * bool(changes)}drift, but cannot tell where among: {', '.join(unsure['id'])}."
         if not changes and not len(unsure):
@@ -135,9 +139,10 @@ def _sections(summary: Mapping[str, Any], tables: Tables) -> Iterator[Section]:
         )
     yield Section(
         "Evidence for drift",
-        "Parameters are added one at a time to the smallest set whose drift explains the measured means. The gain is the fall "
-        "in chi-square. 'drifts': it is needed, and no single other parameter was found that can replace it. 'may drift': "
-        "another explains the data as well. 'no evidence' does not mean constant. Genes play no part here.",
+        "Parameters are added one at a time until their drift explains the measured means; the gain is the fall in "
+        "chi-square. 'drifts': the explanation needs it, and no replacement was found (where it has three or more "
+        "parameters, not even all the others together). 'may drift': it is in one explanation, but others do as well. "
+        "'no evidence' does not mean constant. Genes play no part here.",
         table=shown(tables["drift"].merge(judged[["condition", "id", "name"]])),
     )
     columns = [

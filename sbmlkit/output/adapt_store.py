@@ -1,5 +1,6 @@
 """An ensemble's trajectories, streamed to a netCDF file so that memory does not grow with the members."""
 
+import io
 import os
 import shutil
 import tempfile
@@ -29,19 +30,11 @@ class TrajectoryFile:
         quantities: Mapping[str, Quantity],
         chunk: int,
     ) -> None:
-        self._size = (
-            4 * len(conditions) * -(-samples // chunk) * min(chunk, samples) * len(times) * len(quantities)
-        )
-        folder = tempfile.gettempdir()
-        if shutil.disk_usage(folder).free < 1.2 * self._size + 2**24:  # HDF5 crashes on a full disk
-            raise RunError(
-                f"The trajectories need {self._size / 2**20:.0f} MB in {folder}. Make room, or set TMPDIR."
-            )
-        handle, name = tempfile.mkstemp(".nc", "sbmlkit-")
-        os.close(handle)
-        self._path = Path(name)
-        self._remove = weakref.finalize(self, self._path.unlink, missing_ok=True)
-        self._file = h5netcdf.File(self._path, "w")
+        size = 4 * len(conditions) * -(-samples // chunk) * min(chunk, samples) * len(times) * len(quantities)
+        self._target = io.BytesIO() if size <= _KEPT_IN_MEMORY else _temporary_file(size)
+        if isinstance(self._target, Path):
+            self._remove = weakref.finalize(self, self._target.unlink, missing_ok=True)
+        self._file = h5netcdf.File(self._target, "w")
         ids = {kind: [name for name, q in quantities.items() if q.kind == kind] for kind in KINDS}
         self._ids = {kind: names for kind, names in ids.items() if names}
         self._kinds = np.array([quantity.kind for quantity in quantities.values()])
@@ -86,13 +79,20 @@ class TrajectoryFile:
     def finish(self) -> xr.Dataset:
         """A small ensemble is loaded. A large one stays in the file, which lasts as long as the data set."""
         self._file.close()
-        data = xr.open_dataset(self._path, engine="h5netcdf", decode_times=False, cache=False)
-        if self._size <= _KEPT_IN_MEMORY:
+        data = xr.open_dataset(self._target, engine="h5netcdf", decode_times=False, cache=False)
+        if not isinstance(self._target, Path):
             with data:
-                data.load()
-            self._remove()
-        else:
-            self._remove.detach()
-            weakref.finalize(data, self._path.unlink, missing_ok=True)
-            data.encoding["streamed_to"] = str(self._path)
+                return data.load()
+        self._remove.detach()
+        weakref.finalize(data, self._target.unlink, missing_ok=True)
+        data.encoding["streamed_to"] = str(self._target)
         return data
+
+
+def _temporary_file(size: int) -> Path:
+    folder = tempfile.gettempdir()
+    if shutil.disk_usage(folder).free < 1.2 * size:  # HDF5 crashes on a full disk
+        raise RunError(f"The trajectories need {size / 2**20:.0f} MB in {folder}. Make room, or set TMPDIR.")
+    handle, name = tempfile.mkstemp(".nc", "sbmlkit-")
+    os.close(handle)
+    return Path(name)

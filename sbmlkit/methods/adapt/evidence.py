@@ -21,6 +21,7 @@ FALSE_ALARM_RATE = 0.01  # of naming any parameter when none drifts
 EQUIVALENT = 6.0  # a chi-square difference that leaves two explanations open (likelihood ratio 20)
 _MOST_KNOTS, _SEGMENTS, _MOST_SELECTED = 8, 40, 12
 _REFITTED = 4  # of the candidates that a linear estimate ranks first
+_SEARCHED_WELL = 2  # sets up to this size have few rivals, so being needed within the set is enough
 _DRIFT_SD = 3.0  # natural logarithms; it only keeps undetermined drift finite
 _ACCURACY = Accuracy(1e-5, sensitivity_factor=300, max_steps=3000, end_only=True)
 
@@ -38,7 +39,8 @@ def weigh_evidence(study: Study, baselines: np.ndarray) -> Arrays:
     """Start from some members' baselines. Return, for each drifting parameter:
 
     gain: the fall in chi-square when it was selected, or if it were added last.
-    selected, and needed: would the others fail without it?
+    order: when it was selected.
+    needed: does the explanation fail without it?
     substitutes (parameter, parameter): which others explain the data as well in its place?
     """
     model = _SparseDrift(study, baselines[0])
@@ -59,19 +61,26 @@ def weigh_evidence(study: Study, baselines: np.ndarray) -> Arrays:
         if gain[leading].max() < threshold or len(best.chosen) == _MOST_SELECTED:
             break
         best = min(fits, key=lambda fit: fit.cost)
-    needed, substitutes = np.zeros(count, dtype=bool), np.zeros((count, count), dtype=bool)
+    substitutes = np.zeros((count, count), dtype=bool)
+    needed = np.zeros(count, dtype=bool)
+    if len(best.chosen) > _SEARCHED_WELL:
+        # Other sets may do as well, so a parameter counts only if all the others together cannot replace it.
+        sets = [tuple(other for other in range(count) if other != k) for k in (-1, *best.chosen)]
+        everything, *without_each = model.fit(sets, [best.x] * len(sets))
+        needed[list(best.chosen)] = [fit.cost - everything.cost >= threshold for fit in without_each]
     for k in best.chosen:
         rest = tuple(other for other in best.chosen if other != k)
         swaps = [(*rest, other) for other in others]
-        trials = [
-            rest,
-            *(swaps[position] for position in np.argsort(model.linear_costs(best, swaps))[:_REFITTED]),
-        ]
-        without, *swapped = model.fit(trials, [best.x] * len(trials))
-        needed[k] = without.cost - best.cost >= threshold
-        substitutes[
-            k, [fit.chosen[-1] for fit in swapped if needed[k] and fit.cost - best.cost < EQUIVALENT]
-        ] = True
+        nearest = np.argsort(model.linear_costs(best, swaps))
+        if len(best.chosen) > _SEARCHED_WELL:
+            trials = [swaps[position] for position in nearest[:1] if not needed[k]]
+        else:
+            trials = [rest, *(swaps[position] for position in nearest[: 2 * _REFITTED])]
+        for fit in model.fit(trials, [best.x] * len(trials)) if trials else ():
+            if fit.chosen == rest:
+                needed[k] = fit.cost - best.cost >= threshold
+            elif fit.cost - best.cost < EQUIVALENT:
+                substitutes[k, fit.chosen[-1]] = True
     return {
         "gain": gain,
         "order": np.array([best.chosen.index(k) if k in best.chosen else count for k in range(count)]),

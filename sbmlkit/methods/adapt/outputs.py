@@ -29,12 +29,19 @@ def read_outputs(
     experiment: str,
     shared_draws: Sequence[Sequence[str]],
     not_drawn: Mapping[str, Sequence[float]],
+    group_sizes: Mapping[str, float],
 ) -> list[Output]:
     faults = Faults(
         f"The observable {name!r} of the ADAPT settings is not defined.{did_you_mean(name, problem.observables)}"
-        for name in [*(name for group in shared_draws for name in group), *not_drawn]
+        for name in [*(name for group in shared_draws for name in group), *not_drawn, *group_sizes]
         if name not in problem.observables
     )
+    faults.extend(
+        f"The group size of {name} must be at least 1; got {size:g}."
+        for name, size in group_sizes.items()
+        if not size >= 1
+    )
+    faults.raise_any()
     table = problem.measurements[
         (problem.measurements["experiment"] == experiment) & problem.measurements["value"].notna()
     ]
@@ -48,7 +55,7 @@ def read_outputs(
         for overrides, rows in of_observable.groupby("overrides", sort=False):
             label = name if len(rows) == len(of_observable) else f"{name}({';'.join(map(str, overrides))})"
             with faults.gather():
-                output = _output(problem, problem.observables[name], label, rows)
+                output = _output(problem, problem.observables[name], label, rows, group_sizes.get(name, 1))
                 drawn = ~np.isin(output.series.times, not_drawn.get(name, ()))
                 outputs.append(
                     replace(
@@ -59,7 +66,9 @@ def read_outputs(
     return outputs
 
 
-def _output(problem: Problem, observable: Observable, label: str, rows: pd.DataFrame) -> Output:
+def _output(
+    problem: Problem, observable: Observable, label: str, rows: pd.DataFrame, group_size: float
+) -> Output:
     factor = LOG_FACTORS[observable.transformation]
     linear = substitute([observable.formula], _bound(observable.placeholders, rows["overrides"].iloc[0]))[0]
     noise = [_noise(problem, observable, row) for row in rows.itertuples()]
@@ -101,7 +110,14 @@ def _output(problem: Problem, observable: Observable, label: str, rows: pd.DataF
         label,
     )
     formula = apply("log", linear) / factor if factor else linear
-    return Output(observable, linear, formula, series, (error / np.sqrt(points["n"])).to_numpy(), estimated)
+    return Output(
+        observable,
+        linear,
+        formula,
+        series,
+        (error / np.sqrt(np.where(points["n"] > 1, points["n"], group_size))).to_numpy(),
+        estimated,
+    )
 
 
 def _bound(placeholders: Sequence[str], overrides: Sequence[float | str]) -> dict[str, Expr]:

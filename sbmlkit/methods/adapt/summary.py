@@ -62,7 +62,7 @@ def summarise(fitted: Fitted, quantities: Mapping[str, Quantity]) -> dict[str, p
         peaks = study.grid[np.nan_to_num(values, nan=-np.inf).argmax(axis=1)]
         judged.append(
             {"id": name, "kind": quantity.kind, "name": quantity.name, "unit": quantity.unit}
-            | verdicts.judge_level(values[:, 0], prior[:, column], fitted.members["start"][accepted])
+            | verdicts.judge_level(values, prior[:, column], fitted.members["start"][accepted])
             | verdicts.judge_direction(
                 values[:, np.searchsorted(study.grid, measured)],
                 sparse[np.searchsorted(evidence["times"], measured), column],

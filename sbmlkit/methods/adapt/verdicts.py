@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from sbmlkit.estimation.runner import Arrays
 from sbmlkit.methods.adapt.series import LIMIT
@@ -14,11 +15,28 @@ LEAST_MEMBERS = 20  # for any verdict on a level or a direction
 AGREEMENT = 0.95  # of the members, for a direction
 
 
+def unfollowed_points(study: Study) -> int:
+    """How many later measurements the drifting parameters are too few to follow."""
+    times, counts = np.unique(np.concatenate([series.times for series in study.series]), return_counts=True)
+    return int(np.maximum(counts[times > study.grid[0]] - len(study.drifting), 0).sum())
+
+
+def acceptance_limits(study: Study) -> np.ndarray:
+    """How many SDs from each measured mean a member may be: the data's 95% interval.
+
+    A point that the fit cannot follow misses that interval one time in twenty, even for the true model. So
+    for m such points the interval is at least the one that holds all m true means with 95% probability.
+    """
+    errors = np.concatenate([output.error / output.series.sd for output in study.outputs])
+    points = unfollowed_points(study)
+    return np.maximum(LIMIT, errors * (ndtri((1 + 0.95 ** (1 / points)) / 2) if points else 0))
+
+
 def judge_members(study: Study, members: Arrays) -> pd.DataFrame:
     """Each member's outcome, with the first output and time at which it left the data's 95% interval."""
     names = np.array([series.name for series in study.series for _ in series.times])
     times = np.concatenate([series.times for series in study.series])
-    outside, failed = np.abs(members["deviations"]) > LIMIT, members["failure"] != ""
+    outside, failed = np.abs(members["deviations"]) > acceptance_limits(study), members["failure"] != ""
     first = np.where(outside, times, np.inf).argmin(axis=1)
     rejected = outside.any(axis=1) & ~failed
     return pd.DataFrame(
@@ -72,12 +90,14 @@ def variance_reduction(group: np.ndarray, control: np.ndarray) -> np.ndarray:
         )
 
 
-def judge_level(values: np.ndarray, prior: np.ndarray, starts: np.ndarray) -> dict[str, float | str]:
-    """Do the data fix a quantity's baseline `values`? `prior` has its values at the members' random `starts`."""
-    usable = np.isfinite(values)
-    values, starts, prior = values[usable], starts[usable], prior[np.isfinite(prior)]
+def judge_level(courses: np.ndarray, prior: np.ndarray, starts: np.ndarray) -> dict[str, float | str]:
+    """Do the data fix a quantity's baseline? `prior` has its values at random `starts`, before any fit."""
+    usable = np.isfinite(courses).all(axis=1)
+    values, starts, prior = courses[usable, 0], starts[usable], prior[np.isfinite(prior)]
     if min(len(values), len(prior)) < LEAST_MEMBERS:
         return {"level": "too few members", "range_over_prior": np.nan, "share_from_prior": np.nan}
+    if (np.abs(values) <= 1e-5 * np.abs(courses[usable]).max(axis=1)).mean() > AGREEMENT:
+        return {"level": "zero at baseline", "range_over_prior": np.nan, "share_from_prior": np.nan}
     ends, prior_ends = np.quantile(values, [0.05, 0.95]), np.quantile(prior, [0.05, 0.95])
     fold = np.abs(ends).max() / np.abs(ends).min() if ends.prod() > 0 else np.inf
     scale = np.log if min(ends[0], prior_ends[0]) > 0 else np.asarray

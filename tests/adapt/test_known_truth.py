@@ -1,0 +1,96 @@
+"""Synthetic data from a nonlinear pathway in which one parameter of five drifts."""
+
+import numpy as np
+import pytest
+import roadrunner
+from drifting_pathways import BRANCHED, TRUTH, branched_outputs, branched_problem, fold_at, problem_of
+
+import sbmlkit
+
+QUICK = {"segments": 30, "seed": 0, "workers": 1}
+
+
+def change_of(result, condition="treated"):
+    return result.tables["changes"].query("condition == @condition").iloc[1:]
+
+
+@pytest.mark.parametrize("replicates", [0, 4])
+def test_the_named_parameter_is_recovered_within_a_tenth(replicates):
+    result = sbmlkit.adapt(branched_problem(seed=0, replicates=replicates), vary=["V2"], samples=100, **QUICK)
+
+    change = change_of(result)
+    np.testing.assert_allclose(change["median"], fold_at(change["time"], 2.5), rtol=0.1)
+    held = result.accepted("V1")
+    assert (held == held.isel(time=0)).all()
+    assert result.determinacy.set_index("id").loc["V2", "direction"] == "rises"
+
+
+def test_the_drifting_parameter_ranks_first_with_all_free():
+    results = [sbmlkit.adapt(branched_problem(seed=seed), samples=20, **QUICK) for seed in range(10)]
+
+    assert sum(result.drift["id"].iloc[0] == "V2" for result in results) >= 9
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_nothing_is_reported_on_data_without_drift(seed):
+    result = sbmlkit.adapt(
+        branched_problem(fold=1, seed=seed, replicates=3 * (seed % 2)), samples=40, **QUICK
+    )
+
+    assert set(result.drift["verdict"]) == {"no evidence"}
+    assert not {"rises", "falls"} & set(result.determinacy["direction"])
+
+
+def test_each_condition_has_its_own_ensemble():
+    outputs = {"wild_type": branched_outputs("V2", 2.5), "knockout": branched_outputs("V2", 0.6)}
+
+    result = sbmlkit.adapt(problem_of(BRANCHED, TRUTH, outputs, seed=1), vary=["V2"], samples=60, **QUICK)
+
+    assert change_of(result, "wild_type")["median"].iloc[-1] == pytest.approx(2.5, rel=0.1)
+    assert change_of(result, "knockout")["median"].iloc[-1] == pytest.approx(0.6, rel=0.1)
+    assert [text.get_text() for text in result.plot().axes[0].get_legend().get_texts()] == list(outputs)
+
+
+def test_without_a_steady_state_the_baseline_comes_from_the_first_interval():
+    times = np.linspace(0, 10, 11)
+    exact = 5 * np.exp(-0.1 * times - 0.01 * np.maximum(times - 2, 0) ** 2)  # k = 0.1 + 0.02 (t - 2)
+    model = "loss: A => ; k * A; A = 5; k = 1"
+    problem = problem_of(
+        model, {"k": 1.0}, {"treated": {"A": exact}}, seed=0, noise=0.001, times=times, equilibrates=False
+    )
+
+    course = sbmlkit.adapt(problem, samples=40, **QUICK | {"segments": 100}).trajectories.query("id == 'k'")
+
+    np.testing.assert_allclose(course["median"], 0.1 + 0.02 * np.maximum(course["time"] - 2, 0), rtol=0.1)
+
+
+def test_a_level_that_no_flux_fixes_is_said_to_echo_the_prior():
+    outputs = {
+        "treated": {name: course for name, course in branched_outputs("V2", 2.5).items() if name in "ABC"}
+    }
+    formulas = {"leak_share": "leak / first"}
+
+    without_flux = sbmlkit.adapt(
+        problem_of(BRANCHED, TRUTH, outputs, seed=0), formulas=formulas, samples=150, **QUICK
+    )
+    with_flux = sbmlkit.adapt(branched_problem(seed=0), formulas=formulas, samples=150, **QUICK)
+
+    for name in ("V1", "leak_share"):
+        assert without_flux.determinacy.set_index("id").loc[name, "level"] == "echoes the prior"
+        assert with_flux.determinacy.set_index("id").loc[name, "level"] == "determined"
+
+
+def test_plain_roadrunner_replays_an_exported_member():
+    result = sbmlkit.adapt(branched_problem(seed=0), samples=20, **QUICK)
+    member = int(result.members.query("outcome == 'accepted'")["sample"].iloc[0])
+
+    runner = roadrunner.RoadRunner(result.member_sbml(member))
+    runner.integrator.relative_tolerance = 1e-8
+    replayed = runner.simulate(
+        times=list(result.data["time"].to_numpy()), selections=["[A]", "[B]", "[C]", "V2", "drain"]
+    )
+
+    for column, name in enumerate(["A", "B", "C", "V2", "drain"]):
+        np.testing.assert_allclose(replayed[:, column], result.accepted(name).sel(sample=member), rtol=1e-4)
+    scored = sbmlkit.simulate(result.member_problem(member))
+    assert scored.chi2 == pytest.approx(result.members["chi2"][member], rel=1e-2)
