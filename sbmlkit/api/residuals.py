@@ -132,8 +132,10 @@ def bound_residuals(
         "bound_residuals", inputs=job.inputs, settings={**job.settings, "limit": limit}, out=out,
         overwrite=overwrite, workers=workers, scheduler=scheduler, progress=progress,
     )  # fmt: skip
+    limit_is_firm = True
     if limit is None:
-        x = job.fit([x], run)[0]["x"]
+        (best,) = job.fit([x], run)
+        x, limit_is_firm = best["x"], str(best["status"]) == "converged"
         made = job.searches.strict(x, slopes=False)
         limit = made.cost + _RISE_AT_95_PERCENT
     sides = {"lower": 1.0, "upper": -1.0}
@@ -163,7 +165,13 @@ def bound_residuals(
         [names, list(sides), job.space.ids], names=["id", "end", "parameterId"]
     )
     vectors = pd.DataFrame({"value": np.concatenate([job.linear(end["x"]) for end in ends])}, index)
-    summary = {"outputs": len(names), "cost": made.cost, "limit": limit, **job.summary}
+    summary = {
+        "outputs": len(names),
+        "cost": made.cost,
+        "limit": limit,
+        "limit_is_firm": limit_is_firm,
+        **job.summary,
+    }
     tables = {"bounds": bounds, "vectors": vectors.reset_index(), "parameters": job.parameter_table(x)}
     return run.finish(ResidualBounds(summary, tables))
 
@@ -179,11 +187,16 @@ class _Job:
         require(
             bool(self.problem.estimated), f"{self.problem.name} has no estimated parameter to search over."
         )
+        Faults(
+            f"{p.id} is {p.nominal:g}, outside its bounds of {p.lower:g} to {p.upper:g}. Move it, or them."
+            for p in self.problem.parameters.values()
+            if p.estimate and not p.lower <= p.nominal <= p.upper
+        ).raise_any()
         fast = Objective(self.problem, simulator.stepper.name, simulator.accuracy)
         strict = Objective(self.problem, "roadrunner", Accuracy(min(1e-10, simulator.accuracy.relative)))
         self.searches = Searches(CustomCost(fast, function), CustomCost(strict, function), iterations)
         self.space = fast.space
-        self.start = np.clip(np.nan_to_num(fast.nominal, nan=-np.inf), self.space.lower, self.space.upper)
+        self.start = np.clip(fast.nominal, self.space.lower, self.space.upper)
         self.summary = {"problem": self.problem.name, "engine": simulator.stepper.name}
         self.settings = {"iterations": iterations, "tolerance": simulator.accuracy.relative, **self.summary}
         try:  # code cannot be hashed, but what it computes can

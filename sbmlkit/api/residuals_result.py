@@ -90,9 +90,13 @@ class ResidualBounds(_AtBestFit):
     def report(self) -> Report:
         statuses = self.table[["status_at_lower", "status_at_upper"]].stack()
         notes = {
-            "stopped": "were still moving when their search ended. More iterations may widen them.",
+            "stopped": "did not converge. More iterations may widen them.",
             "below the limit": "are set by bounds, a constraint or their own range, not by the cost.",
         }
+        counts = {note: int((statuses == status).sum()) for status, note in notes.items()}
+        warnings = [f"{count} of {len(statuses)} ends {note}" for note, count in counts.items() if count]
+        if not self.summary["limit_is_firm"]:
+            warnings.append("The fit that sets the limit did not converge, so the limit may be too high.")
         return Report(
             f"Bounds for {self.summary['problem']} under a cost of your own",
             [
@@ -100,11 +104,7 @@ class ResidualBounds(_AtBestFit):
                 f"most {self.summary['limit']:.6g}. RoadRunner confirms the vector behind each end."
             ],
             [Section("Intervals", figure=self._figure, table=self.tables["bounds"])],
-            [
-                f"{n} of {len(statuses)} ends {note}"
-                for key, note in notes.items()
-                if (n := (statuses == key).sum())
-            ],
+            warnings,
         )
 
     def _figure(self) -> Any:

@@ -56,7 +56,7 @@ class Searches:
 
 
 def _units(space: Space, x: np.ndarray) -> np.ndarray:
-    """A factor of ten; on linear scale the value's own size, or a quarter of its range if that is near."""
+    """A factor of ten; on linear scale a quarter of the range, but at most 100 times the value's size."""
     decade = space.to_scale(np.full(len(x), 10.0))
     sizes = typical_sizes(space.parameters, space.to_linear(x))
     return np.where(space.logarithmic, decade, np.clip((space.upper - space.lower) / 4, 1e-300, 100 * sizes))

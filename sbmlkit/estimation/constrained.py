@@ -20,6 +20,7 @@ Evaluate = Callable[..., Residuals]  # (x, slopes=...); raises a RunError where 
 
 _LEAST_GAIN = 1e-5  # of the cost, in a step that is worth taking
 _CORRECTIONS = 3
+_CLEAR_OF_FAILURES = 6  # evaluations. A search that ends sooner after a failed one was blocked.
 _FIRST_DAMPING, _LEAST_DAMPING = 10.0, 1e-7
 _FIRST_STIFFNESS, _MOST_STIFFNESS = 100.0, 1e6
 
@@ -62,9 +63,9 @@ def search(
     points = _Points(evaluate, np.clip(start, lower, upper), np.flatnonzero(lower < upper), units, goal)
     box, here = (points.to_units(lower), points.to_units(upper)), points.first
     bend, damping, stiffness = np.zeros((len(here.x),) * 2), _FIRST_DAMPING, _FIRST_STIFFNESS
-    may_relax = True
+    forces, may_relax = np.zeros(len(here.slack)), True
     for iteration in range(iterations if len(here.x) else 0):
-        model = Linearised(here, box, bend, damping, stiffness, goal)
+        model = Linearised(here, box, bend, damping, stiffness, forces, goal)
         step = model.step(here)
         worth = step.pull * abs(here.output.slopes @ (step.x - here.x)) / goal.gap if goal else 0
         if worth < 0.5 and step.promised < (goal.gap if goal else _LEAST_GAIN):
@@ -74,7 +75,8 @@ def search(
                 # Damping and an old estimate of curvature can make a good step look worthless.
                 bend, damping = bend * (damping > _LEAST_DAMPING), max(damping / 1000, _LEAST_DAMPING)
             else:
-                return Search(points.path, points.from_units(here.x), points.allows(here), iteration)
+                converged = points.allows(here) and points.since_failure > _CLEAR_OF_FAILURES
+                return Search(points.path, points.from_units(here.x), converged, iteration)
             continue
         there, step, quality = _corrected(model, step, here, points)
         damping *= 0.2 if quality > 0.8 else 0.4 if quality > 0.6 else 1 if quality > 0.3 else 2.5
@@ -82,7 +84,7 @@ def search(
         if there is here:
             damping *= 2
         else:
-            here, bend = there, _updated(bend, here, there, step)
+            here, bend, forces = there, _updated(bend, here, there, step), step.forces
     return Search(points.path, points.from_units(here.x), not len(here.x), iterations)
 
 
@@ -95,6 +97,7 @@ class _Points:
         self._evaluate, self._start, self._free, self._units = evaluate, start, free, units[free]
         self._goal, self._best = goal, np.inf
         self.path: list[np.ndarray] = []
+        self.since_failure = np.inf
         self.first = self.visit(self.to_units(start), slopes=True)
 
     def to_units(self, x: np.ndarray) -> np.ndarray:
@@ -111,6 +114,7 @@ class _Points:
     def visit(self, at: np.ndarray, *, slopes: bool) -> Point:
         x, goal = self.from_units(at), self._goal
         made = self._evaluate(x, slopes=slopes)
+        self.since_failure += 1
         slack = np.concatenate([made.residuals[:0], *made.constraints.values()])
         parts: tuple[Any, ...] = (
             made.residuals,
@@ -144,7 +148,7 @@ def _corrected(model: Linearised, step: Step, here: Point, points: _Points) -> t
         if chosen is not None:
             return points.visit(chosen.x, slopes=True), chosen, best / max(promised, 1e-300)
     except RunError:
-        pass  # a point that cannot be simulated is refused like a bad one
+        points.since_failure = 0  # a point that cannot be simulated is refused like a bad one
     return here, step, 0.0
 
 

@@ -56,6 +56,8 @@ class Linearised:
         Half the Hessian that Gauss-Newton leaves out. Only its positive part is used.
     stiffness
         Of the constraints. They yield, so that a step exists even where they conflict.
+    forces
+        Of the last step. Each constraint is set further in by as much as it yields to its force.
     """
 
     def __init__(
@@ -65,9 +67,11 @@ class Linearised:
         bend: np.ndarray,
         damping: float,
         stiffness: float,
+        forces: np.ndarray,
         goal: Goal | None,
     ) -> None:
         self._origin, self._box, self._stiffness, self._goal = origin, box, stiffness, goal
+        self._aims = CLEARANCE + forces / stiffness**2
         curvatures, axes = np.linalg.eigh(bend)
         self._bend_root = (axes * np.sqrt(np.maximum(curvatures, 0))).T
         identity = np.eye(len(origin.x))
@@ -88,7 +92,7 @@ class Linearised:
         residuals = through.residuals.value + slopes @ back
         slack = through.slack.value + origin.slack.slopes @ back
         room = np.minimum(np.concatenate([origin.x - lower, upper - origin.x]), LONGEST_STEP)
-        needed = np.concatenate([CLEARANCE - slack, -room])
+        needed = np.concatenate([self._aims - slack, -room])
         downhill, outward = -residuals @ slopes @ self._basis, -origin.output.slopes @ self._basis / 2
 
         def move(pull: float) -> np.ndarray:
@@ -129,7 +133,7 @@ class Linearised:
         return float(origin.cost - residuals @ residuals + broken + pull * (origin.output.value - output))
 
     def _shortfall(self, slack: np.ndarray) -> np.ndarray:
-        return self._stiffness * np.maximum(CLEARANCE - slack, 0)
+        return self._stiffness * np.maximum(self._aims - slack, 0)
 
 
 def _nearest(walls: np.ndarray, needed: np.ndarray) -> np.ndarray:

@@ -29,8 +29,7 @@ def adipocyte_sections(tables: Mapping[str, pd.DataFrame]) -> list[Section]:
         *(
             Section(
                 title,
-                "Points are means with the standard errors of the cost. "
-                "Each title has the published and the refitted cost.",
+                "Points are means, with the standard errors that the cost uses.",
                 partial(_fits, drawn[drawn["module"] == module]),
                 name=module,
             )
@@ -59,7 +58,7 @@ def adipocyte_sections(tables: Mapping[str, pd.DataFrame]) -> list[Section]:
 
 def _fits(rows: pd.DataFrame) -> Figure:
     datasets = list(rows.groupby("dataset", sort=False))
-    figure, panels = new_figure(len(datasets) + 1)
+    figure, panels = new_figure(len(datasets) + 1, columns=3 if len(datasets) < 9 else 4)
     for axes, (name, part) in zip(panels, datasets, strict=False):
         by_dose = part["experiment"].nunique() > part["group"].nunique()
         for group, curve in part.groupby("group"):
@@ -67,7 +66,8 @@ def _fits(rows: pd.DataFrame) -> Figure:
         costs = part.groupby("vector")["cost"].sum()
         test = ", test data" if (part["split"] == "test").any() else ""
         axes.set(
-            title=f"{name}{test}: {costs['published']:.1f}, {costs['refit']:.1f}", ylabel=part["unit"].iloc[0]
+            title=f"{name}{test}\ncost {costs['published']:.1f}, refit {costs['refit']:.1f}",
+            ylabel=part["unit"].iloc[0],
         )
     keys = [
         Line2D([], [], color=_COLOURS[group], marker="o", label=group) for group in rows["group"].unique()
@@ -94,7 +94,7 @@ def _dose_response(axes: Axes, rows: pd.DataFrame, colour: str) -> None:
     _draw(axes, rows[untreated], "insulin", colour)
     axes.plot("insulin", "simulated", "kx", data=rows[untreated & (rows["vector"] == "refit")])
     axes.set(xscale="log", xlabel="insulin (nM)")
-    ticks = [zero, *(dose for dose in (1e-4, 1e-2, 1, 100) if dose > zero)]
+    ticks = [zero, 0.001, 1, 1000] if zero < 1e-4 else [zero, 0.01, 1, 100]
     axes.set_xticks(ticks, ["0", *(f"{dose:g}" for dose in ticks[1:])])
     axes.minorticks_off()
 

@@ -23,7 +23,7 @@ def reproduce(
     progress: bool = False,
     *,
     iterations: int = 100,
-    bound_iterations: int = 6,
+    bound_iterations: int = 8,
     points: Sequence[str] | None = None,
 ) -> Study:
     """Nothing here is random.
@@ -193,7 +193,7 @@ def _errors(
             "error: after the second step the published cost reads one output point too early",
         ),
         Finding(
-            "Experiments begin at a steady state", "654.81", f"{settled:.1f} if they do",
+            "The rest settles the model", "654.81 after 500 min", f"{settled:.1f} from a true steady state",
             f"error: ERK still moves after the 500 min of rest; "
             f"from steady state the model {_test(settled, 598)}",
         ),

@@ -51,7 +51,7 @@ def uptake_with_isoprenaline(
 
 def time_courses(paper: PaperCost, parameters: Any = None) -> pd.DataFrame:
     """The paper's points and a fine grid between them, all on the scales of the data."""
-    courses = paper.rows.query("split != 'unused' and scale.notna()").groupby(["dataset", "group"])
+    courses = paper.rows.query("split != 'unused' and transform != 'ec50'").groupby(["dataset", "group"])
     between = [
         rows.iloc[[0] * 120].assign(minute=rows["minute"].max() * np.linspace(0, 1, 120) ** 1.5)
         for _, rows in courses

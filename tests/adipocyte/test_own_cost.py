@@ -78,6 +78,15 @@ def test_a_constraint_holds_from_a_start_that_breaks_it(problem):
     assert 0 <= fit.tables["constraints"]["least"].item() < 2e-3
 
 
+def test_a_constraint_holds_against_a_strong_pull_before_the_search_converges(problem):
+    def precise(y):
+        return Residuals((y - DATA) / 0.05, {"ends below 10": 10 - y[-1]}, {"last": y[-1]})
+
+    fit = sbmlkit.fit_residuals(problem, precise, parameters={"start": 1, "rate": 1.5}, iterations=5)
+
+    assert fit.tables["outputs"]["value"].item() == pytest.approx(10, abs=5e-3)
+
+
 def test_constraints_that_conflict_are_named(problem):
     with pytest.raises(RunError, match="high"):
         sbmlkit.fit_residuals(problem, lambda y: Residuals(y - DATA, {"low": -y[0], "high": y[0] - 9}))
@@ -89,9 +98,10 @@ def test_points_that_the_function_refuses_are_avoided(problem):
             raise RunError("Too high.")
         return (y - DATA) / SD
 
-    fit = sbmlkit.fit_residuals(problem, refusing, iterations=40)
+    fit = sbmlkit.fit_residuals(problem, refusing, iterations=100)
 
     assert 8.9 < fit.parameters["start"] + 5 * fit.parameters["rate"] <= 9
+    assert not fit.summary["converged"]
 
 
 def test_default_bounds_are_the_confidence_band_of_a_regression(problem):
@@ -143,6 +153,7 @@ def test_an_output_that_the_data_do_not_fix_runs_to_its_bounds_and_says_so(probl
         (lambda p: sbmlkit.bound_residuals(p, misfit, outputs=["lost"]), "Did you mean 'last'"),
         (lambda p: sbmlkit.bound_residuals(p, misfit, limit=3), "above the cost"),
         (lambda p: sbmlkit.bound_residuals(p, lambda y: y - DATA), "nothing to bound"),
+        (lambda p: sbmlkit.fit_residuals(p, misfit, parameters={"rate": -1}), "outside its bounds"),
         (lambda p: sbmlkit.Predictor(p, vary=["rat"]), "Did you mean 'rate'"),
     ],
 )
