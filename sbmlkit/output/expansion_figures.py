@@ -56,6 +56,8 @@ def network_figure(sites: pd.DataFrame, core: pd.DataFrame) -> Figure:
     graph.set_yticks([place[site][1] for site in roots], roots, fontsize=7)
     graph.set(ylabel="Input of the core", ylim=(-0.02, 1.02))
     bars.sharex(graph)
+    if sites["layer"].value_counts().max() > 100:
+        bars.set(yscale="log", ylim=(0.7, None))
     bars.xaxis.set_major_locator(MaxNLocator(12, integer=True))
     bars.set(xlabel="Layer (0 is the core)", ylabel="Sites added", xlim=(-0.6, sites["layer"].max() + 0.6))
     figure.legend(loc="outside upper center", ncols=3)
