@@ -4,6 +4,7 @@ Every variable is set before each stretch, so nothing carries over from one call
 """
 
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -31,7 +32,8 @@ class RoadRunnerEngine:
             name + "_" * max((len(i) for i in model.quantities if name in i), default=0) for name in _CLOCK
         ]
         try:
-            with quiet():
+            # It warns of ids that hide its own attributes, which are not used here.
+            with quiet(), warnings.catch_warnings(action="ignore", category=UserWarning):
                 self._runner = roadrunner.RoadRunner(_prepared(model, self._clock, has_switches))
         except RuntimeError as error:
             raise InputError(f"RoadRunner cannot load the model: {error}") from None

@@ -31,6 +31,9 @@ class Solution:
     last_step: np.ndarray  # the step under `step_tolerance` that was not evaluated, or zeros
 
 
+Minimize = Callable[..., Solution]  # `minimize_batch`, or what stands in for it
+
+
 def least_squares_terms(residuals: np.ndarray, jacobian: np.ndarray) -> tuple[np.ndarray, ...]:
     """The cost, gradient and Gauss-Newton Hessian of sums of squared residuals (k, r), given (k, r, p)."""
     return _least_squares_terms(np.ascontiguousarray(residuals), np.ascontiguousarray(jacobian))

@@ -16,7 +16,7 @@ def change_of(result, condition="treated"):
 
 @pytest.mark.parametrize("replicates", [0, 4])
 def test_the_named_parameter_is_recovered_within_a_tenth(replicates):
-    result = sbmlkit.adapt(branched_problem(seed=0, replicates=replicates), vary=["V2"], samples=100, **QUICK)
+    result = sbmlkit.adapt(branched_problem(seed=0, replicates=replicates), vary=["V2"], samples=250, **QUICK)
 
     change = change_of(result)
     np.testing.assert_allclose(change["median"], fold_at(change["time"], 2.5), rtol=0.1)

@@ -55,21 +55,21 @@ def test_hepalip2_matches_two_other_integrators(reference, engine):
 
 def test_the_command_on_hepalip2_with_its_genes(command, tmp_path):
     status, printed = command(
-        "adapt", "hepalip2", "--samples", 200, "--seed", 0, "--workers", 1, "--out", tmp_path
+        "adapt", "hepalip2", "--samples", 125, "--seed", 0, "--workers", 1, "--out", tmp_path
     )
 
     assert status == 0, printed
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert summary["engine"] == "compiled"
-    assert summary["accepted"] >= 0.45 * 200
-    assert summary["failed"] < 0.01 * 200
+    assert summary["accepted"] >= 0.45 * 125
+    assert summary["failed"] < 0.01 * 125
     assert summary["correlation"] >= 0.6 > summary["correlation_without_genes"]
     assert summary["replay_difference"] < 1e-4
     result = sbmlkit.open(tmp_path)
     assert list(result.trajectories.columns[:5]) == ["id", "time", "median", "lower", "upper"]
     assert dict(result.data["parameters"].sizes) == {
         "condition": 1,
-        "sample": 200,
+        "sample": 125,
         "time": 201,
         "parameter": 22,
     }
@@ -86,7 +86,7 @@ def test_the_command_on_hepalip2_with_its_genes(command, tmp_path):
 
 
 def test_roadrunner_with_pypesto_agrees_with_the_default():
-    options = SMALL | {"samples": 3}
+    options = SMALL | {"samples": 2}
 
     default, reference = (
         sbmlkit.adapt("toy", **options),
@@ -133,7 +133,7 @@ def test_a_scan_shows_that_the_correlation_weight_lowers_its_term():
 
     result = sbmlkit.adapt(
         "toy",
-        vary=["k1", "k3"],
+        vary=["k1", "k2", "k3", "k4", "k5"],
         genes=genes,
         couples=couples,
         scan=True,

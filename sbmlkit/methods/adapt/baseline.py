@@ -5,18 +5,17 @@ Here each member is drawn toward its own random start, as firmly as the prior is
 open therefore keeps the prior's spread, and the spread is a stated assumption.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from sbmlkit.engines.protocol import Accuracy
 from sbmlkit.errors import InputError
-from sbmlkit.estimation.solver import Solution, least_squares_terms
+from sbmlkit.estimation.solver import Minimize, least_squares_terms
 from sbmlkit.estimation.space import typical_sizes
 from sbmlkit.methods.adapt.study import Study
-
-Minimize = Callable[..., Solution]
+from sbmlkit.methods.adapt.whole_course import Goal, WholeCourse
 
 _PULLS = (1e3, 30.0, 1.0)  # times the prior's precision
 _ATTEMPTS = 10
@@ -44,6 +43,7 @@ class Baseline:
         informed = np.array(
             [p.prior is not None and p.prior.family != "uniform" for p in space.parameters], dtype=bool
         )
+        self.informed, self.middle = informed, middle
         self.spread = np.maximum(
             np.where(informed, (high - low) / 2, np.maximum((high - low) / 2, least)), 1e-300
         )
@@ -57,11 +57,11 @@ class Baseline:
         for _ in range(_ATTEMPTS):
             count = _SCATTER_DRAWS if scatter else 1
             quantiles = np.concatenate([generators[member].random((count, len(space))) for member in missing])
-            points = (
-                space.lower + quantiles * (space.upper - space.lower)
-                if scatter
-                else space.starts_at(quantiles)
-            )
+            points = space.starts_at(quantiles)
+            if scatter:
+                points = np.where(
+                    self.informed, points, space.lower + quantiles * (space.upper - space.lower)
+                )
             outputs = self._outputs(points, sensitive=False)[0]
             targets, weights = (np.repeat(part[missing], count, axis=0) for part in self._data(curves))
             with np.errstate(all="ignore"):
@@ -118,7 +118,27 @@ class Baseline:
                 max_iterations=60,
             )
             x = solution.x * self.spread
+        holds_some = len(space) > len(self._study.drifting)
+        if holds_some and (self._study.unfollowed_points or not self._study.equilibrates):
+            return self._refit_to_all_times(x, starts, curves, minimize)
         return x
+
+    def _refit_to_all_times(
+        self, x: np.ndarray, starts: np.ndarray, curves: np.ndarray, minimize: Minimize
+    ) -> np.ndarray:
+        """A parameter that is held cannot be corrected later, so every measurement must have its say now."""
+        study = self._study
+        draws = [
+            curves[np.searchsorted(study.grid, series.times), :, k].T for k, series in enumerate(study.series)
+        ]
+        errors = np.concatenate([np.maximum(output.series.sd, output.error) for output in study.outputs])
+        course = WholeCourse(
+            study, self.spread, Goal(np.hstack(draws), errors, starts, np.ones(len(study.space)))
+        )
+        fits = course.fit(
+            [tuple(range(len(study.drifting)))] * len(x), [course.point(point) for point in x], minimize, 1e-6
+        )
+        return course.baseline_of(np.array([fit.x for fit in fits]))
 
     def check_runs(self) -> None:
         """Raise, before any long run, if neither the nominal values nor any random start can be run."""

@@ -7,9 +7,9 @@ import numpy as np
 
 from sbmlkit.engines.protocol import Accuracy, Batch
 from sbmlkit.estimation.runner import Arrays, member_generator
-from sbmlkit.estimation.solver import least_squares_terms
+from sbmlkit.estimation.solver import Minimize, least_squares_terms
 from sbmlkit.estimation.space import typical_sizes
-from sbmlkit.methods.adapt.baseline import Baseline, Minimize
+from sbmlkit.methods.adapt.baseline import Baseline
 from sbmlkit.methods.adapt.genes import Genes
 from sbmlkit.methods.adapt.penalties import Penalties, Weights
 from sbmlkit.methods.adapt.series import draw_curves

@@ -44,6 +44,14 @@ class Study:
         return np.column_stack([series.weights(self.grid) for series in self.series])
 
     @cached_property
+    def unfollowed_points(self) -> int:
+        """How many later measurements the drifting parameters are too few to follow."""
+        times, counts = np.unique(
+            np.concatenate([series.times for series in self.series]), return_counts=True
+        )
+        return int(np.maximum(counts[times > self.grid[0]] - len(self.drifting), 0).sum())
+
+    @cached_property
     def columns(self) -> np.ndarray:
         """Where the drifting parameters are among the model's variables."""
         return np.array([self.problem.model.index[name] for name in self.drifting], dtype=int)

@@ -15,12 +15,6 @@ LEAST_MEMBERS = 20  # for any verdict on a level or a direction
 AGREEMENT = 0.95  # of the members, for a direction
 
 
-def unfollowed_points(study: Study) -> int:
-    """How many later measurements the drifting parameters are too few to follow."""
-    times, counts = np.unique(np.concatenate([series.times for series in study.series]), return_counts=True)
-    return int(np.maximum(counts[times > study.grid[0]] - len(study.drifting), 0).sum())
-
-
 def acceptance_limits(study: Study) -> np.ndarray:
     """How many SDs from each measured mean a member may be: the data's 95% interval.
 
@@ -28,7 +22,7 @@ def acceptance_limits(study: Study) -> np.ndarray:
     for m such points the interval is at least the one that holds all m true means with 95% probability.
     """
     errors = np.concatenate([output.error / output.series.sd for output in study.outputs])
-    points = unfollowed_points(study)
+    points = study.unfollowed_points
     return np.maximum(LIMIT, errors * (ndtri((1 + 0.95 ** (1 / points)) / 2) if points else 0))
 
 

@@ -1,0 +1,130 @@
+"""One ADAPT member, beside RoadRunner with SciPy's least squares and finite differences."""
+
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import roadrunner
+from harness import Case, Row
+from scipy.optimize import least_squares
+
+import sbmlkit
+from sbmlkit.api.adapt_ensemble import CHUNK
+from sbmlkit.api.adapt_inputs import merge_settings, prepare_genes, prepare_studies
+from sbmlkit.engines.choice import stepper_for
+from sbmlkit.estimation.solver import minimize_batch
+from sbmlkit.methods.adapt.members import Ensemble
+from sbmlkit.methods.adapt.penalties import Weights
+from sbmlkit.output.petab import petab_files
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from drifting_pathways import chain_problem
+
+SEGMENTS = 200
+
+
+def ensemble_of(problem, segments=SEGMENTS):
+    settings = merge_settings(problem)
+    studies = prepare_studies(problem, stepper_for(problem.model), settings, None, segments)
+    return Ensemble(
+        studies[0], prepare_genes(studies, settings)[0][0], Weights(), 0, 1e-6, False, minimize_batch
+    )
+
+
+def ours(ensemble):
+    """CPU seconds a member, baseline and gene terms included."""
+    ensemble.fit(range(2))
+    start = time.process_time()
+    members = ensemble.fit(range(CHUNK))
+    return (time.process_time() - start) / CHUNK, members
+
+
+def theirs(ensemble, members):
+    """CPU seconds a member, from 20 of its segments, spread over as many members. It has the easier job: no
+    baseline and no gene terms. It is given RoadRunner's fastest calls, and starts from our previous segment."""
+    study, model = ensemble.study, ensemble.study.problem.model
+    curves = ensemble.baselines(range(20))[0]
+    runner = roadrunner.RoadRunner(model.sbml)
+    runner.integrator.relative_tolerance, runner.integrator.absolute_tolerance = 1e-6, 1e-10
+    state, names = runner.model, [model.variables[column] for column in study.changing]
+    cells = {
+        row.observableId: row.observableFormula for row in study.problem.tables["observables"].itertuples()
+    }
+    observed = [cells[output.series.name] for output in study.outputs]
+    index = np.array([state.getGlobalParameterIds().index(name) for name in study.drifting], dtype=np.int32)
+    start = time.process_time()
+    for member, step in enumerate(range(5, SEGMENTS, 10)):
+        values = dict(zip(model.variables, members["initial"][member], strict=True))
+        baseline = np.array([values[name] for name in study.drifting])
+        values |= dict(zip(names, members["changing"][member, step - 1].tolist(), strict=True))
+        for name, value in values.items():
+            state.setValue(f"[{name}]" if name in model.volumes else name, float(value))
+        amounts, last = state.getFloatingSpeciesAmounts(), np.array([values[name] for name in study.drifting])
+        length = study.grid[step] - study.grid[step - 1]
+
+        def residuals(
+            relative, member=member, step=step, amounts=amounts, last=last, baseline=baseline, length=length
+        ):
+            state.setGlobalParameterValues(index, relative * baseline)
+            state.setFloatingSpeciesAmounts(amounts)
+            runner.oneStep(0.0, length, True)
+            outputs = np.array(
+                [state.getValue(f"[{name}]" if name in model.volumes else name) for name in observed]
+            )
+            misfit = (outputs - curves[step, member]) * study.weights[step]
+            return np.concatenate([misfit, np.sqrt(0.1) * (relative - last / baseline) / length])
+
+        least_squares(residuals, last / baseline, bounds=(0, np.inf), diff_step=1e-3, ftol=1e-6, xtol=1e-6)
+    return (time.process_time() - start) / 20 * SEGMENTS
+
+
+def run():
+    rows = []
+    for job, problem in {
+        "HepaLip2": sbmlkit.load("hepalip2"),
+        "a nonlinear chain of 32 states": chain_problem(32),
+    }.items():
+        ensemble = ensemble_of(problem)
+        seconds, members = ours(ensemble)
+        alternative = "RoadRunner with SciPy, finite differences"
+        rows.append(
+            Row(
+                f"ADAPT, one member of {job}",
+                seconds,
+                alternative,
+                theirs(ensemble, members),
+                200,
+                "their 20 segments × 10",
+            )
+        )
+    return rows
+
+
+def bundled_case(samples, segments):
+    arguments = ["adapt", "hepalip2", "--samples", str(samples), "--segments", str(segments), "--seed", "0"]
+    return lambda folder: (
+        arguments,
+        f"sbmlkit.adapt('hepalip2', samples={samples}, segments={segments}, seed=0)",
+    )
+
+
+def chain_case(folder):
+    for name, text in petab_files(chain_problem(100)).items():
+        (folder / name).write_text(text)
+    return [
+        "adapt",
+        "problem.yaml",
+        "--samples",
+        "100",
+        "--seed",
+        "0",
+    ], "sbmlkit.adapt('problem.yaml', samples=100, seed=0)"
+
+
+CASES = [
+    Case("adapt", "HepaLip2, 1,000 members", bundled_case(1000, 200)),
+    Case("adapt", "HepaLip2, 10,000 members", bundled_case(10_000, 200)),
+    Case("adapt", "HepaLip2, 500 members, 2,000 segments", bundled_case(500, 2000)),
+    Case("adapt", "100 states, 100 members", chain_case),
+]
