@@ -1,6 +1,6 @@
 """Gradients, start-up and fits beside AMICI's, both through pyPESTO. All times are CPU times.
 
-It needs SBMLKIT_REFERENCE_DATA and takes a few minutes, and as long again when AMICI's models are first built.
+It needs SBMLKIT_REFERENCE_DATA and takes a few minutes, and longer when AMICI's models are first built.
 """
 
 import os
@@ -12,10 +12,10 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from amici_models import amici_problem, benchmark_problems, cold_start
 from harness import Case, Row, cpu_seconds
 
 import sbmlkit
+from amici_models import amici_problem, benchmark_problems, cold_start
 from sbmlkit.estimation.inner import Reduced
 from sbmlkit.estimation.local import fides_optimizer
 from sbmlkit.estimation.multistart import Search
@@ -61,6 +61,8 @@ def errors(found, exact):
 def gradient_row(name, file):
     """AMICI at its default tolerances, and ours at the loosest that is no less accurate on both counts."""
     evaluate, theirs = at_nominal_values(file), amici_at(file, 1e-8, 1e-16)
+    if not np.isfinite(evaluate(theirs)[0]):  # its default absolute tolerance can be too tight to integrate
+        theirs = amici_at(file, 1e-8, 1e-14)
     exact = evaluate(amici_at(file, 1e-12, 1e-15))
     their_errors = errors(evaluate(theirs), exact)
     for tolerance in 10.0 ** np.arange(-8, -13.1, -0.5):
@@ -123,7 +125,7 @@ def start_up_rows(files):
 
 
 def boehm_rows(file):
-    """The same Fides, settings and starts. Each time is the whole run's, for each start that reaches the best."""
+    """The same Fides, settings and starts. A time is the whole run's, over its number of successes."""
     theirs, search = amici_problem(file), Search(Reduced(Objective(sbmlkit.load(file))), seed=0)
     start, costs = time.process_time(), []
     for index in range(STARTS):
@@ -135,7 +137,8 @@ def boehm_rows(file):
         fitted = sbmlkit.fit(file, starts=STARTS, nominal=False, closed_form=closed_form, seed=0, workers=1)
         our_time, hits = time.process_time() - start, (fitted.starts["cost"] < BOEHM_BEST + 0.01).sum()
         job = f"Boehm from {STARTS} random starts" + ("" if closed_form else ", no closed form")
-        note = f"{hits} starts reach {BOEHM_BEST} in {our_time:.1f} s (AMICI: {their_hits} in {their_time:.1f} s)"
+        note = f"{hits} starts reach {BOEHM_BEST} in {our_time:.1f} s "
+        note += f"(AMICI: {their_hits} in {their_time:.1f} s)"
         rows.append(
             Row(
                 f"{job}, for each that reaches the best",
@@ -210,6 +213,4 @@ CASES = [
 
 if __name__ == "__main__":
     for row in run():
-        print(
-            f"{row.job}: {row.ours:.4g} s against {row.theirs:.4g} s, {row.theirs / row.ours:.1f} times. {row.note}"
-        )
+        print(row)

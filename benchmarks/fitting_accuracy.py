@@ -2,16 +2,16 @@
 
 import numpy as np
 import pandas as pd
-from amici_models import amici_problem, benchmark_problems
 
 import sbmlkit
+from amici_models import amici_problem, benchmark_problems
 from sbmlkit.estimation.local import fides_optimizer
 
 DATA_SETS = 200
 
 
 def against_amici(file):
-    """Hold each parameter at each closed end, and let pyPESTO with AMICI fit the rest. It should rise by 3.84."""
+    """Hold each parameter at each closed end, and fit the rest with AMICI. The rise should be 3.84."""
     result, problem = sbmlkit.bounds(file, starts=0, seed=0, workers=1), amici_problem(file)
     names = [problem.x_names[index] for index in problem.x_free_indices]
     best, rises = pd.Series(np.log10(result.parameters[names])), []
@@ -22,9 +22,7 @@ def against_amici(file):
                 problem.fix_parameters([index], [np.log10(end)])
                 rises.append(2 * (fides_optimizer().minimize(problem, start, "0").fval + result.llh))
                 problem.unfix_parameters([index])
-    print(
-        f"{file.stem}: {len(rises)} closed ends, where AMICI's profile is {min(rises):.3f} to {max(rises):.3f}"
-    )
+    print(f"{file.stem}: {len(rises)} closed ends, with rises of {min(rises):.3f} to {max(rises):.3f}")
 
 
 def coverage():

@@ -26,7 +26,7 @@ def search_objective(problem: Problem, engine: str, tolerance: float) -> Objecti
     if problem.measurements["value"].isna().all():
         faults.append(f"{problem.name} has no measured value to fit.")
     faults.raise_any()
-    return Objective(problem, engine, Accuracy(tolerance, sensitivity_factor=100))
+    return Objective(problem, engine, Accuracy(tolerance, sensitivity_factor=100), rounding=1e-3)
 
 
 class BestFit:
@@ -41,10 +41,10 @@ class BestFit:
         self._searched, self._x = searched, x
         self._tight = Accuracy(min(simulator.accuracy.relative, 1e-10))
         try:
-            self._found = self._scored(simulator.stepper.name)
+            self._found = self._scored(simulator.stepper.name, self._tight)
             self._unconfirmed = self._disagreement()
         except RunError as error:
-            self._found = searched(x, slopes=False)
+            self._found = self._scored(simulator.stepper.name, simulator.accuracy)
             self._unconfirmed = f"At a tighter tolerance the best fit fails. {error}"
 
     @property
@@ -115,17 +115,18 @@ class BestFit:
             files[f"petab/{SETTINGS_FILE}"] = yaml.safe_dump(settings, sort_keys=False)
         return files
 
-    def _scored(self, engine: str) -> Evaluation:
-        return Objective(self._searched.problem, engine, self._tight)(self._x, slopes=False)
+    def _scored(self, engine: str, accuracy: Accuracy) -> Evaluation:
+        return Objective(self._searched.problem, engine, accuracy)(self._x, slopes=False)
 
     def _disagreement(self) -> str:
         """An optimiser exploits integration error, so its best point is where to look for any."""
-        checks = {"the search's looser tolerance": lambda: self._searched(self._x, slopes=False)}
-        if self._searched.simulator.stepper.name != "roadrunner":
-            checks["RoadRunner"] = lambda: self._scored("roadrunner")
-        for name, check in checks.items():
+        simulator = self._searched.simulator
+        checks = {"the search's looser tolerance": (simulator.stepper.name, simulator.accuracy)}
+        if simulator.stepper.name != "roadrunner":
+            checks["RoadRunner"] = "roadrunner", self._tight
+        for name, settings in checks.items():
             try:
-                llh = check().score.llh
+                llh = self._scored(*settings).score.llh
             except (RunError, InputError) as error:
                 return f"The best fit could not be checked with {name}. {error}"
             if abs(llh - self._found.score.llh) > 0.02 + 1e-6 * abs(llh):

@@ -167,7 +167,9 @@ class EndSearch:
     def _with_rows(self, rows: list[int]) -> Objective:
         problem = replace(self._predicting, measurements=self._predicting.measurements.iloc[rows])
         simulator = self.objective.simulator
-        return Objective(problem, simulator.stepper.name, simulator.accuracy)
+        return Objective(
+            problem, simulator.stepper.name, simulator.accuracy, self.objective.likelihood.rounding
+        )
 
 
 def _widths(space: Space) -> np.ndarray:

@@ -8,7 +8,6 @@ and Timmer 2012). The spring's force there is the profile's slope, which aims th
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -62,11 +61,6 @@ class Extreme:
     path: tuple[Point, ...]
     evaluations: int
 
-    @property
-    def open(self) -> bool:
-        """Whether something other than the cost stopped a search that would have gone on."""
-        return bool(self.failure) or (not self.at_limit and bool(self.resting.any()))
-
 
 def extreme(
     evaluate: Evaluate,
@@ -77,9 +71,6 @@ def extreme(
     *,
     least_cost: float | None = None,
     floor: float = -np.inf,
-    optimizer: str = "lm",
-    tolerance: float = 1e-6,
-    max_iterations: int = 200,
 ) -> Extreme:
     """Minimise a quantity subject to `cost <= limit` and the bounds. Negate the quantity to maximise it.
 
@@ -91,8 +82,6 @@ def extreme(
         The cost of the best fit, if `start` is not that.
     floor
         A value that the quantity cannot pass, if one is known.
-    optimizer, tolerance, max_iterations
-        For `descend`, in each step. The tolerance is a share of the margin between the costs.
 
     Raises
     ------
@@ -104,8 +93,7 @@ def extreme(
     margin = limit - least
     if not (margin > 0 and first.cost <= limit + 0.02 * margin):
         raise RunError(f"The search must start below the cost limit of {limit:g}; it is at {first.cost:g}.")
-    local = partial(descend, optimizer=optimizer, max_iterations=max_iterations)
-    springs = _Springs(evaluate, lower, upper, limit, margin, local)
+    springs = _Springs(evaluate, lower, upper, limit, margin)
     step = length = first_step = _first_step(first, lower, upper, margin)
     aim = np.sqrt(margin * (1 - _CLOSE / 2))  # the root of a quadratic profile is a straight line
 
@@ -121,7 +109,7 @@ def extreme(
             at_limit, failure = False, f"The search did not settle in {_MOST_EVALUATIONS} evaluations."
             break
         precise = height(here) > 0.9 * aim  # points far from the limit only lead the way
-        there, descent = springs.pull(here, behind, step, length, tolerance * (1 if precise else 100))
+        there, descent = springs.pull(here, behind, step, length, 1e-6 if precise else 1e-4)
         path.append(there)
         gone, failure = here.value - there.value, springs.failure
         if there.cost > limit:
@@ -170,9 +158,7 @@ def can_reach(
 ) -> bool:
     """Whether the quantity can fall this much further with the cost still at about the limit."""
     here, margin = _point(evaluate, start), limit - least_cost
-    springs = _Springs(
-        evaluate, lower, upper, limit, margin, partial(descend, optimizer="lm", max_iterations=200)
-    )
+    springs = _Springs(evaluate, lower, upper, limit, margin)
     there, _ = springs.pull(here, here, 1.5 * fall, fall, 1e-4)
     return here.value - there.value >= fall and there.cost <= limit
 
@@ -181,16 +167,10 @@ class _Springs:
     """Minimises the cost with a spring on the quantity."""
 
     def __init__(
-        self,
-        evaluate: Evaluate,
-        lower: np.ndarray,
-        upper: np.ndarray,
-        limit: float,
-        margin: float,
-        local: Callable[..., Descent],
+        self, evaluate: Evaluate, lower: np.ndarray, upper: np.ndarray, limit: float, margin: float
     ) -> None:
         self._evaluate, self._lower, self._upper = evaluate, lower, upper
-        self._limit, self._margin, self._local = limit, margin, local
+        self._limit, self._margin = limit, margin
         self.evaluations, self.failure = 0, ""
 
     def pull(
@@ -229,7 +209,9 @@ class _Springs:
             guess = here.x + (other.x - here.x) * step / (here.value - other.value)
             with suppress(RunError):
                 cost(np.clip(guess, self._lower, self._upper))
-        descent = self._local(cost, best.x, self._lower, self._upper, tolerance=tolerance)
+        descent = descend(
+            cost, best.x, self._lower, self._upper, optimizer="lm", tolerance=tolerance, max_iterations=200
+        )
         return best, descent
 
 

@@ -18,7 +18,6 @@ from sbmlkit.estimation.multistart import SAME_OPTIMUM, Search, descent_of
 from sbmlkit.estimation.runner import Runner
 
 _MOST_ROUNDS = 8  # of sharing points, for one best fit
-_MOST_REFITS = 12
 _SIGNS = (1, -1)  # the lower end minimises a quantity, and the upper end its negative
 
 
@@ -42,23 +41,22 @@ def find_intervals(
     """The intervals of all quantities around the best of `optima`, or of a better fit if one turns up."""
     best = min(optima, key=lambda descent: descent.value)
     known = [(descent.x, descent.value) for descent in optima]
-    for _ in range(_MOST_REFITS):
-        intervals, better = _around(best, known, end_search, runner)
+    # Along an endless valley each profile gains a little, so ever more is needed to begin again.
+    worthwhile = SAME_OPTIMUM
+    while True:
+        intervals, better = _around(best, known, end_search, runner, worthwhile)
         if better is None:
             return intervals
         (stored,) = replace(runner, progress=False).map(
             refit, {_digest(better): (0, better)}, label="Refitting"
         )
-        best = min(best, descent_of(stored), key=lambda descent: descent.value)
-    raise RunError(
-        f"The profiles led to a better fit {_MOST_REFITS} times. Begin with a `fit` of more starts."
-    )
+        best, worthwhile = min(best, descent_of(stored), key=lambda descent: descent.value), 1.5 * worthwhile
 
 
 def _around(
-    best: Descent, known: list[tuple[np.ndarray, float]], search: EndSearch, runner: Runner
+    best: Descent, known: list[tuple[np.ndarray, float]], search: EndSearch, runner: Runner, worthwhile: float
 ) -> tuple[Intervals, np.ndarray | None]:
-    """The intervals, or a point that fits better than `best`. Adds the points that it finds to `known`."""
+    """The intervals, or a point whose gain over `best` is worthwhile. Adds what it finds to `known`."""
     values, limit = search.values(best.x), best.value + search.margin
     searches: dict[tuple[int, int], list[End]] = {
         (k, sign): [] for k in range(len(values)) for sign in _SIGNS
@@ -74,7 +72,7 @@ def _around(
         for key, stored in zip(starts, runner.map(search, requests, label="Profiling"), strict=True):
             searches[key].append(end := End.from_arrays(stored))
             known.append((end.x, end.cost))
-            if end.costs.min() < best.value - SAME_OPTIMUM:
+            if end.costs.min() < best.value - worthwhile:
                 return Intervals(best, values, searches, settled=False), end.least_x
         for x, cost in known[looked_at:]:
             if cost <= limit:
@@ -90,7 +88,8 @@ def _around(
         starts = {key: x for key, x in starts.items() if _key(key, x, best) not in tried}
         if not starts:
             break
-    return Intervals(best, values, searches, settled=not starts), None
+    gain = best.value - min(end.costs.min() for found in searches.values() for end in found)
+    return Intervals(best, values, searches, settled=not starts and gain < 5 * SAME_OPTIMUM), None
 
 
 def _furthest(ends: Sequence[End], sign: int) -> End:

@@ -20,6 +20,7 @@ class Score:
     misfit_slopes: np.ndarray  # of the residuals with sigma held
     log_sigma_slopes: np.ndarray
     laplace: np.ndarray
+    rounding: float = 0.0
 
     @property
     def llh(self) -> float:
@@ -32,16 +33,21 @@ class Score:
     @cached_property
     def gradient(self) -> np.ndarray:
         """Of the negative log-likelihood."""
-        pull = np.where(self.laplace, np.sign(self.residuals), self.residuals)
+        signs = self.residuals * self._weights if self.rounding else np.sign(self.residuals)
+        pull = np.where(self.laplace, signs, self.residuals)
         return pull @ self.misfit_slopes + (1 - pull * self.residuals) @ self.log_sigma_slopes
 
     @cached_property
     def fisher(self) -> np.ndarray:
         """The expected Hessian of the negative log-likelihood. Gauss-Newton's, for known normal noise."""
         weights = np.where(self.laplace, 1.0, 2.0)[:, None]
-        return self.misfit_slopes.T @ self.misfit_slopes + self.log_sigma_slopes.T @ (
-            weights * self.log_sigma_slopes
-        )
+        weighted = self.misfit_slopes * self._weights[:, None] if self.rounding else self.misfit_slopes
+        return self.misfit_slopes.T @ weighted + self.log_sigma_slopes.T @ (weights * self.log_sigma_slopes)
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        """Those of iteratively reweighted least squares, with which steps follow a kink."""
+        return np.where(self.laplace, 1 / np.hypot(self.residuals, self.rounding), 1.0)
 
     @property
     def residual_slopes(self) -> np.ndarray:
@@ -49,9 +55,13 @@ class Score:
 
 
 class Likelihood:
-    """`rows` are the measurement table's rows that have a value."""
+    """`rows` are the measurement table's rows that have a value.
 
-    def __init__(self, problem: Problem) -> None:
+    Optimisers stall on the kinks of Laplace noise. `rounding` smooths each over that many noise levels.
+    """
+
+    def __init__(self, problem: Problem, rounding: float = 0.0) -> None:
+        self.rounding = rounding
         self.rows = np.flatnonzero(problem.measurements["value"].notna())
         self._table = problem.measurements.iloc[self.rows]
         observables = [problem.observables[name] for name in self._table["observable"]]
@@ -79,7 +89,9 @@ class Likelihood:
         with np.errstate(all="ignore"):
             residuals = (scaled - self.measured) / sigma
             terms = (
-                self._constants + np.log(sigma) + np.where(self.laplace, np.abs(residuals), residuals**2 / 2)
+                self._constants
+                + np.log(sigma)
+                + np.where(self.laplace, np.hypot(residuals, self.rounding), residuals**2 / 2)
             )
             misfit_slopes = prediction.simulation_slopes[self.rows] * (stretch / sigma)[:, None]
             log_sigma_slopes = prediction.sigma_slopes[self.rows] / sigma[:, None]
@@ -90,4 +102,11 @@ class Likelihood:
                 f"{self._table['source'].iloc[row]}: {self._table['observable'].iloc[row]} has no finite "
                 f"{what}, as it is simulated as {simulation[row]:g} with noise {sigma[row]:g}."
             )
-        return Score(terms, residuals, misfit_slopes, log_sigma_slopes, self.laplace)
+        return Score(
+            terms,
+            residuals,
+            misfit_slopes,
+            log_sigma_slopes,
+            self.laplace,
+            self.rounding if self.laplace.any() else 0,
+        )

@@ -38,11 +38,14 @@ class Evaluation:
 
 
 class Objective:
-    def __init__(self, problem: Problem, engine: str = "auto", accuracy: Accuracy | None = None) -> None:
+    def __init__(
+        self, problem: Problem, engine: str = "auto", accuracy: Accuracy | None = None, rounding: float = 0.0
+    ) -> None:
+        """`rounding` is for searches: see `Likelihood`."""
         self.problem = problem
         self.simulator = Simulator(problem, engine, accuracy)
-        self.likelihood = Likelihood(problem)
-        self.space = Space([problem.parameters[name] for name in problem.estimated])
+        self.likelihood = Likelihood(problem, rounding)
+        self.space = Space([problem.parameters[name] for name in problem.estimated], rounding)
         self._nominal = problem.nominal
         self._estimated = np.flatnonzero([parameter.estimate for parameter in problem.parameters.values()])
 

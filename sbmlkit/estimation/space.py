@@ -6,15 +6,18 @@ import numpy as np
 
 from sbmlkit.engines.program import Program
 from sbmlkit.errors import require
-from sbmlkit.problem.expression import ZERO, Expr, apply, gradients, symbol
+from sbmlkit.problem.expression import ZERO, Expr, apply, gradients, in_order, symbol
 from sbmlkit.problem.priors import Prior
 from sbmlkit.problem.problem import LOG_FACTORS, Parameter
 
 
 class Space:
-    """A point `x` has the parameters on their scales, along its last axis."""
+    """A point `x` has the parameters on their scales, along its last axis.
 
-    def __init__(self, parameters: Sequence[Parameter]) -> None:
+    `rounding` smooths the kink of a Laplace prior, as in `Likelihood`.
+    """
+
+    def __init__(self, parameters: Sequence[Parameter], rounding: float = 0.0) -> None:
         self.parameters = list(parameters)
         self.ids = [parameter.id for parameter in parameters]
         self._factors = np.array([LOG_FACTORS[parameter.scale] for parameter in parameters])
@@ -31,6 +34,15 @@ class Space:
             for name, slope in zip(self.ids, slopes, strict=True)
         ]
         columns = np.flatnonzero(self._with_prior)
+        for column in columns if rounding else ():
+            for kink in (node for node in in_order([terms[column]]) if node.op == "abs"):
+                name, prior = self.ids[column], parameters[column].prior
+                width = prior.arguments[1] if prior else 1
+                distance = kink.args[0] / width
+                smooth = (distance * distance + rounding**2) ** 0.5
+                terms[column] += smooth - kink / width
+                slopes[column], rate = (slope[name] for slope in gradients([terms[column], distance], {name}))
+                bends[column] = rate * rate / smooth
         self._priors = Program(
             [part[column] for part in (terms, slopes, bends) for column in columns], self.ids
         )

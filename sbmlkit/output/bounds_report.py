@@ -77,7 +77,7 @@ def _warnings(summary: Mapping[str, Any], table: pd.DataFrame) -> list[str]:
             f"A search could not be finished, so that end is shown as open (see its note): {listed(failed)}."
         )
     if not summary["settled"]:
-        warnings.append("The searches were still extending each other, so some intervals may be too narrow.")
+        warnings.append("The searches were still improving on each other, so the intervals are approximate.")
     if not summary["at_best"]:
         warnings.append("A profile found a better fit than any start, so more may exist. Run more starts.")
     return warnings

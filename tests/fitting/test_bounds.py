@@ -70,6 +70,25 @@ def test_estimated_noise_is_profiled_out(line):
     assert_interval(result.table.loc["b"], line.estimates[1] - half, line.estimates[1] + half)
 
 
+def test_laplace_noise_gets_the_fit_and_intervals_of_linear_programming(make):
+    times, slack = np.linspace(0, 3, 15), np.eye(15)
+    design = np.column_stack([times**0, times, np.sin(3 * times)])
+    values = design @ [1, 2, 1] + np.random.default_rng(0).laplace(0, 1, 15)
+    parameters, formula = dict.fromkeys("abc", ("lin", -50, 50, 3)), "a + b * time + c * sin(3 * time)"
+
+    result = bounds(make("x' = 0; x = 0", parameters, formula, times, values, noiseDistribution="laplace"))
+
+    rows, sides = np.block([[design, -slack], [-design, -slack]]), np.r_[values, -values]
+    cost, solve = np.r_[np.zeros(3), np.ones(15)], partial(optimize.linprog, bounds=(None, None))
+    least = solve(cost, rows, sides).fun
+    assert -result.llh == pytest.approx(least + 15 * np.log(2), abs=3e-3)
+    for name, direction in zip("abc", np.eye(18), strict=False):
+        within = np.vstack([rows, cost]), np.r_[sides, least + THRESHOLD / 2]
+        assert_interval(
+            result.table.loc[name], *(sign * solve(sign * direction, *within).fun for sign in (1, -1))
+        )
+
+
 def test_a_product_is_bounded_though_its_factors_are_open(make):
     values = np.exp(-0.4 * TIMES)
     parameters = {"p": WIDE, "q": ("log10", 0.1, 10, 1), "unseen": WIDE}

@@ -46,6 +46,18 @@ def test_a_normal_prior_gives_the_ridge_estimate(line):
     np.testing.assert_allclose(result.parameters[["a", "b"]], expected, atol=1e-4)
 
 
+@pytest.mark.parametrize("optimizer", ["fides", "lm"])
+def test_a_strong_laplace_prior_holds_its_parameter_and_no_other(line, optimizer):
+    prior = {"objectivePriorType": "laplace", "objectivePriorParameters": "1.5;0.001"}
+
+    result = fit(line(b=("lin", -50, 50, 0, prior)), optimizer=optimizer)
+
+    np.testing.assert_allclose(
+        result.parameters[["a", "b"]], [np.mean(line.values - 1.5 * line.times), 1.5], atol=1e-4
+    )
+    assert result.summary["at_best"] == 3
+
+
 def test_a_parameter_at_its_bound_is_named_and_stays_within_it(line):
     result = fit(line(b=("log10", 0.01, 1.7, 1)))
 
