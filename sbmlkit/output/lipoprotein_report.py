@@ -37,8 +37,8 @@ def _warnings(summary: Summary, tables: Tables) -> list[str]:
     if summary["lipid_effect_share"] > _MOST_LIPID_EFFECT and summary["lipid_effect_p"] < 0.001:
         warnings.append(
             f"Lipids of one cluster differ: {summary['lipid_effect_share']:.0%} of the residual variance "
-            "belongs to the lipid, and the model has no term for that. The intervals of the coefficients "
-            "and the shares of the fractions are less certain than they look. Finer clusters may help."
+            "belongs to the lipid, and the model has no term for that. The coefficients and shares may be "
+            "less certain than they look. Finer clusters may help."
         )
     if "fractions" in tables:
         unusual = tables["fractions"].dropna(subset="detection").groupby("subject")["unusual_serum"].mean()
