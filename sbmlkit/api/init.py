@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -24,13 +25,15 @@ from sbmlkit.problem.petab.assemble import make_problem
 from sbmlkit.problem.problem import Problem
 from sbmlkit.problem.tables import TableSource
 
+_MOST_PANELS = 16
+
 
 class Setup(Result):
     """A new PEtab problem with the record of how it was made. Any analysis takes it as its problem."""
 
     kind = "init"
 
-    @property
+    @cached_property
     def problem(self) -> Problem:
         return problem_from_files(self.files, name=self.summary["problem"])
 
@@ -56,8 +59,10 @@ class Setup(Result):
             ),
             *summary["assumed"],
         ]
+        shown = "Points are measurements, and lines are the model with its own values."
+        shown += f" The first {_MOST_PANELS} observables are drawn." * (summary["observables"] > _MOST_PANELS)
         sections = [
-            Section("The data, and the model before fitting", figure=self._figure, name="data"),
+            Section("The data, and the model before fitting", shown, figure=self._figure, name="data"),
             Section("What each name was matched to", table=self.matches),
             *(
                 Section(kind.title(), table=self.problem.tables[kind])
@@ -69,9 +74,9 @@ class Setup(Result):
     def _figure(self) -> Any:
         from sbmlkit.output.measurements import measurement_figure
 
-        return measurement_figure(
-            self.tables["simulations"], self.summary["time_unit"], self.summary["units"]
-        )
+        table = self.tables["simulations"]
+        first = table[table["observableId"].factorize()[0] < _MOST_PANELS]
+        return measurement_figure(first, self.summary["time_unit"], self.summary["units"])
 
 
 def init(

@@ -9,6 +9,7 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 
 import sbmlkit
 from sbmlkit import InputError, RunError
@@ -48,6 +49,14 @@ def test_a_fit_on_dask_equals_the_local_one_though_a_worker_is_killed(cluster, t
     assert killed_after[0] < 24
     for name, table in local.tables.items():
         pd.testing.assert_frame_equal(remote.tables[name], table, check_exact=True)
+
+
+def test_an_ensemble_on_a_users_client_equals_the_local_one(cluster):
+    options = {"samples": 260, "segments": 5, "seed": 1}
+
+    remote = sbmlkit.adapt("toy", scheduler=cluster, **options)
+
+    xr.testing.assert_equal(remote.data, sbmlkit.adapt("toy", workers=1, **options).data)
 
 
 def test_a_users_client_gets_a_tasks_error_and_stays_usable(cluster):

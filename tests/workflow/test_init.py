@@ -118,6 +118,19 @@ def test_an_excel_table_goes_through_init_and_fit_on_the_command_line(tmp_path, 
     assert estimates[["k1", "k2"]].tolist() == pytest.approx([0.7, 0.05], rel=1e-4)
 
 
+@pytest.mark.parametrize("layout", ["replicates", "errors"])
+def test_adapt_runs_on_a_new_problem_and_finds_the_drift(layout):
+    times = np.array([0.0, 10, 20, 30, 40])
+    level = 1 + times / 20  # X follows v / k closely, so v triples
+    wide = pd.DataFrame({"time": times, "X rep1": 0.97 * level, "X rep2": level, "X rep3": 1.03 * level})
+    table = wide if layout == "replicates" else pd.DataFrame({"time": times, "X": level, "SD": 0.03 * level})
+    setup = sbmlkit.init("-> X; v\nX -> ; k * X\nv = 20; k = 10", table, estimate=["v"], preequilibrate=True)
+
+    curves = sbmlkit.adapt(setup, samples=20, segments=20, seed=0, workers=1).tables["trajectories"]
+
+    assert curves.query("id == 'v'")["median"].iloc[[0, -1]].tolist() == pytest.approx([10, 30], rel=0.1)
+
+
 def test_only_what_the_data_can_see_is_estimated():
     model = MODEL + "at time > start: A = A + bolus\nstart = 2; bolus = 5; leak = 0\nA -> ; leak * A"
 

@@ -7,13 +7,13 @@ import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 import xarray as xr
 
 import sbmlkit
 
 resource = pytest.importorskip("resource")
-psutil = pytest.importorskip("psutil")
 
 COMMANDS = {
     "fit": ["fit", "cell-cycle", "--starts", "16", "--optimizer", "lm", "--max-iterations", "15"],

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from sbmlkit.problem.draft.remarks import first_few
 from sbmlkit.problem.problem import Observable, Problem
 
+_MOST_SPELLED_OUT = 6
 _FAR_START = 0.2  # of the largest measured value
 _FAR_SIZE = 100.0  # a factor between the model's values and the data's that suggests other units
 
@@ -16,10 +18,14 @@ def mismatches(problem: Problem, simulations: pd.DataFrame) -> Iterator[str]:
     points = len(simulations.drop_duplicates(["observableId", "simulationConditionId", "time"]))
     if len(problem.estimated) >= points:
         yield f"{points} points cannot determine {len(problem.estimated)} parameters. Choose with --estimate."
+    found = {}
     for key, rows in simulations.groupby("observableId", sort=False):
         observable = problem.observables[key]
-        if found := _other_units(problem, observable, rows) or _other_start(problem, observable, rows):
-            yield found
+        if mismatch := _other_units(problem, observable, rows) or _other_start(problem, observable, rows):
+            found[observable.name] = mismatch
+    yield from list(found.values())[:_MOST_SPELLED_OUT]
+    if others := list(found)[_MOST_SPELLED_OUT:]:
+        yield f"These differ from the model in their start or size too: {first_few(others)}."
 
 
 def _other_units(problem: Problem, observable: Observable, rows: pd.DataFrame) -> str:
