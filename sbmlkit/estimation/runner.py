@@ -92,7 +92,7 @@ class Runner:
     def _progress(self, label: str, total: int, todo: int) -> Iterator[Callable[[], None]]:
         if not self.progress:
             yield lambda: None
-        elif sys.stderr.isatty() or "ipykernel" in sys.modules:
+        elif sys.stderr.isatty():
             from rich.console import Console
             from rich.markup import escape
             from rich.progress import Progress
