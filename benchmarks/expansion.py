@@ -50,9 +50,15 @@ def _case(sites: int) -> Case:
         data, names = synthetic_study(sites, seed=2), ("sites", "prior", "inputs", "perturbations")
         for name in names:
             getattr(data, name).to_csv(folder / f"{name}.tsv", sep="\t", index=False, float_format="%.6g")
-        arguments = ["expand", *(f"--{name}={name}.tsv" for name in names), "--seed=0", "--no-exports"]
+        arguments = [
+            "expand",
+            *(f"--{name}={name}.tsv" for name in names),
+            "--seed=0",
+            "--rewirings=0",
+            "--no-exports",
+        ]
         keywords = ", ".join(f"{name}='{name}.tsv'" for name in names)
-        return arguments, f"sbmlkit.expand({keywords}, seed=0, exports=False)"
+        return arguments, f"sbmlkit.expand({keywords}, seed=0, rewirings=0, exports=False)"
 
     return Case("expand", f"{sites:,} sites", prepare)
 

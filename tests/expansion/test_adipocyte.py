@@ -62,7 +62,9 @@ def test_the_fitter_accepts_the_published_single_input_passes(read, stored_curve
     mean, sem = (read("timecourses").pivot(index="site", columns="time", values=v) for v in ("mean", "sem"))
     grid = Grid.through(mean.columns.to_numpy())
     curves = network.rejoined(np.vstack([core, model.filter(like="p_")]), grid.fine)
-    study = Study(grid, curves[: len(core)], mean.to_numpy(), 1 / sem.to_numpy(), np.zeros(len(mean), bool))
+    study = Study(
+        grid, curves[: len(core)], *map(np.ascontiguousarray, (mean, 1 / sem)), np.zeros(len(mean), bool)
+    )
     site, parent = (
         mean.index.get_indexer(pairs["site"]),
         pd.Index([*core.index, *model["site"]]).get_indexer(pairs["source"]),

@@ -61,7 +61,9 @@ def set_up(
         first_phase = measured.sites["responder"].to_numpy()
 
     def by_node(values: np.ndarray) -> np.ndarray:
-        return np.concatenate([np.zeros((len(core.inputs), *values.shape[1:]), values.dtype), values[kept]])
+        # One memory layout, as Numba compiles again for each.
+        of_core = np.zeros((len(core.inputs), *values.shape[1:]), values.dtype)
+        return np.ascontiguousarray(np.concatenate([of_core, values[kept]]))
 
     control = partial(core.curves, core.conditions[0])
     grid = Grid.resolving(measured.times, control)
