@@ -3,6 +3,7 @@
 It needs SBMLKIT_REFERENCE_DATA and takes a few minutes, and longer when AMICI's models are first built.
 """
 
+import logging
 import os
 import subprocess
 import sys
@@ -22,7 +23,7 @@ from sbmlkit.estimation.multistart import Search
 from sbmlkit.estimation.objective import Objective
 from sbmlkit.output.petab import petab_files
 
-STARTS = 100
+STARTS = 50
 BOEHM_BEST = 138.222
 
 FIRST_GRADIENT = """
@@ -124,32 +125,41 @@ def start_up_rows(files):
     ]
 
 
+def amici_starts(file, optimizer):
+    problem, search = amici_problem(file), Search(Reduced(Objective(sbmlkit.load(file))), seed=0)
+    return [optimizer.minimize(problem, search.start_point(index), "0").fval for index in range(STARTS)]
+
+
+def our_starts(file, closed_form):
+    fitted = sbmlkit.fit(file, starts=STARTS, nominal=False, closed_form=closed_form, seed=0, workers=1)
+    return fitted.starts["cost"]
+
+
+def timed_starts(job, *arguments):
+    """The time of all starts, and how they did."""
+    start = time.process_time()
+    costs = np.array(job(*arguments), dtype=float)
+    outcome = f"{np.sum(costs < BOEHM_BEST + 0.01)} reach {BOEHM_BEST}, best {np.nanmin(costs):.3f}"
+    return time.process_time() - start, outcome
+
+
 def boehm_rows(file):
-    """The same Fides, settings and starts. A time is the whole run's, over its number of successes."""
-    theirs, search = amici_problem(file), Search(Reduced(Objective(sbmlkit.load(file))), seed=0)
-    start, costs = time.process_time(), []
-    for index in range(STARTS):
-        costs.append(fides_optimizer().minimize(theirs, search.start_point(index), "0").fval)
-    their_time, their_hits = time.process_time() - start, np.sum(np.array(costs) < BOEHM_BEST + 0.01)
-    rows = []
-    for closed_form in (True, False):
-        start = time.process_time()
-        fitted = sbmlkit.fit(file, starts=STARTS, nominal=False, closed_form=closed_form, seed=0, workers=1)
-        our_time, hits = time.process_time() - start, (fitted.starts["cost"] < BOEHM_BEST + 0.01).sum()
-        job = f"Boehm from {STARTS} random starts" + ("" if closed_form else ", no closed form")
-        note = f"{hits} starts reach {BOEHM_BEST} in {our_time:.1f} s "
-        note += f"(AMICI: {their_hits} in {their_time:.1f} s)"
-        rows.append(
-            Row(
-                f"{job}, for each that reaches the best",
-                our_time / hits,
-                "AMICI",
-                their_time / their_hits,
-                2,
-                note,
-            )
-        )
-    return rows
+    """From the same starts. AMICI's Fisher matrix has half the curvature in the noise levels, so it also gets
+    pyPESTO's default settings, which switch to BFGS updates."""
+    from pypesto.optimize import FidesOptimizer
+
+    same = timed_starts(amici_starts, file, fides_optimizer())
+    default = timed_starts(amici_starts, file, FidesOptimizer(verbose=logging.CRITICAL))
+    ours, plain = timed_starts(our_starts, file, True), timed_starts(our_starts, file, False)
+    pairs = {
+        "same Fides settings": (ours, same),
+        "no closed form": (plain, same),
+        "its default Fides": (ours, default),
+    }
+    return [
+        Row(f"Boehm from {STARTS} random starts, {name}", a[0], "AMICI", b[0], 2, f"{a[1]} (AMICI: {b[1]})")
+        for name, (a, b) in pairs.items()
+    ]
 
 
 def run():

@@ -136,7 +136,7 @@ def with_parameters(problem: Problem, parameters: TableSource | Mapping[str, flo
 
 
 def _log_prior(problem: Problem) -> float:
-    """As PEtab v2 has it, a parameter without a prior is uniform between its bounds. In v1 it adds nothing."""
+    """In PEtab v2 a parameter without a prior is uniform between its bounds. In v1 it adds nothing."""
     estimated = [problem.parameters[name] for name in problem.estimated]
     space = Space(estimated)
     x = space.to_scale(np.array([[parameter.nominal for parameter in estimated]]))

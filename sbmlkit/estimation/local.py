@@ -4,7 +4,6 @@ import logging
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -126,17 +125,18 @@ def _by_levenberg_marquardt(cost: _Watched, tolerance: float, max_iterations: in
 
     # Damping all variables alike stalls if their sizes differ much. Damping each by its curvature stalls if
     # one has none. So they take turns, until neither gains.
-    x, value, last_converged = cost.start[None], np.inf, False
-    for own_damping in cycle((False, True)):
-        if (left := max_iterations - cost.evaluations) < 0:
+    x, value, last_converged = cost.start[None], cost(cost.start)[0], False
+    for turn in range(max_iterations):
+        if np.isinf(value) or (left := max_iterations - cost.evaluations) < 0:
             break
+        own_damping = turn % 2 == 1
         found = minimize_batch(
-            evaluate, x, cost.lower, cost.upper, tolerance=tolerance, scale_damping=own_damping, damping=1e-6,
-            max_iterations=min(left + 1, 15 if own_damping else 60), max_step=np.inf if own_damping else 2.0,
+            evaluate, x, cost.lower, cost.upper, tolerance=tolerance / (1 + abs(value)), damping=1e-6,
+            scale_damping=own_damping, max_step=np.inf if own_damping else 2.0,
+            max_iterations=min(left + 1, 15 if own_damping else 60),
         )  # fmt: skip
-        x, before, value = found.x, value, found.cost[0]
-        small_gain = before - value <= 10 * tolerance * (1 + abs(value))
-        if np.isinf(value) or (small_gain and (last_converged or found.converged[0])):
+        x, gain, value = found.x, value - found.cost[0], found.cost[0]
+        if turn > 0 and gain <= 10 * tolerance and (last_converged or found.converged[0]):
             return True, "Converged."
         last_converged = found.converged[0]
     return False, "Reached maximum number of allowed iterations."

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from scipy.special import ndtri
@@ -17,7 +18,7 @@ def residual_figure(simulations: pd.DataFrame, time_unit: str) -> Figure:
     codes, names = rows["observableId"].factorize()
     figure, (by_time, by_observable, by_rank) = new_figure(3, size=(3.6, 2.9))
     style: dict[str, Any] = {"s": 12 if len(rows) < 1000 else 3, "alpha": 0.75, "linewidths": 0}
-    colours = np.array(COLOURS)[codes % len(COLOURS)]
+    colours = to_rgba_array(COLOURS)[codes % len(COLOURS)]
     by_time.scatter(rows["time"][timed], residuals[timed], c=colours[timed], **style)
     by_time.set(xlabel=with_unit("time", time_unit), ylabel="residual (noise levels)")
     by_time.axhline(0, color="grey", linewidth=0.7)

@@ -5,7 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from sbmlkit.output.figures import COLOURS, new_figure, with_unit
 
@@ -21,7 +24,7 @@ def measurement_figure(table: pd.DataFrame, time_unit: str, units: Mapping[str, 
     figure, panels = new_figure(min(len(groups), MOST_PANELS))
     for axes, (name, rows) in zip(panels, groups, strict=False):
         # Steady states and dose responses have no time course, so they are drawn by experiment.
-        if rows.groupby("experiment")["time"].nunique().max() > 1 and np.isfinite(rows["time"]).all():
+        if rows.groupby("experiment")["time"].nunique().median() > 1 and np.isfinite(rows["time"]).all():
             _draw_by_time(axes, rows)
             axes.set_xlabel(with_unit("time", time_unit))
         else:
@@ -50,13 +53,19 @@ def _has_fewer_data_sets(table: pd.DataFrame) -> bool:
 
 
 def _draw_by_time(axes: Axes, rows: pd.DataFrame) -> None:
-    experiments = rows.sort_values("time", kind="stable").groupby("experiment", sort=False)
-    for k, (experiment, part) in enumerate(experiments):
-        colour, marker = COLOURS[k % len(COLOURS)], "_" if len(part) < 3 else ""
-        axes.plot(part["time"], part["measurement"], "o", color=colour, markersize=3)
-        axes.plot(part["time"], part["simulation"], color=colour, marker=marker, label=f" {experiment}"[-28:])
-    if 1 < len(experiments) <= 6:
-        axes.legend(fontsize=6, frameon=False)
+    """All experiments are one collection, as a line for each would take seconds in a large problem."""
+    codes, names = rows["experiment"].factorize()
+    time, measured, simulated = rows[["time", "measurement", "simulation"]].to_numpy(dtype=float).T
+    palette, order, counts = to_rgba_array(COLOURS), np.lexsort([time, codes]), np.bincount(codes)
+    colours, short = palette[codes % len(palette)], counts[codes] < 3
+    lines = np.split(np.column_stack([time, simulated])[order], np.cumsum(counts)[:-1])
+    axes.add_collection(LineCollection(lines, colors=palette))
+    axes.scatter(time, measured, s=11, c=colours, linewidths=0)
+    if short.any():
+        axes.scatter(time[short], simulated[short], c=colours[short], marker="_")
+    if 1 < len(names) <= 6:
+        handles = [Line2D([], [], color=colour) for colour in COLOURS[: len(names)]]
+        axes.legend(handles, [f" {name[-28:]}" for name in names], fontsize=6, frameon=False)
 
 
 def _draw_by_experiment(axes: Axes, rows: pd.DataFrame) -> None:
