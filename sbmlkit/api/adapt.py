@@ -146,7 +146,7 @@ def adapt(
         for study, own in zip(studies, gene_sets, strict=True)
     ]
     for ensemble in ensembles:
-        Baseline(ensemble.study, ensemble.accuracy).check_runs()
+        Baseline(ensemble.study, ensemble.accuracy).runnable_point()
 
     times = np.unique(np.concatenate([study.grid for study in studies]))
     file = TrajectoryFile([study.experiment for study in studies], samples, times, quantities, CHUNK)
@@ -163,6 +163,11 @@ def adapt(
     ):
         notes.append(
             f"Points without replicates have the nominal values of {', '.join(assumed)} as their noise. Fit those first."
+        )
+    if (moved := tables["members"]["start_moved"].mean()) > 0.05:
+        notes.append(
+            f"{moved:.0%} of the random starts led to no baseline near the data, and were moved toward one that does. "
+            "Bands are therefore narrower than the bounds allow. Give bounds or priors within which the model runs."
         )
     if missing := int(problem.measurements["value"].isna().sum()):
         notes.append(f"{missing} rows of the measurement table have no value.")

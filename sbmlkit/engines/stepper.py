@@ -1,5 +1,6 @@
 """Advancing members through switches and events, or to steady state, on either engine."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -131,7 +132,9 @@ class Stepper:
         members = np.flatnonzero(batch.alive)
         while len(members):
             before, part = batch[members], batch[members]
-            self.advance(part, origin[members] + span, origin[members] + 10 * span, accuracy, share=share)
+            # Rounding in a stiff model limits the step at a tight tolerance, and the end does not need one.
+            late = replace(accuracy, relative=max(accuracy.relative, min(1e-13 * span, 1e-6)))
+            self.advance(part, origin[members] + span, origin[members] + 10 * span, late, share=share)
             span *= 10
             size = np.abs(part.values[:, :states]) + accuracy.floor * self.scale(part)[:, None]
             change = np.abs(part.values - before.values)[:, :states] / size

@@ -3,7 +3,15 @@
 import numpy as np
 import pytest
 import roadrunner
-from drifting_pathways import BRANCHED, TRUTH, branched_outputs, branched_problem, fold_at, problem_of
+from drifting_pathways import (
+    BRANCHED,
+    TRUTH,
+    branched_outputs,
+    branched_problem,
+    chain_problem,
+    fold_at,
+    problem_of,
+)
 
 import sbmlkit
 
@@ -94,3 +102,12 @@ def test_plain_roadrunner_replays_an_exported_member():
         np.testing.assert_allclose(replayed[:, column], result.accepted(name).sel(sample=member), rtol=1e-4)
     scored = sbmlkit.simulate(result.member_problem(member))
     assert scored.chi2 == pytest.approx(result.members["chi2"][member], rel=1e-2)
+
+
+def test_members_are_found_where_most_random_starts_have_no_steady_state():
+    result = sbmlkit.adapt(chain_problem(8), samples=20, **QUICK)
+
+    assert result.members["start_moved"].mean() > 0.5
+    assert result.summary["failed"] <= 1
+    assert result.summary["accepted"] >= 10
+    assert result.drift["id"].iloc[0] == "V3"

@@ -7,11 +7,13 @@ open therefore keeps the prior's spread, and the spread is a stated assumption.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+from scipy.special import chdtri
 
 from sbmlkit.engines.protocol import Accuracy
-from sbmlkit.errors import InputError
+from sbmlkit.errors import InputError, require
 from sbmlkit.estimation.solver import Minimize, least_squares_terms
 from sbmlkit.estimation.space import typical_sizes
 from sbmlkit.methods.adapt.study import Study
@@ -19,6 +21,7 @@ from sbmlkit.methods.adapt.whole_course import Goal, WholeCourse
 
 _PULLS = (1e3, 30.0, 1.0)  # times the prior's precision
 _ATTEMPTS = 10
+_SHARES_OF_START = (0.5, 0.25, 0.1, 0.0)
 _SCATTER_DRAWS = 50  # a member starts from one of the best tenth of these
 # A steady state is the same however roughly the way to it is followed.
 _ROUGH = Accuracy(1e-3, sensitivity_factor=100, max_steps=2000)
@@ -35,6 +38,7 @@ class Baseline:
         )
         steady = study.equilibrates and measured[0] == 0
         self._steps = [0] if steady else [0, int(measured[measured > 0][0])]
+        self._weights = study.weights[self._steps].ravel()
         space = study.space
         low, middle, high = space.starts_at(np.tile([[0.16], [0.5], [0.84]], len(space)))
         sizes = np.where(space.logarithmic, 1.0, typical_sizes(space.parameters, middle))
@@ -51,77 +55,83 @@ class Baseline:
     def draw_starts(
         self, generators: Sequence[np.random.Generator], curves: np.ndarray, scatter: bool
     ) -> np.ndarray:
-        """Random points at which the model can be run, as far as some attempts find one."""
-        space = self._study.space
-        starts, missing = np.empty((len(generators), len(space))), np.arange(len(generators))
-        for _ in range(_ATTEMPTS):
-            count = _SCATTER_DRAWS if scatter else 1
-            quantiles = np.concatenate([generators[member].random((count, len(space))) for member in missing])
-            points = space.starts_at(quantiles)
-            if scatter:
-                points = np.where(
-                    self.informed, points, space.lower + quantiles * (space.upper - space.lower)
-                )
-            outputs = self._outputs(points, sensitive=False)[0]
-            targets, weights = (np.repeat(part[missing], count, axis=0) for part in self._data(curves))
+        space, count = self._study.space, _SCATTER_DRAWS if scatter else 1
+        quantiles = np.concatenate([generator.random((count, len(space))) for generator in generators])
+        points = space.starts_at(quantiles)
+        if not scatter:
+            return points
+        require(
+            np.isfinite(space.upper - space.lower)[~self.informed].all(),
+            "A scatter search needs finite bounds.",
+        )
+        points = np.where(self.informed, points, space.lower + quantiles * (space.upper - space.lower))
+        costs = self._misfit(points, np.repeat(self._targets(curves), count, axis=0)).reshape(-1, count)
+        chosen = np.argsort(costs, axis=1, kind="stable")[:, : count // 10].min(axis=1)
+        return points[np.arange(len(generators)) * count + chosen]
+
+    def fit(
+        self, starts: np.ndarray, curves: np.ndarray, minimize: Minimize
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The baselines, and whether each member's start had to be moved.
+
+        From many random starts a nonlinear model has no steady state, or none near the data. Such a start is
+        moved toward a fit to the means, no further than it needs.
+        """
+        study, targets, anchors = self._study, self._targets(curves), starts.copy()
+        x = self._descend(anchors, targets, minimize)
+        poor = 2 * chdtri(max(np.count_nonzero(self._weights), 1), 1e-3)
+        misfit = self._misfit(x, targets)
+        if (misfit > poor).any():
+            means = [
+                np.interp(study.grid[step], s.times, s.mean) for step in self._steps for s in study.series
+            ]
+            centre = self._descend(self.runnable_point()[None], np.array([means]), minimize)
+            poor += self._misfit(centre, np.array([means]))[0]
+            for share in _SHARES_OF_START:
+                if len(rows := np.flatnonzero(misfit > poor)):
+                    anchors[rows] = centre + share * (starts[rows] - centre)
+                    x[rows] = self._descend(anchors[rows], targets[rows], minimize)
+                    misfit[rows] = self._misfit(x[rows], targets[rows])
+        holds_some = len(study.space) > len(study.drifting)
+        if holds_some and (study.unfollowed_points or not study.equilibrates):
+            x = self._refit_to_all_times(x, anchors, curves, minimize)
+        return x, (anchors != starts).any(axis=1)
+
+    def _descend(self, anchors: np.ndarray, targets: np.ndarray, minimize: Minimize) -> np.ndarray:
+        space, scaled_anchors = self._study.space, anchors / self.spread
+
+        def evaluate(
+            pull: float, in_logs: np.ndarray, scaled: np.ndarray, members: np.ndarray
+        ) -> tuple[np.ndarray, ...]:
+            (outputs, slopes), target = self._outputs(scaled * self.spread), targets[members]
             with np.errstate(all="ignore"):
-                costs = np.nan_to_num(
-                    (((outputs - targets) * weights) ** 2).sum(axis=1), nan=np.inf, posinf=np.inf
+                misfit = np.where(in_logs[members], target * np.log(outputs / target), outputs - target)
+                stretch = np.where(in_logs[members], target / outputs, 1.0) * self._weights
+                cost, gradient, hessian = least_squares_terms(
+                    misfit * self._weights, slopes * stretch[:, :, None] * self.spread
                 )
-            costs = costs.reshape(-1, count)
-            chosen = np.argsort(costs, axis=1, kind="stable")[:, : max(count // 10, 1)].min(axis=1)
-            starts[missing] = points[np.arange(len(missing)) * count + chosen]
-            missing = missing[np.isinf(costs[np.arange(len(missing)), chosen])]
-            if not len(missing):
-                break
-        return starts
-
-    def fit(self, starts: np.ndarray, curves: np.ndarray, minimize: Minimize) -> np.ndarray:
-        space, (targets, weights) = self._study.space, self._data(curves)
-        positive = np.tile([series.positive for series in self._study.series], len(self._steps))
-        # Far from the data, positive outputs are much nearer to linear in logarithms.
-        far = positive & (self._outputs(starts, sensitive=False)[0] > 0)
-        x = starts
-        for pull, logarithmic in [*((pull, far) for pull in _PULLS), (_PULLS[-1], np.zeros_like(far))]:
-
-            def evaluate(
-                scaled: np.ndarray,
-                members: np.ndarray,
-                pull: float = pull,
-                logarithmic: np.ndarray = logarithmic,
-            ) -> tuple[np.ndarray, ...]:
-                outputs, slopes = self._outputs(scaled * self.spread)
-                target, in_logs = targets[members], logarithmic[members]
-                with np.errstate(all="ignore"):
-                    misfit = np.where(in_logs, target * np.log(outputs / target), outputs - target)
-                    stretch = np.where(in_logs, target / outputs, 1.0) * weights[members]
-                    cost, gradient, hessian = least_squares_terms(
-                        misfit * weights[members], slopes * stretch[:, :, None] * self.spread
-                    )
-                away = scaled - starts[members] / self.spread
-                return (
-                    cost + pull * (away**2).sum(axis=1),
-                    gradient + 2 * pull * away,
-                    hessian + 2 * pull * np.eye(len(space)),
-                )
-
-            bounds = space.lower / self.spread, space.upper / self.spread
-            tolerance = 1e-4 if pull == _PULLS[-1] else 1e-2
-            solution = minimize(
-                evaluate,
-                x / self.spread,
-                *bounds,
-                tolerance=tolerance,
-                max_step=1.0,
-                damping=1e-6,
-                scale_damping=False,
-                max_iterations=60,
+            away = scaled - scaled_anchors[members]
+            return (
+                cost + pull * (away**2).sum(axis=1),
+                gradient + 2 * pull * away,
+                hessian + 2 * pull * np.eye(len(space)),
             )
-            x = solution.x * self.spread
-        holds_some = len(space) > len(self._study.drifting)
-        if holds_some and (self._study.unfollowed_points or not self._study.equilibrates):
-            return self._refit_to_all_times(x, starts, curves, minimize)
-        return x
+
+        # Far from the data, positive outputs are much nearer to linear in logarithms.
+        positive = np.tile([series.positive for series in self._study.series], len(self._steps))
+        far, x = positive & (self._outputs(anchors, sensitive=False)[0] > 0), scaled_anchors
+        for pull, in_logs in [*((pull, far) for pull in _PULLS), (_PULLS[-1], np.zeros_like(far))]:
+            x = minimize(
+                partial(evaluate, pull, in_logs), x, space.lower / self.spread, space.upper / self.spread,
+                tolerance=1e-4 if pull == _PULLS[-1] else 1e-2, max_step=1.0, damping=1e-6, scale_damping=False,
+                max_iterations=60,
+            ).x  # fmt: skip
+        return x * self.spread
+
+    def _misfit(self, x: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        with np.errstate(all="ignore"):
+            chi2 = (((self._outputs(x, sensitive=False)[0] - targets) * self._weights) ** 2).sum(axis=1)
+        return np.where(np.isnan(chi2), np.inf, chi2)
 
     def _refit_to_all_times(
         self, x: np.ndarray, starts: np.ndarray, curves: np.ndarray, minimize: Minimize
@@ -140,8 +150,8 @@ class Baseline:
         )
         return course.baseline_of(np.array([fit.x for fit in fits]))
 
-    def check_runs(self) -> None:
-        """Raise, before any long run, if neither the nominal values nor any random start can be run."""
+    def runnable_point(self) -> np.ndarray:
+        """The nominal values, or else a random start, at which the model can be run. Raises if there is none."""
         space = self._study.space
         points = space.starts_at(np.random.default_rng(0).random((_ATTEMPTS, len(space))))
         nominal = space.to_scale(np.array([parameter.nominal for parameter in space.parameters]))
@@ -150,15 +160,14 @@ class Baseline:
             table, seeds = self._study.table_at(point[None])
             failures.append(self._study.begin(table, seeds[:, :, :0], self._accuracy).failures[0])
             if not failures[-1]:
-                return
+                return point
         raise InputError(
             f"Experiment {self._study.experiment!r} has no baseline at the nominal values or at {_ATTEMPTS} random ones: "
             f"{failures[0]}. Correct the model, or remove the pre-equilibration to start from its initial values."
         )
 
-    def _data(self, curves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        targets = np.hstack(list(curves[self._steps]))
-        return targets, np.broadcast_to(self._study.weights[self._steps].ravel(), targets.shape)
+    def _targets(self, curves: np.ndarray) -> np.ndarray:
+        return np.hstack(list(curves[self._steps]))
 
     def _outputs(self, x: np.ndarray, sensitive: bool = True) -> tuple[np.ndarray, np.ndarray]:
         study = self._study
@@ -178,7 +187,7 @@ class Baseline:
                 )
             parts.append(study.observe.push(batch, table, seeds, end))
         outputs, slopes = (np.concatenate(part, axis=1) for part in zip(*parts, strict=True))
-        unmeasured = study.weights[self._steps].ravel() == 0
+        unmeasured = self._weights == 0
         outputs[:, unmeasured], slopes[:, unmeasured] = 0, 0
         outputs[~batch.alive] = np.nan
         return outputs, slopes / sizes[:, None] if sensitive else slopes

@@ -44,15 +44,15 @@ class Ensemble:
     def gene_curves(self, members: range) -> np.ndarray:
         return draw_curves(self.genes.series, self.study.grid, self.generators(members, _GENES))[0]
 
-    def baselines(self, members: range) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The members' curves through the data, their random starts, and their fitted baselines."""
+    def baselines(self, members: range) -> tuple[np.ndarray, ...]:
+        """The members' curves, random starts and fitted baselines, and which starts had to be moved."""
         curves = draw_curves(self.study.series, self.study.grid, self.generators(members, _DATA))[0]
         baseline = Baseline(self.study, self.accuracy)
         starts = baseline.draw_starts(self.generators(members, _STARTS), curves, self.scatter)
-        return curves, starts, baseline.fit(starts, curves, self.minimize)
+        return curves, starts, *baseline.fit(starts, curves, self.minimize)
 
     def fit(self, members: range) -> Arrays:
-        study, (curves, starts, fitted) = self.study, self.baselines(members)
+        study, (curves, starts, fitted, moved) = self.study, self.baselines(members)
         table, seeds = study.table_at(fitted)
         batch = study.begin(
             table,
@@ -72,6 +72,7 @@ class Ensemble:
         )
         return {
             "start": starts,
+            "start_moved": moved,
             "baseline": fitted,
             "initial": initial,
             "changing": course.changing.transpose(1, 0, 2).astype(np.float32),

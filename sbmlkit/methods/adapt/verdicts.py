@@ -38,6 +38,7 @@ def judge_members(study: Study, members: Arrays) -> pd.DataFrame:
             "outcome": np.select([failed, rejected], ["failed", "rejected"], "accepted"),
             "cause": np.where(rejected, names[first], members["failure"]),
             "time": np.where(rejected, times[first], members["failure_time"]),
+            "start_moved": members["start_moved"],
             "chi2": (members["deviations"] ** 2).sum(axis=1),
             **dict(
                 zip(
