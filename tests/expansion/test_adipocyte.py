@@ -63,7 +63,10 @@ def test_the_fitter_accepts_the_published_single_input_passes(read, stored_curve
     grid = Grid.through(mean.columns.to_numpy())
     curves = network.rejoined(np.vstack([core, model.filter(like="p_")]), grid.fine)
     study = Study(
-        grid, curves[: len(core)], *map(np.ascontiguousarray, (mean, 1 / sem)), np.zeros(len(mean), bool)
+        grid,
+        curves[: len(core)],
+        *(np.array(table, order="C") for table in (mean, 1 / sem)),
+        np.zeros(len(mean), bool),
     )
     site, parent = (
         mean.index.get_indexer(pairs["site"]),
