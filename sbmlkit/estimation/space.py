@@ -34,7 +34,7 @@ class Space:
             for name, slope in zip(self.ids, slopes, strict=True)
         ]
         columns = np.flatnonzero(self._with_prior)
-        for column in columns if rounding else ():
+        for column in columns.tolist() if rounding else ():
             for kink in (node for node in in_order([terms[column]]) if node.op == "abs"):
                 name, prior = self.ids[column], parameters[column].prior
                 width = prior.arguments[1] if prior else 1
