@@ -62,6 +62,12 @@ def lipoprotein(saved, out):
     return sbmlkit.lipoprotein(table, clusters, chains=2, draws=100, folds=0, out=out, **SERIAL)
 
 
+def own_cost(saved):
+    problem = saved("fit")[0].problem
+    data = problem.measurements["value"].to_numpy()
+    return problem, lambda y: sbmlkit.Residuals((y - data) / 0.2, outputs={MARKUP: y[1], MATHS: y[2]})
+
+
 MAKERS = {
     "init": init,
     "simulate": lambda saved, out: sbmlkit.simulate(saved("init")[0], out=out),
@@ -69,6 +75,8 @@ MAKERS = {
     "fit": lambda saved, out: sbmlkit.fit(saved("init")[0], starts=2, optimizer="lm", out=out, **SERIAL),
     "bounds": lambda saved, out: sbmlkit.bounds(saved("fit")[0], out=out, **SERIAL),
     "adapt": lambda saved, out: sbmlkit.adapt(saved("init")[0], samples=8, segments=20, out=out, **SERIAL),
+    "fit_residuals": lambda saved, out: sbmlkit.fit_residuals(*own_cost(saved), out=out, **SERIAL),
+    "bound_residuals": lambda saved, out: sbmlkit.bound_residuals(*own_cost(saved), out=out, workers=1),
     "expand": expand,
     "deconvolve": deconvolve,
     "lipoprotein": lipoprotein,

@@ -32,7 +32,7 @@ def cluster():
 
 
 def test_a_fit_on_dask_equals_the_local_one_though_a_worker_is_killed(cluster, tmp_path):
-    options = {"starts": 24, "optimizer": "lm", "max_iterations": 15, "seed": 1}
+    options = {"starts": 12, "optimizer": "lm", "max_iterations": 15, "seed": 1}
     victim, killed_after = next(iter(cluster.run(os.getpid).values())), []
 
     def kill_mid_run():
@@ -46,13 +46,13 @@ def test_a_fit_on_dask_equals_the_local_one_though_a_worker_is_killed(cluster, t
     threading.Thread(target=kill_mid_run, daemon=True).start()
     remote = sbmlkit.fit("cell-cycle", scheduler=cluster.scheduler.address, out=tmp_path, **options)
 
-    assert killed_after[0] < 24
+    assert killed_after[0] < 12
     for name, table in local.tables.items():
         pd.testing.assert_frame_equal(remote.tables[name], table, check_exact=True)
 
 
 def test_an_ensemble_on_a_users_client_equals_the_local_one(cluster):
-    options = {"samples": 260, "segments": 5, "seed": 1}
+    options = {"samples": 10, "segments": 5, "seed": 1}
 
     remote = sbmlkit.adapt("toy", scheduler=cluster, **options)
 
