@@ -2,6 +2,7 @@
 
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -80,22 +81,19 @@ def theirs(ensemble, members):
 
 
 def run():
+    hepalip2 = ensemble_of(sbmlkit.load("hepalip2"))
+    jobs = {
+        "HepaLip2, no genes": replace(hepalip2, follows_genes=False),
+        "HepaLip2 with genes": hepalip2,
+        "a nonlinear chain of 32 states": ensemble_of(chain_problem(32)),
+    }
     rows = []
-    for job, problem in {
-        "HepaLip2": sbmlkit.load("hepalip2"),
-        "a nonlinear chain of 32 states": chain_problem(32),
-    }.items():
-        ensemble = ensemble_of(problem)
+    for job, ensemble in jobs.items():
         seconds, members = ours(ensemble)
-        alternative = "RoadRunner with SciPy, finite differences"
+        note = "theirs: 20 segments × 10, without baseline or gene terms"
         rows.append(
             Row(
-                f"ADAPT, one member of {job}",
-                seconds,
-                alternative,
-                theirs(ensemble, members),
-                200,
-                "their 20 segments × 10",
+                f"ADAPT member: {job}", seconds, "RoadRunner with SciPy", theirs(ensemble, members), 200, note
             )
         )
     return rows

@@ -88,7 +88,7 @@ class ByHand:
             (values, sorted({end - start, *(minutes[(start < minutes) & (minutes < end)] - start)}))
             for values, start, end in zip(inputs, starts, [*starts[1:], minutes.max()], strict=True)
         ]
-        rest = tuple(row[["rest", "ins", "t2d", "in_vivo"]])
+        rest = tuple(row[["rest", "ins_start", "t2d_start", "in_vivo"]])
         return rest, {self.species.index(key): value for key, value in changes.items()}, segments
 
 

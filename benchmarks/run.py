@@ -7,7 +7,6 @@ python benchmarks/run.py adapt --part ratios   # one feature, beside its alterna
 import argparse
 import importlib
 import os
-import subprocess
 import sys
 import tempfile
 import time

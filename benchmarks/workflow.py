@@ -41,23 +41,7 @@ def amici_llh(problem):
     objective.amici_solver.set_relative_tolerance(1e-11)
     objective.amici_solver.set_absolute_tolerance(1e-14)
     objective.amici_solver.set_max_steps(10**6)
-    x = np.array(theirs.x_nominal_scaled)
-    plain = objective(x, return_dict=True)
-    if not _supply_starts(objective, plain["rdatas"], theirs.condition_df):
-        return -plain["fval"]
-    print(f"AMICI ignores some conditions' start values, and gives {-plain['fval']:.6f}. With them:")
-    return -objective(x)
-
-
-def _supply_starts(objective, runs, conditions):
-    """AMICI 1.0 makes a parameter that events change a state, and then ignores a condition's value for it."""
-    states, supplied = list(objective.amici_model.get_state_ids()), False
-    for data, run in zip(objective.edatas, runs, strict=True):
-        stated = conditions.reindex(index=[data.id], columns=states).apply(pd.to_numeric, errors="coerce")
-        start = np.where(stated.isna(), run.x0, stated)[0]
-        if not np.array_equal(start, run.x0):
-            data.x0, supplied = start.tolist(), True
-    return supplied
+    return -objective(np.array(theirs.x_nominal_scaled))
 
 
 def compare_with_amici(names):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sbmlkit.datasets.download import RemoteFile
+from sbmlkit.errors import InputError
 
 CREDIT = (
     "Measurements: Humphrey SJ et al., Cell Metab 17, 1009-1020 (2013). Prior: OmniPath, Türei D et al., "
@@ -52,7 +53,10 @@ def files() -> list[RemoteFile]:
 
 def convert(paths: Mapping[str, Path]) -> dict[str, pd.DataFrame]:
     """Return `sites`, `prior` and `perturbations` as `expand` reads them, and the published result."""
-    from matio import load_from_mat
+    try:
+        from matio import load_from_mat
+    except ImportError:
+        raise InputError("Converting humphrey2013 needs the package mat-io: pip install mat-io.") from None
 
     results = load_from_mat(str(paths[_RESULTS]), variable_names=_VARIABLES)
     measured = results["expData"][_text(results["expData"]["Source"]) != "Start"]

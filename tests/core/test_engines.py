@@ -273,3 +273,14 @@ def test_auto_takes_roadrunner_for_what_the_compiled_engine_declines_by_name():
     assert (course.attrs["engine"], course["x"].iloc[0]) == ("roadrunner", pytest.approx(0.25))
     with pytest.raises(sbmlkit.InputError, match="event 'refill' is triggered by a state"):
         sbmlkit.timecourse(model, [2.25], "compiled")
+
+
+@both_engines
+def test_a_condition_can_set_an_id_that_only_an_observable_uses(engine):
+    conditions = {"a": {"gain": 2}, "b": {"gain": "k"}}
+
+    result = sbmlkit.simulate(
+        problem_of("x' = k; x = 0; k = 1", {"k": 3}, "gain * x", [1], conditions), engine=engine
+    )
+
+    np.testing.assert_allclose(result["simulation"], [6, 9])

@@ -22,10 +22,10 @@ def evaluate(function: int, count: int, system: System, work: Workspace, time: f
     point, rates = work.point, work.rates
     while True:
         call_model(function, time, point, rates)
-        total = 0.0
+        finite = True
         for i in range(count):
-            total += rates[i]
-        if total - total == 0:
+            finite &= abs(rates[i]) < np.inf
+        if finite:
             return True
         # A state that rounding took below zero has no fractional power, so it is put back at zero.
         clipped, total = False, 0.0
@@ -78,7 +78,7 @@ def solve_states(
         for i in range(states):
             point[i] += correction[i]
             total += correction[i]
-            size = max(size, abs(correction[i]) * work.weights[i])
+            size = larger(size, abs(correction[i]) * work.weights[i])
         if total - total != 0 or size > previous:
             break
         if size <= _NEWTON_TOLERANCE * (1.0 if iteration else 0.01):
@@ -104,10 +104,13 @@ def lagrange_weights(work: Workspace, count: int, time: float) -> None:
 def combine(work: Workspace, count: int, target: int, offset: int, length: int) -> None:
     """Write a part of the last `count` steps, weighted by work.coefficients, to history[target:]."""
     history = work.history
-    for lane in range(offset, offset + length, LANES):
-        set_lanes(history, target + lane, work.coefficients[0], work.slots[0] + lane)
-        for j in range(1, count):
-            add_lanes(history, target + lane, work.coefficients[j], work.slots[j] + lane)
+    for j in range(count):
+        weight, source = work.coefficients[j], work.slots[j]
+        for lane in range(offset, offset + length, LANES):
+            if j:
+                add_lanes(history, target + lane, weight, source + lane)
+            else:
+                set_lanes(history, target + lane, weight, source + lane)
 
 
 @lean_inner_kernel
@@ -150,48 +153,57 @@ def extend_differences(system: System, work: Workspace, known: int, width: int, 
 
 
 @lean_inner_kernel
-def estimate_errors(
-    system: System, work: Workspace, order: int, known: int, width: int, horizon: float
-) -> None:
+def larger(a: float, b: float) -> float:
+    """One instruction, where `max` also tests for NaN."""
+    return b if b > a else a
+
+
+@lean_inner_kernel
+def prepare_fading(system: System, work: Workspace, horizon: float) -> bool:
+    """(I - J horizon / 2)^-2 stands in for exp(J horizon). False if something grows instead of fading."""
+    factorise(system.plan, work.rates, system.states, len(system.jacobian_pattern), horizon / 2, work.fading)
+    fades = True
+    for i in range(system.states):
+        fades &= 0 < work.fading[system.plan.diagonal[i]] < 1.2
+    return fades
+
+
+@lean_inner_kernel
+def estimate_errors(system: System, work: Workspace, order: int, known: int, fades: bool) -> None:
     """Fill work.errors with the new step's error, in tolerances, at one order less, this one and one more.
 
-    With a `horizon`, only what is left of an error after that time counts. Fast transients then need not
-    be followed closely.
+    If errors `fade`, only what is left of them at the end counts, so fast transients need not be followed closely.
     """
-    states, history, errors = system.states, work.history, work.errors
-    scratch = np.uint64(SLOTS * states * width)
-    for i in range(states):
-        for k in range(3):
-            row = np.uint64(min(order + k, known))
-            history[scratch + np.uint64(i * LANES + k)] = work.trial_differences[row, i]
-            history[scratch + np.uint64(i * LANES + k + 3)] = work.trial_differences[
-                row, np.uint64(states + i)
-            ]
-        history[scratch + np.uint64(i * LANES + 6)] = history[scratch + np.uint64(i * LANES + 7)] = 0.0
-    fades = horizon > 0
-    if fades:
-        factorise(system.plan, work.rates, states, len(system.jacobian_pattern), horizon / 2, work.factors)
+    states, block, errors = system.states, work.error_block, work.errors
+    total = 0.0
+    for k in range(3):
+        row = work.trial_differences[min(order + k, known)]
         for i in range(states):
-            fades &= 0 < work.factors[system.plan.diagonal[i]] < 1.2  # otherwise something grows
-    errors[0] = errors[1] = errors[2] = total = 0.0
+            block[i * LANES + k], block[i * LANES + k + 3] = row[i], row[np.uint64(states + i)]
+        errors[k] = 0.0
     for faded in range(2 if fades else 1):
-        for _ in range(2 * faded):  # (I - J horizon / 2)^-2 stands in for exp(J horizon)
-            solve_rows(system.plan, work.factors, history, np.int64(scratch), LANES)
+        for _ in range(2 * faded):
+            solve_rows(system.plan, work.fading, block, 0, LANES)
+        lower = own = higher = 0.0
+        for i in range(states):
+            first, value, blend = i * LANES, work.weights[i], work.weights[np.uint64(states + i)]
+            total += block[first + 1] + block[first + 4] * blend
+            lower = larger(lower, larger(abs(block[first]) * value, abs(block[first + 3]) * blend))
+            own = larger(own, larger(abs(block[first + 1]) * value, abs(block[first + 4]) * blend))
+            higher = larger(higher, larger(abs(block[first + 2]) * value, abs(block[first + 5]) * blend))
         share = MOST_FADING if fades and not faded else 1.0
-        for k in range(3):
-            largest = 0.0
-            for i in range(states):
-                value = abs(history[scratch + np.uint64(i * LANES + k)]) * work.weights[i]
-                blend = (
-                    abs(history[scratch + np.uint64(i * LANES + k + 3)]) * work.weights[np.uint64(states + i)]
-                )
-                largest, total = max(largest, max(value, blend)), total + (value + blend)
-            errors[k] = max(errors[k], share * largest)
+        errors[0], errors[1], errors[2] = (
+            larger(errors[0], share * lower),
+            larger(errors[1], share * own),
+            larger(errors[2], share * higher),
+        )
     product = 1.0
     for j in range(min(order + 2, known)):
         product *= work.distances[j]
         if j >= order - 1:
-            errors[j - order + 1] *= product / (j + 1) if total == total else np.inf
+            errors[j - order + 1] = (
+                errors[j - order + 1] * product / (j + 1) if total - total == 0 else np.inf
+            )
 
 
 @lean_inner_kernel

@@ -58,6 +58,7 @@ def integrate_batch(
             first_probe[member],
         )
         steps = steps_since_probe = steps_at_order = rejections = np.int64(0)
+        horizon, fades = np.inf, False
         while status == DONE:
             while probe < first_probe[member + 1] and probe_times[probe] - start <= elapsed:
                 bdf.lagrange_weights(work, used_order + 1, probe_times[probe] - start)
@@ -93,10 +94,13 @@ def integrate_batch(
                 if moving:
                     bdf.solve_sensitivities(system, work, order, reached, gamma, width, terms)
                 bdf.extend_differences(system, work, known, width, monitored)
-                bdf.estimate_errors(system, work, order, known, width, span - reached if end_only else 0.0)
+                if end_only and not 0.7 * horizon <= span - reached:
+                    horizon = span - reached
+                    fades = horizon > 0 and bdf.prepare_fading(system, work, horizon)
+                bdf.estimate_errors(system, work, order, known, fades)
                 error = work.errors[1]
             if not error <= 1:
-                rejections += 1
+                rejections, horizon = rejections + 1, np.inf
                 step *= max(0.01 if elapsed == 0 else 0.2, _growth(error, order)) if rejections == 1 else 0.2
                 if rejections > 1 and order > 1:
                     order, steps_at_order = order - 1, 0
@@ -137,7 +141,7 @@ def _set_weights(
         work.weights[blend] = 0.0
         if monitored > system.states:
             work.weights[blend] = 1 / (
-                factor * (absolute + relative * max(size, abs(work.differences[0, blend])))
+                factor * (absolute + relative * bdf.larger(size, abs(work.differences[0, blend])))
             )
 
 

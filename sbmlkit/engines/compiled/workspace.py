@@ -38,6 +38,8 @@ class Workspace(NamedTuple):
     differences: np.ndarray  # divided differences of the same, by order
     trial_differences: np.ndarray
     errors: np.ndarray
+    error_block: np.ndarray  # state, lane: the errors of the value and of the blend at three orders
+    fading: np.ndarray  # factors of the matrix that tells how errors fade
     times: np.ndarray  # of the remembered steps, latest first
     distances: np.ndarray
     coefficients: np.ndarray
@@ -65,6 +67,8 @@ def new_workspace(system: System, variables: int, directions: int) -> Workspace:
         differences=np.empty((SLOTS, 2 * states)),
         trial_differences=np.zeros((SLOTS, 2 * states)),
         errors=np.empty(3),
+        error_block=np.zeros(states * LANES),
+        fading=np.empty(system.plan.size),
         times=np.empty(SLOTS),
         distances=np.empty(SLOTS),
         coefficients=np.empty(SLOTS),

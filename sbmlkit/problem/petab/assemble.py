@@ -10,7 +10,12 @@ import pandas as pd
 from sbmlkit.errors import Faults
 from sbmlkit.problem.expression import Expr, symbol, symbols
 from sbmlkit.problem.petab.columns import COLUMNS, rows
-from sbmlkit.problem.petab.experiments import read_conditions, read_experiments, with_model_spelling
+from sbmlkit.problem.petab.experiments import (
+    read_conditions,
+    read_experiments,
+    with_model_spelling,
+    with_output_targets,
+)
 from sbmlkit.problem.petab.measurements import experiments_of_v1, experiments_of_v2, read_measurements
 from sbmlkit.problem.petab.observables import read_observables
 from sbmlkit.problem.petab.parameters import read_parameters
@@ -70,6 +75,7 @@ def _assemble(name: str, model: Any, tables: Mapping[str, list[Table]], version:
         for _, row in rows(table)
         if {"petabEntityId", "modelEntityId"} <= row.keys()
     }
+    model = with_output_targets(model, tables["conditions"], tables["observables"], aliases)
     parameters = read_parameters(tables["parameters"], model, version)
     observables = read_observables(tables["observables"], model, parameters, aliases)
     conditions = read_conditions(tables["conditions"], model, parameters, aliases)

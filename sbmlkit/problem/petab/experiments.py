@@ -7,11 +7,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from sbmlkit.errors import InputError, did_you_mean
+from sbmlkit.problem.builder import SbmlBuilder
 from sbmlkit.problem.expression import Expr, substitute
-from sbmlkit.problem.formula import parse_formula
+from sbmlkit.problem.formula import IDENTIFIER, parse_formula
 from sbmlkit.problem.model import Model
 from sbmlkit.problem.petab.columns import COLUMNS, is_blank, rows
 from sbmlkit.problem.problem import Period
+from sbmlkit.problem.sbml import parse_model
 from sbmlkit.problem.tables import Table
 
 Conditions = dict[str, dict[str, Expr]]
@@ -47,6 +49,35 @@ def with_model_spelling(table: Table, model: Model) -> Table:
     for name in cells.columns[cells.columns.duplicated()]:
         table.faults.append(f"{table.name} has the column {name!r} twice. Remove or rename one.")
     return replace(table, cells=cells)
+
+
+def with_output_targets(
+    model: Model, conditions: Sequence[Table], observables: Sequence[Table], aliases: Collection[str]
+) -> Model:
+    """Conditions may set ids that only the observables' formulas use. Those become parameters of the model."""
+    formulas = (
+        cell
+        for t in observables
+        for c in ("observableFormula", "noiseFormula")
+        for cell in t.text(c, optional=True)
+    )
+    used = {name for formula in formulas for name in IDENTIFIER.findall(formula)}
+    targets = (
+        name
+        for t in conditions
+        for name in (t.text("targetId", optional=True) if "targetId" in t else t.columns)
+    )
+    new = [
+        name
+        for name in dict.fromkeys(targets)
+        if name in used and name not in model.quantities and name not in aliases
+    ]
+    if not new:
+        return model
+    builder = SbmlBuilder(model.sbml)
+    for name in new:
+        builder.add_parameter(name, math.nan)
+    return parse_model(builder.to_sbml())
 
 
 def _settings(table: Table) -> Iterator[tuple[int, str, dict[str, str]]]:
