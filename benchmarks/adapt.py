@@ -43,7 +43,8 @@ def ours(ensemble):
 
 def theirs(ensemble, members):
     """CPU seconds a member, from 20 of its segments, spread over as many members. It has the easier job: no
-    baseline and no gene terms. It is given RoadRunner's fastest calls, and starts from our previous segment."""
+    baseline and no gene terms. It is given RoadRunner's fastest calls, and starts from our
+    previous segment."""
     study, model = ensemble.study, ensemble.study.problem.model
     curves = ensemble.baselines(range(20))[0]
     runner = roadrunner.RoadRunner(model.sbml)

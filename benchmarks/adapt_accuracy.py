@@ -1,4 +1,5 @@
-"""ADAPT against a known truth, and HepaLip2's conclusions under finer numerics. The figures of docs/adapt.md."""
+"""ADAPT against a known truth, and HepaLip2's conclusions under finer numerics. The figures of
+docs/adapt.md."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,5 @@
-"""Synthetic data from nonlinear models with a known drift, integrated by SciPy. Tests and benchmarks use this."""
+"""Synthetic data from nonlinear models with a known drift, integrated by SciPy. Tests and
+benchmarks use this."""
 
 import numpy as np
 import pandas as pd
@@ -46,7 +47,8 @@ def branched_outputs(drifting, fold):
 
 
 def problem_of(model, truth, outputs, *, seed, noise=0.03, replicates=0, times=TIMES, equilibrates=True):
-    """`outputs` maps each condition to the true course of each observed id. With `replicates`, noise is estimated."""
+    """`outputs` maps each condition to the true course of each observed id. With `replicates`,
+    noise is estimated."""
     random = np.random.default_rng(seed)
     rows = [
         {
@@ -91,7 +93,8 @@ def branched_problem(drifting="V2", fold=2.5, **options):
 
 
 def chain_problem(length, *, seed=0):
-    """A chain of saturating steps under end-product inhibition. Every second pool and the outflow are measured,
+    """A chain of saturating steps under end-product inhibition. Every second pool and the outflow
+    are measured,
     and the capacity of the third step doubles."""
     steps = [
         f"v{k}: S{k} => {f'S{k + 1}' if k < length else ''}; V{k} * S{k} / (1 + S{k})"

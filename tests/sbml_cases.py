@@ -13,7 +13,8 @@ import sbmlkit
 
 
 def read_cases(reference):
-    """Each case's files by kind, and whether it is plain: without events, delays, algebra or fast reactions."""
+    """Each case's files by kind, and whether it is plain: without events, delays, algebra or fast
+    reactions."""
     cases = defaultdict(dict)
     with tarfile.open(reference / "sbml-cases" / "cases.tar.gz") as archive:
         for item in archive:

@@ -115,10 +115,18 @@ def adapt(
     require(optimizer in _OPTIMIZERS, f"optimizer is 'batched' or 'pypesto'; got {optimizer!r}.")
     problem = load(problem)
     settings = merge_settings(
-        problem, vary=vary, genes=None if genes is True else genes, couples=couples, formulas=formulas,
-        shared_draws=shared_draws, not_drawn=not_drawn, group_sizes=group_sizes, smoothness=smoothness,
-        correlation_weight=correlation_weight, fluctuation_weight=fluctuation_weight,
-    )  # fmt: skip
+        problem,
+        vary=vary,
+        genes=None if genes is True else genes,
+        couples=couples,
+        formulas=formulas,
+        shared_draws=shared_draws,
+        not_drawn=not_drawn,
+        group_sizes=group_sizes,
+        smoothness=smoothness,
+        correlation_weight=correlation_weight,
+        fluctuation_weight=fluctuation_weight,
+    )
     if genes is False:
         settings = replace(settings, genes=None, couples=None)
     weights, stepper = settings.weights(scan), stepper_for(problem.model, engine)
@@ -138,9 +146,16 @@ def adapt(
     deciding |= {"group_sizes": settings.group_sizes}
     deciding |= {"baseline": baseline, "engine": stepper.name, "optimizer": optimizer, "tolerance": tolerance}
     run = Run(
-        "adapt", inputs={"problem": problem, "genes": gene_sets}, settings=deciding, seed=seed, out=out,
-        overwrite=overwrite, workers=workers, scheduler=scheduler, progress=progress,
-    )  # fmt: skip
+        "adapt",
+        inputs={"problem": problem, "genes": gene_sets},
+        settings=deciding,
+        seed=seed,
+        out=out,
+        overwrite=overwrite,
+        workers=workers,
+        scheduler=scheduler,
+        progress=progress,
+    )
     ensembles = [
         Ensemble(study, own, weights, run.seed, tolerance, baseline == "scatter", _OPTIMIZERS[optimizer])
         for study, own in zip(studies, gene_sets, strict=True)
@@ -162,12 +177,15 @@ def adapt(
         {name for study in studies for output in study.outputs for name in output.assumed_noise}
     ):
         notes.append(
-            f"Points without replicates have the nominal values of {', '.join(assumed)} as their noise. Fit those first."
+            f"Points without replicates have the nominal values of {', '.join(assumed)} as their "
+            "noise. Fit those first."
         )
     if (moved := tables["members"]["start_moved"].mean()) > 0.05:
         notes.append(
-            f"{moved:.0%} of the random starts led to no baseline near the data, and were moved toward one that does. "
-            "Bands are therefore narrower than the bounds allow. Give bounds or priors within which the model runs."
+            f"{moved:.0%} of the random starts led to no baseline near the data, and were moved "
+            "toward one that does. "
+            "Bands are therefore narrower than the bounds allow. Give bounds or priors within which "
+            "the model runs."
         )
     if missing := int(problem.measurements["value"].isna().sum()):
         notes.append(f"{missing} rows of the measurement table have no value.")
@@ -215,7 +233,8 @@ def _why_none_was_accepted(rejections: pd.DataFrame) -> str:
         for row in rejections.head(5).itertuples()
     ]
     advice = (
-        "Let more parameters vary, above all those that act on these outputs; widen their bounds; lower the smoothness "
+        "Let more parameters vary, above all those that act on these outputs; widen their bounds; "
+        "lower the smoothness "
         "or the gene weights; or check that the SDs are not too small for what the model can do."
     )
     return "\n".join(

@@ -46,7 +46,7 @@ def run_ensemble(
         extras[f"control {min(samples, CONTROL_MEMBERS)}"] = "control", range(min(samples, CONTROL_MEMBERS))
     tasks = extras | {key: ("members", span) for key, span in spans.items()}
     kept: list[Arrays] = []
-    evidence, control, correlations, checked, difference = {}, None, np.zeros(0), np.zeros(0), None
+    evidence, control, correlations, checked, difference = {}, None, np.zeros(0), np.zeros(0, int), None
     results = runner.map(partial(_work, ensemble), tasks, label=f"ADAPT {study.experiment}")
     for (job, span), arrays in zip(tasks.values(), results, strict=True):
         if job == "evidence":

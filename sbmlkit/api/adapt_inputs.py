@@ -71,25 +71,24 @@ def merge_settings(problem: Problem, **arguments: Any) -> Settings:
     sizes = merged.get("group_sizes", {})
     sizes = sizes if isinstance(sizes, Mapping) else dict.fromkeys(problem.observables, sizes)
     try:
-        return Settings(
-            **merged
-            | {
-                "vary": _names(merged["vary"]) if "vary" in merged else None,
-                "formulas": {
-                    str(k): str(v)
-                    for k, v in {**stated.get("formulas", {}), **merged.get("formulas", {})}.items()
-                },
-                "group_sizes": {str(name): float(size) for name, size in sizes.items()},
-                "shared_draws": [_names(group) for group in merged.get("shared_draws", ())],
-                "not_drawn": {
-                    str(k): np.array(v, dtype=float, ndmin=1).tolist()
-                    for k, v in merged.get("not_drawn", {}).items()
-                },
-            }
-        )
+        merged |= {
+            "vary": _names(merged["vary"]) if "vary" in merged else None,
+            "formulas": {
+                str(k): str(v)
+                for k, v in {**stated.get("formulas", {}), **merged.get("formulas", {})}.items()
+            },
+            "group_sizes": {str(name): float(size) for name, size in sizes.items()},
+            "shared_draws": [_names(group) for group in merged.get("shared_draws", ())],
+            "not_drawn": {
+                str(k): np.array(v, dtype=float, ndmin=1).tolist()
+                for k, v in merged.get("not_drawn", {}).items()
+            },
+        }
+        return Settings(**merged)
     except (TypeError, ValueError, AttributeError):
         raise InputError(
-            "In the ADAPT settings, vary is a list of ids, formulas maps names to formulas, shared_draws is a list of "
+            "In the ADAPT settings, vary is a list of ids, formulas maps names to formulas, "
+            "shared_draws is a list of "
             "lists of observables, not_drawn maps observables to lists of times, and group_sizes "
             "is a number or maps observables to numbers."
         ) from None
@@ -147,7 +146,8 @@ def prepare_studies(
             needed = 1 if periods[0].start == -np.inf and times[0] == start else 2
             require(
                 (times > start).sum() >= needed,
-                f"Condition {name!r} has too few time points ({', '.join(f'{t:g}' for t in times)}): ADAPT needs "
+                f"Condition {name!r} has too few time points ({', '.join(f'{t:g}' for t in times)}): "
+                "ADAPT needs "
                 f"{needed} or more after the start. Add some, or choose other conditions.",
             )
             anchors = [*times, *(period.start for period in periods if start <= period.start < times[-1])]
@@ -189,7 +189,8 @@ def prepare_genes(studies: Sequence[Study], settings: Settings) -> tuple[list[Ge
         "condition"
     )
     Faults(
-        f"{row.source}: there is no condition {row.condition!r}.{did_you_mean(row.condition, problem.experiments)}"
+        f"{row.source}: there is no condition "
+        f"{row.condition!r}.{did_you_mean(row.condition, problem.experiments)}"
         for row in unknown.itertuples()
     ).raise_any()
     able = {

@@ -38,7 +38,8 @@ class Events:
         return self._triggers(batch.values, time) != 0
 
     def fire(self, batch: Batch, time: np.ndarray, shift: np.ndarray) -> None:
-        """Execute, in place, the events whose triggers have turned true. `shift` holds the tangents of `time`."""
+        """Execute, in place, the events whose triggers have turned true. `shift` holds the
+        tangents of `time`."""
         queue: list[_Triggered] = []
         for _ in range(MAX_CASCADE if self._events else 0):
             true = self.triggers(batch, time)
@@ -46,7 +47,7 @@ class Events:
             batch.triggers = true
             for event in np.flatnonzero(risen.any(axis=0)):
                 assigned = self._assignments[event].push(batch.values, batch.tangents, time, shift)
-                queue.append(_Triggered(event, risen[:, event], *assigned))
+                queue.append(_Triggered(int(event), risen[:, event], *assigned))
             for entry in queue:
                 entry.waiting &= true[:, entry.event] | self._events[entry.event].persistent
             queue = [entry for entry in queue if entry.waiting.any()]

@@ -55,7 +55,7 @@ class Batch:
     def alive(self) -> np.ndarray:
         return self.failures == ""
 
-    def fail(self, members: np.ndarray | int, reason: str) -> None:
+    def fail(self, members: np.ndarray | np.integer | int, reason: str) -> None:
         self.values[members], self.failures[members] = np.nan, reason
 
 
@@ -103,5 +103,6 @@ class Engine(Protocol):
     has_sensitivities: bool  # without them it is never given tangents
 
     def integrate(self, batch: Batch, stretch: Stretch, probes: Probes, accuracy: Accuracy) -> Readings:
-        """Move the live members of `batch` to the stretch's end, in place. Failures are noted in the batch."""
+        """Move the live members of `batch` to the stretch's end, in place. Failures are noted in
+        the batch."""
         ...

@@ -22,6 +22,7 @@ _CLOCK = ("sbmlkit_start", "sbmlkit_earliest", "sbmlkit_latest")
 
 
 class RoadRunnerEngine:
+    _runner: Any
     name = "roadrunner"
     has_sensitivities = False  # RoadRunner's own are wrong in most uses
 

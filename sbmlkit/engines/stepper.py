@@ -159,7 +159,8 @@ class Stepper:
     def _enter(
         self, batch: Batch, now: np.ndarray, end: np.ndarray, shift: np.ndarray
     ) -> tuple[Stretch, np.ndarray]:
-        """Step just past `now`, where a strict inequality turns. Return the stretch and its end's tangents."""
+        """Step just past `now`, where a strict inequality turns. Return the stretch and its end's
+        tangents."""
         stop, stop_shift = self._switches.next(batch, now, end)
         earliest = now + np.minimum(
             (stop - now) / 2, 1e-13 * np.maximum(np.abs(now), np.minimum(stop - now, 1))

@@ -28,7 +28,8 @@ class InitialValues:
         self._pool_index = np.array(rows, dtype=int).reshape(len(rows), -1)
 
     def __call__(self, parameters: np.ndarray, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Values and tangents for each row of `parameters` in each experiment, the experiments varying fastest.
+        """Values and tangents for each row of `parameters` in each experiment, the experiments
+        varying fastest.
 
         `seeds` (row, parameter, direction) are the tangents of the parameters.
         """

@@ -66,7 +66,8 @@ class Simulator:
         return Simulator, (self.problem, self.stepper.name, self.accuracy)
 
     def predict(self, parameters: np.ndarray, by: Sequence[int] | np.ndarray = ()) -> Prediction:
-        """Simulate with these linear values of all parameters, with slopes by the parameters at positions `by`.
+        """Simulate with these linear values of all parameters, with slopes by the parameters at
+        positions `by`.
 
         Raises
         ------
@@ -91,8 +92,8 @@ class Simulator:
             whole = len(level.members) == len(batch)
             part = batch if whole else batch[level.members]
             if depth:
-                rows = (np.broadcast_to(array, (len(part), *array.shape)) for array in (parameters, seeds))
-                level.changes.apply(part, np.arange(len(part)), *rows, level.start)
+                table, tangents = (np.broadcast_to(x, (len(part), *x.shape)) for x in (parameters, seeds))
+                level.changes.apply(part, np.arange(len(part)), table, tangents, level.start)
             if len(resting := np.flatnonzero(level.start == -np.inf)):
                 part[resting] = self._settled(part[resting], 0.0)
             if len(level.timed):

@@ -58,8 +58,8 @@ def minimize_batch(
     Parameters
     ----------
     evaluate
-        Called with trial points and the ascending row numbers of the members that they belong to. A cost that is not
-        finite rejects the point.
+        Called with trial points and the ascending row numbers of the members that they belong to.
+        A cost that is not finite rejects the point.
     tolerance
         A member has converged when its next step promises less than `tolerance * (1 + |cost|)`.
     damping
@@ -111,8 +111,9 @@ def minimize_batch(
             break
         new_cost, new_gradient, new_hessian, *new_kept = evaluate(trial, members)
         evaluations[members] += 1
+        new_cost, new_gradient, new_hessian = map(np.ascontiguousarray, (new_cost, new_gradient, new_hessian))
         better = _judge(
-            members, trial, promised, *map(np.ascontiguousarray, (new_cost, new_gradient, new_hessian)),
+            members, trial, promised, new_cost, new_gradient, new_hessian,
             x, cost, gradient, hessian, scales, dampings, refusals, noise * 0.25**iteration,
         )  # fmt: skip
         for stored, new in zip(kept, new_kept, strict=True):

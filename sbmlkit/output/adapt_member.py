@@ -35,7 +35,8 @@ def member_sbml(
             )
             builder.add_event("new_period", apply("le", period.start, TIME), changes)
     builder.add_note(
-        f"One member of an ADAPT ensemble for {experiment}. It is valid from time {times[0]:g} to {times[-1]:g}."
+        f"One member of an ADAPT ensemble for {experiment}. It is valid from time {times[0]:g} to "
+        f"{times[-1]:g}."
     )
     return builder.to_sbml()
 

@@ -27,8 +27,13 @@ def adapt_report(summary: Mapping[str, Any], tables: Tables) -> Report:
     )
 
 
-def _labelled(row: Any) -> str:
-    return row.id if row.name == row.id else f"{row.id} ({row.name})"
+def _change(row: Any, unit: str) -> str:
+    name = row.id if row.name == row.id else f"{row.id} ({row.name})"
+    if row.direction not in ("rises", "falls") or not row.fold_change > 0:
+        return name
+    return (
+        f"{name}, which {row.direction} to {row.fold_change:.2g} times its baseline at {row.at_time:g}{unit}"
+    )
 
 
 def _conclusions(summary: Mapping[str, Any], tables: Tables) -> Iterator[str]:
@@ -44,26 +49,27 @@ def _conclusions(summary: Mapping[str, Any], tables: Tables) -> Iterator[str]:
         where = f"In {condition}, the" if len(summary["conditions"]) > 1 else "The"
         drift = tables["drift"][tables["drift"]["condition"] == condition].merge(judged, on="id")
         sure, unsure = (drift[drift["verdict"] == verdict] for verdict in ("drifts", "may drift"))
-        changes = [
-            _labelled(row)
-            + (
-                f" {row.direction} to {row.fold_change:.2g} times its baseline at {row.at_time:g}{unit}"
-                if row.direction in ("rises", "falls") and row.fold_change > 0
-                else ""
-            )
-            for row in sure.itertuples()
-        ]
+        changes = [_change(row, unit) for row in sure.itertuples()]
         if changes:
             yield f"{where} data point to drift in: {'; '.join(changes)}."
         if len(unsure):
-            yield f"{where} data need {'further ' * bool(changes)}drift, but cannot tell where among: {', '.join(unsure['id'])}."
+            yield (
+                f"{where} data need {'further ' * bool(changes)}drift, but cannot tell where among: "
+                f"{', '.join(unsure['id'])}."
+            )
         if not changes and not len(unsure):
-            yield f"{where} data give no evidence that any parameter drifts: constant parameters explain them as well."
+            yield (
+                f"{where} data give no evidence that any parameter drifts: constant parameters "
+                "explain them as well."
+            )
         echoes = judged[
             (judged["level"] == "echoes the prior") & judged["kind"].isin(["parameter", "formula"])
         ]
         if len(echoes):
-            yield f"{where} levels of these only echo the prior, so do not quote them: {', '.join(echoes['id'])}."
+            yield (
+                f"{where} levels of these only echo the prior, so do not quote them: "
+                f"{', '.join(echoes['id'])}."
+            )
     if summary.get("correlation") is not None:
         without = summary["correlation_without_genes"]
         yield (
@@ -72,7 +78,10 @@ def _conclusions(summary: Mapping[str, Any], tables: Tables) -> Iterator[str]:
             + ". The fit asks for this correlation, so it is no evidence of regulation."
         )
     if summary["replay_difference"] is not None:
-        yield f"RoadRunner replayed {summary['replayed']} members; the largest relative difference is {summary['replay_difference']:.1g}."
+        yield (
+            f"RoadRunner replayed {summary['replayed']} members; the largest relative difference is "
+            f"{summary['replay_difference']:.1g}."
+        )
 
 
 def _warnings(summary: Mapping[str, Any], tables: Tables) -> Iterator[str]:
@@ -139,9 +148,12 @@ def _sections(summary: Mapping[str, Any], tables: Tables) -> Iterator[Section]:
         )
     yield Section(
         "Evidence for drift",
-        "Parameters are added one at a time until their drift explains the measured means; the gain is the fall in "
-        "chi-square. 'drifts': the explanation needs it, and no replacement was found (where it has three or more "
-        "parameters, not even all the others together). 'may drift': it is in one explanation, but others do as well. "
+        "Parameters are added one at a time until their drift explains the measured means; the gain "
+        "is the fall in "
+        "chi-square. 'drifts': the explanation needs it, and no replacement was found (where it has "
+        "three or more "
+        "parameters, not even all the others together). 'may drift': it is in one explanation, but "
+        "others do as well. "
         "'no evidence' does not mean constant. Genes play no part here.",
         table=shown(tables["drift"].merge(judged[["condition", "id", "name"]])),
     )
@@ -159,8 +171,10 @@ def _sections(summary: Mapping[str, Any], tables: Tables) -> Iterator[Section]:
     ]
     yield Section(
         "What the data determine",
-        "A level is 'determined' if the data narrow its baseline to within a factor of 4, and 'echoes the prior' if it mostly "
-        "follows the members' random starts. A direction is 'rises' or 'falls' if 95% of the members agree and the smallest "
+        "A level is 'determined' if the data narrow its baseline to within a factor of 4, and "
+        "'echoes the prior' if it mostly "
+        "follows the members' random starts. A direction is 'rises' or 'falls' if 95% of the members "
+        "agree and the smallest "
         "explanation of the data moves the same way; if only the members agree, it 'follows the penalty'.",
         table=shown(judged[judged["kind"].isin(["parameter", "formula"])][columns]),
     )
@@ -194,7 +208,10 @@ def _sections(summary: Mapping[str, Any], tables: Tables) -> Iterator[Section]:
             f"best {100 * fraction:g}%" if fraction < 1 else "all" for fraction in groups["group"]
         ]
         chosen = dict(list((labels("formula") or labels("state")).items())[:4])
-        text = f"The members of {first} whose parameters follow their genes best (the groups G_f). Small groups have narrow bands by chance too."
+        text = (
+            f"The members of {first} whose parameters follow their genes best (the groups G_f). Small "
+            "groups have narrow bands by chance too."
+        )
         yield panels("Members that follow the genes best", text, "groups", groups, chosen, by="group")
     if "variance_reduction" in tables:
         first = tables["variance_reduction"]["condition"].iloc[0]
@@ -202,7 +219,8 @@ def _sections(summary: Mapping[str, Any], tables: Tables) -> Iterator[Section]:
         reduction = tables["variance_reduction"].query("condition == @first")
         yield Section(
             "Variance reduction by the genes",
-            f"The best 5% of {first}, against members fitted without genes. Darker is narrower; * marks a coupled parameter.",
+            f"The best 5% of {first}, against members fitted without genes. Darker is narrower; * "
+            "marks a coupled parameter.",
             partial(draw, "variance_map", reduction, kinds, list(tables["correlations"]["parameter"]), unit),
             name="variance",
         )

@@ -7,6 +7,7 @@ import tempfile
 import weakref
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import h5netcdf
 import h5py
@@ -39,12 +40,8 @@ class TrajectoryFile:
         self._ids = {kind: names for kind, names in ids.items() if names}
         self._kinds = np.array([quantity.kind for quantity in quantities.values()])
         self._quantities = quantities
-        for dimension, labels in {
-            "condition": conditions,
-            "sample": np.arange(samples),
-            "time": times,
-            **self._ids,
-        }.items():
+        axes: dict[str, Any] = {"condition": conditions, "sample": np.arange(samples), "time": times}
+        for dimension, labels in (axes | self._ids).items():
             self.add_dimension(dimension, labels)
         for kind in self._ids:
             dimensions, chunks = (

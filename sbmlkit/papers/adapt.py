@@ -38,7 +38,8 @@ def reproduce(seed: int, workers: int | None, progress: bool, samples: int = 100
         f"With the gene terms, {genes.summary['accepted']} of {samples} members were accepted.",
         f"The FFA share of the influx is {findings[-2].measured}: {findings[-2].verdict}.",
         f"With an assumed FFA turnover it is {findings[-1].measured}: {findings[-1].verdict}.",
-        "Two of the paper's outputs (y14 and y15) have no public values, so they are missing from these fits.",
+        "Two of the paper's outputs (y14 and y15) have no public values, so they are missing from "
+        "these fits.",
     ]
     tables = {"shares": shares[shares["id"].str.endswith("_share")].reset_index(drop=True)}
     return Study("ADAPT and HepaLip2 (van Riel et al. 2021), recomputed", conclusions, findings, tables)
@@ -51,7 +52,10 @@ def sections(tables: Mapping[str, pd.DataFrame]) -> list[Section]:
         labels = {name: (name, "fraction") for name in tables["shares"]["id"].unique()}
         return bands(tables["shares"], labels, "h")
 
-    text = "The cytosol's share of hepatic TG, and each source's share of its influx. Bands hold 95% of accepted members."
+    text = (
+        "The cytosol's share of hepatic TG, and each source's share of its influx. Bands hold 95% of "
+        "accepted members."
+    )
     return [Section("Shares", text, draw, name="shares")]
 
 

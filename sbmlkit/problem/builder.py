@@ -1,4 +1,5 @@
-"""The one SBML writer: starts a model or adds to one. Names stay text, and mathematics comes as expressions."""
+"""The one SBML writer: starts a model or adds to one. Names stay text, and mathematics comes as
+expressions."""
 
 import re
 from collections.abc import Mapping

@@ -86,4 +86,7 @@ class Model:
         return parse_model, (self.sbml,)
 
     def __repr__(self) -> str:
-        return f"<Model: {len(self.rates)} states, {len(self.ids('reaction'))} reactions, {len(self.events)} events>"
+        return (
+            f"<Model: {len(self.rates)} states, {len(self.ids('reaction'))} reactions, "
+            f"{len(self.events)} events>"
+        )

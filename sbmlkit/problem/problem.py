@@ -122,6 +122,7 @@ class Problem:
 
     def __repr__(self) -> str:
         return (
-            f"<Problem {self.name}: {len(self.model.rates)} states, {len(self.estimated)} estimated parameters, "
+            f"<Problem {self.name}: {len(self.model.rates)} states, {len(self.estimated)} estimated "
+            "parameters, "
             f"{len(self.experiments)} experiments, {len(self.measurements)} measurements>"
         )

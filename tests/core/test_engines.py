@@ -49,7 +49,10 @@ def predict(problem, engine):
 
 @both_engines
 def test_sensitivities_of_a_saturating_rate_in_a_small_compartment(engine):
-    model = "compartment cell = 1e-12; species S in cell = S0; S => ; cell * V * S / (K + S); V = 1; K = 1; S0 = 1"
+    model = (
+        "compartment cell = 1e-12; species S in cell = S0; S => ; cell * V * S / (K + S); V = 1; K = "
+        "1; S0 = 1"
+    )
     speed, half, start, times = 2.0, 0.5, 3.0, np.array([0.5, 1, 2])
 
     values, slopes = predict(problem_of(model, {"V": speed, "K": half, "S0": start}, "S", times), engine)
@@ -222,9 +225,14 @@ def test_every_noise_model_with_noise_that_depends_on_a_state(engine, transforma
     from scipy import stats
 
     problem = problem_of(
-        "A => ; k * A; A = 3; k = 1", {"k": 0.4, "s": 0.2}, "A", [1],
-        noiseFormula="s * A", observableTransformation=transformation, noiseDistribution=distribution,
-    )  # fmt: skip
+        "A => ; k * A; A = 3; k = 1",
+        {"k": 0.4, "s": 0.2},
+        "A",
+        [1],
+        noiseFormula="s * A",
+        observableTransformation=transformation,
+        noiseDistribution=distribution,
+    )
     scale, stretch = {"lin": (float, 1), "log": (np.log, 1.5), "log10": (np.log10, 1.5 * np.log(10))}[
         transformation
     ]
@@ -244,7 +252,10 @@ def test_every_noise_model_with_noise_that_depends_on_a_state(engine, transforma
 
 
 def test_experiments_that_begin_alike_share_that_beginning():
-    model = "x' = y + dose_now; y' = -x; x = 1; y = 0; dose_now = 0; dose = 0; w = 1; at time >= 200: dose_now = w * dose"
+    model = (
+        "x' = y + dose_now; y' = -x; x = 1; y = 0; dose_now = 0; dose = 0; w = 1; at time >= 200: "
+        "dose_now = w * dose"
+    )
     costs = []
     for count in (1, 10):
         problem = problem_of(model, {"w": 1}, "x", [201], {f"c{k}": {"dose": k} for k in range(count)})

@@ -45,8 +45,16 @@ def value_of(formula, point=POINT, **options):
 
 @pytest.mark.parametrize(
     "text",
-    ["-x^2", "2^3^2", "x - y - 1", "x / y / 2", "2^-x", "log(x)", "log(y, 3)", "log2(y) + log10(y)", "1e-2*x"]
-    + [
+    [
+        "-x^2",
+        "2^3^2",
+        "x - y - 1",
+        "x / y / 2",
+        "2^-x",
+        "log(x)",
+        "log(y, 3)",
+        "log2(y) + log10(y)",
+        "1e-2*x",
         "piecewise(1, x > y, 2, x <= y && y != 0, 3)",
         "sign(-x) + min(x, y)",
         "arccot(x) + sech(y) + arccosh(y)",

@@ -172,7 +172,8 @@ def prepare_fading(system: System, work: Workspace, horizon: float) -> bool:
 def estimate_errors(system: System, work: Workspace, order: int, known: int, fades: bool) -> None:
     """Fill work.errors with the new step's error, in tolerances, at one order less, this one and one more.
 
-    If errors `fade`, only what is left of them at the end counts, so fast transients need not be followed closely.
+    If errors `fade`, only what is left of them at the end counts, so fast transients need not be
+    followed closely.
     """
     states, block, errors = system.states, work.error_block, work.errors
     total = 0.0

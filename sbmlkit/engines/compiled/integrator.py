@@ -1,5 +1,7 @@
 """Integrating a batch: loading each member, choosing steps and orders, and reading the results."""
 
+from typing import Any
+
 import numpy as np
 
 from sbmlkit.engines.compiled import bdf
@@ -10,6 +12,7 @@ from sbmlkit.jit import lean_inner_kernel, lean_kernel
 DONE, NOT_FINITE, TOO_MANY_STEPS, STEP_TOO_SMALL = range(4)
 START, END, EARLIEST, LATEST, ABSOLUTE_TOLERANCE = range(5)  # columns of `spans`
 
+_integer: Any = np.int64  # Numba would compile each callee again for a literal
 _SAFETY = 0.25  # the share of the tolerance that a step aims at
 _MOST_GROWTH = (0.0, 10.0, 4.0, 2.5, 1.8, 1.5)  # by order; higher orders bear less
 
@@ -34,7 +37,8 @@ def integrate_batch(
     end_only: bool,
     outcomes: np.ndarray,
 ) -> None:
-    """Integrate `members` in place. Their rows of `outcomes` get the status, the time reached and the steps."""
+    """Integrate `members` in place. Their rows of `outcomes` get the status, the time reached and
+    the steps."""
     states = system.states
     for member in members:
         start, span = spans[member, START], spans[member, END] - spans[member, START]
@@ -52,12 +56,12 @@ def integrate_batch(
         # Time runs from zero here, so that a late start costs no precision.
         elapsed, order, used_order, known, probe = (
             0.0,
-            np.int64(1),
-            np.int64(0),
-            np.int64(2),
+            _integer(1),
+            _integer(0),
+            _integer(2),
             first_probe[member],
         )
-        steps = steps_since_probe = steps_at_order = rejections = np.int64(0)
+        steps = steps_since_probe = steps_at_order = rejections = _integer(0)
         horizon, fades = np.inf, False
         while status == DONE:
             while probe < first_probe[member + 1] and probe_times[probe] - start <= elapsed:
@@ -151,7 +155,7 @@ def _load(
 ) -> tuple[int, int, int]:
     """Start the history. Return the number of directions that move, the row width and the forcing terms."""
     states, pattern, history = system.states, system.constants_pattern, work.history
-    moving = terms = np.int64(0)
+    moving = terms = _integer(0)
     for direction in range(tangents.shape[2]):
         for k in range(states + len(pattern)):
             if tangents[member, k if k < states else np.int64(pattern[k - states, 1]), direction] != 0:

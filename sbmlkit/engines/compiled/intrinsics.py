@@ -1,4 +1,4 @@
-"""Two things that Numba cannot express: calling machine code by address, and fixed-width vector arithmetic."""
+"""What Numba cannot express: calling machine code by address, and fixed-width vector arithmetic."""
 
 from typing import Any
 
@@ -16,8 +16,7 @@ def _data(context: Any, builder: Any, array_type: Any, array: Any) -> Any:
     return context.make_array(array_type)(context, builder, array).data
 
 
-@intrinsic
-def call_model(_: Any, address: Any, time: Any, inputs: Any, outputs: Any) -> Any:
+def _call_model(_: Any, address: Any, time: Any, inputs: Any, outputs: Any) -> Any:
     """Call a function of `MachineCode`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
@@ -26,6 +25,9 @@ def call_model(_: Any, address: Any, time: Any, inputs: Any, outputs: Any) -> An
         builder.call(builder.inttoptr(args[0], function_type.as_pointer()), [args[1], *arrays])
 
     return types.void(types.int64, types.float64, inputs, outputs), generate
+
+
+call_model: Any = intrinsic(_call_model)
 
 
 def _lanes(accumulate: bool) -> Any:

@@ -33,7 +33,8 @@ _INSTRUCTIONS = {
     "not": "{r} = fsub double 1.0, {0}",
     "pow": "{r} = call double @pow(double {0}, double {1})",
     "select": "{r}.c = fcmp une double {0}, 0.0\n{r} = select i1 {r}.c, double {1}, double {2}",
-    "zero_mul": "{r}.a = fcmp oeq double {0}, 0.0\n{r}.b = fcmp oeq double {1}, 0.0\n{r}.c = or i1 {r}.a, {r}.b\n"
+    "zero_mul": "{r}.a = fcmp oeq double {0}, 0.0\n{r}.b = fcmp oeq double {1}, 0.0\n"
+    "{r}.c = or i1 {r}.a, {r}.b\n"
     "{r}.p = fmul double {0}, {1}\n{r} = select i1 {r}.c, double 0.0, double {r}.p",
 }
 _LINES_PER_PART = 2000  # LLVM's time grows faster than a function's length
@@ -92,7 +93,10 @@ def _emit(
     if node is TIME:
         return "%time"
     if node.op == "symbol":
-        template = f"{{r}}.p = getelementptr double, ptr %in, i64 {slots[node.name]}\n{{r}} = load double, ptr {{r}}.p"
+        template = (
+            f"{{r}}.p = getelementptr double, ptr %in, i64 {slots[node.name]}\n{{r}} = load double, "
+            f"ptr {{r}}.p"
+        )
     elif node.op == "pow" and node.args[1].value in range(-8, 9):
         template = f"{{r}} = call double @llvm.powi.f64.i32(double {{0}}, i32 {int(node.args[1].value)})"
     elif node.op == "pow" and node.args[1].value == 0.5:

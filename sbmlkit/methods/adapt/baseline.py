@@ -8,6 +8,7 @@ open therefore keeps the prior's spread, and the spread is a stated assumption.
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import chdtri
@@ -122,10 +123,16 @@ class Baseline:
         far, x = positive & (self._outputs(anchors, sensitive=False)[0] > 0), scaled_anchors
         for pull, in_logs in [*((pull, far) for pull in _PULLS), (_PULLS[-1], np.zeros_like(far))]:
             x = minimize(
-                partial(evaluate, pull, in_logs), x, space.lower / self.spread, space.upper / self.spread,
-                tolerance=1e-4 if pull == _PULLS[-1] else 1e-2, max_step=1.0, damping=1e-6, scale_damping=False,
+                partial(evaluate, pull, in_logs),
+                x,
+                space.lower / self.spread,
+                space.upper / self.spread,
+                tolerance=1e-4 if pull == _PULLS[-1] else 1e-2,
+                max_step=1.0,
+                damping=1e-6,
+                scale_damping=False,
                 max_iterations=60,
-            ).x  # fmt: skip
+            ).x
         return x * self.spread
 
     def _misfit(self, x: np.ndarray, targets: np.ndarray) -> np.ndarray:
@@ -151,7 +158,8 @@ class Baseline:
         return course.baseline_of(np.array([fit.x for fit in fits]))
 
     def runnable_point(self) -> np.ndarray:
-        """The nominal values, or else a random start, at which the model can be run. Raises if there is none."""
+        """The nominal values, or else a random start, at which the model can be run. Raises if
+        there is none."""
         space = self._study.space
         points = space.starts_at(np.random.default_rng(0).random((_ATTEMPTS, len(space))))
         nominal = space.to_scale(np.array([parameter.nominal for parameter in space.parameters]))
@@ -162,8 +170,10 @@ class Baseline:
             if not failures[-1]:
                 return point
         raise InputError(
-            f"Experiment {self._study.experiment!r} has no baseline at the nominal values or at {_ATTEMPTS} random ones: "
-            f"{failures[0]}. Correct the model, or remove the pre-equilibration to start from its initial values."
+            f"Experiment {self._study.experiment!r} has no baseline at the nominal values or at "
+            f"{_ATTEMPTS} random ones: "
+            f"{failures[0]}. Correct the model, or remove the pre-equilibration to start from its "
+            "initial values."
         )
 
     def _targets(self, curves: np.ndarray) -> np.ndarray:
@@ -181,7 +191,7 @@ class Baseline:
             edges = np.unique(
                 [study.grid[0], end, *(p.start for p in study.periods if study.grid[0] < p.start < end)]
             )
-            for start, stop in zip(edges, edges[1:], strict=False):
+            for start, stop in pairwise(edges):
                 study.advance(
                     batch, table, seeds, start, stop, replace(self._accuracy, sensitivity_factor=100)
                 )

@@ -41,16 +41,19 @@ def genes_of(study: Study, points: pd.DataFrame, couples: Sequence[tuple[str, st
         )
         if len(set(times)) < len(times):
             faults.append(
-                f"The gene {gene} has points both for all conditions and for {study.experiment!r}. Keep one set."
+                f"The gene {gene} has points both for all conditions and for {study.experiment!r}. "
+                "Keep one set."
             )
         elif len(times) < 2 or not times[0] <= start < times[-1]:
             faults.append(
-                f"The gene {gene} has too few time points in {study.experiment!r}: it needs one at the start, "
+                f"The gene {gene} has too few time points in {study.experiment!r}: it needs one at "
+                "the start, "
                 f"{start:g}, and at least one later."
             )
         elif np.interp(start, times, mean) <= 0 or (mean < 0).any():
             faults.append(
-                f"{rows['source'].iloc[mean.argmin()]}: {gene} is not positive. Give linear values, not logarithms."
+                f"{rows['source'].iloc[mean.argmin()]}: {gene} is not positive. Give linear values, "
+                "not logarithms."
             )
         series.append(
             Series(gene, times, mean, sd, bool((mean > 0).all()), np.ones(len(times), dtype=bool), gene)

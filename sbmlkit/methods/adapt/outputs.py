@@ -32,7 +32,8 @@ def read_outputs(
     group_sizes: Mapping[str, float],
 ) -> list[Output]:
     faults = Faults(
-        f"The observable {name!r} of the ADAPT settings is not defined.{did_you_mean(name, problem.observables)}"
+        f"The observable {name!r} of the ADAPT settings is not "
+        f"defined.{did_you_mean(name, problem.observables)}"
         for name in [*(name for group in shared_draws for name in group), *not_drawn, *group_sizes]
         if name not in problem.observables
     )
@@ -94,7 +95,8 @@ def _output(
     if len(bad := points[~(sd > 0) | np.isinf(sd)]):
         raise InputError(
             *(
-                f"{point.source}: {label} at time {time:g} has an SD of {sd[time]:g}. ADAPT needs a positive one, "
+                f"{point.source}: {label} at time {time:g} has an SD of {sd[time]:g}. ADAPT needs a "
+                "positive one, "
                 "as a noise value or from replicates that differ."
                 for time, point in bad.iterrows()
             )

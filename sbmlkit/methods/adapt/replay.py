@@ -14,7 +14,8 @@ _ALLOWED = 1000  # times the step tolerance, as errors add up over the steps of 
 
 
 def replay_difference(study: Study, members: Arrays, tolerance: float) -> float:
-    """The largest difference in any state, relative to that state's largest value. Raises if it is too large."""
+    """The largest difference in any state, relative to that state's largest value. Raises if it is
+    too large."""
     reference = replace(study, stepper=stepper_for(study.problem.model, "roadrunner"))
     table, seeds = study.table_at(members["baseline"])
     states, accuracy = len(study.problem.model.rates), Accuracy(min(1e-8, tolerance / 10))
@@ -36,7 +37,9 @@ def replay_difference(study: Study, members: Arrays, tolerance: float) -> float:
     if (largest := float(differences.max(initial=0))) > max(_ALLOWED * tolerance, 1e-5):
         _, step, state = np.unravel_index(differences.argmax(), differences.shape)
         raise RunError(
-            f"The engines disagree: RoadRunner differs by {largest:.2g} in {study.problem.model.states[state]} at time "
-            f"{study.grid[step]:g}. Run again with more segments, a smaller tolerance, or the engine 'roadrunner'."
+            f"The engines disagree: RoadRunner differs by {largest:.2g} in "
+            f"{study.problem.model.states[state]} at time "
+            f"{study.grid[step]:g}. Run again with more segments, a smaller tolerance, or the engine "
+            "'roadrunner'."
         )
     return largest

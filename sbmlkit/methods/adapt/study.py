@@ -83,7 +83,8 @@ class Study:
         return Space([replace(row, start_prior=None) if row.prior else row for row in rows])
 
     def table_at(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The values of the whole parameter table at points of `space`, and their tangents by those points."""
+        """The values of the whole parameter table at points of `space`, and their tangents by
+        those points."""
         rows = [list(self.problem.parameters).index(name) for name in self.space.ids]
         table = np.tile(self.problem.nominal, (len(x), 1))
         table[:, rows] = self.space.to_linear(x)

@@ -91,7 +91,8 @@ class WholeCourse:
         return costs
 
     def simulate(self, x: np.ndarray, free: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
-        """The outputs at the measured points, their slopes by what is `free`, and the variables at each time."""
+        """The outputs at the measured points, their slopes by what is `free`, and the variables at
+        each time."""
         study, size, count = self._study, len(self._spread), len(self._study.drifting)
         baseline = self.baseline_of(x)
         table, seeds = study.table_at(baseline)
