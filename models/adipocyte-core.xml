@@ -947,7 +947,7 @@
     </listOfSpecies>
     <listOfParameters>
       <parameter id="kG1a" value="0.125007107794917" units="per_nM_per_min" constant="true"/>
-      <parameter id="ins" name="insulin" units="nM" constant="false"/>
+      <parameter id="ins" name="insulin" value="0" units="nM" constant="false"/>
       <parameter id="kG1basal" value="0.000225259846740274" units="per_min" constant="true"/>
       <parameter id="kG1c" value="0.172237950038057" units="per_min" constant="true"/>
       <parameter id="kG1d" value="999965.219065764" units="per_min" constant="true"/>
@@ -1065,7 +1065,7 @@
       <parameter id="rest" name="length of the rest" value="10" units="minute" constant="true"/>
       <parameter id="capacitance_rate" name="rate of change of membrane capacitance" units="percent_per_min" constant="false"/>
       <parameter id="t2d_start" name="type 2 diabetes from the start" value="0" units="dimensionless" constant="true"/>
-      <parameter id="t2d" name="type 2 diabetes switch" units="dimensionless" constant="false"/>
+      <parameter id="t2d" name="type 2 diabetes switch" value="0" units="dimensionless" constant="false"/>
       <parameter id="t2d_onset" name="time of becoming diabetic" value="1000000" units="minute" constant="true"/>
       <parameter id="diabetes" name="share of the mTORC1 feedback left in diabetes" value="0.0568310735393271" units="dimensionless" constant="true"/>
       <parameter id="diab_reest" name="share of re-esterification left in diabetes" value="0.121105252678633" units="dimensionless" constant="true"/>
@@ -1087,18 +1087,6 @@
       <parameter id="ATP_load" value="0" units="mM" constant="true"/>
       <parameter id="cAMP_load" value="0" units="mM" constant="true"/>
     </listOfParameters>
-    <listOfInitialAssignments>
-      <initialAssignment symbol="ins">
-        <math xmlns="http://www.w3.org/1998/Math/MathML">
-          <ci> ins_start </ci>
-        </math>
-      </initialAssignment>
-      <initialAssignment symbol="t2d">
-        <math xmlns="http://www.w3.org/1998/Math/MathML">
-          <ci> t2d_start </ci>
-        </math>
-      </initialAssignment>
-    </listOfInitialAssignments>
     <listOfRules>
       <assignmentRule variable="feedback_left">
         <math xmlns="http://www.w3.org/1998/Math/MathML">
@@ -3059,6 +3047,29 @@
           <eventAssignment variable="Adiponectin">
             <math xmlns="http://www.w3.org/1998/Math/MathML">
               <cn type="integer"> 0 </cn>
+            </math>
+          </eventAssignment>
+        </listOfEventAssignments>
+      </event>
+      <event id="begin" useValuesFromTriggerTime="true">
+        <trigger initialValue="false" persistent="true">
+          <math xmlns="http://www.w3.org/1998/Math/MathML">
+            <apply>
+              <geq/>
+              <csymbol encoding="text" definitionURL="http://www.sbml.org/sbml/symbols/time"> time </csymbol>
+              <cn type="integer"> 0 </cn>
+            </apply>
+          </math>
+        </trigger>
+        <listOfEventAssignments>
+          <eventAssignment variable="t2d">
+            <math xmlns="http://www.w3.org/1998/Math/MathML">
+              <ci> t2d_start </ci>
+            </math>
+          </eventAssignment>
+          <eventAssignment variable="ins">
+            <math xmlns="http://www.w3.org/1998/Math/MathML">
+              <ci> ins_start </ci>
             </math>
           </eventAssignment>
         </listOfEventAssignments>

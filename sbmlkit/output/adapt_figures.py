@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from sbmlkit.output.figures import COLOURS, draw_band, new_figure, with_unit
 
@@ -47,7 +48,9 @@ def bands(
         _scale_to_fit(axes, rows, fold)
         axes.set(title=labels[name][0], ylabel=labels[name][1], xlabel=with_unit("time", time_unit))
     if len(colours) > 1:
-        panels[0].legend(fontsize=7, frameon=False)
+        # Explicit labels, since Matplotlib would hide a name that begins with an underscore.
+        handles = [Line2D([], [], color=colour) for colour in colours.values()]
+        panels[0].legend(handles, list(colours), fontsize=7, frameon=False)
     return figure
 
 

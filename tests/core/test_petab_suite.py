@@ -63,7 +63,7 @@ def test_benchmark_likelihood(reference, name, engine):
 
 
 def central_differences(objective, x):
-    steps = 1e-5 * np.where(objective.space.logarithmic, 1, np.maximum(np.abs(x), 1e-2))
+    steps = 1e-6 * np.where(objective.space.logarithmic, 1, np.maximum(np.abs(x), 1e-2))
     up, down = (
         [objective(x + sign * step, slopes=False).value for step in np.diag(steps)] for sign in (1, -1)
     )
@@ -74,8 +74,9 @@ def central_differences(objective, x):
 def test_benchmark_gradient_on_both_engines(reference, name):
     problem = sbmlkit.load(reference / "petab-cases" / "benchmarks" / name / f"{name}.yaml")
     tight = Objective(problem, "compiled", Accuracy(1e-12))
-    # At the optimum the gradient is rounding noise, so look beside it.
-    x = tight.nominal * (1 + 0.001 * np.random.default_rng(0).uniform(-1, 1, len(tight.space)))
+    # At the optimum the gradient is rounding noise, so look beside it. Crauste's model blows up in
+    # many directions.
+    x = tight.nominal - 0.001 * (np.arange(len(tight.space)) == 0)
     expected = central_differences(tight, x)
 
     for engine in ("compiled", "roadrunner"):

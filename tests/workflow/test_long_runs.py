@@ -36,7 +36,9 @@ def signalled(number, workers):
 
     def stop(arguments, out):
         before = len(checkpoints(out))
-        process = start([*arguments, "--workers", workers], start_new_session=True)
+        # A test run in the background ignores Ctrl-C, and its children would inherit that.
+        listen = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
+        process = start([*arguments, "--workers", workers], start_new_session=True, preexec_fn=listen)
         while len(checkpoints(out)) <= before and process.poll() is None:
             time.sleep(0.002)
         children = psutil.Process(process.pid).children(recursive=True)

@@ -11,7 +11,6 @@ from sbmlkit.engines.compiled.sparse import factorise, solve, solve_rows
 from sbmlkit.engines.compiled.workspace import BLEND, SLOTS, VALUE, System, Workspace
 from sbmlkit.jit import lean_inner_kernel
 
-MOST_FADING = 1e-4
 _NEWTON_ITERATIONS = 4
 _NEWTON_TOLERANCE = 0.1  # of the error tolerance
 
@@ -169,11 +168,11 @@ def prepare_fading(system: System, work: Workspace, horizon: float) -> bool:
 
 
 @lean_inner_kernel
-def estimate_errors(system: System, work: Workspace, order: int, known: int, fades: bool) -> None:
+def estimate_errors(system: System, work: Workspace, order: int, known: int, unfaded: float) -> None:
     """Fill work.errors with the new step's error, in tolerances, at one order less, this one and one more.
 
-    If errors `fade`, only what is left of them at the end counts, so fast transients need not be
-    followed closely.
+    With `unfaded` below 1, what counts is the part of an error that is left at the end, but at least that
+    share of it. Fast transients then need not be followed closely.
     """
     states, block, errors = system.states, work.error_block, work.errors
     total = 0.0
@@ -182,7 +181,7 @@ def estimate_errors(system: System, work: Workspace, order: int, known: int, fad
         for i in range(states):
             block[i * LANES + k], block[i * LANES + k + 3] = row[i], row[np.uint64(states + i)]
         errors[k] = 0.0
-    for faded in range(2 if fades else 1):
+    for faded in range(2 if unfaded < 1 else 1):
         for _ in range(2 * faded):
             solve_rows(system.plan, work.fading, block, 0, LANES)
         lower = own = higher = 0.0
@@ -192,7 +191,7 @@ def estimate_errors(system: System, work: Workspace, order: int, known: int, fad
             lower = larger(lower, larger(abs(block[first]) * value, abs(block[first + 3]) * blend))
             own = larger(own, larger(abs(block[first + 1]) * value, abs(block[first + 4]) * blend))
             higher = larger(higher, larger(abs(block[first + 2]) * value, abs(block[first + 5]) * blend))
-        share = MOST_FADING if fades and not faded else 1.0
+        share = 1.0 if faded else unfaded
         errors[0], errors[1], errors[2] = (
             larger(errors[0], share * lower),
             larger(errors[1], share * own),

@@ -14,6 +14,7 @@ START, END, EARLIEST, LATEST, ABSOLUTE_TOLERANCE = range(5)  # columns of `spans
 
 _integer: Any = np.int64  # Numba would compile each callee again for a literal
 _SAFETY = 0.25  # the share of the tolerance that a step aims at
+_LARGEST_FADING_ERROR = 0.02  # beyond this, a linear estimate of its fading cannot be trusted
 _MOST_GROWTH = (0.0, 10.0, 4.0, 2.5, 1.8, 1.5)  # by order; higher orders bear less
 
 
@@ -40,6 +41,7 @@ def integrate_batch(
     """Integrate `members` in place. Their rows of `outcomes` get the status, the time reached and
     the steps."""
     states = system.states
+    unfaded = min(max(relative / _LARGEST_FADING_ERROR, 1e-4), 1.0)
     for member in members:
         start, span = spans[member, START], spans[member, END] - spans[member, START]
         earliest, latest = spans[member, EARLIEST], spans[member, LATEST]
@@ -51,7 +53,7 @@ def integrate_batch(
         status = DONE if step > 0 or span == 0 else NOT_FINITE
         # An input that changes with time is sampled often enough to be seen.
         longest = span / 20 if system.follows_time else span
-        step /= np.sqrt(bdf.MOST_FADING) if end_only else 1.0
+        step /= np.sqrt(unfaded) if end_only else 1.0
         step = min(step, 1e-6 * span if system.follows_time else span)
         # Time runs from zero here, so that a late start costs no precision.
         elapsed, order, used_order, known, probe = (
@@ -101,7 +103,7 @@ def integrate_batch(
                 if end_only and not 0.7 * horizon <= span - reached:
                     horizon = span - reached
                     fades = horizon > 0 and bdf.prepare_fading(system, work, horizon)
-                bdf.estimate_errors(system, work, order, known, fades)
+                bdf.estimate_errors(system, work, order, known, unfaded if fades else 1.0)
                 error = work.errors[1]
             if not error <= 1:
                 rejections, horizon = rejections + 1, np.inf

@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +17,6 @@ from sbmlkit.methods.adapt.series import draw_curves
 from sbmlkit.methods.adapt.study import Study
 
 _DATA, _GENES, _STARTS, _WEIGHTS = range(4)  # separate streams, so that one setting changes no other draw
-_SENSITIVITY_TOLERANCE = 1e-2  # they only steer the solver
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,17 @@ class Ensemble:
 
     @property
     def accuracy(self) -> Accuracy:
-        factor = _SENSITIVITY_TOLERANCE / 1e-6
-        return Accuracy(self.tolerance, sensitivity_factor=factor, max_steps=5000, end_only=True)
+        return Accuracy(self.tolerance, max_steps=5000, end_only=True)
+
+    @cached_property
+    def search_accuracy(self) -> Accuracy:
+        """Trials need only be far more exact than the data, and their slopes only steer the solver."""
+        with np.errstate(divide="ignore"):
+            finest = min((series.sd / np.abs(series.mean)).min() for series in self.study.series)
+        looser = float(np.clip(1000 * finest, 1, 100))
+        return replace(
+            self.accuracy, relative=min(looser * self.tolerance, 1e-3), sensitivity_factor=1e4 / looser
+        )
 
     def generators(self, members: range, stream: int) -> list[np.random.Generator]:
         experiment = zlib.crc32(self.study.experiment.encode())
@@ -110,7 +119,6 @@ class _Course:
             [study.problem.parameters[name] for name in study.drifting.values()],
             batch.values[:, study.columns],
         )
-        self._moved = np.setdiff1d(study.changing, study.columns)
         lengths = np.diff(study.grid)
         self._stretch = np.concatenate(
             [[0, 0], lengths[1:] / lengths[:-1]]
@@ -133,7 +141,7 @@ class _Course:
         )
 
     def fit_segment(self, step: int) -> None:
-        study, tolerance = self._study, self._ensemble.tolerance
+        study, tolerance = self._study, self._ensemble.search_accuracy.relative
         self.penalties.prepare()
         live = np.flatnonzero(self.batch.alive)
         last = self.relative[step - 1, live]
@@ -149,20 +157,26 @@ class _Course:
             reasons.update(zip(members[~batch.alive], batch.failures[~batch.alive], strict=True))
             terms = least_squares_terms(residuals, slopes)
             self.penalties.add_to(terms, x, scale[among], members)
-            tangents = batch.tangents.take(self._moved, axis=1)
-            return *terms, batch.values, tangents, batch.triggers
+            return terms
 
         if len(live):
             start = last / scale + np.clip(trend, -0.2, 0.2)
             solution = self._ensemble.minimize(
                 evaluate, start, lower, upper, tolerance=1e-14, damping=1e-10, max_iterations=40,
-                step_tolerance=2 * tolerance**0.5, noise=1e3 * tolerance,
+                step_tolerance=1.5 * tolerance**0.5, noise=100 * tolerance,
             )  # fmt: skip
-            # The last step is so short that the sensitivities give its effect within the tolerance.
-            values, tangents, self.batch.triggers[live] = solution.kept
-            values[:, self._moved] += (tangents * solution.last_step[:, None]).sum(axis=2)
-            values[:, study.columns] = (solution.x + solution.last_step) * scale * self._unit[live]
-            self.batch.values[live] = values
+            # The chosen parameters are run once more, at full accuracy.
+            batch, table = self.batch[live], self._table[live]
+            batch.values[:, study.columns] = (solution.x + solution.last_step) * scale * self._unit[live]
+            study.advance(
+                batch,
+                table,
+                np.zeros((*table.shape, 0)),
+                study.grid[step - 1],
+                study.grid[step],
+                self._ensemble.accuracy,
+            )
+            self.batch[live] = batch
             self.evaluations[live] += solution.evaluations
             for member in live[np.isinf(solution.cost)]:
                 self.batch.fail(member, reasons.get(member, "an output or its slope is not a finite number"))
@@ -180,7 +194,9 @@ class _Course:
         batch.tangents = np.zeros((*batch.values.shape, size))
         batch.tangents[:, study.columns, np.arange(size)] = sizes
         seeds = np.broadcast_to(0.0, (*table.shape, size))
-        study.advance(batch, table, seeds, study.grid[step - 1], study.grid[step], self._ensemble.accuracy)
+        study.advance(
+            batch, table, seeds, study.grid[step - 1], study.grid[step], self._ensemble.search_accuracy
+        )
         outputs, slopes = study.observe.push(batch, table, seeds, study.grid[step])
         weights, measured = study.weights[step], study.weights[step] > 0
         residuals = ((outputs - self._curves[step, members]) * weights)[:, measured]
