@@ -1,5 +1,7 @@
 """The PEtab test suite and the benchmark collection: answers that other people computed."""
 
+import contextlib
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -62,8 +64,19 @@ def test_benchmark_likelihood(reference, name, engine):
     assert result.llh == pytest.approx(expected["llh_recomputed"], abs=2e-3)
 
 
+def beside_the_optimum(objective):
+    """At the optimum the gradient is rounding noise. Crauste's lies next to points where its model
+    blows up."""
+    random = np.random.default_rng(0)
+    while True:
+        x = objective.nominal * (1 + 0.01 * random.uniform(-1, 1, len(objective.space)))
+        with contextlib.suppress(sbmlkit.RunError):
+            objective(x, slopes=False)
+            return x
+
+
 def central_differences(objective, x):
-    steps = 1e-6 * np.where(objective.space.logarithmic, 1, np.maximum(np.abs(x), 1e-2))
+    steps = 1e-5 * np.where(objective.space.logarithmic, 1, np.maximum(np.abs(x), 1e-2))
     up, down = (
         [objective(x + sign * step, slopes=False).value for step in np.diag(steps)] for sign in (1, -1)
     )
@@ -74,9 +87,7 @@ def central_differences(objective, x):
 def test_benchmark_gradient_on_both_engines(reference, name):
     problem = sbmlkit.load(reference / "petab-cases" / "benchmarks" / name / f"{name}.yaml")
     tight = Objective(problem, "compiled", Accuracy(1e-12))
-    # At the optimum the gradient is rounding noise, so look beside it. Crauste's model blows up in
-    # many directions.
-    x = tight.nominal - 0.001 * (np.arange(len(tight.space)) == 0)
+    x = beside_the_optimum(tight)
     expected = central_differences(tight, x)
 
     for engine in ("compiled", "roadrunner"):
