@@ -207,6 +207,10 @@ def prepare_genes(studies: Sequence[Study], settings: Settings) -> tuple[list[Ge
     )
     if points.attrs["ignored"]:
         notes.append(f"These columns of the gene table were not used: {', '.join(points.attrs['ignored'])}.")
+    if unused := sorted(set(points["gene"]) - {gene for _, gene in couples}):
+        notes.append(
+            f"{len(unused)} genes are in no couple and were not used, such as {', '.join(unused[:5])}."
+        )
     genes = [genes_of(study, points, couples) for study in studies]
     if not any(own.couples for own in genes):
         notes.append("No parameter that may drift has a gene, so the genes were not used.")

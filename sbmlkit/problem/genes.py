@@ -1,6 +1,7 @@
 """ADAPT's gene tables: expression over time, and which genes go with which parameter."""
 
-from collections.abc import Collection, Mapping
+import unicodedata
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ def read_genes(source: TableSource) -> pd.DataFrame:
     """
     series = read_series(source, "gene", labels=["condition"], name="the gene table")
     name, keys = series.attrs["source"], ["condition", "gene", "time"]
+    series["gene"] = series.groupby(series["gene"].map(_plain))["gene"].transform("first")
     present = series.dropna(subset="value" if "value" in series else "mean")
     faults = Faults()
     if "value" in series:
@@ -37,18 +39,23 @@ def read_genes(source: TableSource) -> pd.DataFrame:
     return genes
 
 
+def _plain(gene: str) -> str:
+    """Symbols that differ only in letter case, character width or a final full stop are one gene."""
+    return unicodedata.normalize("NFKC", gene).casefold().rstrip(".")
+
+
 def read_couples(
     source: TableSource, genes: Collection[str], parameters: Collection[str]
 ) -> list[tuple[str, str]]:
-    """Pairs of parameter and gene. Gene symbols match without regard to case."""
+    """Pairs of parameter and gene."""
     table = read_table(
         source, ["parameter", "gene"], aliases={"parameter": ["parameterId"]}, name="the couples table"
     )
     table.require("parameter", "gene")
-    spelling: Mapping[str, str] = {gene.casefold(): gene for gene in genes} | {gene: gene for gene in genes}
+    spelling = {_plain(gene): gene for gene in genes}
     couples = []
     for line, parameter, gene in zip(table.lines, table.text("parameter"), table.text("gene"), strict=True):
-        matched = spelling.get(gene) or spelling.get(gene.casefold(), "")
+        matched = spelling.get(_plain(gene), "")
         if parameter and parameter not in parameters:
             table.fault(
                 line, f"{parameter!r} is not a parameter that can drift.{did_you_mean(parameter, parameters)}"

@@ -1,6 +1,7 @@
 """Synthetic data from a nonlinear pathway in which one parameter of five drifts."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import roadrunner
 from drifting_pathways import (
@@ -111,3 +112,45 @@ def test_members_are_found_where_most_random_starts_have_no_steady_state():
     assert result.summary["failed"] <= 1
     assert result.summary["accepted"] >= 10
     assert result.drift["id"].iloc[0] == "V3"
+
+
+@pytest.mark.parametrize("engine", ["compiled", "roadrunner"])
+def test_periods_events_log_scale_and_a_parameter_that_a_condition_sets(engine):
+    """A is near its steady state dose / k. The dose doubles at time 5 by a period, and again at
+    7.5 by an event."""
+    times = np.arange(0.0, 11)
+    rate = 100 * (1 + times / 10)
+    dose = np.select([times <= 5, times < 7.5], [100, 200], 400)
+    problem = sbmlkit.make_problem(
+        "=> A; dose; A => ; k * A; A = 0; k = 1; dose = 100; at time >= 7.5 && dose > 150: dose = 400",
+        parameters=pd.DataFrame(
+            {"parameterId": ["k_fed", "gain"], "lowerBound": 1, "upperBound": 1e4, "nominalValue": [50, 3]}
+            | {"estimate": ["true", "false"]}
+        ),
+        observables=pd.DataFrame(
+            [
+                {
+                    "observableId": "y",
+                    "observableFormula": "gain * A",
+                    "noiseFormula": 0.01,
+                    "noiseDistribution": "log-normal",
+                }
+            ]
+        ),
+        conditions=pd.DataFrame(
+            {"conditionId": ["fed", "more"], "targetId": ["k", "dose"], "targetValue": ["k_fed", 200]}
+        ),
+        experiments=pd.DataFrame(
+            {"experimentId": "e", "time": [-np.inf, 5], "conditionId": ["fed", "more"]}
+        ).pipe(lambda table: pd.concat([table, pd.DataFrame([{"experimentId": "e", "time": 0}])])),
+        measurements=pd.DataFrame(
+            {"observableId": "y", "experimentId": "e", "time": times, "measurement": 3 * dose / rate}
+        ),
+    )
+
+    result = sbmlkit.adapt(problem, vary=["k_fed"], engine=engine, **QUICK | {"samples": 5, "segments": 10})
+
+    np.testing.assert_allclose(result.accepted("k").median("sample"), rate, rtol=0.03)
+    member = int(result.members.query("outcome == 'accepted'").sort_values("chi2")["sample"].iloc[0])
+    replayed = sbmlkit.timecourse(result.member_sbml(), times, "roadrunner")
+    np.testing.assert_allclose(replayed["A"], result.accepted("A").sel(sample=member), rtol=1e-4)

@@ -1,6 +1,7 @@
 """Draws, grids and penalties against their definitions."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,6 +13,7 @@ from sbmlkit.methods.adapt.penalties import Penalties
 from sbmlkit.methods.adapt.series import Series, draw_curves
 from sbmlkit.methods.adapt.study import make_grid
 from sbmlkit.methods.adapt.verdicts import variance_reduction
+from sbmlkit.problem.genes import read_genes
 
 TIMES = np.array([0.0, 24, 48, 168, 504])
 GRID = make_grid(TIMES, 200)
@@ -92,3 +94,12 @@ def test_variance_reduction_is_taken_on_logarithms():
     logs = np.random.default_rng(0).normal(size=(50, 3))
 
     np.testing.assert_allclose(variance_reduction(np.exp(logs), np.exp(2 * logs)), 0.75)
+
+
+def test_a_gene_spelled_in_two_ways_is_one_gene_and_replicates_give_its_sd():
+    table = pd.DataFrame({"gene": ["Fas", "FAS", "fas.", "Fas"], "time": [0, 0, 1, 1], "value": [1, 3, 4, 8]})
+
+    points = read_genes(table)
+
+    assert list(points["gene"]) == ["Fas", "Fas"]
+    np.testing.assert_allclose(points[["mean", "sd"]], [[2, np.sqrt(2)], [6, np.sqrt(8)]])
