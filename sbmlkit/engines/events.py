@@ -41,7 +41,7 @@ class Events:
         """Execute, in place, the events whose triggers have turned true. `shift` holds the
         tangents of `time`."""
         queue: list[_Triggered] = []
-        for _ in range(MAX_CASCADE if self._events else 0):
+        for turn in range(MAX_CASCADE if self._events else 0):
             true = self.triggers(batch, time)
             risen = true & ~batch.triggers & batch.alive[:, None]
             batch.triggers = true
@@ -53,7 +53,7 @@ class Events:
             queue = [entry for entry in queue if entry.waiting.any()]
             if not queue:
                 return
-            chosen = self._choose(batch, queue, time)
+            chosen = self._choose(batch, queue, time, turn)
             for position in np.unique(chosen[chosen >= 0]):
                 entry, members = queue[position], np.flatnonzero(chosen == position)
                 part, assigned = batch[members], (entry.values[members], entry.tangents[members])
@@ -66,7 +66,7 @@ class Events:
         for entry in queue:
             batch.fail(entry.waiting, "its events keep triggering each other")
 
-    def _choose(self, batch: Batch, queue: list[_Triggered], time: np.ndarray) -> np.ndarray:
+    def _choose(self, batch: Batch, queue: list[_Triggered], time: np.ndarray, turn: int) -> np.ndarray:
         """The position in the queue of the event that each member executes next, or -1."""
         events = [entry.event for entry in queue]
         waiting = np.column_stack([entry.waiting for entry in queue])
@@ -76,7 +76,7 @@ class Events:
         # SBML breaks ties of priority at random. Seeding by the time keeps a run repeatable.
         stated = np.array([self._events[event].priority is not None for event in events])
         for member in np.flatnonzero((tied & stated).sum(axis=1) > 1):
-            random = np.random.default_rng(time[member : member + 1].view(np.uint64))
+            random = np.random.default_rng([int(time[member].view(np.uint64)), turn])
             chosen[member] = random.choice(np.flatnonzero(tied[member] & stated))
         return chosen
 
