@@ -46,6 +46,12 @@ class Events:
             risen = true & ~batch.triggers & batch.alive[:, None]
             batch.triggers = true
             for event in np.flatnonzero(risen.any(axis=0)):
+                if self._events[event].delayed:
+                    name = self._events[event].id
+                    batch.fail(
+                        risen[:, event],
+                        f"the delayed event {name!r} is due at the start, which is not supported",
+                    )
                 assigned = self._assignments[event].push(batch.values, batch.tangents, time, shift)
                 queue.append(_Triggered(int(event), risen[:, event], *assigned))
             for entry in queue:

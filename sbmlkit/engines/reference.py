@@ -139,7 +139,7 @@ def _prepared(model: Model, clock: list[str], has_switches: bool) -> str:
         if not parameter.isSetValue():
             parameter.setValue(0.0)
     for event in sbml.getListOfEvents():
-        if event.isSetTrigger() and not delays:
+        if event.isSetTrigger():
             event.getTrigger().setInitialValue(True)  # the stepper fires those that are due at a start
     return libsbml.writeSBMLToString(document)
 

@@ -64,6 +64,8 @@ class Stepper:
                 lambda copies, of, at, tight: self.advance(copies, now[of], end[of], tight, at, share=share),
                 batch, probes, accuracy,
             )  # fmt: skip
+        if self.has_delays:
+            self._events.fire(batch, now, np.zeros((len(batch), 0)))
         if self.has_delays or not (self._switches.exist or self.model.events):
             return self._integrate(
                 batch, Stretch(now, end, now, end, self.scale(batch)), probes, accuracy, share

@@ -295,3 +295,14 @@ def test_a_condition_can_set_an_id_that_only_an_observable_uses(engine):
     )
 
     np.testing.assert_allclose(result["simulation"], [6, 9])
+
+
+def test_events_due_at_the_start_see_the_given_values_in_a_model_with_delays():
+    model = "at 1 after time > 0.5: Q = Q + 1; at P > 1, t0 = false: R = R + 1; P = 3 / 2; Q = 0; R = 0"
+
+    for level, fired in ((1.5, 1), (0.0, 0), (2.0, 1)):
+        course = sbmlkit.timecourse(model, [0, 1, 2], values={"P": level})
+
+        np.testing.assert_array_equal(course[["Q", "R"]].T, [[0, 0, 1], [fired] * 3])
+    with pytest.raises(sbmlkit.RunError, match="delayed event 'late' is due at the start"):
+        sbmlkit.timecourse("late: at 1 after P > 1, t0 = false: P = 0; P = 2", [2])
