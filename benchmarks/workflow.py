@@ -20,7 +20,7 @@ from sbmlkit.output.petab import petab_files
 from sbmlkit.problem.loading import bundled
 from sbmlkit.problem.sbml import parse_model
 
-MEMBERS = 1500
+MEMBERS = 2000
 LARGEST_DIFFERENCE = 1e-6  # of the log-likelihood, relative
 
 
@@ -74,7 +74,7 @@ def run():
     path = bundled("petab_problems") / "adipocyte-core" / "problem.yaml"
     theirs = cpu_seconds(lambda: petab.v1.lint_problem(petab.v1.Problem.from_yaml(path)))
     reading = Row("Read and validate adipocyte-core", cpu_seconds(lambda: load(path)), "petab", theirs, 1)
-    sbmlkit.adapt("hepalip2", samples=2, seed=0, workers=1)  # compile and import
+    sbmlkit.adapt("hepalip2", samples=20, seed=0, workers=1)  # compile and import
     note = "wall time, with the start of the workers and the summary; needs two idle cores"
     return [
         reading,

@@ -14,7 +14,7 @@ from sbmlkit.api.run import Run
 from sbmlkit.engines.choice import stepper_for
 from sbmlkit.errors import RunError, require
 from sbmlkit.estimation.one_by_one import minimize_one_by_one
-from sbmlkit.estimation.solver import minimize_batch
+from sbmlkit.estimation.solver import compile_solver, minimize_batch
 from sbmlkit.methods.adapt.baseline import Baseline
 from sbmlkit.methods.adapt.members import Ensemble
 from sbmlkit.methods.adapt.penalties import Weight
@@ -160,6 +160,7 @@ def adapt(
         Ensemble(study, own, weights, run.seed, tolerance, baseline == "scatter", _OPTIMIZERS[optimizer])
         for study, own in zip(studies, gene_sets, strict=True)
     ]
+    run.runner.meanwhile(compile_solver)  # while this process compiles the integrator
     for ensemble in ensembles:
         Baseline(ensemble.study, ensemble.accuracy).runnable_point()
 

@@ -37,14 +37,20 @@ def in_this_process(work: Work, tasks: Mapping[str, Any]) -> Iterator[Results]:
     yield ((key, _on_one_thread(work, task)) for key, task in tasks.items())
 
 
-@contextmanager
-def on_local_workers(work: Work, tasks: Mapping[str, Any], workers: int) -> Iterator[Results]:
+def local_pool(workers: int) -> Any:
     # loky, unlike multiprocessing, does not run the user's script again in each worker.
     import loky
 
-    pool = loky.get_reusable_executor(
+    return loky.get_reusable_executor(
         workers, timeout=10, env=_ONE_THREAD, initializer=_serve, initargs=(os.getpid(),)
     )
+
+
+@contextmanager
+def on_local_workers(work: Work, tasks: Mapping[str, Any], workers: int) -> Iterator[Results]:
+    import loky
+
+    pool = local_pool(workers)
     packed, pending = cloudpickle.dumps(work), {}
     try:
         for key, task in tasks.items():

@@ -58,6 +58,11 @@ class Runner:
     def __post_init__(self) -> None:
         require(self.workers is None or self.workers >= 1, f"workers must be at least 1; got {self.workers}.")
 
+    def meanwhile(self, job: Callable[[], None]) -> None:
+        """Start a job that only fills the cache, if another core is free for it. Nothing waits for it."""
+        if self.scheduler is None and (self.workers or _usable_cores()) > 1:
+            pools.local_pool(2).submit(job)
+
     def map(
         self, work: Callable[[Task], Arrays], tasks: Mapping[str, Task], *, label: str
     ) -> Iterator[Arrays]:

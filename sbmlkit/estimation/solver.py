@@ -121,6 +121,11 @@ def minimize_batch(
     return Solution(x, cost, gradient, hessian, tuple(kept), converged, evaluations, last_step)
 
 
+def compile_solver() -> None:
+    """Solve a trivial problem, so that the solver is in the cache when real work needs it."""
+    minimize_batch(lambda x, _: least_squares_terms(x, np.ones((1, 1, 1))), np.ones((1, 1)), -2.0, 2.0)
+
+
 @kernel
 def _least_squares_terms(residuals: np.ndarray, jacobian: np.ndarray) -> tuple[np.ndarray, ...]:
     count, rows, size = jacobian.shape

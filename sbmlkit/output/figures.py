@@ -32,8 +32,10 @@ class PlainFigure(Figure):
 
     def draw(self, renderer: Any) -> None:
         for axes in self.axes:
-            # Titles set after `new_figure` returned have Matplotlib's size, not the style's.
-            axes.title.set_fontsize(min(axes.title.get_fontproperties().get_size_in_points(), 9.5))
+            # Titles set after `new_figure` returned have Matplotlib's size, not the style's. Placing
+            # them by hand spares Matplotlib a measurement of every tick label.
+            size = min(axes.title.get_fontproperties().get_size_in_points(), 9.5)
+            axes.set_title(axes.get_title(), y=1.0, fontsize=size, color=axes.title.get_color())
             for axis in (axes.xaxis, axes.yaxis):
                 if isinstance(axis.get_major_formatter(), LogFormatter):
                     _plain_log_labels(axis)
