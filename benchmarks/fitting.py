@@ -13,10 +13,10 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from amici_models import amici_problem, benchmark_problems, cold_start
 from harness import Case, Row, cpu_seconds
 
 import sbmlkit
-from amici_models import amici_problem, benchmark_problems, cold_start
 from sbmlkit.estimation.inner import Reduced
 from sbmlkit.estimation.local import fides_optimizer
 from sbmlkit.estimation.multistart import Search

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
+from amici_models import amici_problem, benchmark_problems
 
 import sbmlkit
-from amici_models import amici_problem, benchmark_problems
 from sbmlkit.estimation.local import fides_optimizer
 
 DATA_SETS = 200

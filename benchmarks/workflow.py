@@ -12,10 +12,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from amici_models import model_folder
 from harness import Case, Row, cpu_seconds
 
 import sbmlkit
-from amici_models import model_folder
 from sbmlkit.output.petab import petab_files
 from sbmlkit.problem.loading import bundled
 from sbmlkit.problem.sbml import parse_model
