@@ -61,6 +61,10 @@ class Space:
         """The derivative of each linear value by its scaled one."""
         return np.where(self.logarithmic, values * self._factors, 1.0)
 
+    def sizes(self, x: np.ndarray) -> np.ndarray:
+        """The step along each axis that changes its parameter by about its own size."""
+        return np.where(self.logarithmic, 1.0, typical_sizes(self.parameters, x))
+
     def prior_terms(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For points (k, p): each parameter's negative log prior, its slope and curvature (at least 0)."""
         parts = np.zeros((3, *x.shape))

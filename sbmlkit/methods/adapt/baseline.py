@@ -16,7 +16,6 @@ from scipy.special import chdtri
 from sbmlkit.engines.protocol import Accuracy
 from sbmlkit.errors import InputError, require
 from sbmlkit.estimation.solver import Minimize, least_squares_terms
-from sbmlkit.estimation.space import typical_sizes
 from sbmlkit.methods.adapt.study import Study
 from sbmlkit.methods.adapt.whole_course import Goal, WholeCourse
 
@@ -42,7 +41,7 @@ class Baseline:
         self._weights = study.weights[self._steps].ravel()
         space = study.space
         low, middle, high = space.starts_at(np.tile([[0.16], [0.5], [0.84]], len(space)))
-        sizes = np.where(space.logarithmic, 1.0, typical_sizes(space.parameters, middle))
+        sizes = space.sizes(middle)
         # Narrow starts are a hint for the solver. Only a prior may hold a parameter against the data.
         least = np.minimum(0.34 * (space.upper - space.lower), sizes)
         informed = np.array(
@@ -182,7 +181,7 @@ class Baseline:
     def _outputs(self, x: np.ndarray, sensitive: bool = True) -> tuple[np.ndarray, np.ndarray]:
         study = self._study
         table, seeds = study.table_at(x)
-        sizes = np.where(study.space.logarithmic, 1.0, typical_sizes(study.space.parameters, x))
+        sizes = study.space.sizes(x)
         seeds = seeds * sizes[:, None] if sensitive else seeds[:, :, :0]
         batch = study.begin(table, seeds, _ROUGH, settled_within=1e-5)
         parts = [study.observe.push(batch, table, seeds, study.grid[0])]

@@ -97,7 +97,7 @@ class WholeCourse:
         baseline = self.baseline_of(x)
         table, seeds = study.table_at(baseline)
         # Directions must be of the parameters' own size. Each member's free ones are packed to the front.
-        sizes = np.where(study.space.logarithmic, 1.0, typical_sizes(study.space.parameters, baseline))
+        sizes = study.space.sizes(baseline)
         packed = np.argsort(~free, axis=1, kind="stable")[:, : free.sum(axis=1).max()]
         members = np.arange(len(x))[:, None]
         directions = (packed[:, None, :] == np.arange(x.shape[1])[:, None]) & free[:, :, None]
