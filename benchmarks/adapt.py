@@ -11,13 +11,13 @@ from harness import Case, Row
 from scipy.optimize import least_squares
 
 import sbmlkit
-from sbmlkit.api.adapt_ensemble import chunk_size
-from sbmlkit.api.adapt_inputs import merge_settings, prepare_genes, prepare_studies
+from sbmlkit.analyses.adapt.ensemble import chunk_size
+from sbmlkit.analyses.adapt.inputs import merge_settings, prepare_genes, prepare_studies
+from sbmlkit.analyses.adapt.method.members import Ensemble
+from sbmlkit.analyses.adapt.method.penalties import Weights
 from sbmlkit.engines.choice import stepper_for
 from sbmlkit.estimation.solver import minimize_batch
-from sbmlkit.methods.adapt.members import Ensemble
-from sbmlkit.methods.adapt.penalties import Weights
-from sbmlkit.output.petab import petab_files
+from sbmlkit.exchange.petab import petab_files
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from drifting_pathways import chain_problem

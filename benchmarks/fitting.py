@@ -21,14 +21,14 @@ from sbmlkit.estimation.fitting.closed_form import Reduced
 from sbmlkit.estimation.fitting.descent import fides_optimizer
 from sbmlkit.estimation.fitting.multistart import Search
 from sbmlkit.estimation.objective import Objective
-from sbmlkit.output.petab import petab_files
+from sbmlkit.exchange.petab import petab_files
 
 STARTS = 50
 BOEHM_BEST = 138.222
 
 FIRST_GRADIENT = """
 import sys, time
-import numba, pypesto, sbmlkit.api.fit, sbmlkit.engines.compiled.engine
+import numba, pypesto, sbmlkit.analyses.fit.api, sbmlkit.engines.compiled.engine
 start = time.process_time()
 problem = sbmlkit.load(sys.argv[1])
 x = sbmlkit.estimation.space.Space([problem.parameters[name] for name in problem.estimated])

@@ -7,11 +7,11 @@ import numpy as np
 from harness import Case, Row
 
 import sbmlkit
-from sbmlkit.estimation.runner import Runner
-from sbmlkit.methods.lipoprotein.model import Parameters
-from sbmlkit.methods.lipoprotein.posterior import Posterior
-from sbmlkit.methods.lipoprotein.sampling import Effort, sample
-from sbmlkit.methods.lipoprotein.synthetic import generate
+from sbmlkit.analyses.lipoprotein.method.model import Parameters
+from sbmlkit.analyses.lipoprotein.method.posterior import Posterior
+from sbmlkit.analyses.lipoprotein.method.sampling import Effort, sample
+from sbmlkit.analyses.lipoprotein.method.synthetic import generate
+from sbmlkit.runs.runner import Runner
 
 
 def plain_model(amounts, serum, labels):

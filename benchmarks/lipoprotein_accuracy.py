@@ -13,10 +13,10 @@ import pandas as pd
 from lipoprotein import numpyro_fit, our_fit
 
 import sbmlkit
-from sbmlkit.methods.lipoprotein.clustering import Grouping, adjusted_rand_index, estimate_labels
-from sbmlkit.methods.lipoprotein.model import Cells
-from sbmlkit.methods.lipoprotein.sampling import Effort
-from sbmlkit.methods.lipoprotein.synthetic import generate
+from sbmlkit.analyses.lipoprotein.method.clustering import Grouping, adjusted_rand_index, estimate_labels
+from sbmlkit.analyses.lipoprotein.method.model import Cells
+from sbmlkit.analyses.lipoprotein.method.sampling import Effort
+from sbmlkit.analyses.lipoprotein.method.synthetic import generate
 from sbmlkit.papers.lipoprotein import agreement, recovery
 
 SEEDS = (2007, *range(1, 11))

@@ -16,7 +16,7 @@ from amici_models import model_folder
 from harness import Case, Row, cpu_seconds
 
 import sbmlkit
-from sbmlkit.output.petab import petab_files
+from sbmlkit.exchange.petab import petab_files
 from sbmlkit.problem.loading import bundled
 from sbmlkit.problem.sbml import parse_model
 

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlsplit
 
 from sbmlkit.cache import cache_folder
 from sbmlkit.errors import Faults, InputError, RunError, require
-from sbmlkit.problem.files import FilePath
+from sbmlkit.tables.files import FilePath
 
 TIMEOUT_SECONDS = 120
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from sbmlkit.datasets.download import RemoteFile
 from sbmlkit.errors import RunError, require
-from sbmlkit.problem.files import read_bytes
+from sbmlkit.tables.files import read_bytes
 
 CREDIT = (
     "OmniPath: Türei D et al., Nat Methods 13, 966-967 (2016). "

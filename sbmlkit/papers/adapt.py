@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 import sbmlkit
-from sbmlkit.api.adapt_result import AdaptResult
-from sbmlkit.output.adapt_report import bands_section
-from sbmlkit.output.report import Section
+from sbmlkit.analyses.adapt.report import bands_section
+from sbmlkit.analyses.adapt.result import AdaptResult
 from sbmlkit.papers.findings import Finding, Study
 from sbmlkit.problem.problem import Problem
+from sbmlkit.reporting.report import Section
 
 DAY = 24.0
 FFA_TURNOVER = (20.0, 80.0)  # per hour: a plasma half-life of 0.5 to 2 minutes

@@ -8,10 +8,10 @@ import pandas as pd
 from scipy.special import chdtri
 
 import sbmlkit
-from sbmlkit.output.report import Section
 from sbmlkit.papers import adipocyte_variants as variants
 from sbmlkit.papers.adipocyte_cost import PaperCost, read_side_table
 from sbmlkit.papers.findings import Finding, Study
+from sbmlkit.reporting.report import Section
 
 PAPER_LIMIT = 656.00  # for the 598 degrees of freedom that the paper counts
 SEARCH_TOLERANCE = 1e-6
@@ -89,7 +89,7 @@ def reproduce(
 
 
 def sections(tables: Mapping[str, pd.DataFrame]) -> list[Section]:
-    from sbmlkit.output.adipocyte_report import adipocyte_sections
+    from sbmlkit.papers.adipocyte_report import adipocyte_sections
 
     return adipocyte_sections(tables)
 

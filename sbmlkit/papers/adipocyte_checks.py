@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -91,7 +92,7 @@ def _peak_within(early: float, late: float, curves: Traced) -> Traced:
         minutes = _PEAK_MINUTES[highest - 1 : highest + 2]
         before, after = np.diff(curves[0, highest - 1 : highest + 2]) / np.diff(minutes)
         peak = minutes[:2].mean() + (minutes[2] - minutes[0]) / 2 * before / (before - after)
-    return np.stack([peak - early, late - peak])
+    return cast(Traced, np.stack([peak - early, late - peak]))
 
 
 def _spans(curves: Traced) -> Traced:
@@ -104,4 +105,4 @@ def _still(most: float, curves: Traced) -> Traced:
 
 
 def _reach(values: Traced) -> Traced:
-    return np.log(np.maximum(values, _TINY) / 1e-3)
+    return cast(Traced, np.log(np.maximum(values, _TINY) / 1e-3))

@@ -6,6 +6,7 @@ and half-maximal doses are data too.
 
 from collections.abc import Collection
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -96,7 +97,7 @@ class PaperCost:
     def simulated(self, predicted: Traced) -> Traced:
         """Each point, on the scale of its data."""
         blocks = [self._transformed(first, at, predicted) for first, at in self._blocks]
-        return np.concatenate(blocks)[self._order]
+        return cast(Traced, np.concatenate(blocks)[self._order])
 
     def table(self, predicted: Traced) -> pd.DataFrame:
         """The rows with their `simulated` values and the `cost` of each that has a standard error."""

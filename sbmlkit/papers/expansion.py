@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 import sbmlkit
-from sbmlkit.api.expansion_result import Expansion
+from sbmlkit.analyses.expansion.method import scoring
+from sbmlkit.analyses.expansion.method.study import is_regulated
+from sbmlkit.analyses.expansion.readers.phosphosites import read_perturbations
+from sbmlkit.analyses.expansion.result import Expansion
 from sbmlkit.datasets.download import stored_folder
-from sbmlkit.methods.expansion import scoring
-from sbmlkit.methods.expansion.study import is_regulated
-from sbmlkit.output.report import Section
 from sbmlkit.papers.expansion_findings import (
     CONFIDENT,
     CONFIDENT_LAYERS,
@@ -29,7 +29,7 @@ from sbmlkit.papers.expansion_findings import (
 )
 from sbmlkit.papers.expansion_replay import replay_published
 from sbmlkit.papers.findings import Study
-from sbmlkit.problem.phosphosites import read_perturbations
+from sbmlkit.reporting.report import Section
 
 DATASET = "humphrey2013"
 
@@ -81,7 +81,7 @@ def reproduce(seed: int, workers: int | None, progress: bool, **options: Any) ->
 
 def sections(tables: Mapping[str, pd.DataFrame]) -> list[Section]:
     def by_layer() -> Any:
-        from sbmlkit.output.expansion_figures import layer_accuracy_figure
+        from sbmlkit.analyses.expansion.figures import layer_accuracy_figure
 
         lines = {name: LABELS[name] for name in ("defaults", scoring.REVERSE_OWN, "published")}
         return layer_accuracy_figure(tables["accuracy_by_layer"], {**lines, "stored": "as published"})

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sbmlkit.api.expansion_result import Expansion
-from sbmlkit.methods.expansion import scoring
-from sbmlkit.methods.expansion.growth import PHASES
-from sbmlkit.methods.expansion.study import is_regulated
+from sbmlkit.analyses.expansion.method import scoring
+from sbmlkit.analyses.expansion.method.growth import PHASES
+from sbmlkit.analyses.expansion.method.study import is_regulated
+from sbmlkit.analyses.expansion.result import Expansion
 from sbmlkit.papers.findings import Finding
 
 INHIBITORS, CONFIDENT_LAYERS = ("MK", "LY"), 30

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from sbmlkit.methods.expansion.grid import Grid
-from sbmlkit.methods.expansion.motifs import NAMES, new_fits
-from sbmlkit.methods.expansion.network import rejoined, simulate_network
-from sbmlkit.methods.expansion.tables import CONSTANTS
+from sbmlkit.analyses.expansion.method.grid import Grid
+from sbmlkit.analyses.expansion.method.motifs import NAMES, new_fits
+from sbmlkit.analyses.expansion.method.network import rejoined, simulate_network
+from sbmlkit.analyses.expansion.method.tables import CONSTANTS
 
 # The original splits each site evenly between its forms and lets it rest for this many minutes.
 REST = 60_000.0

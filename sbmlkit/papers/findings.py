@@ -8,11 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from sbmlkit.api.result import Result
-from sbmlkit.api.run import Run
 from sbmlkit.errors import InputError, did_you_mean, require
-from sbmlkit.output.report import Report, Section
-from sbmlkit.problem.files import FilePath
+from sbmlkit.reporting.report import Report, Section
+from sbmlkit.runs.result import Result
+from sbmlkit.runs.run import Run
+from sbmlkit.tables.files import FilePath
 
 # Each is a module of this package with `reproduce(seed, workers, progress, **options) -> Study`
 # and `sections(tables) -> list[Section]`, which draws the report from the saved tables alone.

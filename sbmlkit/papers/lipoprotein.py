@@ -1,15 +1,16 @@
 """Sysi-Aho et al. (2007), on synthetic data: the paper's own are not public."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import sbmlkit
-from sbmlkit.methods.lipoprotein.clustering import adjusted_rand_index
-from sbmlkit.output.lipoprotein_report import build_sections
-from sbmlkit.output.report import Section
+from sbmlkit.analyses.lipoprotein.method.clustering import adjusted_rand_index
+from sbmlkit.analyses.lipoprotein.report import build_sections
 from sbmlkit.papers.findings import Finding, Study
+from sbmlkit.reporting.report import Section
 
 _INFORMED = 100  # non-zero values
 _BUILT_IN = "not testable: built into the synthetic data"
@@ -37,7 +38,7 @@ def reproduce(
 ) -> Study:
     """Fit the demo's data with the true labels, and by the paper's model with free ones."""
     study = sbmlkit.synthetic_lipids()
-    options = {"draws": draws, "seed": seed, "workers": workers, "progress": progress}
+    options: dict[str, Any] = {"draws": draws, "seed": seed, "workers": workers, "progress": progress}
     fit = sbmlkit.lipoprotein(study.table, study.clusters, folds=folds, **options)
     joint = sbmlkit.lipoprotein(study.table, paper=True, folds=0, **options)
 

@@ -14,10 +14,10 @@ import pandas as pd
 
 import sbmlkit
 from sbmlkit.errors import require
-from sbmlkit.output.report import Section
 from sbmlkit.papers.findings import Study
 from sbmlkit.papers.splindid_findings import CLOSE, judge_claims, span
 from sbmlkit.papers.splindid_simulations import SCENARIOS, band_quality, error, synthetic_data
+from sbmlkit.reporting.report import Section
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -52,7 +52,7 @@ def _simulation_study(
 ) -> tuple[dict[str, float], pd.DataFrame]:
     data, half_life = synthetic_data(truth, seeds), truth["half_life"].iloc[0]
 
-    def fit(half_life: float | None, **options: bool) -> Any:
+    def fit(half_life: float | None, **options: Any) -> Any:
         return sbmlkit.deconvolve(data, half_life, times=truth["time"], workers=workers, **options)
 
     results = {
@@ -111,7 +111,7 @@ def _peaks(curve: pd.DataFrame, column: str) -> np.ndarray:
 
 
 def sections(tables: Mapping[str, pd.DataFrame]) -> list[Section]:
-    from sbmlkit.output.splindid_report import draw_genes
+    from sbmlkit.analyses.splindid.report import draw_genes
 
     yeast = {name: tables[f"yeast_{name}"] for name in ("rates", "fits", "measurements")}
     errors = tables["errors"].round(1)
@@ -145,7 +145,7 @@ def sections(tables: Mapping[str, pd.DataFrame]) -> list[Section]:
 
 
 def _draw_examples(examples: pd.DataFrame) -> Figure:
-    from sbmlkit.output.figures import COLOURS, draw_band, new_figure
+    from sbmlkit.reporting.figures import COLOURS, draw_band, new_figure
 
     figure, panels = new_figure(len(SCENARIOS), columns=3, size=(3.4, 2.4))
     for axes, (name, scenario) in zip(panels, SCENARIOS.items(), strict=True):

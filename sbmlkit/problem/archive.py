@@ -12,7 +12,7 @@ from pathlib import Path, PureWindowsPath
 from xml.etree import ElementTree
 
 from sbmlkit.errors import InputError, require
-from sbmlkit.problem.files import FilePath, read_bytes
+from sbmlkit.tables.files import FilePath, read_bytes
 
 MAX_ARCHIVE_FILES = 10_000
 MAX_UNPACKED_BYTES = 2**30

@@ -11,7 +11,7 @@ from sbmlkit.problem.document import read_document, restore_libsbml
 from sbmlkit.problem.expression import Expr, number, symbols
 from sbmlkit.problem.functions import FUNCTIONS
 from sbmlkit.problem.mathml import to_ast
-from sbmlkit.problem.units import SECONDS
+from sbmlkit.tables.units import SECONDS
 
 # Valid as ids, but PEtab or Antimony would read them as something else.
 _RESERVED = {"time", "true", "false", "inf", "nan", "pi", "avogadro", "exponentiale", *FUNCTIONS}

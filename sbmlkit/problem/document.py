@@ -13,7 +13,7 @@ import libsbml
 
 from sbmlkit.errors import InputError, require
 from sbmlkit.problem.archive import is_archive, main_model, unpacked
-from sbmlkit.problem.files import read_text
+from sbmlkit.tables.files import read_text
 
 # libSBML and Antimony recurse into formulas, and a long sum is a deep tree to them.
 MAX_XML_DEPTH = 1000

@@ -14,7 +14,7 @@ from sbmlkit.problem.formula import parse_formula
 from sbmlkit.problem.petab.assemble import make_problem
 from sbmlkit.problem.petab.columns import is_blank, split_list
 from sbmlkit.problem.problem import Observable, Period, Problem
-from sbmlkit.problem.tables import Table, TableSource, read_table
+from sbmlkit.tables.table import Table, TableSource, read_table
 
 Predictions = TableSource | Sequence[Sequence[Any]]
 

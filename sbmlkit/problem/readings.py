@@ -10,7 +10,7 @@ from sbmlkit.errors import Faults, did_you_mean, require
 from sbmlkit.problem.expression import number
 from sbmlkit.problem.formula import parse_formula
 from sbmlkit.problem.problem import Observable, Problem
-from sbmlkit.problem.tables import TableSource, read_table
+from sbmlkit.tables.table import TableSource, read_table
 
 _ALIASES = {"experiment": ["experimentId", "simulationConditionId", "conditionId", "condition"]}
 

@@ -26,7 +26,7 @@ from sbmlkit.problem.expression import (
 )
 from sbmlkit.problem.mathml import MathReader, rate_of
 from sbmlkit.problem.model import Event, Model, Quantity
-from sbmlkit.problem.units import ratio_label, unit_label
+from sbmlkit.tables.units import ratio_label, unit_label
 
 
 def read_model(source: Any) -> Model:

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from sbmlkit.errors import InputError, require
-from sbmlkit.problem.files import read_text
+from sbmlkit.tables.files import read_text
 
 MAX_YAML_BYTES = 2**20
 MAX_YAML_DEPTH = 50

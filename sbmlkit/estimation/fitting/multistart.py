@@ -8,8 +8,8 @@ import numpy as np
 from sbmlkit.errors import RunError, require
 from sbmlkit.estimation.fitting.closed_form import Reduced
 from sbmlkit.estimation.fitting.descent import Descent, descend
-from sbmlkit.estimation.outcomes import as_arrays, from_arrays
-from sbmlkit.estimation.runner import Arrays, Runner, member_generator
+from sbmlkit.runs.outcomes import as_arrays, from_arrays
+from sbmlkit.runs.runner import Arrays, Runner, member_generator
 
 OPTIMIZERS = ("fides", "scatter", "lm")
 SAME_OPTIMUM = 0.01  # costs that differ by less are one optimum

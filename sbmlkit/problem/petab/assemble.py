@@ -21,7 +21,7 @@ from sbmlkit.problem.petab.observables import read_observables
 from sbmlkit.problem.petab.parameters import read_parameters
 from sbmlkit.problem.problem import Problem
 from sbmlkit.problem.sbml import read_model
-from sbmlkit.problem.tables import Table, TableSource, read_table
+from sbmlkit.tables.table import Table, TableSource, read_table
 
 _UNUSUAL = re.compile(r"[^\w.;+-]", re.ASCII)  # what no plain number, id or list of them has
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from sbmlkit.errors import did_you_mean
 from sbmlkit.problem.formula import IDENTIFIER
-from sbmlkit.problem.tables import Table
+from sbmlkit.tables.table import Table
 
 COLUMNS = {
     "parameters": (

@@ -14,7 +14,7 @@ from sbmlkit.problem.model import Model
 from sbmlkit.problem.petab.columns import COLUMNS, is_blank, rows
 from sbmlkit.problem.problem import Period
 from sbmlkit.problem.sbml import parse_model
-from sbmlkit.problem.tables import Table
+from sbmlkit.tables.table import Table
 
 Conditions = dict[str, dict[str, Expr]]
 

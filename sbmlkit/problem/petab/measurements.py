@@ -11,7 +11,7 @@ from sbmlkit.errors import did_you_mean
 from sbmlkit.problem.petab.columns import is_blank, split_list
 from sbmlkit.problem.petab.experiments import Conditions
 from sbmlkit.problem.problem import Observable, Period
-from sbmlkit.problem.tables import Table
+from sbmlkit.tables.table import Table
 
 Experiments = dict[str, tuple[Period, ...]]
 DEFAULT_EXPERIMENT = "default"  # of v2 measurements that name none

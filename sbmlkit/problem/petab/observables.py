@@ -10,7 +10,7 @@ from sbmlkit.problem.formula import parse_formula
 from sbmlkit.problem.model import Model
 from sbmlkit.problem.petab.columns import choices, ids, rows, split_list
 from sbmlkit.problem.problem import LOG_FACTORS, Observable
-from sbmlkit.problem.tables import Table
+from sbmlkit.tables.table import Table
 
 _PLACEHOLDER = re.compile(r"(observable|noise)Parameter(\d{1,3})_(.*)")
 _DISTRIBUTIONS = [prefix + family for prefix in ("", "log-", "log10-") for family in ("normal", "laplace")]

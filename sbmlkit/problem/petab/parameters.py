@@ -8,7 +8,7 @@ from sbmlkit.problem.model import Model
 from sbmlkit.problem.petab.columns import choices, ids, rows, split_list
 from sbmlkit.problem.priors import Prior, make_prior
 from sbmlkit.problem.problem import LOG_FACTORS, Parameter
-from sbmlkit.problem.tables import Table
+from sbmlkit.tables.table import Table
 
 _YES, _NO = ("1", "true", "1.0", "1,0"), ("0", "false", "0.0", "0,0")
 

@@ -1,0 +1,29 @@
+from .analyses.adapt.api import adapt as adapt
+from .analyses.bounds.api import bounds as bounds
+from .analyses.expansion.api import expand as expand
+from .analyses.export.api import export as export
+from .analyses.fit.api import fit as fit
+from .analyses.fit.api import to_pypesto as to_pypesto
+from .analyses.init.api import init as init
+from .analyses.lipoprotein.api import lipoprotein as lipoprotein
+from .analyses.lipoprotein.synthetic import synthetic_lipids as synthetic_lipids
+from .analyses.own_cost.api import bound_residuals as bound_residuals
+from .analyses.own_cost.api import fit_residuals as fit_residuals
+from .analyses.own_cost.method.residuals import Residuals as Residuals
+from .analyses.own_cost.predictor import Predictor as Predictor
+from .analyses.simulation.simulate import simulate as simulate
+from .analyses.simulation.timecourse import timecourse as timecourse
+from .analyses.splindid.api import deconvolve as deconvolve
+from .checking.api import check as check
+from .datasets.api import data as data
+from .errors import InputError as InputError
+from .errors import RunError as RunError
+from .estimation.traced import Traced as Traced
+from .papers.findings import reproduce as reproduce
+from .problem.loading import load as load
+from .problem.petab.assemble import make_problem as make_problem
+from .problem.problem import Problem as Problem
+from .runs.result import Result as Result
+from .runs.result import open as open
+
+__version__: str

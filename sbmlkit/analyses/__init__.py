@@ -1,0 +1,1 @@
+"""One folder for each analysis. They do not import each other."""

@@ -1,0 +1,1 @@
+"""`adapt`: parameters that drift over time."""

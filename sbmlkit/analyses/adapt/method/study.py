@@ -1,0 +1,218 @@
+"""One experiment, prepared for ADAPT: its outputs, its time grid, and which parameters drift."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from sbmlkit.analyses.adapt.method.outputs import Output
+from sbmlkit.analyses.adapt.method.series import Series
+from sbmlkit.engines.protocol import Accuracy, Batch
+from sbmlkit.engines.stepper import Stepper
+from sbmlkit.errors import Faults, did_you_mean
+from sbmlkit.estimation.conditions import Changes, Formulas, InitialValues
+from sbmlkit.estimation.space import Space
+from sbmlkit.problem.expression import resolve, symbols
+from sbmlkit.problem.problem import Period, Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    problem: Problem
+    experiment: str
+    stepper: Stepper
+    outputs: Sequence[Output]
+    grid: np.ndarray  # the start, then the end of each segment
+    drifting: dict[str, str]  # a constant of the model: the estimated parameter that gives its baseline
+
+    @property
+    def periods(self) -> tuple[Period, ...]:
+        return self.problem.experiments[self.experiment]
+
+    @property
+    def equilibrates(self) -> bool:
+        return self.periods[0].start == -np.inf
+
+    @property
+    def series(self) -> list[Series]:
+        return [output.series for output in self.outputs]
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """1 / SD by time and output; zero where there are no data."""
+        return np.column_stack([series.weights(self.grid) for series in self.series])
+
+    @cached_property
+    def unfollowed_points(self) -> int:
+        """How many later measurements the drifting parameters are too few to follow."""
+        times, counts = np.unique(
+            np.concatenate([series.times for series in self.series]), return_counts=True
+        )
+        return int(np.maximum(counts[times > self.grid[0]] - len(self.drifting), 0).sum())
+
+    @cached_property
+    def columns(self) -> np.ndarray:
+        """Where the drifting parameters are among the model's variables."""
+        return np.array([self.problem.model.index[name] for name in self.drifting], dtype=int)
+
+    @cached_property
+    def changing(self) -> np.ndarray:
+        """The variables that do not keep their baseline value."""
+        model = self.problem.model
+        names = {*model.states, *self.drifting, *reassigned(self.problem, self.experiment)}
+        return np.array([k for k, name in enumerate(model.variables) if name in names], dtype=int)
+
+    @cached_property
+    def limits(self) -> np.ndarray:
+        """The lower and the upper bounds of the drifting parameters."""
+        rows = [self.problem.parameters[name] for name in self.drifting.values()]
+        return np.array([[row.lower for row in rows], [row.upper for row in rows]])
+
+    @cached_property
+    def space(self) -> Space:
+        """The estimated parameters that matter here. One with a prior starts from that prior."""
+        model = self.problem.model
+        formulas = [*model.rates, *model.initial.values(), *(output.formula for output in self.outputs)]
+        formulas += [value for period in self.periods for value in period.changes.values()]
+        formulas += [
+            value for event in model.events for value in (event.trigger, *event.assignments.values())
+        ]
+        used = set(symbols(formulas))
+        rows = [self.problem.parameters[name] for name in self.problem.estimated if name in used]
+        return Space([replace(row, start_prior=None) if row.prior else row for row in rows])
+
+    def table_at(self, x: np.ndarray) -> np.ndarray:
+        """The values of the whole parameter table at points of `space`."""
+        table = np.tile(self.problem.nominal, (len(x), 1))
+        table[:, self._rows] = self.space.to_linear(x)
+        return table
+
+    def seeds_at(self, table: np.ndarray) -> np.ndarray:
+        """The tangents of the table's values by the points of `space`."""
+        seeds = np.zeros((*table.shape, len(self._rows)))
+        seeds[:, self._rows, np.arange(len(self._rows))] = self.space.slopes(table[:, self._rows])
+        return seeds
+
+    def begin(
+        self, table: np.ndarray, seeds: np.ndarray, accuracy: Accuracy, settled_within: float | None = None
+    ) -> Batch:
+        """Members at the start of the experiment."""
+        batch = self.stepper.start(*self._initial(table, seeds))
+        if self.equilibrates:
+            self.stepper.settle(batch, accuracy, tolerance=settled_within)
+        self._arrive(batch, table, seeds, self.grid[0])
+        return batch
+
+    def begin_trial(self, table: np.ndarray, seeds: np.ndarray) -> Batch:
+        """As `begin`, for a search: a trial that oscillates is given up early."""
+        # A steady state is the same however roughly the way to it is followed.
+        return self.begin(table, seeds, Accuracy(1e-3, sensitivity_factor=100, max_steps=2000), 1e-5)
+
+    def advance(
+        self, batch: Batch, table: np.ndarray, seeds: np.ndarray, start: float, end: float, accuracy: Accuracy
+    ) -> None:
+        """Run one segment in place. No period may start inside it."""
+        self.stepper.advance(batch, start, end, accuracy)
+        self._arrive(batch, table, seeds, end)
+
+    @cached_property
+    def observe(self) -> Formulas:
+        return Formulas(
+            self.problem, [output.formula for output in self.outputs], self.stepper.name == "compiled"
+        )
+
+    def _arrive(self, batch: Batch, table: np.ndarray, seeds: np.ndarray, time: float) -> None:
+        for which, period in enumerate(self.periods[1:]):
+            if period.start == time and period.changes:
+                self._changes.apply(batch, np.full(len(batch), which), table, seeds, time)
+        self.stepper.arrive(batch, time)
+
+    @cached_property
+    def _rows(self) -> list[int]:
+        position = {name: row for row, name in enumerate(self.problem.parameters)}
+        return [position[name] for name in self.space.ids]
+
+    @cached_property
+    def _initial(self) -> InitialValues:
+        return InitialValues(self.problem, self.periods[:1])
+
+    @cached_property
+    def _changes(self) -> Changes:
+        return Changes(self.problem, [period.changes for period in self.periods[1:]])
+
+
+def no_seeds(table: np.ndarray) -> np.ndarray:
+    """The tangents of a simulation without sensitivities."""
+    return np.zeros((*table.shape, 0))
+
+
+def start_of(periods: Sequence[Period]) -> float:
+    return next(period.start for period in periods if period.start > -np.inf)
+
+
+def make_grid(anchors: np.ndarray, segments: int) -> np.ndarray:
+    """Nearly equal segments that end at every one of the sorted `anchors`, so at least one between two."""
+    lengths = np.diff(anchors)
+    counts = np.maximum(np.floor(lengths / lengths.sum() * (segments - len(lengths))), 1).astype(int)
+    while counts.sum() < segments:
+        counts[np.argmax(lengths / counts)] += 1
+    parts = (
+        np.linspace(start, end, count + 1)[1:]
+        for start, end, count in zip(anchors, anchors[1:], counts, strict=False)
+    )
+    return np.concatenate([anchors[:1], *parts])
+
+
+def reassigned(problem: Problem, experiment: str) -> set[str]:
+    """The variables that events or later periods can change."""
+    periods, model = problem.experiments[experiment], problem.model
+    names = {name for event in model.events for name in event.assignments}
+    if names.intersection(symbols(model.volumes.values())):
+        names |= set(model.volumes)
+    return names | {name for period in periods if period.start > start_of(periods) for name in period.changes}
+
+
+def choose_drifting(
+    problem: Problem, experiment: str, outputs: Sequence[Output], vary: Sequence[str] | None
+) -> dict[str, str]:
+    """By default, every constant that an estimated parameter sets and that the rates or outputs use."""
+    model, periods = problem.model, problem.experiments[experiment]
+    changes = {
+        name: value for p in periods if p.start <= start_of(periods) for name, value in p.changes.items()
+    }
+    own = {name: value for name, value in model.initial.items() if name not in problem.parameters}
+    values = resolve(own | {name: value for name, value in changes.items() if value.name})
+    source = {
+        name: values[name].name if name in values else name for name in model.variables[len(model.rates) :]
+    }
+    source |= {name: "" for name, value in changes.items() if not value.name}
+    felt = set(symbols([*model.rates, *(output.formula for output in outputs)])) - reassigned(
+        problem, experiment
+    )
+    # A copy that an initial assignment makes of a parameter is a reference value, and stays.
+    copies = {
+        name for name, origin in source.items() if origin != name and origin in felt and name not in changes
+    }
+    able = {
+        name: origin
+        for name, origin in source.items()
+        if origin in problem.estimated and name in felt - copies
+    }
+    return {name: origin for name, origin in able.items() if vary is None or name in vary or origin in vary}
+
+
+def check_vary(problem: Problem, vary: Sequence[str], drifting: Sequence[dict[str, str]]) -> None:
+    able = {name for choice in drifting for pair in choice.items() for name in pair}
+    faults = Faults()
+    for name in (name for name in vary if name not in able):
+        if name in problem.estimated:
+            why = "is not a constant that the model's rates or outputs use after the start"
+        elif name in problem.parameters or name in problem.model.quantities:
+            why = "is not an estimated parameter. Give it estimate = 1 in the parameter table"
+        else:
+            why = "is not a parameter of the problem"
+        faults.append(
+            f"{name!r} cannot drift: it {why}.{did_you_mean(name, set(problem.estimated) - {name})}"
+        )
+    faults.raise_any()

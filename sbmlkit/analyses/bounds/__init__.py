@@ -1,0 +1,1 @@
+"""`bounds`: profile-likelihood intervals."""

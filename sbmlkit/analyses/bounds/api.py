@@ -1,0 +1,170 @@
+"""`bounds`: how far the data allow each parameter and each prediction to go."""
+
+from collections.abc import Sequence
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sbmlkit.analyses.bounds.method.intervals import find_intervals
+from sbmlkit.analyses.bounds.method.one_end import EndSearch
+from sbmlkit.analyses.bounds.method.quantities import Quantities
+from sbmlkit.analyses.bounds.result import Bounds
+from sbmlkit.analyses.bounds.tables import bounds_tables
+from sbmlkit.arguments import listed
+from sbmlkit.errors import Faults, RunError, did_you_mean, require
+from sbmlkit.estimation.estimates import parameter_table
+from sbmlkit.estimation.fitting.closed_form import Reduced
+from sbmlkit.estimation.fitting.freedom import asymptotic_threshold, small_sample_threshold
+from sbmlkit.estimation.fitting.multistart import SAME_OPTIMUM, Search, multistart, nominal_guess
+from sbmlkit.estimation.space import Space
+from sbmlkit.problem.loading import load
+from sbmlkit.problem.predictions import Predictions, with_predictions
+from sbmlkit.problem.problem import Problem
+from sbmlkit.reporting.best_fit import BestFit, PetabEstimates, search_objective
+from sbmlkit.runs import result
+from sbmlkit.runs.run import Run
+from sbmlkit.tables.files import FilePath
+
+_MOST_OPTIMA = 50  # of a fit, to go on from
+
+
+def bounds(
+    problem: Any,
+    *,
+    parameters: Sequence[str] | None = None,
+    predictions: Predictions | None = None,
+    level: float = 0.95,
+    asymptotic: bool = False,
+    starts: int | None = None,
+    max_iterations: int = 5000,
+    engine: str = "auto",
+    tolerance: float = 1e-8,
+    seed: int | None = None,
+    workers: int | None = None,
+    scheduler: Any = None,
+    progress: bool = False,
+    out: FilePath | None = None,
+    overwrite: bool = False,
+) -> Bounds:
+    """Find profile-likelihood intervals of parameters and predictions.
+
+    An interval spans the values that a quantity takes over all parameter sets that fit the data nearly as
+    well as the best one, by the likelihood-ratio test. An end that the data do not set is open. It is given
+    as infinite, and so is one whose search was not finished.
+
+    Parameters
+    ----------
+    problem
+        Anything that `load` takes, or the result or the folder of `fit`. The best fit is searched for first.
+    parameters
+        Ids of the parameters to bound. By default, all estimated ones.
+    predictions
+        A list of (observable, condition, time or times), or a table with those columns. An observable may be
+        any formula on the model's ids, and none of the three need have been measured.
+    level
+        The confidence level of each interval.
+    asymptotic
+        Use the chi-square threshold even if noise levels are estimated, as most other tools do. By default it
+        is then raised by the F test, without which few measurements give intervals that are too narrow.
+    starts
+        Random starts of the search for the best fit: by default 20, or none after a `fit`.
+    max_iterations
+        Of the search for one end.
+    engine, tolerance, seed, workers, scheduler, progress
+        As in `fit`.
+    out
+        A folder for the result. Each end is saved there when it is found, and the same call resumes the run.
+
+    Raises
+    ------
+    RunError
+        If no start can be fitted, or a prediction cannot be simulated at the best fit.
+    """
+    if isinstance(problem, str | PathLike) and Path(problem, "summary.json").is_file():
+        problem = result.open(problem)
+    earlier = problem if isinstance(problem, PetabEstimates) and "starts" in problem.tables else None
+    problem = load(problem)
+    names = problem.estimated if parameters is None else list(dict.fromkeys(listed(parameters)))
+    count = (0 if earlier else 20) if starts is None else starts
+    faults = _faults(problem, names, level, count, max_iterations)
+    with faults.gather():
+        predicting, predicted = with_predictions(problem, predictions)
+        objective = search_objective(problem, engine, tolerance)
+        require(
+            len(names) + len(predicted) > 0, "There is nothing to bound. Name a parameter or a prediction."
+        )
+    faults.raise_any()
+    space, usual = objective.space, asymptotic_threshold(level)
+    threshold_at = (lambda _: usual) if asymptotic else partial(small_sample_threshold, objective, level)
+    optima = _optima(earlier, space, usual) if earlier else []
+    rows = predicting.measurements.iloc[len(problem.measurements) :]
+    settings = {
+        "parameters": names, "level": level, "asymptotic": asymptotic, "max_iterations": max_iterations,
+        "engine": engine, "tolerance": tolerance,
+    }  # fmt: skip
+    run = Run(
+        "bounds",
+        inputs={"problem": problem, "predictions": [predicted, list(rows["overrides"])], "fit": optima},
+        settings=settings, seed=seed, out=out, overwrite=overwrite,
+        workers=workers, scheduler=scheduler, progress=progress,
+    )  # fmt: skip
+    search = Search(Reduced(objective), run.seed, "lm")
+    guesses = optima or nominal_guess(search)
+    descents = multistart(search, max(1, len(guesses) + count), guesses, run.runner)
+    quantities = Quantities(objective, [space.ids.index(name) for name in names], predicting)
+    end_search = EndSearch(quantities, max_iterations)
+    intervals = find_intervals(end_search, search, descents, threshold_at, run.runner)
+    best = BestFit(objective, intervals.best.x)
+    tables = bounds_tables(intervals, space, names, predicted)
+    opened = tables["bounds"]["lower_open"] | tables["bounds"]["upper_open"]
+    summary = {
+        "intervals": len(opened),
+        "open": int(opened.sum()),
+        "unfinished_ends": sum(end.stopped_by == "failure" for end in intervals.ends.values()),
+        "level": level,
+        **best.summary,
+        "threshold": intervals.threshold,
+        "asymptotic_threshold": usual,
+        "starts": len(descents),
+        "at_best": sum(descent.value <= intervals.best.value + SAME_OPTIMUM for descent in descents),
+        "gain_over_nominal": _gain(search, intervals.best.value),
+        "settled": bool(tables["profiles"]["rise"].min() > -10 * SAME_OPTIMUM),
+        "has_priors": any(parameter.prior for parameter in space.parameters),
+    }
+    return run.finish(
+        Bounds(summary, {**tables, "parameters": parameter_table(best.problem)}, files=best.files)
+    )
+
+
+def _faults(problem: Problem, names: list[str], level: float, starts: int, max_iterations: int) -> Faults:
+    faults = Faults(
+        f"{name!r} is not an estimated parameter.{did_you_mean(name, problem.estimated)}"
+        for name in names
+        if name not in problem.estimated
+    )
+    with faults.gather():
+        require(0 < level < 1, f"level must lie between 0 and 1, such as 0.95; got {level}.")
+    with faults.gather():
+        require(starts >= 0, f"starts must be at least 0; got {starts}.")
+    with faults.gather():
+        require(max_iterations >= 1, f"max_iterations must be at least 1; got {max_iterations}.")
+    return faults
+
+
+def _optima(fit: PetabEstimates, space: Space, within: float) -> list[np.ndarray]:
+    """Where the fit's starts ended, as far as they came near the best."""
+    starts = fit.tables["starts"]
+    near = starts[starts["cost"] <= starts["cost"].min() + within].head(_MOST_OPTIMA)
+    values = fit.tables["optima"].pivot(index="start", columns="id", values="value")
+    return list(space.to_scale(values.loc[near["start"], space.ids].to_numpy()))
+
+
+def _gain(search: Search, least: float) -> float | None:
+    objective = search.reduced.objective
+    try:
+        return objective(objective.nominal, slopes=False).value - least
+    except RunError:
+        return None

@@ -1,0 +1,70 @@
+"""The parameters and predictions that get an interval, as the constrained search sees them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from sbmlkit.analyses.bounds.method.squares import local_residuals
+from sbmlkit.errors import RunError
+from sbmlkit.estimation.constrained.point import Evaluate, Point
+from sbmlkit.estimation.fitting.parameter_roles import noise_is_estimated
+from sbmlkit.estimation.objective import Objective
+from sbmlkit.estimation.traced import Traced
+from sbmlkit.problem.problem import Problem
+
+
+class Quantities:
+    """The estimated parameters at `columns`, each on its scale, then the predictions.
+
+    `predicting` is the objective's problem with a further measurement row, without a value, for each
+    prediction.
+    """
+
+    def __init__(self, objective: Objective, columns: Sequence[int], predicting: Problem) -> None:
+        self.objective, self._columns, self._predicting = objective, list(columns), predicting
+        self._rows = range(len(objective.problem.measurements), len(predicting.measurements))
+        self._noisy = noise_is_estimated(objective.problem, objective.likelihood.rows)
+        self._with_prior = np.array([p.prior is not None for p in objective.space.parameters])
+
+    def column(self, quantity: int) -> int | None:
+        """Its position among the estimated parameters, if it is one."""
+        return self._columns[quantity] if quantity < len(self._columns) else None
+
+    def values(self, x: np.ndarray) -> np.ndarray:
+        if not self._rows:
+            return x[self._columns]
+        predicted = self._all_predictions.predict(x, slopes=False).simulation
+        for source in self._predicting.measurements["source"].iloc[self._rows][~np.isfinite(predicted)]:
+            raise RunError(f"{source}: the prediction is not a finite number.")
+        return np.concatenate([x[self._columns], predicted])
+
+    def evaluator(self, quantity: int, sign: int) -> Evaluate:
+        """A prediction is simulated without the others, so that their failures cannot narrow its interval."""
+        column, objective = self.column(quantity), self.objective
+        if column is None:
+            objective = self._with_rows(
+                [*objective.likelihood.rows, self._rows[quantity - len(self._columns)]]
+            )
+
+        def evaluate(x: np.ndarray, *, slopes: bool) -> Point:
+            found = objective(x, slopes=slopes)
+            value, by_x = found.prediction.simulation[-1], found.prediction.simulation_slopes[-1]
+            if column is not None:
+                value, by_x = x[column], np.eye(1, len(by_x), column)[0]
+            residuals = local_residuals(found, self._noisy, self._with_prior)
+            if not np.isfinite(found.value + value + by_x.sum() + residuals.value.sum()):
+                raise RunError("The quantity, a prior or their slopes are not finite numbers.")
+            return Point(x, 2 * found.value, residuals, residuals[:0], Traced(sign * value, sign * by_x))
+
+        return evaluate
+
+    @cached_property
+    def _all_predictions(self) -> Objective:
+        return self._with_rows(list(self._rows))
+
+    def _with_rows(self, rows: list[int]) -> Objective:
+        problem = replace(self._predicting, measurements=self._predicting.measurements.iloc[rows])
+        simulator, rounding = self.objective.simulator, self.objective.likelihood.rounding
+        return Objective(problem, simulator.stepper.name, simulator.accuracy, rounding)

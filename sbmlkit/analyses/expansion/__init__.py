@@ -1,0 +1,1 @@
+"""`expand`: a core model grown across a phosphoproteome."""

@@ -1,0 +1,146 @@
+"""Prior knowledge of who acts on whom: an OmniPath export or a plain edge table."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from sbmlkit.errors import require
+from sbmlkit.tables.table import MISSING, Table, TableSource, read_table
+
+# The columns that hold gene symbols, best first. OmniPath's `source` and `enzyme` hold UniProt ids.
+_ENDS = (
+    ("enzyme_genesymbol", "substrate_genesymbol"),
+    ("source_genesymbol", "target_genesymbol"),
+    ("source", "target"),
+    ("enzyme", "substrate"),
+)
+_SIGN_PAIRS = (("consensus_stimulation", "consensus_inhibition"), ("is_stimulation", "is_inhibition"))
+_OTHERS = ("confidence", "sources", "sign", "modification", "is_directed", "residue", "residue_offset")
+_ALIASES = {
+    "confidence": ["n_primary_sources", "score"],
+    "residue": ["residue_type"],
+    "residue_offset": ["position"],
+    "enzyme": ["kinase"],
+}
+_SIGNS = {
+    **dict.fromkeys(["1", "+1", "+", "true", "activation", "stimulation", "phosphorylation"], 1),
+    **dict.fromkeys(["-1", "-", "inhibition", "dephosphorylation"], -1),
+    **dict.fromkeys(["0", "false", "unknown", *(MISSING - {"-"})], 0),
+}
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|sept|oct|nov|dec)"
+_DATE = re.compile(
+    rf"\d\d?[-/. ]+{_MONTH}\.?(?:[-/. ]\d+)?|{_MONTH}[-/. ]+\d\d(?:\d\d)?|\d+[-/.]\d+[-/.]\d+(?:[ T][\d:]+)?",
+    re.IGNORECASE,
+)
+_DAY_NUMBER = re.compile(r"[34]\d{4}(?:\.0)?")
+
+
+def read_prior(sources: TableSource | Sequence[TableSource]) -> pd.DataFrame:
+    """Return the edges of one table or several: `source, target, confidence, sign, residue`.
+
+    Without a confidence column, OmniPath's `sources` give the number of primary databases. `attrs["notes"]`
+    says which rows were left out.
+    """
+    notes: list[str] = []
+    listed = sources if isinstance(sources, list | tuple) else [sources]
+    edges = pd.concat([_read_edges(source, notes) for source in listed])
+    edges = edges.sort_values(list(edges.columns), ignore_index=True)
+    edges.attrs["notes"] = notes
+    return edges
+
+
+def symbols_turned_to_dates(genes: Sequence[str]) -> list[str]:
+    """Return the symbols that a spreadsheet has rewritten, as it does to SEPT2, MARCH1 and DEC1."""
+    # Numbers are dates among symbols, but not in a table of numeric gene ids.
+    among_symbols = sum(gene[:1].isalpha() for gene in genes) > len(genes) / 2
+    return [
+        gene for gene in genes if _DATE.fullmatch(gene) or (among_symbols and _DAY_NUMBER.fullmatch(gene))
+    ]
+
+
+def _read_edges(source: TableSource, notes: list[str]) -> pd.DataFrame:
+    known = [*(column for pair in (*_ENDS, *_SIGN_PAIRS) for column in pair), *_OTHERS]
+    table = read_table(source, known, aliases=_ALIASES, name="the prior")
+    ends = next((pair for pair in _ENDS if all(column in table for column in pair)), ("source", "target"))
+    table.require(*ends)
+    require(len(table) > 0, f"{table.name} has a header but no edges.")
+    edges = pd.DataFrame(
+        {
+            "source": _members(table, ends[0]),
+            "target": _members(table, ends[1]),
+            "confidence": _confidence(table),
+            "sign": _signs(table),
+            "residue": _residues(table),
+        }
+    ).astype({"source": str, "target": str, "residue": str})
+    undirected = _flags(table, "is_directed") == 0 if "is_directed" in table else np.zeros(len(table), bool)
+    table.faults.raise_any()
+    modification = pd.Series(table.text("modification", optional=True), dtype=str).str.casefold()
+    unrelated = ~modification.isin(["", "phosphorylation", "dephosphorylation"])
+    unnamed = (edges["source"] == "") | (edges["target"] == "")
+    for left_out, why in ((unrelated, "are not about phosphorylation"), (unnamed, "lack a gene symbol")):
+        if left_out.any():
+            notes.append(f"{left_out.sum():,} rows of {table.name} {why}, and were left out.")
+    usable = ~(unrelated | unnamed)
+    reverse = edges[usable & undirected].rename(columns={"source": "target", "target": "source"})
+    edges = pd.concat([edges[usable], reverse.assign(residue="")], ignore_index=True)
+    for end in ("source", "target"):
+        edges = edges.assign(**{end: edges[end].str.split(";")}).explode(end, ignore_index=True)
+        edges[end] = edges[end].astype(str).str.strip('" ')
+    return edges
+
+
+def _members(table: Table, column: str) -> pd.Series:
+    """An OmniPath complex, such as MTOR_RPTOR, stands for each of its members."""
+    symbols = pd.Series(table.text(column, optional=True), dtype=str)
+    ids = pd.Series(table.text(column.removesuffix("_genesymbol"), optional=True), dtype=str)
+    return symbols.mask(
+        ids.str.startswith("COMPLEX:"), symbols.str.removeprefix("COMPLEX:").str.replace("_", ";")
+    )
+
+
+def _confidence(table: Table) -> np.ndarray:
+    if "confidence" in table:
+        confidence = table.numbers("confidence")
+        for line, value in zip(table.lines[confidence < 0], confidence[confidence < 0], strict=True):
+            table.fault(line, f"confidence {value:g} is negative. Put signs in a column 'sign'.")
+        return confidence
+    if "sources" not in table:
+        return np.ones(len(table))
+    # A name with an underscore is one database as quoted by another.
+    cells = table.text("sources", optional=True)
+    return np.array(
+        [len({name for name in cell.split(";") if name and "_" not in name}) for cell in cells], float
+    )
+
+
+def _signs(table: Table) -> np.ndarray:
+    if "sign" in table:
+        return _flags(table, "sign")
+    if "modification" in table:
+        return np.array(
+            [_SIGNS.get(cell.casefold(), 0) for cell in table.text("modification", optional=True)]
+        )
+    up, down = next((pair for pair in _SIGN_PAIRS if pair[0] in table), _SIGN_PAIRS[0])
+    return np.asarray(_flags(table, up) - _flags(table, down))
+
+
+def _flags(table: Table, column: str) -> np.ndarray:
+    codes, cells = pd.factorize(table.text(column, optional=True))
+    values = [
+        _SIGNS.get(re.sub(r"[.,]0+$", "", cell.casefold()).replace("\N{MINUS SIGN}", "-")) for cell in cells
+    ]
+    for code in (code for code, value in enumerate(values) if value is None):
+        for line in table.lines[codes == code]:
+            table.fault(line, f"{column} {cells[code]!r} is none of 1, -1, 0, True, False or empty.")
+    return np.array([value or 0 for value in values])[codes]
+
+
+def _residues(table: Table) -> pd.Series:
+    """Such as S473, from one column or from a letter and a position."""
+    letters = pd.Series(table.text("residue", optional=True), dtype=str).str.upper()
+    positions = pd.Series(table.numbers("residue_offset", optional=True))
+    residues = letters + positions.map("{:.0f}".format).where(positions > 0, "")
+    return residues.where(residues.str.fullmatch(r"[A-Z]\d+"), "")

@@ -1,0 +1,1 @@
+"""`export`: COMBINE archives."""

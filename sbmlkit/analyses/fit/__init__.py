@@ -1,0 +1,1 @@
+"""`fit`: the best parameter values."""

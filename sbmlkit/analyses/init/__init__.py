@@ -1,0 +1,1 @@
+"""`init`: a PEtab problem from a model and a spreadsheet."""

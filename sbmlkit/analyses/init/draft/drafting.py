@@ -1,0 +1,225 @@
+"""From a model, a table and the user's choices to PEtab tables."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import pandas as pd
+
+from sbmlkit.analyses.init.draft import parameters
+from sbmlkit.analyses.init.draft.conditions import REST, Conditions, draft_conditions
+from sbmlkit.analyses.init.draft.conversions import in_model_time, in_model_units
+from sbmlkit.analyses.init.draft.matching import Matcher
+from sbmlkit.analyses.init.draft.noise import NOISE_MODELS, check_errors, choose_noise
+from sbmlkit.analyses.init.draft.parameters import Row, search_row
+from sbmlkit.analyses.init.draft.points import read_points
+from sbmlkit.analyses.init.draft.remarks import Remarks
+from sbmlkit.analyses.init.draft.source import estimable_model
+from sbmlkit.errors import Faults, did_you_mean, first_few, require
+from sbmlkit.problem.builder import SbmlBuilder
+from sbmlkit.problem.formula import parse_formula
+from sbmlkit.problem.petab.assemble import make_problem
+from sbmlkit.problem.problem import Problem
+from sbmlkit.tables.table import TableSource
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The options of `sbmlkit.init`, which describes them."""
+
+    match: Mapping[str, str]
+    estimate: Sequence[str] | None
+    fix: Sequence[str]
+    initial: Sequence[str]
+    separate: Sequence[str]
+    relative: Sequence[str]
+    conditions: Mapping[str, Mapping[str, float]]
+    preequilibrate: bool
+    noise: str
+    keep_times: bool
+    keep_units: bool
+
+
+class Draft:
+    """Reads and checks the inputs. `problem` then writes the tables."""
+
+    def __init__(self, model: Any, table: TableSource, choices: Choices) -> None:
+        noise = choices.noise
+        require(noise in NOISE_MODELS, f"There is no noise model {noise!r}, only {', '.join(NOISE_MODELS)}.")
+        self.remarks, self._choices = Remarks(), choices
+        self.model = estimable_model(model, self.remarks)
+        self._matcher = Matcher(self.model, choices.match)
+        points = read_points(table, self.model, self._matcher, self.remarks)
+        check_errors(points.rows, noise, points.source)
+        if not choices.keep_units:
+            points = in_model_units(points, self.model, choices.relative, self.remarks)
+        self.points = in_model_time(points, self.model, not choices.keep_times, self.remarks)
+        self._named = {match.name: match for match in points.matches.values()}
+        self._settings = {
+            name: {**points.settings[name], **choices.conditions.get(name, {})}
+            for name in points.rows["condition"].unique()
+        }
+        self._check_choices()
+        self._new_id = SbmlBuilder(self.model.sbml).new_id
+        self._rows: list[Row] = []
+        self.observables: dict[str, str] = {}  # the id of each measured name
+        self.noises: dict[str, str] = {}  # and how it got its errors
+        self.scales: dict[str, str] = {}  # the scale parameter of each relative observable
+
+    def problem(self, name: str) -> Problem:
+        conditions = self._conditions()
+        observables, measurements = self._observables(conditions)
+        require(
+            bool(self._rows),
+            "The model has no parameter to estimate. Name a start with --initial SPECIES.",
+        )
+        return make_problem(
+            self.model,
+            name=name,
+            parameters=pd.DataFrame(self._rows),
+            observables=observables,
+            conditions=conditions.table,
+            measurements=measurements,
+        )
+
+    def _check_choices(self) -> None:
+        model, choices = self.model, self._choices
+        conditions = [*self._settings, *[REST] * choices.preequilibrate]
+        set_ids = {name for values in choices.conditions.values() for name in values}
+        settable = "a species or parameter that the model leaves free"
+        wanted: list[tuple[str, Any, Any, str]] = [
+            ("--match", choices.match, self._matcher.used, "in the table"),
+            ("--relative", choices.relative, self._named, "among the matched names"),
+            ("--set", choices.conditions, conditions, f"a condition ({first_few(conditions)})"),
+            ("--set", set_ids, model.index, settable),
+            ("--estimate", choices.estimate or (), model.index, settable),
+            ("--initial", choices.initial, model.index, settable),
+            ("--separate", choices.separate, model.index, settable),
+            ("--fix", choices.fix, model.index, settable),
+        ]
+        faults = Faults(
+            f"{option}: {name!r} is not {what}.{did_you_mean(name, known)}"
+            for option, names, known, what in wanted
+            for name in names
+            if name not in known
+        )
+        faults += [
+            f"--set: {name} must be a finite number; got {value!r}."
+            for values in choices.conditions.values()
+            for name, value in values.items()
+            if not (isinstance(value, Real) and math.isfinite(value))
+        ]
+        set_ids |= {name for values in self._settings.values() for name in values}
+        estimated = dict.fromkeys([*(choices.estimate or ()), *choices.initial, *choices.separate])
+        faults += [
+            f"{name!r} cannot be estimated and also fixed or set by a condition."
+            for name in estimated
+            if name in choices.fix or name in set_ids
+        ]
+        faults.raise_any()
+
+    def _conditions(self) -> Conditions:
+        model, choices = self.model, self._choices
+        rest = dict(choices.conditions.get(REST, {})) if choices.preequilibrate else None
+        taken = {name for values in (*self._settings.values(), rest or {}) for name in values}
+        plain = [name for name in parameters.constants(model) if name not in {*taken, *choices.separate}]
+        self._add_constants(plain)
+        starts = {
+            name: self._add_stand_in(name, f"init_{name}")
+            for name in dict.fromkeys([*(choices.estimate or ()), *choices.initial])
+            if name not in plain and name not in choices.separate
+        }
+        lasting = {
+            condition: {
+                name: self._add_stand_in(name, f"{name}_{condition}")
+                for name in dict.fromkeys(choices.separate)
+            }
+            for condition in self._settings
+        }
+        alike = defaultdict(list)
+        for condition, values in self._settings.items():
+            alike[frozenset({**values, **lasting[condition]}.items())].append(condition)
+        for names in alike.values():
+            if len(names) > 1:
+                self.remarks.warnings.append(
+                    f"The conditions {first_few(names)} are simulated alike. Say how they differ "
+                    f"with --set '{names[-1]}:ID=VALUE', or estimate a value for each with --separate ID."
+                )
+        self.remarks.assumed.append(
+            "Each experiment starts from the model's steady state."
+            if choices.preequilibrate
+            else "Each experiment starts from the model's initial values; --preequilibrate starts it at rest."
+        )
+        return draft_conditions(model, self._settings, lasting, starts, rest, self._new_id)
+
+    def _add_constants(self, names: list[str]) -> None:
+        model, choices = self.model, self._choices
+        observed = [model.expand(parse_formula(match.formula)) for match in self._named.values()]
+        reasons = parameters.reasons_to_fix(model, names, observed) if choices.estimate is None else {}
+        chosen = set(names if choices.estimate is None else choices.estimate) - {*reasons, *choices.fix}
+        narrow = parameters.exponents(model)
+        for name in names:
+            value = model.initial[name].value
+            if math.isnan(value) and name in chosen:
+                self.remarks.warnings.append(f"{name} has no value in the model, so its search starts at 1.")
+                value = 1.0
+            if math.isfinite(value):
+                label = model.quantities[name].name
+                self._rows.append(
+                    search_row(name, label, value, estimate=name in chosen, narrow=name in narrow)
+                )
+        for reason in dict.fromkeys(reasons.values()):
+            fixed = first_few(name for name in reasons if reasons[name] == reason)
+            self.remarks.assumed.append(f"These stay fixed, as {reason}: {fixed}.")
+
+    def _add_stand_in(self, target: str, wish: str) -> str:
+        """A new parameter, to which the condition table sets an id of the model."""
+        key, value = self._new_id(wish), float(self.model.initial_values[self.model.index[target]])
+        row = search_row(
+            key, wish, 1.0 if math.isnan(value) else value, narrow=target in parameters.exponents(self.model)
+        )
+        if value == 0:
+            row = row._replace(upperBound=10 * float(self.points.rows["value"].abs().max()) or 1.0)
+        self._rows.append(row)
+        return key
+
+    def _observables(self, conditions: Conditions) -> tuple[pd.DataFrame, pd.DataFrame]:
+        observables, measurements = [], []
+        for name, rows in self.points.rows.groupby("name", sort=False):
+            match = self._named[name]
+            formula = match.formula
+            stem = formula if formula in self.model.quantities else name
+            key = self.observables[name] = self._new_id(f"obs_{stem}")
+            if name in self._choices.relative:
+                self.scales[key] = self._new_id(f"scale_{stem}")
+                self._rows.append(search_row(self.scales[key], f"scale of {name}", 1.0))
+                formula = f"{self.scales[key]} * ({formula})"
+            noise = choose_noise(name, rows, self._choices.noise, self.remarks)
+            self.noises[name] = noise.described
+            if noise.errors is None:
+                self._rows.append(
+                    Row(self._new_id(f"sd_{stem}"), f"noise of {name}", "log10", *noise.search, 1)
+                )
+            observables.append(
+                {
+                    "observableId": key,
+                    "observableName": name,
+                    "observableFormula": formula,
+                    "noiseFormula": f"noiseParameter1_{key}",
+                    "observableTransformation": "log" if self._choices.noise == "proportional" else "lin",
+                    "observableUnit": match.unit,
+                }
+            )
+            columns = {
+                "observableId": key,
+                "preequilibrationConditionId": rows["condition"].map(conditions.before),
+                "simulationConditionId": rows["condition"].map(conditions.during),
+                "time": rows["time"],
+                "measurement": rows["value"],
+                "noiseParameters": self._rows[-1].parameterId if noise.errors is None else noise.errors,
+            }
+            measurements.append(pd.DataFrame(columns))
+        return pd.DataFrame(observables), pd.concat(measurements, ignore_index=True).dropna(axis=1, how="all")

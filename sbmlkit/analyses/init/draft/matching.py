@@ -1,0 +1,99 @@
+"""Which of a model's quantities a name in a table means."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from sbmlkit.errors import Faults, InputError, did_you_mean
+from sbmlkit.problem.expression import symbols
+from sbmlkit.problem.formula import parse_formula
+from sbmlkit.problem.model import Model
+from sbmlkit.tables.grids import split_unit
+
+_NUMBERED = re.compile(r"(.+?)[\s_.#-]{1,2}\d{1,2}")
+
+
+@dataclass(frozen=True)
+class Match:
+    name: str  # without its unit or replicate number
+    formula: str
+    how: str
+    unit: str = ""
+
+
+class Matcher:
+    """Never guesses beyond spelling: a name that is only similar gets a suggestion, not a match."""
+
+    def __init__(self, model: Model, given: Mapping[str, str]) -> None:
+        self._model, self._given, self.used = model, dict(given), set[str]()
+        faults = Faults()
+        for name, formula in given.items():
+            with faults.gather(f"--match {name}"):
+                model.expand(parse_formula(formula))
+        faults.raise_any()
+        self._by_name, self._by_spelling = defaultdict(set), defaultdict(set)
+        for key, quantity in model.quantities.items():
+            self._by_name[quantity.name].add(key)
+            for spelling in (key, quantity.name):
+                self._by_spelling[_loose(spelling)].add(key)
+
+    def find(self, label: str) -> Match | None:
+        bare, unit = split_unit(label)
+        for name, its_unit in ((label, ""), (bare, unit)):
+            if found := self._look_up(name):
+                return Match(name, *found, its_unit)
+        return None
+
+    def find_all(self, labels: list[str]) -> dict[str, Match]:
+        """Also takes "A 1" and "A 2" for replicates of A, if there are several and they mean nothing else."""
+        found = {label: match for label in labels if (match := self.find(label))}
+        numbered = defaultdict(list)
+        for label in labels:
+            bare, unit = split_unit(label)
+            if label not in found and (parts := _NUMBERED.fullmatch(bare)):
+                numbered[f"{parts[1]} ({unit})" if unit else parts[1]].append(label)
+        for stem, replicates in numbered.items():
+            if (len(replicates) > 1 or stem in found) and (match := self.find(stem)):
+                found |= dict.fromkeys(replicates, Match(match.name, match.formula, "replicate", match.unit))
+        units = defaultdict(set)
+        for match in found.values():
+            units[match.name].add(match.unit)
+        # "A (mM)" and "A (a.u.)" are two measurements, not replicates.
+        found |= {label: replace(m, name=label) for label, m in found.items() if len(units[m.name]) > 1}
+        return {label: found[label] for label in labels if label in found}
+
+    def suggestion(self, label: str) -> str:
+        name = split_unit(label)[0]
+        if len(equal := self._by_spelling.get(_loose(name), ())) > 1:
+            return f" It could be any of {', '.join(sorted(equal))}."
+        ids = {quantity.name: key for key, quantity in self._model.quantities.items()}
+        return did_you_mean(name, [*self._model.quantities, *ids])
+
+    def _look_up(self, name: str) -> tuple[str, str] | None:
+        if name in self._given:
+            self.used.add(name)
+            return self._given[name], "given"
+        if name in self._model.quantities:
+            return name, "id"
+        if name[:1] + name[-1:] == "[]" and name[1:-1] in self._model.volumes:
+            return name[1:-1], "id"
+        if len(named := self._by_name.get(name, ())) == 1:
+            return next(iter(named)), "name"
+        if self._is_formula(name):
+            return name, "formula"
+        if len(alike := self._by_spelling.get(_loose(name), ())) == 1:
+            return next(iter(alike)), "spelling"
+        return None
+
+    def _is_formula(self, name: str) -> bool:
+        """Ras-GTP is a name, and Ras - GTP a difference."""
+        try:
+            used = symbols([parse_formula(name)])
+        except InputError:
+            return False
+        return bool(used) and not re.search(r"\w-\w", name) and set(used) <= self._model.quantities.keys()
+
+
+def _loose(name: str) -> str:
+    return re.sub(r"[\s_.-]+", "", name).casefold()

@@ -1,0 +1,42 @@
+"""A user's model, made ready for estimation."""
+
+from typing import Any
+
+import libsbml
+
+from sbmlkit.analyses.init.draft.remarks import Remarks
+from sbmlkit.errors import require
+from sbmlkit.problem.document import read_document
+from sbmlkit.problem.loading import load_model
+from sbmlkit.problem.model import Model
+from sbmlkit.problem.sbml import read_model
+
+
+def estimable_model(source: Any, remarks: Remarks) -> Model:
+    """PEtab sees only global parameters, and many published models keep theirs inside the reactions."""
+    model = load_model(source)
+    require(bool(model.quantities), "The model is empty.")
+    document = read_document(model.sbml)
+    sbml = document.getModel()
+    laws = [reaction.getKineticLaw() for reaction in sbml.getListOfReactions() if reaction.isSetKineticLaw()]
+    local = sum(law.getNumLocalParameters() for law in laws)
+    if local:
+        promote = libsbml.ConversionProperties()
+        promote.addOption("promoteLocalParameters", True)
+        document.convert(promote)
+        remarks.assumed.append("Local parameters were made global, as REACTION_PARAMETER.")
+    original = libsbml.readSBMLFromString(model.sbml)
+    if original.getLevel() < 3:
+        _unset_implied_units(sbml, original.getModel())
+    return read_model(document) if local or original.getLevel() < 3 else model
+
+
+def _unset_implied_units(sbml: libsbml.Model, original: libsbml.Model) -> None:
+    """Before Level 3, a model that names no units is in seconds and moles. Few mean that."""
+    if original.getUnitDefinition("time") is None:
+        sbml.unsetTimeUnits()
+    if original.getUnitDefinition("substance") is None:
+        sbml.unsetSubstanceUnits()
+        for species in original.getListOfSpecies():
+            if species.getSubstanceUnits() in ("", "substance"):
+                sbml.getSpecies(species.getId()).unsetSubstanceUnits()

@@ -1,0 +1,1 @@
+"""`lipoprotein`: serum lipids regressed on lipoprotein fractions."""

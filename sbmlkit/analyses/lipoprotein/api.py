@@ -1,0 +1,163 @@
+"""`lipoprotein`: Bayesian regression of serum lipids on lipoprotein fractions."""
+
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from sbmlkit.analyses.lipoprotein.lipids import read_lipidomics, read_serum
+from sbmlkit.analyses.lipoprotein.method.model import Cells
+from sbmlkit.analyses.lipoprotein.method.procedure import fit_study
+from sbmlkit.analyses.lipoprotein.method.sampling import Effort
+from sbmlkit.analyses.lipoprotein.plan import Clusters, check_size, plan_clusters, plan_folds
+from sbmlkit.analyses.lipoprotein.result import LipoproteinFit, posterior_dataset, predict_new_subjects
+from sbmlkit.analyses.lipoprotein.summary import describe_fit
+from sbmlkit.analyses.lipoprotein.synthetic import synthetic_lipids
+from sbmlkit.arguments import listed
+from sbmlkit.errors import Faults, InputError
+from sbmlkit.runs.run import Run
+from sbmlkit.tables.files import FilePath
+from sbmlkit.tables.table import TableSource
+
+_LEAST_WARMUP = 150
+_LEAST_WORK_FOR_WORKERS = 2_000_000  # cells times draws; with fixed labels, less is done before workers start
+
+
+def lipoprotein(
+    table: TableSource,
+    clusters: Clusters = "auto",
+    *,
+    serum: TableSource | None = None,
+    fractions: Sequence[str] | None = None,
+    n_clusters: int = 5,
+    min_cluster_size: int | None = None,
+    composition: bool = True,
+    paper: bool = False,
+    folds: int = 4,
+    hold_out: Sequence[str] | None = None,
+    chains: int = 4,
+    draws: int | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    scheduler: Any = None,
+    progress: bool = False,
+    out: FilePath | None = None,
+    overwrite: bool = False,
+) -> LipoproteinFit:
+    """Explain each lipid's serum concentration by its concentrations in lipoprotein fractions.
+
+    The model is reconstructed from the prose of Sysi-Aho et al. (2007), and validated on synthetic
+    data only. It needs the `bayes` extra.
+
+    Parameters
+    ----------
+    table
+        `lipid, subject, serum` and a column for each fraction, or `lipid, subject, fraction, value`,
+        all in one unit and corrected for dilution; or "demo" for synthetic data.
+    clusters
+        A `lipid, cluster` table or mapping; "class" for the lipid class in each name; "estimate" to
+        estimate labels and then fix them; or "joint" to sample them with everything else. "auto" takes
+        the class if most names have one, and otherwise estimates.
+    serum
+        Serum of new subjects, whose fractions are to be predicted.
+    fractions
+        The fractions to use. By default every other column of numbers but `group`.
+    n_clusters, min_cluster_size
+        For "estimate" and "joint". The least size is by default a quarter of an equal share, at least 3.
+    composition
+        For "estimate" and "joint": whether a lipid's spread over the fractions informs its label.
+    paper
+        Fit the published model: it has no term for a single lipid, and "auto" means "joint".
+    folds
+        Every subject is held out once, in this many refits. 0 skips the validation.
+    hold_out
+        Validate on these subjects alone, in one refit. The main fit always uses all subjects.
+    chains, draws
+        By default 1,000 draws a chain, and a second run of 3,000 if those do not converge.
+    seed
+        If omitted, one is drawn and kept in the result.
+    workers, scheduler
+        The number of processes (by default all cores), or a Dask scheduler's address or client.
+    out, overwrite
+        A folder to save the result in, and whether it may replace another run.
+
+    Raises
+    ------
+    InputError
+        If the input is unusable. A fit that has not converged is returned, with `converged` false.
+    """
+    automatic = isinstance(clusters, str) and clusters == "auto"
+    synthetic = isinstance(table, str) and table == "demo"
+    if synthetic:
+        table, true_clusters, _ = synthetic_lipids()
+    if automatic and (paper or synthetic):
+        clusters = "joint" if paper else true_clusters
+    faults = Faults()
+    for name, value, least in (
+        ("chains", chains, 2),
+        ("draws", draws, 20),
+        ("n_clusters", n_clusters, 1),
+        ("min_cluster_size", min_cluster_size, 1),
+    ):
+        if value is not None and value < least:
+            faults.append(f"{name} must be at least {least}; got {value}.")
+    with faults.gather():
+        data = read_lipidomics(table, listed(fractions))
+    faults.raise_any()
+    effort = Effort(chains, may_extend=True)
+    if draws is not None:
+        effort = Effort(chains, draws, warmup=min(max(draws, _LEAST_WARMUP), Effort.warmup))
+    with faults.gather():
+        plan = plan_clusters(data, clusters, n_clusters, min_cluster_size, composition)
+        check_size(data, plan, effort)
+    with faults.gather():
+        held_out_sets = plan_folds(data.subjects, folds, listed(hold_out))
+    with faults.gather():
+        new_serum = None if serum is None else read_serum(serum, data.lipids)
+    faults.raise_any()
+    _require_sampler()
+
+    quick = (
+        isinstance(plan.labelling, np.ndarray) and data.serum.size * effort.draws < _LEAST_WORK_FOR_WORKERS
+    )
+    run = Run(
+        "lipoprotein",
+        inputs={
+            "table": data,
+            "clusters": plan,
+            "serum": None if new_serum is None else new_serum.reset_index(),
+            "folds": held_out_sets,
+        },
+        settings={"clusters": plan.source, "paper": paper, "chains": chains, "draws": draws},
+        seed=seed,
+        out=out,
+        overwrite=overwrite,
+        workers=1 if workers is None and quick else workers,
+        scheduler=scheduler,
+        progress=progress,
+    )
+    cells = Cells(data.serum, data.amounts, lipid_terms=not paper)
+    fitted = fit_study(
+        cells, plan.labelling, effort, held_out_sets, run.seed, run.runner, joint=plan.source == "joint"
+    )
+    summary, tables = describe_fit(data, plan, fitted, run.seed)
+    dataset = posterior_dataset(data, plan.names[: fitted.posterior.clusters], fitted.posterior)
+    if new_serum is not None:
+        tables["fractions"] = predict_new_subjects(dataset, new_serum, run.seed)
+    if synthetic:
+        tables |= {"synthetic_lipids": table, "synthetic_clusters": true_clusters}
+    return run.finish(LipoproteinFit({**summary, "paper": paper, "synthetic": synthetic}, tables, dataset))
+
+
+def _require_sampler() -> None:
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", category=FutureWarning, module="arviz")
+            for name in ("arviz", "nutpie"):
+                import_module(name)
+    except ImportError as error:
+        raise InputError(
+            f'lipoprotein needs the bayes extra ({error}). In the clone, run: pip install ".[bayes]"'
+        ) from None

@@ -1,0 +1,47 @@
+"""One whole fit: the labels, the posterior and the held-out refits."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sbmlkit.analyses.lipoprotein.method.clustering import Grouping, estimate_labels
+from sbmlkit.analyses.lipoprotein.method.model import Cells
+from sbmlkit.analyses.lipoprotein.method.posterior import Posterior
+from sbmlkit.analyses.lipoprotein.method.sampling import LABELS, MOST_NUMBERS, Effort, Labelling, sample
+from sbmlkit.analyses.lipoprotein.method.validation import HeldOut, validate
+from sbmlkit.runs.runner import Runner, member_generator
+
+
+class Fitted(NamedTuple):
+    """What `fit_study` found."""
+
+    cells: Cells
+    posterior: Posterior
+    probability: np.ndarray  # of each lipid's most frequent cluster
+    first_faults: list[str]  # why a longer run replaced the first, if one did
+    held_out: HeldOut | None
+
+
+def fit_study(
+    cells: Cells,
+    labelling: Labelling,
+    effort: Effort,
+    folds: Sequence[np.ndarray],
+    seed: int,
+    runner: Runner,
+    *,
+    joint: bool,
+) -> Fitted:
+    """Fit all subjects, then refit without each fold. Unknown labels are estimated first, unless `joint`."""
+    labels, probability = labelling, None
+    if isinstance(labelling, Grouping) and not joint:
+        labels, probability = estimate_labels(cells, labelling, member_generator(seed, LABELS))
+    posterior, first_faults = sample(cells, labels, effort, seed, runner), []
+    fits_in_memory = 3 * posterior.parameters.h.size <= MOST_NUMBERS
+    # Chains that are stuck on different labels stay so, however long they run.
+    if effort.may_extend and fits_in_memory and posterior.faults() and not len(posterior.disputed()):
+        posterior, first_faults = sample(cells, labels, effort.raised(), seed, runner), posterior.faults()
+    probability = posterior.membership.max(axis=1) if probability is None else probability
+    held_out = validate(cells, labelling, folds, seed, runner) if folds else None
+    return Fitted(cells, posterior, probability, first_faults, held_out)

@@ -1,0 +1,58 @@
+"""Held-out validation by subject, in both directions."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from sbmlkit.analyses.lipoprotein.method.clustering import Grouping, estimate_labels
+from sbmlkit.analyses.lipoprotein.method.forward import predict_serum
+from sbmlkit.analyses.lipoprotein.method.model import Cells
+from sbmlkit.analyses.lipoprotein.method.nuts import nuts_chain
+from sbmlkit.analyses.lipoprotein.method.posterior import Posterior
+from sbmlkit.analyses.lipoprotein.method.reverse import Fractions, predict_fractions
+from sbmlkit.analyses.lipoprotein.method.sampling import FOLDS, Effort, Labelling
+from sbmlkit.runs.runner import Arrays, Runner, member_generator
+
+# Predictions rest mostly on the noise terms, so one short chain is enough for a fold.
+_EFFORT = Effort(chains=1, draws=300, warmup=150)
+
+
+class HeldOut(NamedTuple):
+    """Predictions for `subjects`, each from a fit that did not see it."""
+
+    subjects: np.ndarray
+    serum: np.ndarray  # subject, lipid, quantile
+    fractions: Fractions
+    divergences: int
+    folds: int
+
+
+def validate(
+    cells: Cells, labelling: Labelling, folds: Sequence[np.ndarray], seed: int, runner: Runner
+) -> HeldOut:
+    """Refit without each fold's subjects. Labels that come from the data are estimated afresh too."""
+    tasks = {" ".join(map(str, fold)): fold for fold in folds}
+    done = list(runner.map(partial(_run_fold, cells, labelling, seed), tasks, label="Held-out fits"))
+    subjects = np.concatenate(folds)
+    order = np.argsort(subjects)
+    serum, *fractions = (
+        np.concatenate([fold[name] for fold in done])[order] for name in ("serum", *Fractions._fields)
+    )
+    divergences = sum(int(fold["divergences"]) for fold in done)
+    return HeldOut(subjects[order], serum, Fractions(*fractions), divergences, len(folds))
+
+
+def _run_fold(cells: Cells, labelling: Labelling, seed: int, fold: np.ndarray) -> Arrays:
+    rng = member_generator(seed, FOLDS, int(fold[0]))
+    seen = cells.of_subjects(np.setdiff1d(np.arange(len(cells.serum)), fold))
+    unseen = cells.of_subjects(fold)
+    labels = estimate_labels(seen, labelling, rng)[0] if isinstance(labelling, Grouping) else labelling
+    chain = nuts_chain(seen, labels, _EFFORT.draws, _EFFORT.warmup, _EFFORT.target_accept, rng)
+    draws = Posterior.of([chain]).thinned()
+    return {
+        "serum": predict_serum(unseen, draws, rng, new_subjects=True),
+        **predict_fractions(seen, draws, unseen.serum, rng)._asdict(),
+        "divergences": np.array(chain.divergences),
+    }

@@ -1,0 +1,1 @@
+"""Fits and bounds for a user's own cost."""

@@ -1,0 +1,1 @@
+"""`deconvolve`: transcription rates by SPLINDID."""

@@ -1,0 +1,172 @@
+"""`deconvolve`: transcription rates from mRNA time courses."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+
+from sbmlkit.analyses.splindid.inputs import choose_times, read_inputs
+from sbmlkit.analyses.splindid.method.average import Knots
+from sbmlkit.analyses.splindid.method.batch import Batch, Settings, obstacles
+from sbmlkit.analyses.splindid.method.deconvolution import estimate_as_arrays
+from sbmlkit.analyses.splindid.method.estimates import Estimates
+from sbmlkit.analyses.splindid.method.fit import Initial, Noise
+from sbmlkit.analyses.splindid.method.grid import Times
+from sbmlkit.analyses.splindid.method.half_life import half_life_range
+from sbmlkit.analyses.splindid.method.plan import plan_curves
+from sbmlkit.analyses.splindid.options import check_effects, check_options
+from sbmlkit.analyses.splindid.result import Deconvolution
+from sbmlkit.analyses.splindid.tables import named_tables
+from sbmlkit.analyses.splindid.transcripts import HalfLives
+from sbmlkit.arguments import listed
+from sbmlkit.errors import InputError, RunError
+from sbmlkit.runs.run import Run
+from sbmlkit.runs.runner import Runner, chunks
+from sbmlkit.tables.files import FilePath
+from sbmlkit.tables.table import TableSource
+
+_VALUES_PER_TASK = 24_000  # sampling times, summed over the curves of a task
+_LEAST_TASKS_FOR_WORKERS = 3  # fewer are done before a worker has started
+
+
+def deconvolve(
+    table: TableSource,
+    half_life: HalfLives | None = None,
+    *,
+    half_life_cv: float = 0.0,
+    default_half_life: float | None = None,
+    assume: Sequence[float] | None = None,
+    log2: bool = False,
+    genes: Sequence[str] | None = None,
+    knots: Knots = "average",
+    initial: Initial | Literal["auto"] = "auto",
+    noise: Noise = "mixed",
+    paper: bool = False,
+    bands: bool = True,
+    times: Sequence[float] | None = None,
+    time_unit: str = "",
+    export: Sequence[str] = (),
+    workers: int | None = None,
+    scheduler: Any = None,
+    progress: bool = False,
+    out: FilePath | None = None,
+    overwrite: bool = False,
+) -> Deconvolution:
+    """Recover each gene's transcription rate R(t) from its mRNA M, where dM/dt = R(t) - kM M.
+
+    Parameters
+    ----------
+    table
+        Time courses, long (gene, time, value) or wide, as a file or data frame; or "cdc5-slt2".
+    half_life
+        ln 2 / kM: one number, a mapping by gene, a table (gene, half_life and optionally half_life_sd) or
+        "cdc5-slt2". It is in the time unit of `table` unless it states its own, as "1.5 h" or the header
+        "half_life (h)" do. The mRNA cannot determine it, so a gene without one gets a curve for each
+        half-life in `assume`.
+    half_life_cv
+        The relative SD of every half-life that has no SD of its own. It widens the bands.
+    default_half_life
+        For the genes that `half_life` does not list.
+    assume
+        Half-lives to try where none is known. By default five, doubling, around the time between samples.
+    log2
+        The values are log2 ratios or log2 levels.
+    genes
+        Fit only these.
+    knots
+        "average" weighs splines of every size by AICc, "best" takes the best, and a number fixes the size.
+    initial
+        The first level of mRNA: "free", "rest" (a steady state) or "zero". "auto" takes zero where the first
+        values are all exactly 0, and otherwise weighs rest against free by AICc.
+    noise
+        The variance of a measurement: "mixed" is a^2 + (b M)^2; "proportional" and "constant" keep one term.
+    paper
+        Follow the published recipe: R = exp(S) - 1, optimal knots for equally spaced times, the best size by
+        AIC, and kM fitted unless given. Its result depends on the unit of the data, and has no bands.
+    bands
+        Add pointwise 95% bands.
+    times
+        Where to report the curves. By default about 120 times (50 for over 1,000 curves), the sampling
+        times among them.
+    time_unit
+        That of `table`, such as "min", if its header does not say.
+    export
+        Genes to save as SBML and PEtab, in `genes/`.
+    workers, scheduler
+        The number of processes (by default all cores), or a Dask scheduler's address or client.
+    out, overwrite
+        A folder to save the result in, and whether it may replace another run.
+
+    Raises
+    ------
+    InputError
+        If the input is unusable, or no gene has enough data. Single genes are listed in `failures`.
+    """
+    check_options(half_life_cv, default_half_life, assume, knots, initial, noise, times)
+    check_effects(half_life, half_life_cv, default_half_life, assume, bands and not paper)
+    genes, export = listed(genes), listed(export)
+    knots = knots if isinstance(knots, str) else int(knots)
+    settings = Settings(
+        initial, noise, "best" if paper and knots == "average" else knots, paper, bands and not paper
+    )
+    given = read_inputs(table, half_life, log2=log2, time_unit=time_unit, genes=genes, export=export)
+    step = given.samples.typical_step()
+    if assume is None and not paper:
+        assume = list(half_life_range(step))
+    curves = plan_curves(given.half_lives, default=default_half_life, cv=half_life_cv, assumed=assume)
+    curves.insert(0, "gene", given.names[curves["row"]])
+    batch = Batch.of(curves, given.samples)
+    reasons = obstacles(batch, settings)
+    if len(reasons) == len(curves):
+        raise InputError(*(f"{curves['gene'][curve]}: {reason}." for curve, reason in reasons.items()))
+    grid = choose_times(given.measurements["time"].to_numpy(float), times, len(curves))
+
+    run = Run(
+        "deconvolve",
+        inputs={"table": given.measurements, "half-lives": curves, "times": grid},
+        settings=asdict(settings) | {"log2": log2, "time_unit": given.time_unit, "export": export},
+        out=out,
+        overwrite=overwrite,
+        workers=workers,
+        scheduler=scheduler,
+        progress=progress,
+    )
+    fittable = batch[np.setdiff1d(batch.curve, list(reasons))]
+    found = _estimate_all(fittable, grid, settings, run.runner)
+    if found.fits.empty:
+        raise RunError(
+            "No gene gave a finite fit. Check that the half-lives are in the time unit of the data."
+        )
+    reasons |= dict.fromkeys(
+        np.setdiff1d(fittable.curve, found.fits["curve"]), "no spline gives a finite fit"
+    )
+    tables = named_tables(found, curves, reasons) | {"measurements": given.measurements}
+    fits = tables["fits"]
+    summary = {
+        "genes": fits["gene"].nunique(),
+        "failed": tables["failures"]["gene"].nunique(),
+        "median_r_squared": fits.groupby("gene")["r_squared"].max().median(),
+        "half_life_source": given.half_lives.attrs["source"],
+        "genes_by_half_life_source": fits.groupby("half_life_source")["gene"].nunique().to_dict(),
+        "missing_values": given.missing_values,
+        "sampling_step": step,
+        "time_unit": given.time_unit,
+        "paper": paper,
+        "noise": noise,
+        "notes": given.notes,
+    }
+    result = Deconvolution(summary, tables)
+    return run.finish(replace(result, files=result.export_files(export)) if export else result)
+
+
+def _estimate_all(batch: Batch, times: Times, settings: Settings, runner: Runner) -> Estimates:
+    size = max(1, _VALUES_PER_TASK // int(batch.samples.length.max()))
+    tasks = {key: batch[np.array(rows)] for key, rows in chunks(len(batch.curve), size).items()}
+    if len(tasks) < _LEAST_TASKS_FOR_WORKERS:
+        runner = replace(runner, workers=1, progress=False)
+    results = runner.map(partial(estimate_as_arrays, times=times, settings=settings), tasks, label="Genes")
+    return Estimates.join(map(Estimates.from_arrays, results))

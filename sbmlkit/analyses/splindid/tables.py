@@ -1,0 +1,33 @@
+"""The tables of a deconvolution, with its curves named by gene and half-life."""
+
+import pandas as pd
+
+from sbmlkit.analyses.splindid.method.estimates import Estimates
+from sbmlkit.analyses.splindid.method.plan import ASSUMED
+
+
+def named_tables(found: Estimates, curves: pd.DataFrame, reasons: dict[int, str]) -> dict[str, pd.DataFrame]:
+    """`curves` is the plan, and `reasons` says why some of them are not in `found`."""
+    fits = found.fits.set_index("curve")
+    fits.insert(1, "half_life_source", curves["half_life_source"])
+    # The shortest half-life constrains the fit least, so its estimate of the noise is the one to trust.
+    fits["longest_half_life"] = fits.groupby(curves["gene"])["longest_half_life"].transform("first")
+
+    def named(table: pd.DataFrame) -> pd.DataFrame:
+        curve = table["curve"].to_numpy()
+        labels = {"gene": curves["gene"].to_numpy()[curve]}
+        if "half_life" not in table:
+            labels["half_life"] = fits["half_life"].loc[curve].to_numpy()
+        return pd.concat([pd.DataFrame(labels), table.drop(columns="curve")], axis=1)
+
+    failed = curves.loc[sorted(reasons)].assign(reason=pd.Series(reasons, dtype=object))
+    some_fitted = failed["gene"].isin(curves["gene"][fits.index]) & (failed["half_life_source"] == ASSUMED)
+    failed.loc[some_fitted, "reason"] += [
+        f" at a half-life of {h:g}" for h in failed["half_life"][some_fitted]
+    ]
+    return {
+        "rates": named(found.rates),
+        "fits": named(fits.reset_index()),
+        "failures": failed[["gene", "reason"]].drop_duplicates(ignore_index=True),
+        "splines": named(found.splines),
+    }

@@ -1,0 +1,1 @@
+"""`check`: what any analysis would refuse in a problem."""

@@ -1,0 +1,1 @@
+"""PEtab, plain SBML, SED-ML and COMBINE out."""

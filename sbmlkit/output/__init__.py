@@ -1,1 +1,0 @@
-"""Files out: result folders, figures, reports, SBML, PEtab and COMBINE."""

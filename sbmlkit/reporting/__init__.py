@@ -1,0 +1,1 @@
+"""The report frame, and the figures and findings that several analyses show."""

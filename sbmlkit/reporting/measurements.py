@@ -1,0 +1,81 @@
+"""Simulated against measured values, a panel for each observable or data set."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba_array
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from sbmlkit.reporting.figures import COLOURS, new_figure, with_unit
+
+MOST_PANELS = 48
+_MOST_LABELS = 8
+
+
+def measurement_figure(table: pd.DataFrame, time_unit: str, units: Mapping[str, str]) -> Figure:
+    """`table` has PEtab's measurement columns and `simulation`. Points are data and lines the model."""
+    table = table.assign(experiment=_experiment_names(table))
+    key = "datasetId" if _has_fewer_data_sets(table) else "observableId"
+    groups = list(table.groupby(key, sort=False))
+    figure, panels = new_figure(min(len(groups), MOST_PANELS))
+    for axes, (name, rows) in zip(panels, groups, strict=False):
+        # Steady states and dose responses have no time course, so they are drawn by experiment.
+        if rows.groupby("experiment")["time"].nunique().median() > 1 and np.isfinite(rows["time"]).all():
+            _draw_by_time(axes, rows)
+            axes.set_xlabel(with_unit("time", time_unit))
+        else:
+            _draw_by_experiment(axes, rows)
+        axes.set_title(str(name)[-36:], fontsize=9)
+        own_units = {units.get(observable) for observable in rows["observableId"].unique()}
+        axes.set_ylabel(own_units.pop() or "value" if len(own_units) == 1 else "value")
+    if len(groups) > MOST_PANELS:
+        figure.suptitle(f"The first {MOST_PANELS} of {len(groups)} panels", y=1, fontsize=8)
+    return figure
+
+
+def _experiment_names(table: pd.DataFrame) -> pd.Series:
+    keys = [key for key in ("experimentId", "simulationConditionId") if key in table]
+    names = table[keys[-1]] if keys else pd.Series("", table.index)
+    before = table.get("preequilibrationConditionId")
+    return before + " " + names if before is not None and before.nunique() > 1 else names
+
+
+def _has_fewer_data_sets(table: pd.DataFrame) -> bool:
+    """Some problems have an observable for nearly each point, and say by data set what belongs together."""
+    if "datasetId" not in table or (table["datasetId"] == "").any():
+        return False
+    observables = table["observableId"].nunique()
+    return observables > MOST_PANELS and table["datasetId"].nunique() < observables
+
+
+def _draw_by_time(axes: Axes, rows: pd.DataFrame) -> None:
+    """All experiments are one collection, as a line for each would take seconds in a large problem."""
+    codes, names = rows["experiment"].factorize()
+    time, measured, simulated = rows[["time", "measurement", "simulation"]].to_numpy(dtype=float).T
+    palette, order, counts = to_rgba_array(COLOURS), np.lexsort([time, codes]), np.bincount(codes)
+    colours, short = palette[codes % len(palette)], counts[codes] < 3
+    lines = np.split(np.column_stack([time, simulated])[order], np.cumsum(counts)[:-1])
+    axes.add_collection(LineCollection(lines, colors=palette))
+    axes.scatter(time, measured, s=11, c=colours, linewidths=0)
+    if short.any():
+        axes.scatter(time[short], simulated[short], c=colours[short], marker="_")
+    if 1 < len(names) <= 6:
+        handles = [Line2D([], [], color=colour) for colour in COLOURS[: len(names)]]
+        axes.legend(handles, [f" {name[-28:]}" for name in names], fontsize=6, frameon=False)
+
+
+def _draw_by_experiment(axes: Axes, rows: pd.DataFrame) -> None:
+    times = rows["time"].map("{:g}".format).replace("inf", "steady state")
+    codes, names = (rows["experiment"] + ("" if times.nunique() == 1 else ", " + times)).factorize()
+    axes.plot(codes + 1, rows["measurement"], "o", color=COLOURS[0], markersize=3)
+    axes.plot(codes + 1, rows["simulation"], "_", color=COLOURS[0], markersize=12)
+    axes.set_xlim(0.4, len(names) + 0.6)
+    if len(names) <= _MOST_LABELS:
+        labels = [name[-15:] for name in names]
+        axes.set_xticks(range(1, len(names) + 1), labels, fontsize=6, rotation=35, ha="right")
+    else:
+        axes.set_xlabel("experiment, in the table's order")

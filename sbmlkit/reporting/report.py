@@ -1,0 +1,99 @@
+"""The one report frame: a self-contained HTML page with the conclusion first."""
+
+from __future__ import annotations
+
+import base64
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+import pandas as pd
+
+from sbmlkit.reporting.bands import Bands
+from sbmlkit.reporting.svg import Frame
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading with plain text, then a figure, a table, or both.
+
+    `figure` is drawn only when needed. `name` is what `Result.plot(name)` calls it. A `searchable` table gets
+    a filter box. Each row can carry a small chart: `curves` holds, for each row, x values, a line and points
+    with their errors, as {"x": [...], "line": [...], "points": [...], "errors": [...]}.
+    If the figure is one of `bands`, the page draws those itself.
+    """
+
+    title: str
+    text: str = ""
+    figure: Callable[[], Figure] | None = None
+    table: pd.DataFrame | None = None
+    name: str = ""
+    searchable: bool = False
+    curves: Sequence[Mapping[str, Sequence[float]]] | None = None
+    bands: Callable[[], Bands] | None = None
+
+
+@dataclass(frozen=True)
+class Report:
+    """`warnings` stand above everything else; `conclusions` follow, a sentence or two each."""
+
+    title: str
+    conclusions: Sequence[str]
+    sections: Sequence[Section] = ()
+    warnings: Sequence[str] = ()
+
+    def to_text(self) -> str:
+        return "\n".join([*(f"Warning: {text}" for text in self.warnings), *self.conclusions])
+
+    def to_html(self, provenance: Mapping[str, Any]) -> str:
+        return _templates().get_template("report.html").render(report=self, provenance=provenance)
+
+    def to_brief_html(self) -> str:
+        """The conclusions and the first section, for a notebook cell."""
+        return _templates().get_template("brief.html").render(report=self)
+
+
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("sbmlkit.reporting"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        "png": _embedded_png,
+        "frame": Frame,
+        "rows": _formatted_rows,
+        "rounded": _rounded_curves,
+    }
+    return templates
+
+
+def _embedded_png(draw: Callable[[], Figure]) -> str:
+    from sbmlkit.reporting.figures import to_png
+
+    return "data:image/png;base64," + base64.b64encode(to_png(draw())).decode()
+
+
+def _formatted_rows(table: pd.DataFrame) -> list[list[str]]:
+    return [
+        ["" if pd.isna(cell) else f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in row]
+        for row in table.itertuples(index=False)
+    ]
+
+
+def _rounded_curves(curves: Sequence[Mapping[str, Sequence[float]]] | None) -> list[dict[str, Any]] | None:
+    if curves is None:
+        return None
+    return [
+        {
+            key: [float(f"{v:.3g}") if math.isfinite(v) else None for v in values]
+            for key, values in curve.items()
+        }
+        for curve in curves
+    ]

@@ -1,0 +1,1 @@
+"""Seeds, workers, checkpoints, result folders and stored formats."""

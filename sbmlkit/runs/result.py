@@ -1,0 +1,92 @@
+"""What every analysis returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+import sbmlkit
+from sbmlkit.errors import InputError, did_you_mean, require
+from sbmlkit.runs.folder import Folder
+from sbmlkit.runs.storage import Content, json_types, read_result, write_result
+from sbmlkit.tables.files import FilePath
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from sbmlkit.reporting.report import Report
+
+_CLASSES: dict[str, type[Result]] = {}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(Content):
+    """The outcome of an analysis. Everything that it knows is in these fields, so it is saved whole.
+
+    Attributes
+    ----------
+    summary
+        The headline numbers, saved as summary.json.
+    tables
+        Tidy tables by name, each saved as NAME.tsv.
+    data
+        Labelled arrays, saved as result.nc.
+    files
+        Text files by relative path, such as an SBML model.
+    provenance
+        The settings, seed, inputs' hashes and library versions: enough to repeat the run.
+    """
+
+    kind: ClassVar[str]  # the public function that makes this result
+    has_report: ClassVar[bool] = True
+
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            _CLASSES[cls.kind] = cls
+
+    def report(self) -> Report:
+        """The conclusions, figures and tables that report.html shows."""
+        raise NotImplementedError
+
+    def plot(self, name: str | None = None) -> Figure:
+        """The main figure, or the report's figure of that name."""
+        figures = {part.name or part.title: part.figure for part in self.report().sections if part.figure}
+        chosen = next(iter(figures), "") if name is None else name
+        if chosen not in figures:
+            raise InputError(
+                f"There is no figure {chosen!r}, only {list(figures)}.{did_you_mean(chosen, figures)}"
+            )
+        return figures[chosen]()
+
+    def save(self, out: FilePath, *, overwrite: bool = False) -> Path:
+        """Write the result to a folder. One that holds anything but this run needs `overwrite`."""
+        self.write(Folder(out, self.provenance.get("run", {"kind": self.kind}), overwrite=overwrite))
+        return Path(out)
+
+    def write(self, folder: Folder) -> None:
+        page = self.report().to_html(self.provenance) if self.has_report else None
+        write_result(folder, self.kind, self, page)
+
+    def __repr__(self) -> str:
+        scalars = [
+            (key, value)
+            for key, value in json_types(self.summary).items()
+            if isinstance(value, int | float | str)
+        ]
+        shown = (
+            f"{key}={value:.6g}" if isinstance(value, float) else f"{key}={value!r}"
+            for key, value in scalars[:5]
+        )
+        return f"<{type(self).__name__}: {', '.join(shown)}; tables: {', '.join(self.tables)}>"
+
+    def _repr_html_(self) -> str:
+        return self.report().to_brief_html()
+
+
+def open(folder: FilePath) -> Result:
+    """Read back the result that any analysis saved in `folder`."""
+    kind, content = read_result(Path(folder))
+    getattr(sbmlkit, kind, None)  # imports the module that defines the class
+    require(kind in _CLASSES, f"{folder} holds a result of the unknown kind {kind!r}.")
+    return _CLASSES[kind](*(getattr(content, item.name) for item in fields(content)))

@@ -1,0 +1,117 @@
+"""What every analysis does around its method: seed, result folder, runner and provenance."""
+
+import dataclasses
+import hashlib
+import platform
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from importlib import metadata
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+import sbmlkit
+from sbmlkit.runs.folder import Folder, is_finished, read_run
+from sbmlkit.runs.result import Result
+from sbmlkit.runs.runner import Runner, choose_seed
+from sbmlkit.tables.files import FilePath
+
+SomeResult = TypeVar("SomeResult", bound=Result)
+
+# Distribution names by module. Those that the run imported are recorded.
+_LIBRARIES = {
+    name: name for name in ("numpy", "scipy", "pandas", "numba", "pypesto", "fides", "nutpie", "arviz")
+}
+_LIBRARIES |= {"roadrunner": "libroadrunner", "libsbml": "python-libsbml"}
+
+_enclosing: ContextVar["Run | None"] = ContextVar("enclosing", default=None)
+
+
+class Run:
+    """One call of an analysis. Make it once the inputs are read, and end with `return run.finish(result)`.
+
+    Parameters
+    ----------
+    inputs, settings
+        What decides the result: parsed inputs (they are hashed) and options (JSON values). A folder with the
+        same ones is resumed. Leave out what may grow in a resumed run, such as the number of samples.
+    seed
+        If None, that of the run being resumed, or else a fresh one. Leave it at 0 where nothing is random.
+    """
+
+    def __init__(
+        self,
+        kind: str,
+        *,
+        inputs: Mapping[str, Any],
+        settings: Mapping[str, Any],
+        seed: int | None = 0,
+        out: FilePath | None = None,
+        overwrite: bool = False,
+        workers: int | None = 1,
+        scheduler: Any = None,
+        progress: bool = False,
+    ) -> None:
+        if seed is None and out is not None and not (overwrite and is_finished(out)):
+            seed = read_run(out).get("identity", {}).get("seed")
+        self.seed = choose_seed(seed)
+        hashes = {f"{name} sha256": fingerprint(value) for name, value in inputs.items() if value is not None}
+        self._identity = {
+            "kind": kind,
+            "sbmlkit": sbmlkit.__version__,
+            "seed": self.seed,
+            **settings,
+            **hashes,
+        }
+        self.folder = None if out is None else Folder(out, self._identity, overwrite=overwrite)
+        self.runner = Runner(workers, scheduler, progress, self.folder)
+        self._parts = 0
+        if out is None and (study := _enclosing.get()):
+            study._parts += 1
+            name = fingerprint([study._parts, self._identity])
+            self.runner = Runner(workers, study.runner.scheduler, progress, study.folder, name)
+
+    @contextmanager
+    def enclosing(self) -> Iterator[None]:
+        """Analyses that run in this block share this run's folder for checkpoints, and its cluster."""
+        token = _enclosing.set(self)
+        try:
+            yield
+        finally:
+            _enclosing.reset(token)
+
+    def finish(self, result: SomeResult) -> SomeResult:
+        """Add the provenance, and save the result if the run has a folder."""
+        versions = {
+            name: metadata.version(name) for module, name in _LIBRARIES.items() if module in sys.modules
+        }
+        provenance = {"run": self._identity, "versions": {"python": platform.python_version(), **versions}}
+        result = dataclasses.replace(result, provenance=provenance)
+        if self.folder is not None:
+            result.write(self.folder)
+        return result
+
+
+def fingerprint(value: Any) -> str:
+    """A hash of content: text, numbers, arrays, data frames, and dataclasses and containers of those."""
+    if isinstance(value, pd.DataFrame | pd.Series):
+        frame = pd.DataFrame(value).drop(columns="line", errors="ignore")
+        content = repr(list(frame.columns)).encode() + pd.util.hash_pandas_object(frame).to_numpy().tobytes()
+    elif isinstance(value, np.ndarray) and value.dtype != object:
+        content = repr(value.shape).encode() + value.tobytes()
+    elif hasattr(value, "fingerprint"):
+        content = value.fingerprint.encode()
+    elif dataclasses.is_dataclass(value):
+        return fingerprint([getattr(value, field.name) for field in dataclasses.fields(value)])
+    elif isinstance(value, Mapping):
+        return fingerprint(list(value.items()))
+    elif isinstance(value, set | frozenset):
+        return fingerprint(sorted(map(fingerprint, value)))
+    elif isinstance(value, list | tuple | np.ndarray):
+        content = " ".join(map(fingerprint, value)).encode()
+    else:
+        content = repr(value).encode()
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,1 @@
+"""Any user's table into one tidy form, and tables out."""

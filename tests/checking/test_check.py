@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import sbmlkit
+
+
+def test_a_sound_problem_passes_and_its_engine_is_named(line, written, command):
+    status, printed = command("check", written(line()))
+
+    assert status == 0
+    assert "no faults" in printed and "compiled engine" in printed
+    expected = stats.norm(line.design @ [30, -20], 0.5).logpdf(line.values).sum()
+    assert sbmlkit.check(line()).summary["llh"] == pytest.approx(expected)
+
+
+def test_the_feature_that_needs_roadrunner_is_named(make):
+    problem = make("x' = k; x = 0; k = 1; reset: at (x > 1): x = 0", {"k": ("lin", 0, 9, 1)}, "x", [0.5], [1])
+
+    assert "roadrunner engine" in (text := sbmlkit.check(problem).report().to_text())
+    assert "'reset' is triggered by a state" in text
+    assert "'reset'" in sbmlkit.check(problem, engine="compiled").faults[0]
+
+
+def test_faults_in_all_files_are_listed_at_once(line, written, command):
+    file = written(line())
+    for name, old, new in [("parameters", "\tlin\t", "\tlog11\t"), ("observables", "\tx\t", "\txx\t")]:
+        table = file.with_name(f"{name}.tsv")
+        table.write_text(table.read_text().replace(old, new, 1))
+    with file.with_name("measurements.tsv").open("a") as table:
+        table.write("".join(f"y\tc\t1\t<{k}\n" for k in range(30)))
+    file.with_name("sbmlkit.yaml").write_text("adpat: {}")
+
+    status, printed = command("check", file)
+
+    assert status == 2
+    for fault in ("33 faults", "'log11'", "'xx'", "'<0'", "'<29'", "'adpat'", "Did you mean 'adapt'?"):
+        assert fault in printed
+
+
+def test_settings_are_checked_against_the_problem(line, written):
+    file = written(line())
+    file.with_name("sbmlkit.yaml").write_text("sites: gone.tsv\nadapt: {vary: [bb], smoothness: much}")
+
+    result = sbmlkit.check(file)
+
+    assert not result.valid
+    assert [
+        word in fault for word, fault in zip(("gone.tsv", "'bb'", "'much'"), result.faults, strict=True)
+    ] == [True] * 3
+
+
+def test_oddities_are_warnings_and_survive_saving(line, tmp_path):
+    problem = line(idle=("lin", 0, np.inf, -1))
+
+    sbmlkit.check(problem, out=tmp_path)
+
+    result = sbmlkit.open(tmp_path)
+    assert result.valid
+    for word, warning in zip(("outside", "infinite", "no measurement depends"), result.warnings, strict=True):
+        assert word in warning and "idle" in warning
+
+
+@pytest.mark.parametrize("name", ["toy", "hepalip2", "adipocyte-core", "cell-cycle"])
+def test_bundled_problems_have_no_faults(name):
+    assert sbmlkit.check(name).faults == []
