@@ -1,5 +1,7 @@
 from .analyses.adapt.api import adapt as adapt
 from .analyses.bounds.api import bounds as bounds
+from .analyses.compare.api import compare as compare
+from .analyses.design.api import design as design
 from .analyses.expansion.api import expand as expand
 from .analyses.export.api import export as export
 from .analyses.fit.api import fit as fit
@@ -11,6 +13,9 @@ from .analyses.own_cost.api import bound_residuals as bound_residuals
 from .analyses.own_cost.api import fit_residuals as fit_residuals
 from .analyses.own_cost.method.residuals import Residuals as Residuals
 from .analyses.own_cost.predictor import Predictor as Predictor
+from .analyses.prediction.api import predict as predict
+from .analyses.sampling.api import sample as sample
+from .analyses.sensitivity.api import sensitivity as sensitivity
 from .analyses.simulation.simulate import simulate as simulate
 from .analyses.simulation.timecourse import timecourse as timecourse
 from .analyses.splindid.api import deconvolve as deconvolve
@@ -18,6 +23,7 @@ from .checking.api import check as check
 from .datasets.api import data as data
 from .errors import InputError as InputError
 from .errors import RunError as RunError
+from .estimation.ensemble import Ensemble as Ensemble
 from .estimation.traced import Traced as Traced
 from .papers.findings import reproduce as reproduce
 from .problem.loading import load as load

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import jinja2
@@ -25,7 +25,7 @@ class Section:
     `figure` is drawn only when needed. `name` is what `Result.plot(name)` calls it. A `searchable` table gets
     a filter box. Each row can carry a small chart: `curves` holds, for each row, x values, a line and points
     with their errors, as {"x": [...], "line": [...], "points": [...], "errors": [...]}.
-    If the figure is one of `bands`, the page draws those itself.
+    If the figure is one of `bands`, the page draws those itself. A `detail` is folded away.
     """
 
     title: str
@@ -36,19 +36,27 @@ class Section:
     searchable: bool = False
     curves: Sequence[Mapping[str, Sequence[float]]] | None = None
     bands: Callable[[], Bands] | None = None
+    detail: bool = False
 
 
 @dataclass(frozen=True)
 class Report:
-    """`warnings` stand above everything else; `conclusions` follow, a sentence or two each."""
+    """`warnings` stand above everything else. Three answers follow, in a sentence or two each: does the model
+    `fit`, what was found (`conclusions`), and what to do next (`advice`). `terms` explains the words used."""
 
     title: str
     conclusions: Sequence[str]
     sections: Sequence[Section] = ()
     warnings: Sequence[str] = ()
+    fit: Sequence[str] = ()
+    advice: Sequence[str] = ()
+    terms: Mapping[str, str] = field(default_factory=dict)
 
     def to_text(self) -> str:
-        return "\n".join([*(f"Warning: {text}" for text in self.warnings), *self.conclusions])
+        warnings = (f"Warning: {text}" for text in self.warnings)
+        return "\n".join(
+            [*warnings, *self.fit, *self.conclusions, *(f"Next: {text}" for text in self.advice)]
+        )
 
     def to_html(self, provenance: Mapping[str, Any]) -> str:
         return _templates().get_template("report.html").render(report=self, provenance=provenance)
