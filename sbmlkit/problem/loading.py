@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from sbmlkit.errors import InputError, did_you_mean, require
 from sbmlkit.problem.archive import is_archive, is_inside, unpacked
@@ -13,7 +13,11 @@ from sbmlkit.problem.petab.assemble import make_problem
 from sbmlkit.problem.problem import Problem
 from sbmlkit.problem.sbml import read_model
 from sbmlkit.problem.settings import SETTINGS_FILE, read_settings, with_files_renamed
+from sbmlkit.problem.sources import HoldsProblem, PetabProblem, Runner, SbmlObject
 from sbmlkit.problem.strict_yaml import read_yaml
+
+ModelSource: TypeAlias = str | os.PathLike[str] | Model | Problem | Runner | SbmlObject
+ProblemSource: TypeAlias = str | os.PathLike[str] | Problem | PetabProblem | HoldsProblem
 
 # The YAML keys of each table.
 FILE_KEYS = {
@@ -32,7 +36,7 @@ def bundled(folder: str) -> Path:
     return package / folder if (package / folder).is_dir() else package.parent / folder
 
 
-def load(problem: Any) -> Problem:
+def load(problem: ProblemSource) -> Problem:
     """Read and validate a problem.
 
     Parameters
@@ -56,17 +60,17 @@ def load(problem: Any) -> Problem:
     return _from_archive(path) if is_archive(path) else _from_yaml(path)
 
 
-def load_model(model: Any) -> Model:
+def load_model(model: ModelSource) -> Model:
     """A model from anything that `read_model` takes, a problem, or a bundled model's name."""
     if isinstance(model, Problem):
         return model.model
     names = {file.stem: file for file in bundled("models").glob("*.xml")}
     is_bundled = isinstance(model, str) and model in names and not Path(model).is_file()
-    return read_model(names[model] if is_bundled else model)
+    return read_model(names[str(model)] if is_bundled else model)
 
 
 def _locate(name: Any) -> Path:
-    if not isinstance(name, str | Path):
+    if not isinstance(name, str | os.PathLike):
         raise InputError(
             f"A problem is a PEtab YAML file, a bundled name or a petab.Problem; got {type(name).__name__}."
         )
