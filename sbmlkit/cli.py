@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import signal
 import sys
 from collections.abc import Callable
 from importlib import import_module
@@ -63,8 +64,12 @@ def main(arguments: list[str] | None = None) -> None:
     # By default, Python spends up to a third of a short command on searching the libraries for garbage.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # Batch systems end a job with SIGTERM. As an exit, it lets temporary files and locks be cleared away.
+    default = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(arguments, prog_name="sbmlkit")
     except (InputError, RunError, OSError, MemoryError) as error:
         print(f"Error: {str(error) or type(error).__name__}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        signal.signal(signal.SIGTERM, default)

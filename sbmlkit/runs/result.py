@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, ClassVar
 import sbmlkit
 from sbmlkit.errors import InputError, did_you_mean, require
 from sbmlkit.runs.folder import Folder
-from sbmlkit.runs.storage import Content, json_types, read_result, write_result
+from sbmlkit.runs.storage import FORMAT_VERSION, Content, json_types, read_result, write_result
 from sbmlkit.tables.files import FilePath
 
 if TYPE_CHECKING:
@@ -45,6 +45,11 @@ class Result(Content):
         if "kind" in vars(cls):
             _CLASSES[cls.kind] = cls
 
+    @classmethod
+    def migrate(cls, content: Content, version: int) -> Content:
+        """Content that was stored in an earlier format, as today's code needs it. Nothing is taken away."""
+        return content
+
     def report(self) -> Report:
         """The conclusions, figures and tables that report.html shows."""
         raise NotImplementedError
@@ -61,7 +66,8 @@ class Result(Content):
 
     def save(self, out: FilePath, *, overwrite: bool = False) -> Path:
         """Write the result to a folder. One that holds anything but this run needs `overwrite`."""
-        self.write(Folder(out, self.provenance.get("run", {"kind": self.kind}), overwrite=overwrite))
+        identity = self.provenance.get("run", {"kind": self.kind})
+        self.write(Folder(out, identity, extent=self.provenance.get("extent"), overwrite=overwrite))
         return Path(out)
 
     def write(self, folder: Folder) -> None:
@@ -86,7 +92,9 @@ class Result(Content):
 
 def open(folder: FilePath) -> Result:
     """Read back the result that any analysis saved in `folder`."""
-    kind, content = read_result(Path(folder))
+    kind, version, content = read_result(Path(folder))
     getattr(sbmlkit, kind, None)  # imports the module that defines the class
     require(kind in _CLASSES, f"{folder} holds a result of the unknown kind {kind!r}.")
+    if version < FORMAT_VERSION:
+        content = _CLASSES[kind].migrate(content, version)
     return _CLASSES[kind](*(getattr(content, item.name) for item in fields(content)))

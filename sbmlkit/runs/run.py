@@ -14,9 +14,10 @@ import numpy as np
 import pandas as pd
 
 import sbmlkit
-from sbmlkit.runs.folder import Folder, is_finished, read_run
+from sbmlkit.runs.folder import Folder
+from sbmlkit.runs.record import is_finished, read_record
 from sbmlkit.runs.result import Result
-from sbmlkit.runs.runner import Runner, choose_seed
+from sbmlkit.runs.runner import Runner, Scheduler, choose_seed
 from sbmlkit.tables.files import FilePath
 
 SomeResult = TypeVar("SomeResult", bound=Result)
@@ -37,7 +38,9 @@ class Run:
     ----------
     inputs, settings
         What decides the result: parsed inputs (they are hashed) and options (JSON values). A folder with the
-        same ones is resumed. Leave out what may grow in a resumed run, such as the number of samples.
+        same ones is resumed.
+    extent
+        What may grow in a resumed run but not shrink, such as {"samples": 1000}.
     seed
         If None, that of the run being resumed, or else a fresh one. Leave it at 0 where nothing is random.
     """
@@ -48,15 +51,17 @@ class Run:
         *,
         inputs: Mapping[str, Any],
         settings: Mapping[str, Any],
+        extent: Mapping[str, int] | None = None,
         seed: int | None = 0,
         out: FilePath | None = None,
         overwrite: bool = False,
         workers: int | None = 1,
-        scheduler: Any = None,
+        scheduler: Scheduler = None,
         progress: bool = False,
     ) -> None:
         if seed is None and out is not None and not (overwrite and is_finished(out)):
-            seed = read_run(out).get("identity", {}).get("seed")
+            seed = record.identity.get("seed") if (record := read_record(out)) else None
+        self._extent = dict(extent or {})
         self.seed = choose_seed(seed)
         hashes = {f"{name} sha256": fingerprint(value) for name, value in inputs.items() if value is not None}
         self._identity = {
@@ -66,7 +71,7 @@ class Run:
             **settings,
             **hashes,
         }
-        self.folder = None if out is None else Folder(out, self._identity, overwrite=overwrite)
+        self.folder = None if out is None else Folder(out, self._identity, extent=extent, overwrite=overwrite)
         self.runner = Runner(workers, scheduler, progress, self.folder)
         self._parts = 0
         if out is None and (study := _enclosing.get()):
@@ -88,7 +93,11 @@ class Run:
         versions = {
             name: metadata.version(name) for module, name in _LIBRARIES.items() if module in sys.modules
         }
-        provenance = {"run": self._identity, "versions": {"python": platform.python_version(), **versions}}
+        provenance: dict[str, Any] = {
+            "run": self._identity,
+            "versions": {"python": platform.python_version(), **versions},
+        }
+        provenance |= {"extent": self._extent} if self._extent else {}
         result = dataclasses.replace(result, provenance=provenance)
         if self.folder is not None:
             result.write(self.folder)

@@ -6,13 +6,17 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
 from sbmlkit.errors import require
 from sbmlkit.runs import pools
 
+if TYPE_CHECKING:
+    from distributed import Client
+
+Scheduler: TypeAlias = "str | Client | None"  # a Dask scheduler's address, or a client
 Arrays = pools.Arrays
 Task = TypeVar("Task")
 
@@ -51,7 +55,7 @@ class Runner:
     """How tasks are run. Results never depend on it."""
 
     workers: int | None = 1  # None: all cores
-    scheduler: Any = None  # a Dask scheduler's address, or a client
+    scheduler: Scheduler = None
     progress: bool = False
     store: Store | None = None
     name: str = ""  # tells apart the runs that share a store

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import math
 import shutil
@@ -15,14 +16,15 @@ import pandas as pd
 
 from sbmlkit.errors import InputError, require
 from sbmlkit.problem.archive import is_inside
-from sbmlkit.runs.folder import SUMMARY_FILE, Folder, is_finished
+from sbmlkit.runs.folder import Folder
+from sbmlkit.runs.record import SUMMARY_FILE, is_finished
 from sbmlkit.tables.files import read_text
 from sbmlkit.tables.tsv import column_types, read_tsv, write_tsv
 
 if TYPE_CHECKING:
     import xarray as xr
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DATA_FILE, REPORT_FILE = "result.nc", "report.html"
 
 
@@ -47,23 +49,21 @@ def write_result(folder: Folder, kind: str, content: Content, report: str | None
         "data": content.data is not None,
     }
     record = json_types({**content.summary, "provenance": content.provenance, "stored": stored})
-    texts = {**content.files, **({} if report is None else {REPORT_FILE: report})}
-    folder.claim(SUMMARY_FILE, *(f"{name}.tsv" for name in content.tables), *texts)
-    (folder.path / SUMMARY_FILE).unlink(missing_ok=True)
-    for name, table in content.tables.items():
-        with folder.writing(f"{name}.tsv") as path:
-            write_tsv(table, path)
-    if content.data is not None:
-        with folder.writing(DATA_FILE) as path:
-            _write_dataset(content.data, content.provenance, path)
-    for name, text in {**texts, SUMMARY_FILE: json.dumps(record, indent=2, allow_nan=False)}.items():
-        with folder.writing(name) as path:
-            path.write_text(text, encoding="utf-8", newline="")
+    texts = {**content.files, SUMMARY_FILE: json.dumps(record, indent=2, allow_nan=False)}
+    texts |= {} if report is None else {REPORT_FILE: report}
+    tables = {f"{name}.tsv": table for name, table in content.tables.items()}
+    with folder.writing_all(*tables, *texts, *([] if content.data is None else [DATA_FILE])) as paths:
+        for name, table in tables.items():
+            write_tsv(table, paths[name])
+        for name, text in texts.items():
+            paths[name].write_text(text, encoding="utf-8", newline="")
+        if content.data is not None:
+            _write_dataset(content.data, content.provenance, paths[DATA_FILE])
     folder.release()
 
 
-def read_result(folder: Path) -> tuple[str, Content]:
-    """The kind of result in a folder, and its content."""
+def read_result(folder: Path) -> tuple[str, int, Content]:
+    """The kind of result in a folder, its format version, and its content."""
     require(
         is_finished(folder),
         f"{folder} has no {SUMMARY_FILE}. If its run was interrupted, run the same command again.",
@@ -80,7 +80,11 @@ def read_result(folder: Path) -> tuple[str, Content]:
         }
         files = {name: read_text(_inside(folder, name)) for name in stored["files"]}
         data = open_dataset(folder / DATA_FILE) if stored["data"] else None
-        return str(stored["kind"]), Content(summary, tables, data, files, provenance)
+        return (
+            str(stored["kind"]),
+            stored["format_version"],
+            Content(summary, tables, data, files, provenance),
+        )
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
@@ -93,16 +97,20 @@ def _write_dataset(data: xr.Dataset, provenance: Mapping[str, Any], path: Path) 
     HDF5 crashes the process when a write fails, so it is never the one to meet a full disk.
     """
     import h5netcdf
+    from xarray.backends import H5NetCDFStore
 
     stamp = {"format_version": FORMAT_VERSION, "provenance": json.dumps(json_types(provenance))}
     if "streamed_to" in data.encoding:
         shutil.copyfile(data.encoding["streamed_to"], path)
         with path.open("ab") as room:
             room.write(bytes(2**16 + 2 * len(json.dumps(stamp))))
-        with h5netcdf.File(path, "r+") as copy:
+        with path.open("r+b") as stream, h5netcdf.File(stream, "r+") as copy:  # a name would need flock
             copy.attrs.update({**data.attrs, **stamp})
     else:
-        path.write_bytes(data.assign_attrs(stamp).to_netcdf(engine="h5netcdf"))
+        # `to_netcdf` would ask any live Dask client for a lock on the file.
+        with h5netcdf.File(image := io.BytesIO(), "w") as file:
+            data.assign_attrs(stamp).dump_to_store(H5NetCDFStore(file, mode="w"))
+        path.write_bytes(image.getbuffer())
 
 
 def open_dataset(path: Path) -> xr.Dataset:

@@ -51,12 +51,15 @@ def test_a_fit_on_dask_equals_the_local_one_though_a_worker_is_killed(cluster, t
         pd.testing.assert_frame_equal(remote.tables[name], table, check_exact=True)
 
 
-def test_an_ensemble_on_a_users_client_equals_the_local_one(cluster):
+def test_an_ensemble_on_a_users_client_equals_the_local_one_and_both_are_saved(cluster, tmp_path):
     options = {"samples": 10, "segments": 5, "seed": 1}
 
-    remote = sbmlkit.adapt("toy", scheduler=cluster, **options)
+    with cluster.as_current():
+        remote = sbmlkit.adapt("toy", scheduler=cluster, out=tmp_path / "remote", **options)
+        sbmlkit.adapt("toy", workers=1, out=tmp_path / "local", **options)
 
-    xr.testing.assert_equal(remote.data, sbmlkit.adapt("toy", workers=1, **options).data)
+    for name in ("remote", "local"):
+        xr.testing.assert_equal(sbmlkit.open(tmp_path / name).data, remote.data)
 
 
 def test_a_users_client_gets_a_tasks_error_and_stays_usable(cluster):

@@ -1,6 +1,9 @@
 """A result folder belongs to one run."""
 
+import errno
+import fcntl
 import json
+import os
 import subprocess
 import sys
 
@@ -12,6 +15,7 @@ import xarray as xr
 import sbmlkit
 from sbmlkit import InputError, Result
 from sbmlkit.runs.folder import Folder
+from sbmlkit.runs.record import file_hash
 from sbmlkit.runs.run import Run
 from sbmlkit.runs.storage import open_dataset
 
@@ -29,7 +33,8 @@ def squares(out, count=3, *, calls=None, stop_at=None, power=2, **options):
             calls.append(number)
         return {"value": np.array([number**power + run.seed])}
 
-    run = Run("squares", inputs={}, settings={"power": power}, out=out, **{"seed": 0, **options})
+    options = {"seed": 0, "extent": {"squares": count}, **options}
+    run = Run("squares", inputs={}, settings={"power": power}, out=out, **options)
     done = run.runner.map(work, {str(number): number for number in range(count)}, label="Squares")
     table = pd.DataFrame({"value": [part["value"].item() - run.seed for part in done]})
     return run.finish(Squares({"seed": run.seed}, {f"power{power}": table}))
@@ -72,6 +77,80 @@ def test_a_file_that_the_user_added_meanwhile_is_not_replaced(tmp_path):
     assert (tmp_path / "power2.tsv").read_text() == "mine"
 
 
+@pytest.mark.parametrize("name", ["power2.tsv", "summary.json", "run.json"])
+def test_a_users_own_file_with_a_results_name_stays_even_with_overwrite(tmp_path, name):
+    (tmp_path / name).write_text("mine")
+
+    with pytest.raises(InputError, match=f"your own {name}"):
+        squares(tmp_path, overwrite=True)
+    assert (tmp_path / name).read_text() == "mine"
+
+
+@pytest.mark.parametrize("options", [{}, {"overwrite": True}, {"overwrite": True, "power": 3}, {"count": 5}])
+@pytest.mark.parametrize("stored_format", [1, 2])
+def test_an_edited_file_stays_whatever_the_options(tmp_path, options, stored_format):
+    squares(tmp_path)
+    if stored_format == 1:
+        as_format_1(tmp_path)
+    (tmp_path / "power2.tsv").write_text("value\n7\n")
+    os.utime(tmp_path / "summary.json", (0, (tmp_path / "power2.tsv").stat().st_mtime - 1))
+    before = content(tmp_path)
+
+    with pytest.raises(InputError, match=r"power2\.tsv was edited") as refusal:
+        squares(tmp_path, **options)
+    assert content(tmp_path) == before
+    assert "--overwrite" not in str(refusal.value)
+
+
+def as_format_1(folder):
+    record = json.loads((folder / "run.json").read_text())
+    old = {"identity": record["identity"], "files": list(record["files"])}
+    (folder / "run.json").write_text(json.dumps(old))
+
+
+def test_an_untouched_folder_of_format_1_can_be_overwritten(tmp_path):
+    squares(tmp_path)
+    as_format_1(tmp_path)
+
+    squares(tmp_path, power=3, overwrite=True)
+
+    assert [file.name for file in tmp_path.glob("*.tsv")] == ["power3.tsv"]
+
+
+def test_a_smaller_run_does_not_replace_a_finished_larger_one(tmp_path):
+    small = squares(None, 2)
+    squares(tmp_path, 5)
+
+    with pytest.raises(InputError, match=r"larger result of this run \(5 squares\)"):
+        squares(tmp_path, 2)
+    with pytest.raises(InputError, match="larger result"):
+        small.save(tmp_path)
+    assert len(sbmlkit.open(tmp_path).tables["power2"]) == 5
+    assert len(squares(tmp_path, 2, overwrite=True).tables["power2"]) == 2
+
+
+@pytest.mark.parametrize("number", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
+def test_a_folder_is_written_and_locked_where_there_is_no_flock(tmp_path, monkeypatch, number):
+    def no_flock(*_):
+        raise OSError(number, os.strerror(number))
+
+    holder = (
+        "import fcntl, sys; from sbmlkit.runs.folder import Folder\n"
+        f"def no_flock(*_): raise OSError({number}, 'no flock')\n"
+        "fcntl.flock = no_flock\n"
+        "folder = Folder(sys.argv[1], {}); folder['a'] = {}; print(flush=True); input()"
+    )
+    monkeypatch.setattr(fcntl, "flock", no_flock)
+    command = [sys.executable, "-c", holder, tmp_path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
+        other.stdout.readline()
+        with pytest.raises(InputError, match="Another process is writing"):
+            squares(tmp_path, overwrite=True)
+        other.kill()
+
+    assert squares(tmp_path, overwrite=True).tables["power2"]["value"].tolist() == [0, 1, 4]
+
+
 def test_of_two_runs_that_start_in_one_empty_folder_the_second_is_refused(tmp_path):
     first, second = Folder(tmp_path, {"seed": 1}), Folder(tmp_path, {"seed": 2})
     first["a"] = {"x": np.ones(1)}
@@ -83,7 +162,7 @@ def test_of_two_runs_that_start_in_one_empty_folder_the_second_is_refused(tmp_pa
 def test_a_folder_is_locked_for_as_long_as_another_process_writes_to_it(tmp_path):
     holder = (
         "import sys; from sbmlkit.runs.folder import Folder\n"
-        "folder = Folder(sys.argv[1], {}); folder.claim(); print(flush=True); input()"
+        "folder = Folder(sys.argv[1], {}); folder['a'] = {}; print(flush=True); input()"
     )
     command = [sys.executable, "-c", holder, tmp_path]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
@@ -141,10 +220,11 @@ def test_a_folders_own_records_cannot_reach_files_outside_it(tmp_path):
     outside, folder = tmp_path / "outside.txt", tmp_path / "run"
     outside.write_text("mine")
     squares(folder)
-    for name, key in (("run.json", None), ("summary.json", "stored")):
-        record = json.loads((folder / name).read_text())
-        (record[key] if key else record)["files"].append("../outside.txt")
-        (folder / name).write_text(json.dumps(record))
+    summary, record = (json.loads((folder / name).read_text()) for name in ("summary.json", "run.json"))
+    summary["stored"]["files"].append("../outside.txt")
+    (folder / "summary.json").write_text(json.dumps(summary))
+    record["files"] |= {name: [file_hash(folder / name)] for name in ("../outside.txt", "summary.json")}
+    (folder / "run.json").write_text(json.dumps(record))
 
     with pytest.raises(InputError, match="outside the folder"):
         sbmlkit.open(folder)

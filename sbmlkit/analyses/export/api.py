@@ -12,7 +12,7 @@ from sbmlkit.exchange.combine import archive_files, write_archive
 from sbmlkit.problem.archive import is_archive
 from sbmlkit.problem.loading import load
 from sbmlkit.problem.problem import Problem
-from sbmlkit.runs.folder import is_finished, read_run
+from sbmlkit.runs.record import is_finished, read_record
 from sbmlkit.runs.result import Result
 from sbmlkit.tables.files import FilePath
 
@@ -68,7 +68,7 @@ def export(
 
 def _problem_of(source: Any, options: dict[str, Any]) -> Problem:
     # The folder that `init` wrote is read as a problem, since it is there to be edited.
-    if isinstance(source, str | PathLike) and (is_finished(source) or read_run(source)):
+    if isinstance(source, str | PathLike) and (is_finished(source) or read_record(source)):
         source = source if Path(source, "problem.yaml").is_file() else sbmlkit.open(source)
     kind = source.kind if isinstance(source, Result) else ""
     method, allowed = _CHOSEN_BY.get(kind, ("", ()))
