@@ -15,6 +15,7 @@ from sbmlkit.reporting.report import Section
 
 PAPER_LIMIT = 656.00  # for the 598 degrees of freedom that the paper counts
 SEARCH_TOLERANCE = 1e-6
+_PRINTED_WITHIN = 0.025  # the paper's rounding and its integrator's tolerance
 _MODULES = {"glucose": (410.95, 441.28), "lipolysis": (178.60, 181.77), "adiponectin": (65.3, 69.8)}
 _SIMULATION_COLUMNS = [
     *("vector", "id", "dataset", "module", "group", "experiment", "minute", "insulin"),
@@ -134,7 +135,7 @@ def _published_costs(
     paper: PaperCost, estimation: PaperCost, vectors: pd.DataFrame, points: pd.DataFrame
 ) -> list[Finding]:
     def compare(claim: str, printed: float, limit: float, measured: float, note: str = "") -> Finding:
-        verdict = "reproduced" if abs(measured - printed) <= 0.025 else "differs"
+        verdict = "reproduced" if abs(measured - printed) <= _PRINTED_WITHIN else "differs"
         return Finding(claim, f"{printed:g} < {limit:.2f}", f"{measured:.2f}{note}", verdict)
 
     compiled = _scored(paper, None, "compiled")[1].cost
@@ -153,6 +154,13 @@ def _published_costs(
     ]
 
 
+def error_verdict(printed: float, as_described: float, with_error: float, error: str) -> str:
+    """An error is named only if the paper's own description misses its number, and the error gives it."""
+    if abs(as_described - printed) <= _PRINTED_WITHIN:
+        return "reproduced"
+    return f"error: {error}" if abs(with_error - printed) <= _PRINTED_WITHIN else "differs"
+
+
 def _errors(
     paper: PaperCost,
     estimation: PaperCost,
@@ -160,28 +168,42 @@ def _errors(
     points: pd.DataFrame,
     made: sbmlkit.Residuals,
 ) -> list[Finding]:
-    tested = _scored(estimation, vectors["published_test"])[0].query("split == 'test'")["cost"].sum()
+    test_costs = _scored(estimation, vectors["published_test"])[0].query("split == 'test'")
+    tested, left_out = test_costs["cost"].sum(), test_costs.query("dataset != 'vitro_HSL'")["cost"]
     on_time, settled = variants.cost_read_on_time(paper), variants.cost_from_steady_state(paper)
     doses = points.query("transform == 'ec50'")["cost"].sum()
-    petab = sbmlkit.simulate(paper.problem).chi2
+    petab, terms = sbmlkit.simulate(paper.problem).chi2, int(paper.scored.sum())
     return [
         Finding(
             "The model passes on 16 test points", "20.65 < 26.30", f"{tested:.2f} with both test sets",
-            f"error: the printed cost leaves out the 6 adiponectin points; with them it {_test(tested, 16)}",
+            error_verdict(
+                20.65, tested, tested - left_out.sum(),
+                f"the printed cost leaves out the {len(left_out)} adiponectin points; "
+                f"with them it {_test(tested, len(test_costs))}",
+            ),
         ),
         Finding(
             "The double insulin step is read when it was sampled", "654.81", f"{on_time:.2f} if it is",
-            "error: after the second step the published cost reads one output point too early",
+            error_verdict(
+                654.81, on_time, made.cost,
+                "after the second step the published cost reads one output point too early",
+            ),
         ),
         Finding(
             "The rest settles the model", "654.81 after 500 min", f"{settled:.1f} from a true steady state",
-            f"error: ERK still moves after the 500 min of rest; "
-            f"from steady state the model {_test(settled, 598)}",
+            error_verdict(
+                654.81, settled, made.cost,
+                f"500 min of rest is no steady state; from one the model {_test(settled, 598)}",
+            ),
         ),
         Finding(
             "The model passes the chi-square test", "654.81 < 656.00 (598 degrees of freedom)",
-            _tests(made.cost, 590),
-            f"error: 26 points are counted twice; counted once, the vector {_test(made.cost, 590)}",
+            _tests(made.cost, terms),
+            error_verdict(
+                PAPER_LIMIT, _limit(terms), _limit(598),
+                f"the limit is that of 598 terms, but the cost has {terms}; "
+                f"against their own limit the vector {_test(made.cost, terms)}",
+            ),
         ),
         Finding(
             "The published vector meets the checks", "no penalty",

@@ -12,7 +12,8 @@ from sbmlkit.errors import InputError, did_you_mean, require
 from sbmlkit.reporting.report import Report, Section
 from sbmlkit.runs.result import Result
 from sbmlkit.runs.run import Run
-from sbmlkit.tables.files import FilePath
+from sbmlkit.runs.runner import Scheduler
+from sbmlkit.tables.files import FilePath, recording_reads
 
 # Each is a module of this package with `reproduce(seed, workers, progress, **options) -> Study`
 # and `sections(tables) -> list[Section]`, which draws the report from the saved tables alone.
@@ -50,12 +51,13 @@ class Reproduction(Result):
         return Report(self.summary["title"], self.summary["conclusions"], [findings, *sections])
 
 
+@recording_reads()
 def reproduce(
     study: str,
     *,
     seed: int = 0,
     workers: int | None = None,
-    scheduler: Any = None,
+    scheduler: Scheduler = None,
     progress: bool = False,
     out: FilePath | None = None,
     overwrite: bool = False,
@@ -67,8 +69,27 @@ def reproduce(
     ----------
     study
         "adapt", "adipocyte", "expansion", "splindid" or "lipoprotein".
+    seed
+        Seed of the random numbers.
+    workers, scheduler
+        The number of local processes (default: all cores), or a Dask scheduler's address or client.
+    progress
+        Show progress.
+    out, overwrite
+        Save the result in this folder; replace another run that is there.
     options
         The study's own options, such as `samples`. See its page of the manual.
+
+    Returns
+    -------
+    Reproduction
+        Its `findings` hold each claim, what was published, what is measured here, and a verdict.
+
+    Examples
+    --------
+    >>> import sbmlkit
+    >>> list(sbmlkit.reproduce("splindid", workers=1).findings.columns)
+    ['finding', 'published', 'measured', 'verdict']
     """
     require(
         study in STUDIES,

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
@@ -23,8 +24,11 @@ _STYLE: dict[Any, Any] = {
     "axes.titlesize": 9,
     "font.size": 8.5,
     "legend.frameon": False,
+    "svg.fonttype": "none",  # text stays text, to be edited
+    "svg.hashsalt": "sbmlkit",  # the same figure gives the same file
     "text.parse_math": False,
 }
+_MOST_VECTOR_MARKS = 2000  # a denser cloud of points becomes an image within the SVG
 _MARGINS = {"left": 0.75, "right": 0.15, "bottom": 0.55, "top": 0.4}  # inches around each panel
 
 
@@ -121,6 +125,21 @@ def to_png(figure: Figure) -> bytes:
     with matplotlib.rc_context(_STYLE):
         # Not `savefig`, which draws a figure twice if it has to fit its labels.
         FigureCanvasAgg(figure).print_png(buffer, pil_kwargs={"compress_level": 3})
+    return buffer.getvalue()
+
+
+def to_svg(figure: Figure) -> bytes:
+    for axes in figure.axes:
+        for cloud in axes.collections:
+            marks = max(len(np.asarray(cloud.get_offsets())), len(cloud.get_paths()))
+            cloud.set_rasterized(cloud.get_rasterized() or marks > _MOST_VECTOR_MARKS)
+        for line in axes.lines:
+            line.set_rasterized(
+                line.get_marker() != "None" and np.size(line.get_xdata()) > _MOST_VECTOR_MARKS
+            )
+    buffer = io.BytesIO()
+    with matplotlib.rc_context(_STYLE):
+        FigureCanvasSVG(figure).print_svg(buffer, metadata={"Date": None, "Creator": None})
     return buffer.getvalue()
 
 

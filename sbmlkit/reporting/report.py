@@ -15,6 +15,7 @@ from sbmlkit.reporting.bands import Bands
 from sbmlkit.reporting.svg import Frame
 
 if TYPE_CHECKING:
+    from markupsafe import Markup
     from matplotlib.figure import Figure
 
 
@@ -25,7 +26,8 @@ class Section:
     `figure` is drawn only when needed. `name` is what `Result.plot(name)` calls it. A `searchable` table gets
     a filter box. Each row can carry a small chart: `curves` holds, for each row, x values, a line and points
     with their errors, as {"x": [...], "line": [...], "points": [...], "errors": [...]}.
-    If the figure is one of `bands`, the page draws those itself. A `detail` is folded away.
+    If the figure is one of `bands`, the page draws those itself. `html`, from an analysis' own template with
+    users' text escaped, takes the figure's place on the page. A `detail` is folded away, below the rest.
     """
 
     title: str
@@ -36,6 +38,7 @@ class Section:
     searchable: bool = False
     curves: Sequence[Mapping[str, Sequence[float]]] | None = None
     bands: Callable[[], Bands] | None = None
+    html: Callable[[], Markup] | None = None
     detail: bool = False
 
 
@@ -74,7 +77,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.filters |= {
-        "png": _embedded_png,
+        "svg": _embedded_svg,
         "frame": Frame,
         "rows": _formatted_rows,
         "rounded": _rounded_curves,
@@ -82,10 +85,10 @@ def _templates() -> jinja2.Environment:
     return templates
 
 
-def _embedded_png(draw: Callable[[], Figure]) -> str:
-    from sbmlkit.reporting.figures import to_png
+def _embedded_svg(draw: Callable[[], Figure]) -> str:
+    from sbmlkit.reporting.figures import to_svg
 
-    return "data:image/png;base64," + base64.b64encode(to_png(draw())).decode()
+    return "data:image/svg+xml;base64," + base64.b64encode(to_svg(draw())).decode()
 
 
 def _formatted_rows(table: pd.DataFrame) -> list[list[str]]:

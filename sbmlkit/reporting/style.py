@@ -4,8 +4,11 @@ import math
 
 import numpy as np
 
-# Okabe and Ito's palette, which colour-blind readers can tell apart.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+# Okabe and Ito's palette, which colour-blind readers can tell apart, then four of Paul Tol's.
+COLOURS = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"),
+    *("#882255", "#999933", "#332288", "#44AA99"),
+)
 
 _LEAST_LOG_TICKS, _MOST_TICKS = 3, 6
 _ROUNDING = 1e-9

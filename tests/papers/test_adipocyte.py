@@ -6,7 +6,7 @@ import pytest
 
 import sbmlkit
 from sbmlkit.papers import adipocyte_variants as variants
-from sbmlkit.papers.adipocyte import refit
+from sbmlkit.papers.adipocyte import error_verdict, refit
 from sbmlkit.papers.adipocyte_cost import PaperCost, read_side_table
 
 engines = pytest.mark.parametrize("engine", ["compiled", "roadrunner"])
@@ -70,6 +70,14 @@ def test_figure_6_matches_the_reference(paper, engine, reference):
 def test_the_costs_with_the_papers_errors_corrected(paper):
     assert variants.cost_read_on_time(paper) == pytest.approx(652.24, abs=0.02)
     assert variants.cost_from_steady_state(paper) == pytest.approx(693.5, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("as_described", "with_error", "verdict"),
+    [(10.01, 12, "reproduced"), (12, 10.01, "error: a slip"), (12, 11, "differs")],
+)
+def test_an_error_is_named_only_if_it_explains_the_printed_number(as_described, with_error, verdict):
+    assert error_verdict(10, as_described, with_error, "a slip") == verdict
 
 
 def test_the_checks_find_the_published_vector_on_their_edge(paper):

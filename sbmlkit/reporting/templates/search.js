@@ -24,20 +24,24 @@ function chart({ x, line = [], points = [], errors = [] }) {
   return canvas;
 }
 
-for (const box of document.querySelectorAll("input[type=search]")) {
-  const section = box.parentElement;
-  const { rows, curves } = JSON.parse(section.querySelector("script").textContent);
+for (const part of document.querySelectorAll(".searchable")) {
+  const [box, count, more, body] = ["input", "span", "button", "tbody"].map((tag) => part.querySelector(tag));
+  const { rows, curves } = JSON.parse(part.querySelector("script").textContent);
   const texts = rows.map((row) => row.join(" ").toLowerCase());
-  const body = section.querySelector("tbody");
-  box.oninput = () => {
-    const found = [...rows.keys()].filter((i) => texts[i].includes(box.value.trim().toLowerCase()));
-    box.nextElementSibling.textContent = `${Math.min(found.length, PAGE)} of ${found.length} rows`;
-    body.replaceChildren();
-    for (const i of found.slice(0, PAGE)) {
+  let found;
+  more.onclick = () => {
+    for (const i of found.slice(body.rows.length, body.rows.length + PAGE)) {
       const row = body.insertRow();
       rows[i].forEach((cell) => (row.insertCell().textContent = cell));
       if (curves) row.insertCell().append(chart(curves[i]));
     }
+    count.textContent = `${body.rows.length} of ${found.length} rows`;
+    more.hidden = body.rows.length === found.length;
+  };
+  box.oninput = () => {
+    found = [...rows.keys()].filter((i) => texts[i].includes(box.value.trim().toLowerCase()));
+    body.replaceChildren();
+    more.onclick();
   };
   box.oninput();
 }
