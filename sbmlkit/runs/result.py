@@ -91,7 +91,25 @@ class Result(Content):
 
 
 def open(folder: FilePath) -> Result:
-    """Read back the result that any analysis saved in `folder`."""
+    """Read back the result that any analysis saved, with this version of sbmlkit or an earlier one.
+
+    Parameters
+    ----------
+    folder
+        The folder that `out` named, or that `Result.save` wrote.
+
+    Returns
+    -------
+    Result
+        Of the class that the analysis returned, such as `Fit`.
+
+    Examples
+    --------
+    >>> import sbmlkit
+    >>> folder = sbmlkit.simulate("toy").save("simulated")
+    >>> isinstance(sbmlkit.open(folder), sbmlkit.Simulation)
+    True
+    """
     kind, version, content = read_result(Path(folder))
     getattr(sbmlkit, kind, None)  # imports the module that defines the class
     require(kind in _CLASSES, f"{folder} holds a result of the unknown kind {kind!r}.")

@@ -61,7 +61,8 @@ def test_a_released_result_is_opened_drawn_and_saved_again(released, name, tmp_p
     ("name", "choice"),
     [("fit", {}), ("adapt", {}), ("expand", {}), ("deconvolve", {"gene": "=SUM(A1)"})],
 )
-def test_the_model_of_a_released_result_is_exported(released, name, choice, tmp_path):
-    archive = sbmlkit.export(released / "0.1.0" / name, tmp_path / "model.omex", **choice)
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_the_model_of_a_released_result_is_exported(released, release, name, choice, tmp_path):
+    archive = sbmlkit.export(released / release / name, tmp_path / "model.omex", **choice)
 
     assert len(sbmlkit.load(archive).measurements) > 0
