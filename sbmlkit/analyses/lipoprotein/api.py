@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from sbmlkit.analyses.lipoprotein.lipidomics import arrange
 from sbmlkit.analyses.lipoprotein.lipids import read_lipidomics, read_serum
 from sbmlkit.analyses.lipoprotein.method.model import Cells
 from sbmlkit.analyses.lipoprotein.method.procedure import fit_study
@@ -29,6 +30,7 @@ def lipoprotein(
     table: TableSource,
     clusters: Clusters = "auto",
     *,
+    sample_sheet: TableSource | None = None,
     serum: TableSource | None = None,
     fractions: Sequence[str] | None = None,
     n_clusters: int = 5,
@@ -60,6 +62,9 @@ def lipoprotein(
         A `lipid, cluster` table or mapping; "class" for the lipid class in each name; "estimate" to
         estimate labels and then fix them; or "joint" to sample them with everything else. "auto" takes
         the class if most names have one, and otherwise estimates.
+    sample_sheet
+        For a table with a column for each sample: `sample`, which names that column, `subject` and
+        `fraction`.
     serum
         Serum of new subjects, whose fractions are to be predicted.
     fractions
@@ -104,7 +109,7 @@ def lipoprotein(
         if value is not None and value < least:
             faults.append(f"{name} must be at least {least}; got {value}.")
     with faults.gather():
-        data = read_lipidomics(table, listed(fractions))
+        data = arrange(read_lipidomics(table, listed(fractions), sample_sheet), paper=paper)
     faults.raise_any()
     effort = Effort(chains, may_extend=True)
     if draws is not None:

@@ -21,6 +21,9 @@ def lipoprotein(
             help="A table (lipid, cluster), or how to find them. auto: class, or else estimate.",
         ),
     ] = "auto",
+    sample_sheet: Annotated[
+        str | None, typer.Option(metavar="TABLE", help="The subject and fraction of each column of the data.")
+    ] = None,
     serum: Annotated[
         str | None, typer.Option(metavar="TSV", help="Serum of new subjects, whose fractions are predicted.")
     ] = None,

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,6 @@ import pandas as pd
 from sbmlkit.errors import InputError, did_you_mean, first_few, require
 from sbmlkit.tables.table import Table, TableSource, read_table
 
-MOST_VALUES = 20_000_000  # lipids x subjects x fractions
-_MOST_IMBALANCE = 10.0
 _KNOWN = ("lipid", "subject", "serum", "group", "fraction", "value")
 _ALIASES = {
     "lipid": ("lipid name", "lipid species"),
@@ -20,19 +18,22 @@ _ALIASES = {
     "value": ("concentration",),
 }
 _NAME_FRACTIONS = "Remove the column, or name the real fractions with --fraction."
+_LIMIT = r"(?:l?lo[dq]|[mb]?dl|[mb]?ql|blo?[dq])"
+# <0.4, <LOD, < LOD (0.4), BLQ and the like. "n.d." may also mean not determined, so it stays an empty cell.
+_BELOW_LIMIT = re.compile(
+    rf"(?:(?:<=?|≤|＜|below)\s*|(?={_LIMIT}))(?:{_LIMIT}\s*)?\(?(?P<limit>[\d.,][-+\d.,e]*)?\)?|not detected",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, eq=False)
-class Lipidomics:
-    """The usable cells of a study. Those that were dropped, or had no row, are zero."""
+class LipidTable:
+    """Both frames have a row for each (lipid, subject), and the columns serum and then the fractions."""
 
-    lipids: list[str]
-    subjects: list[str]
-    fractions: list[str]
-    groups: list[str]  # of each subject; only plots use them
-    serum: np.ndarray  # subject, lipid
-    amounts: np.ndarray  # subject, lipid, fraction
-    dropped: pd.DataFrame  # lipid, subject, reason
+    name: str
+    values: pd.DataFrame  # NaN where a cell is empty or below a limit
+    limits: pd.DataFrame  # the limit that a cell lies below; inf if it gives none, NaN for all other cells
+    groups: dict[str, str]  # of each subject
     notes: list[str]
 
 
@@ -43,60 +44,21 @@ def in_natural_order(names: Iterable[str]) -> list[str]:
     )
 
 
-def read_lipidomics(source: TableSource, fractions: Sequence[str] | None = None) -> Lipidomics:
+def read_lipidomics(
+    source: TableSource, fractions: Sequence[str] | None = None, sample_sheet: TableSource | None = None
+) -> LipidTable:
     """Read `lipid, subject, serum` with a column per fraction, or `lipid, subject, fraction, value`."""
     table = read_table(source, [*_KNOWN, *(fractions or ())], aliases=_ALIASES, name="the lipid table")
     require(len(table) > 0, f"{table.name} has no rows.")
     notes: list[str] = []
-    values = _stacked(table, fractions) if "fraction" in table else _side_by_side(table, fractions, notes)
+    cells = _stacked(table, fractions) if "fraction" in table else _side_by_side(table, fractions, notes)
     groups = _groups(table)
     if len(groups) < 2 and not table.faults:
         table.faults.append(
             f"{table.name} has only one subject, {next(iter(groups))!r}. The model needs two."
         )
     table.faults.raise_any()
-
-    serum, values = values["serum"], values.drop(columns="serum")
-    if values.isna().any(axis=None) and not (values == 0).any(axis=None):
-        count = values.isna().sum().sum()
-        notes.append(f"The fractions have no zeros, so their {count} empty cells were read as not detected.")
-        values = values.fillna(0.0)
-    tests = {
-        "serum is missing": serum.isna(),
-        "serum is zero": serum == 0,
-        "a fraction is missing": values.isna().any(axis=1),
-        "all fractions are zero": (values == 0).all(axis=1),
-    }
-    reasons = pd.Series(np.select(list(tests.values()), list(tests), ""), serum.index, name="reason")
-    dropped = reasons[reasons != ""].reset_index()
-    serum, values = serum[reasons == ""], values[reasons == ""]
-    lipids, subjects = (in_natural_order(serum.index.unique(level)) for level in ("lipid", "subject"))
-    require(
-        len(subjects) >= 2,
-        f"{table.name} has usable rows for fewer than two subjects. In the others, "
-        f"{' or '.join(dropped['reason'].unique())}.",
-    )
-    for kind, left in (("lipid", lipids), ("subject", subjects)):
-        if lost := in_natural_order(set(dropped[kind]) - set(left)):
-            notes.append(f"No usable row is left for {kind} {first_few(lost)}.")
-    _check_balance(table.name, serum, values)
-
-    size = len(subjects), len(lipids), values.shape[1]
-    require(
-        np.prod(size) <= MOST_VALUES,
-        f"{table.name}: {size} subjects, lipids and fractions exceed the limit of {MOST_VALUES:,} values.",
-    )
-    grid = pd.MultiIndex.from_product([subjects, lipids])
-    return Lipidomics(
-        lipids,
-        subjects,
-        list(values.columns),
-        [groups[subject] for subject in subjects],
-        serum.swaplevel().reindex(grid, fill_value=0.0).to_numpy().reshape(size[:2]),
-        values.swaplevel().reindex(grid, fill_value=0.0).to_numpy().reshape(size),
-        dropped,
-        notes,
-    )
+    return LipidTable(table.name, cells.where(cells >= 0), -cells.where(cells < 0), groups, notes)
 
 
 def _side_by_side(table: Table, fractions: Sequence[str] | None, notes: list[str]) -> pd.DataFrame:
@@ -110,12 +72,15 @@ def _side_by_side(table: Table, fractions: Sequence[str] | None, notes: list[str
     values = {name: _concentrations(table, name) for name in ("serum", *names)}
     frame = pd.DataFrame(values, _keys(table, "lipid", "subject"))
     if not fractions:
-        _refuse_annotations(table, frame.drop(columns="serum"))
+        _refuse_annotations(table, frame.drop(columns="serum").clip(lower=0))
     return frame
 
 
 def _has_numbers(cells: pd.DataFrame) -> bool:
-    return any(re.fullmatch(r"[-+.,]*\d[-+.,\deE]*", cell) for cell in cells.to_numpy().flat)
+    return any(
+        re.fullmatch(r"[-+.,]*\d[-+.,\deE]*", cell) or _BELOW_LIMIT.fullmatch(cell)
+        for cell in cells.to_numpy().flat
+    )
 
 
 def _refuse_annotations(table: Table, values: pd.DataFrame) -> None:
@@ -175,13 +140,20 @@ def _names(table: Table, column: str) -> list[str]:
 
 
 def _concentrations(table: Table, column: str) -> np.ndarray:
+    """A cell below a detection limit gives minus that limit, or minus infinity if it states none."""
+    table.require(column)
+    texts = table.text(column, optional=True)
+    limits = {text: found["limit"] or "" for text in set(texts) if (found := _BELOW_LIMIT.fullmatch(text))}
+    below = np.array([text in limits for text in texts], dtype=bool)
+    if limits:
+        table = replace(table, cells=table.cells.assign(**{column: [limits.get(t, t) for t in texts]}))
     values = table.numbers(column, optional=True)
     for line, value in zip(table.lines[values < 0], values[values < 0], strict=True):
         table.fault(
             line,
             f"{column} is negative ({value:g}). Give concentrations, not logarithms; 0 means not detected.",
         )
-    return values
+    return np.where(below, -np.where(values > 0, values, np.inf), values)
 
 
 def _groups(table: Table) -> dict[str, str]:
@@ -193,22 +165,6 @@ def _groups(table: Table) -> dict[str, str]:
                 line, f"subject {subject!r} is in group {group!r}, but earlier in {groups[subject]!r}."
             )
     return groups
-
-
-def _check_balance(name: str, serum: pd.Series, values: pd.DataFrame) -> None:
-    """The priors centre on serum = sum of fractions, and the errors need some scatter to measure."""
-    excess = np.log(serum / values.sum(axis=1))
-    ratio = np.exp(excess.median())
-    require(
-        1 / _MOST_IMBALANCE < ratio < _MOST_IMBALANCE,
-        f"{name}: serum is typically {ratio:.3g} times the sum of the fractions. Give all of them in "
-        "one unit, corrected for dilution.",
-    )
-    require(
-        (excess - excess.median()).abs().median() > 1e-4,
-        f"{name}: serum equals the sum of the fractions, or a fixed multiple of it, in most rows. "
-        "The model needs serum that was measured on its own.",
-    )
 
 
 def read_clusters(source: TableSource | Mapping[str, object], lipids: Sequence[str]) -> list[str]:
@@ -245,4 +201,4 @@ def read_serum(source: TableSource, lipids: Sequence[str]) -> pd.DataFrame:
         raise InputError(
             f"{table.name} has no positive value for any fitted lipid, such as {first_few(lipids[:3])}."
         )
-    return serum.loc[in_natural_order(serum.index)]
+    return serum.loc[in_natural_order(serum.index)].clip(lower=0)

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from sbmlkit.analyses.lipoprotein.lipid_classes import OTHER, SMALLEST_CLASS, clusters_by_class, lipid_class
-from sbmlkit.analyses.lipoprotein.lipids import Lipidomics, in_natural_order, read_clusters
+from sbmlkit.analyses.lipoprotein.lipidomics import Lipidomics
+from sbmlkit.analyses.lipoprotein.lipids import in_natural_order, read_clusters
 from sbmlkit.analyses.lipoprotein.method.clustering import Grouping
 from sbmlkit.analyses.lipoprotein.method.sampling import MOST_NUMBERS, Effort, Labelling
 from sbmlkit.errors import Faults, did_you_mean, first_few, require

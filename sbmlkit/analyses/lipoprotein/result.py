@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from sbmlkit.analyses.lipoprotein.lipids import Lipidomics, read_serum
+from sbmlkit.analyses.lipoprotein.lipidomics import Lipidomics
+from sbmlkit.analyses.lipoprotein.lipids import read_serum
 from sbmlkit.analyses.lipoprotein.method.model import Cells, Parameters
 from sbmlkit.analyses.lipoprotein.method.posterior import Posterior
 from sbmlkit.analyses.lipoprotein.method.reverse import predict_fractions

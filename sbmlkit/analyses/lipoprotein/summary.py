@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sbmlkit.analyses.lipoprotein import tables as tabulate
-from sbmlkit.analyses.lipoprotein.lipids import Lipidomics
+from sbmlkit.analyses.lipoprotein.lipidomics import Lipidomics
 from sbmlkit.analyses.lipoprotein.method.forward import lipid_effect, predict_serum
 from sbmlkit.analyses.lipoprotein.method.posterior import Posterior
 from sbmlkit.analyses.lipoprotein.method.procedure import Fitted
@@ -35,7 +35,7 @@ def describe_fit(
         "scales": tabulate.scale_table(names, posterior),
         "serum": serum,
         "errors": tabulate.error_table(serum, names),
-        "dropped": data.dropped,
+        "dropped": data.incomplete,
     }
     if cells.lipid_terms:
         tables["lipid_terms"] = tabulate.lipid_term_table(data, posterior)
@@ -46,7 +46,7 @@ def describe_fit(
         "clusters": len(names),
         "cluster_source": plan.source,
         "cells": len(serum),
-        "dropped": len(data.dropped),
+        "dropped": len(data.incomplete),
         "coefficients_on_prior": int(coefficients["rests_on_prior"].sum()),
         **tables["errors"].drop(columns=["cluster", "lipids"]).iloc[0].dropna().to_dict(),
         "lipid_effect_share": lipid_share,

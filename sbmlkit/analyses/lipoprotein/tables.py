@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from sbmlkit.analyses.lipoprotein.lipids import Lipidomics
+from sbmlkit.analyses.lipoprotein.lipidomics import Lipidomics
 from sbmlkit.analyses.lipoprotein.method.model import Cells
 from sbmlkit.analyses.lipoprotein.method.posterior import MAX_PRIOR_SHARE, Posterior
 from sbmlkit.analyses.lipoprotein.method.reverse import Fractions

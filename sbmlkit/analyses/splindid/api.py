@@ -37,6 +37,7 @@ def deconvolve(
     table: TableSource,
     half_life: HalfLives | None = None,
     *,
+    sample_sheet: TableSource | None = None,
     half_life_cv: float = 0.0,
     default_half_life: float | None = None,
     assume: Sequence[float] | None = None,
@@ -67,6 +68,9 @@ def deconvolve(
         "cdc5-slt2". It is in the time unit of `table` unless it states its own, as "1.5 h" or the header
         "half_life (h)" do. The mRNA cannot determine it, so a gene without one gets a curve for each
         half-life in `assume`.
+    sample_sheet
+        For a table with a column for each sample: `sample`, which names that column, `time`, and perhaps
+        `condition` and `replicate`.
     half_life_cv
         The relative SD of every half-life that has no SD of its own. It widens the bands.
     default_half_life
@@ -113,7 +117,15 @@ def deconvolve(
     settings = Settings(
         initial, noise, "best" if paper and knots == "average" else knots, paper, bands and not paper
     )
-    given = read_inputs(table, half_life, log2=log2, time_unit=time_unit, genes=genes, export=export)
+    given = read_inputs(
+        table,
+        half_life,
+        sample_sheet=sample_sheet,
+        log2=log2,
+        time_unit=time_unit,
+        genes=genes,
+        export=export,
+    )
     step = given.samples.typical_step()
     if assume is None and not paper:
         assume = list(half_life_range(step))

@@ -19,6 +19,9 @@ def deconvolve(
             help="A number, with or without a unit (90, 1.5h); a table (gene, half_life); or cdc5-slt2.",
         ),
     ] = None,
+    sample_sheet: Annotated[
+        str | None, typer.Option(metavar="TABLE", help="The time and condition of each column of the data.")
+    ] = None,
     half_life_cv: Annotated[float, typer.Option(help="Relative SD of the half-lives, such as 0.3.")] = 0.0,
     default_half_life: Annotated[float | None, typer.Option(help="For genes that the table omits.")] = None,
     assume: Annotated[

@@ -34,12 +34,13 @@ def read_inputs(
     table: TableSource,
     half_life: HalfLives | None,
     *,
+    sample_sheet: TableSource | None,
     log2: bool,
     time_unit: str,
     genes: Sequence[str],
     export: Sequence[str],
 ) -> Inputs:
-    data = _select(_time_courses(table, log2), genes, export)
+    data = _select(_time_courses(table, log2, sample_sheet), genes, export)
     time_unit = common_time_unit({"--time-unit": time_unit, data.attrs["source"]: data.attrs["time_unit"]})
     row, names = pd.factorize(data["series"])
     half_lives = _half_lives(half_life, pd.Index(data.drop_duplicates("series")["gene"]), time_unit)
@@ -75,9 +76,9 @@ def choose_times(sampled: np.ndarray, wanted: Sequence[float] | None, curves: in
     return Times(fine_times(sampled), times)
 
 
-def _time_courses(table: TableSource, log2: bool) -> pd.DataFrame:
+def _time_courses(table: TableSource, log2: bool, sample_sheet: TableSource | None) -> pd.DataFrame:
     if not (isinstance(table, str) and table == BUILT_IN):
-        return read_transcripts(table, log2=log2)
+        return read_transcripts(table, log2=log2, sample_sheet=sample_sheet)
     from sbmlkit.datasets.spellman1998 import two_genes
 
     data = read_transcripts(two_genes(), log2=True)

@@ -27,7 +27,9 @@ _LARGEST_LOG2 = 100
 _MOST_NEGATIVE_SHARE = 0.2
 
 
-def read_transcripts(source: TableSource, *, log2: bool) -> pd.DataFrame:
+def read_transcripts(
+    source: TableSource, *, log2: bool, sample_sheet: TableSource | None = None
+) -> pd.DataFrame:
     """Read time courses onto a linear scale.
 
     Returns

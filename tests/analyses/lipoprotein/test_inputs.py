@@ -6,7 +6,13 @@ from hypothesis import strategies as st
 
 import sbmlkit
 from sbmlkit.analyses.lipoprotein.lipid_classes import clusters_by_class, lipid_class
+from sbmlkit.analyses.lipoprotein.lipidomics import arrange
 from sbmlkit.analyses.lipoprotein.lipids import read_clusters, read_lipidomics, read_serum
+from sbmlkit.analyses.lipoprotein.method.readings import CENSORED, EMPTY, MEASURED, MISSING, ZERO
+
+
+def read(table, fractions=None, paper=False):
+    return arrange(read_lipidomics(table, fractions), paper=paper)
 
 
 def small():
@@ -74,20 +80,20 @@ def test_no_class_is_left_with_fewer_than_three_lipids(names):
 def test_row_order_and_layout_do_not_matter(order, stacked):
     table = small().iloc[list(order)]
 
-    data = read_lipidomics(table.melt(["lipid", "subject"], var_name="fraction") if stacked else table)
+    data = read(table.melt(["lipid", "subject"], var_name="fraction") if stacked else table)
 
     assert (data.lipids, data.subjects, data.fractions) == (["A", "B", "C"], ["S2", "S10"], ["LDL", "HDL"])
     np.testing.assert_array_equal(data.serum, [[3, 7, 4], [2.5, 1, 6]])
     np.testing.assert_array_equal(data.amounts[1], [[2, 0], [0.5, 0.2], [3, 2]])
 
 
-def test_unusable_rows_are_dropped_and_listed():
+def test_the_paper_drops_and_lists_unusable_rows():
     table = small()
     table.loc[0, "serum"], table.loc[1, "LDL"], table.loc[4, "HDL"] = 0, 0, np.nan
 
-    data = read_lipidomics(table)
+    data = read(table, paper=True)
 
-    assert data.dropped.to_numpy().tolist() == [
+    assert data.incomplete.to_numpy().tolist() == [
         ["A", "S2", "serum is zero"],
         ["A", "S10", "all fractions are zero"],
         ["C", "S2", "a fraction is missing"],
@@ -96,10 +102,10 @@ def test_unusable_rows_are_dropped_and_listed():
     np.testing.assert_array_equal(data.serum, [[7, 0], [1, 6]])
 
 
-def test_in_a_table_without_zeros_an_empty_fraction_was_not_detected():
-    data = read_lipidomics(small().replace(0, np.nan))
+def test_the_paper_takes_empty_for_not_detected_in_a_table_without_zeros():
+    data = read(small().replace(0, np.nan), paper=True)
 
-    np.testing.assert_array_equal(data.amounts, read_lipidomics(small()).amounts)
+    np.testing.assert_array_equal(data.amounts, read(small()).amounts)
     assert "2 empty cells" in data.notes[0]
 
 
@@ -132,11 +138,11 @@ def test_a_bad_table_is_refused_by_name(table, message, tmp_path, command):
 
 
 def test_named_fractions_leave_other_columns_alone():
-    assert read_lipidomics(small().assign(age=50, batch="first"), ["HDL", "LDL"]).fractions == ["HDL", "LDL"]
+    assert read(small().assign(age=50, batch="first"), ["HDL", "LDL"]).fractions == ["HDL", "LDL"]
 
 
 def test_columns_of_remarks_are_ignored_with_a_note():
-    data = read_lipidomics(small().assign(batch="2nd", remarks=""))
+    data = read(small().assign(batch="2nd", remarks=""))
 
     assert data.fractions == ["LDL", "HDL"]
     assert "ignored: batch, remarks" in data.notes[0]
@@ -166,3 +172,24 @@ def test_new_serum_may_be_long_or_wide():
 
     for table in (small(), wide):
         np.testing.assert_array_equal(read_serum(table, ["A"]), [[3, 7, 4], [2.5, 1, 6]])
+
+
+@pytest.mark.parametrize("stacked", [False, True])
+@pytest.mark.parametrize(
+    ("cell", "limit"),
+    [(cell, np.nan) for cell in ("<LOD", "< lloq", "BLQ", "Not detected", "below LOD")]
+    + [(cell, 0.4) for cell in ("<0.4", "≤ 4e-1", "<0,4", "<LOD (0.4)")],
+)
+def test_censored_missing_and_zero_cells_are_told_apart(cell, limit, stacked):
+    table = small().astype(object)
+    table.loc[0, "LDL"], table.loc[4, "HDL"] = cell, ""
+
+    found = read(table.melt(["lipid", "subject"], var_name="fraction") if stacked else table).readings
+
+    expected = [[MEASURED, CENSORED, MEASURED], [MEASURED, ZERO, MEASURED], [MEASURED, MEASURED, MISSING]]
+    np.testing.assert_array_equal(found.status[0], expected)
+    np.testing.assert_array_equal(found.limits[0, 0], [np.nan, limit, np.nan])
+
+
+def test_where_nothing_else_says_not_detected_an_empty_cell_may():
+    assert read(small().replace(0, np.nan)).readings.status[0, 1, 1] == EMPTY
