@@ -1,16 +1,17 @@
 """The one SBML writer: starts a model or adds to one, from names as text and mathematics as expressions."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 from xml.sax.saxutils import escape
 
 import libsbml
 
 from sbmlkit.problem.document import read_document, restore_libsbml
-from sbmlkit.problem.expression import Expr, number, symbols
+from sbmlkit.problem.expression import ZERO, Expr, number, symbols
 from sbmlkit.problem.functions import FUNCTIONS
 from sbmlkit.problem.mathml import to_ast
+from sbmlkit.problem.schedule import RULE_MARK, Course, put_back, rule_mathematics, set_aside
 from sbmlkit.tables.units import SECONDS
 
 # Valid as ids, but PEtab or Antimony would read them as something else.
@@ -22,7 +23,8 @@ class SbmlBuilder:
 
     def __init__(self, sbml: str | None = None, *, name: str = "", time_unit: str = "") -> None:
         restore_libsbml()
-        self._document = libsbml.SBMLDocument(3, 1) if sbml is None else read_document(sbml)
+        short, self._inputs = set_aside(sbml or "")
+        self._document = libsbml.SBMLDocument(3, 1) if sbml is None else read_document(short)
         self._model = self._document.createModel() if sbml is None else self._document.getModel()
         self._used = {element.getId() for element in self._document.getListOfAllElements()} | _RESERVED
         self._species = {species.getId() for species in self._model.getListOfSpecies()}
@@ -144,13 +146,23 @@ class SbmlBuilder:
         self._element(target).setConstant(False)
         self._add_rule(target, rule)
 
+    def set_input(self, target: str, courses: Sequence[Course], selected: int = 0) -> str:
+        """Make an existing id follow one of these courses. Return the new parameter that selects it."""
+        selector = self.add_parameter(f"{target}_course", selected, name=f"number of the course of {target}")
+        self.set_rule(target, ZERO)
+        self._model.getRuleByVariable(target).setMetaId(f"{RULE_MARK}{selector}")
+        if target in self._species:
+            self._element(target).setBoundaryCondition(True)
+        self._inputs[target] = rule_mathematics(selector, courses)
+        return selector
+
     def add_note(self, text: str) -> None:
         self._model.appendNotes(
             f'<body xmlns="http://www.w3.org/1999/xhtml"><p>{escape(_printable(text))}</p></body>'
         )
 
     def to_sbml(self) -> str:
-        return libsbml.writeSBMLToString(self._document)
+        return put_back(libsbml.writeSBMLToString(self._document), self._inputs)
 
     def _element(self, name: str) -> Any:
         model = self._model
