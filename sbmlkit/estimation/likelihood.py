@@ -1,4 +1,4 @@
-"""The one likelihood: PEtab's noise models, with the gradient and the Fisher matrix."""
+"""The one likelihood: PEtab's noise models and censored values, with the gradient and the Fisher matrix."""
 
 import math
 from dataclasses import dataclass
@@ -7,106 +7,204 @@ from functools import cached_property
 import numpy as np
 
 from sbmlkit.errors import RunError
+from sbmlkit.estimation.censoring import censored_terms
 from sbmlkit.estimation.observation import Prediction
 from sbmlkit.problem.problem import LOG_FACTORS, Problem
+
+_LEAST_POSITIVE = 1e-300
 
 
 @dataclass(frozen=True)
 class Score:
-    """How well a prediction fits. Arrays have a row for each measurement that has a value."""
+    """How well a prediction fits. The last axis of each array has the likelihood's `rows`.
 
-    terms: np.ndarray  # negative log-likelihoods
-    residuals: np.ndarray  # (simulation - measurement) / sigma, on the observable's scale
-    misfit_slopes: np.ndarray  # of the residuals with sigma held
-    log_sigma_slopes: np.ndarray
-    laplace: np.ndarray
-    rounding: float = 0.0
+    Attributes
+    ----------
+    terms
+        The negative log-likelihoods.
+    residuals
+        (simulation - measurement) / sigma, on the observable's scale. A censored measurement counts as the
+        nearest point of its interval.
+    by_residual, by_log_sigma
+        The derivatives of the terms: by the simulation, in noise levels, and by the logarithm of sigma.
+    residual_weights, log_sigma_weights
+        The roots of the expected second derivatives by the same.
+    stretch
+        The derivative of a residual by the simulation.
+    """
+
+    likelihood: "Likelihood"
+    prediction: Prediction
+    terms: np.ndarray
+    residuals: np.ndarray
+    by_residual: np.ndarray
+    by_log_sigma: np.ndarray
+    residual_weights: np.ndarray
+    log_sigma_weights: np.ndarray
+    stretch: np.ndarray
+    sigma: np.ndarray
 
     @property
     def llh(self) -> float:
+        """Of one parameter set."""
         return -float(self.terms.sum())
 
     @property
     def chi2(self) -> float:
+        """Of one parameter set."""
         return float(self.residuals @ self.residuals)
+
+    @property
+    def by_simulation(self) -> np.ndarray:
+        """The derivative of the negative log-likelihood by each row of the prediction, measured or not."""
+        return self.likelihood.on_all_rows(self.by_residual * self.stretch)
+
+    @property
+    def by_sigma(self) -> np.ndarray:
+        return self.likelihood.on_all_rows(self.by_log_sigma / self.sigma)
 
     @cached_property
     def gradient(self) -> np.ndarray:
         """Of the negative log-likelihood."""
-        signs = self.residuals * self._weights if self.rounding else np.sign(self.residuals)
-        pull = np.where(self.laplace, signs, self.residuals)
-        return pull @ self.misfit_slopes + (1 - pull * self.residuals) @ self.log_sigma_slopes
+        simulation, sigma = self.prediction.simulation_jacobian, self.prediction.sigma_jacobian
+        with np.errstate(all="ignore"):
+            return simulation.weighted_sum(self.by_simulation) + sigma.weighted_sum(self.by_sigma)
 
     @cached_property
     def fisher(self) -> np.ndarray:
         """The expected Hessian of the negative log-likelihood. Gauss-Newton's, for known normal noise."""
-        weights = np.where(self.laplace, 1.0, 2.0)[:, None]
-        weighted = self.misfit_slopes * self._weights[:, None] if self.rounding else self.misfit_slopes
-        return self.misfit_slopes.T @ weighted + self.log_sigma_slopes.T @ (weights * self.log_sigma_slopes)
+        spread, prediction = self.likelihood.on_all_rows, self.prediction
+        with np.errstate(all="ignore"):
+            total = prediction.simulation_jacobian.gram(spread(self.residual_weights * self.stretch))
+            total += prediction.sigma_jacobian.gram(spread(self.log_sigma_weights / self.sigma))
+        return total
 
     @cached_property
-    def _weights(self) -> np.ndarray:
-        """Those of iteratively reweighted least squares, with which steps follow a kink."""
-        return np.where(self.laplace, 1 / np.hypot(self.residuals, self.rounding), 1.0)
+    def misfit_sensitivities(self) -> np.ndarray:
+        """Of the residuals with sigma held, as a dense array (..., row, parameter)."""
+        rows, stretch = self.likelihood.rows, self.stretch[..., None]
+        return np.where(stretch == 0, 0, self.prediction.simulation_sensitivities[..., rows, :]) * stretch
 
-    @property
-    def residual_slopes(self) -> np.ndarray:
-        return self.misfit_slopes - self.residuals[:, None] * self.log_sigma_slopes
+    @cached_property
+    def log_sigma_sensitivities(self) -> np.ndarray:
+        return self.prediction.sigma_sensitivities[..., self.likelihood.rows, :] / self.sigma[..., None]
+
+    # For `for_pypesto`, until it uses `PosteriorResiduals`.
+    laplace = property(lambda self: self.likelihood.laplace)
+    log_sigma_slopes = property(lambda self: self.log_sigma_sensitivities)
+    residual_slopes = property(
+        lambda self: self.misfit_sensitivities - self.residuals[:, None] * self.log_sigma_sensitivities
+    )
+
+    def fault(self) -> str:
+        """For one parameter set: the first row that makes the score or its gradient not finite."""
+        with np.errstate(all="ignore"):
+            rest = self.misfit_sensitivities.sum(axis=1) + self.log_sigma_sensitivities.sum(axis=1)
+            unusable = np.flatnonzero(~np.isfinite(self.terms + rest))
+        if not len(unusable):
+            return "The likelihood or its gradient is too large for a floating-point number."
+        position, table = unusable[0], self.likelihood.measurements
+        row, what = (
+            self.likelihood.rows[position],
+            "gradient" if np.isfinite(self.terms[position]) else "likelihood",
+        )
+        return (
+            f"{table['source'].iloc[row]}: {table['observable'].iloc[row]} has no finite {what}, as it is "
+            f"simulated as {self.prediction.simulation[row]:g} with noise {self.prediction.sigma[row]:g}."
+        )
 
 
 class Likelihood:
-    """`rows` are the measurement table's rows that have a value.
+    """`rows` are the measurement table's rows that have a value or are censored.
 
     Optimisers stall on the kinks of Laplace noise. `rounding` smooths each over that many noise levels.
     """
 
     def __init__(self, problem: Problem, rounding: float = 0.0) -> None:
-        self.rounding = rounding
-        self.rows = np.flatnonzero(problem.measurements["value"].notna())
-        self._table = problem.measurements.iloc[self.rows]
-        observables = [problem.observables[name] for name in self._table["observable"]]
-        self.log_factors = np.array([LOG_FACTORS[observable.transformation] for observable in observables])
-        self.logarithmic = self.log_factors > 0
-        self.laplace = np.array(
-            [observable.distribution == "laplace" for observable in observables], dtype=bool
-        )
-        values = self._table["value"].to_numpy()
+        self.rounding, self.measurements = rounding, problem.measurements
+        known = self.measurements.reindex(columns=["value", "lower", "upper"]).to_numpy(dtype=float)
+        self.rows = np.flatnonzero(~np.isnan(known).all(axis=1))
+        self._own = slice(None) if len(self.rows) == len(known) else self.rows
+        values, lower, upper = known[self.rows].T
+        codes, names = self.measurements["observable"].iloc[self.rows].factorize()
+        observables = [problem.observables[name] for name in names]
+        self.log_factors = np.array([LOG_FACTORS[o.transformation] for o in observables], dtype=float)[codes]
+        self.laplace = np.array([o.distribution == "laplace" for o in observables], dtype=bool)[codes]
+        self.logarithmic, self.censored = self.log_factors > 0, np.isnan(values)
+        self._kinks, self._limited = np.flatnonzero(self.laplace), np.flatnonzero(self.censored)
+        self._any_logarithmic = bool(self.logarithmic.any())
         self.measured, stretch = self.transform(values)
         self._constants = np.where(self.laplace, math.log(2), math.log(2 * math.pi) / 2) - np.log(stretch)
+        lower = np.where(self.logarithmic, np.maximum(lower, 0), lower)
+        self._lower, self._upper = (self.transform(end)[0][self._limited] for end in (lower, upper))
+        # On log scale, nothing at all is still below a limit of detection.
+        self._may_vanish = self._limited[self.logarithmic[self._limited] & np.isinf(self._lower)]
+        self._ones = np.ones(len(self.rows))
+        self._log_sigma_weights = np.where(self.laplace, 1.0, math.sqrt(2))
 
-    def transform(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Values on their observables' scales, and the slope of that map."""
+    def transform(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray | float]:
+        """Values on their observables' scales, and the derivative of that map."""
+        if not self._any_logarithmic:
+            return values, 1.0
         with np.errstate(all="ignore"):
             return (
                 np.where(self.logarithmic, np.log(values) / self.log_factors, values),
                 np.where(self.logarithmic, 1 / (values * self.log_factors), 1.0),
             )
 
+    def on_all_rows(self, values: np.ndarray) -> np.ndarray:
+        """With zeros for the rows that are not measured."""
+        if len(self.rows) == len(self.measurements):
+            return values
+        spread = np.zeros((*values.shape[:-1], len(self.measurements)))
+        spread[..., self.rows] = values
+        return spread
+
     def __call__(self, prediction: Prediction) -> Score:
-        """Raises a `RunError` that names the row, rather than return a score that is not finite."""
-        simulation, sigma = prediction.simulation[self.rows], prediction.sigma[self.rows]
+        """Of one parameter set. Raises a `RunError` that names the row, if the score is not finite."""
+        score = self.score(prediction)
+        with np.errstate(all="ignore"):
+            differentiated = prediction.simulation_jacobian.pattern.size > 0
+            if not np.isfinite(score.terms.sum() + (score.gradient.sum() if differentiated else 0)):
+                raise RunError(score.fault())
+        return score
+
+    def score(self, prediction: Prediction) -> Score:
+        """Of one parameter set or many, finite or not."""
+        simulation, sigma = prediction.simulation[..., self._own], prediction.sigma[..., self._own]
+        if len(vanishing := self._may_vanish):
+            simulation = simulation.copy()
+            simulation[..., vanishing] = np.maximum(simulation[..., vanishing], _LEAST_POSITIVE)
         scaled, stretch = self.transform(simulation)
         with np.errstate(all="ignore"):
-            residuals = (scaled - self.measured) / sigma
-            terms = (
-                self._constants
-                + np.log(sigma)
-                + np.where(self.laplace, np.hypot(residuals, self.rounding), residuals**2 / 2)
-            )
-            misfit_slopes = prediction.simulation_slopes[self.rows] * (stretch / sigma)[:, None]
-            log_sigma_slopes = prediction.sigma_slopes[self.rows] / sigma[:, None]
-            usable = np.isfinite(terms + misfit_slopes.sum(axis=1) + log_sigma_slopes.sum(axis=1))
-        for row in np.flatnonzero(~usable):
-            what = "likelihood" if not np.isfinite(terms[row]) else "gradient"
-            raise RunError(
-                f"{self._table['source'].iloc[row]}: {self._table['observable'].iloc[row]} has no finite "
-                f"{what}, as it is simulated as {simulation[row]:g} with noise {sigma[row]:g}."
-            )
+            residuals, stretch = (scaled - self.measured) / sigma, stretch / sigma
+            misfits, by_residual, weights = residuals**2 / 2, residuals, self._ones
+            noise_weights = self._log_sigma_weights
+            if len(kinks := self._kinks) + len(self._limited):
+                by_residual, weights = residuals.copy(), np.ones(residuals.shape)
+                misfits[..., kinks] = distances = np.hypot(residuals[..., kinks], self.rounding)
+                by_residual[..., kinks] /= np.maximum(distances, _LEAST_POSITIVE)
+                # Those of iteratively reweighted least squares, with which steps follow a kink.
+                weights[..., kinks] = distances**-0.5 if self.rounding else 1.0
+            terms, by_log_sigma = self._constants + np.log(sigma) + misfits, 1 - by_residual * residuals
+            if len(own := self._limited):
+                centre, level = scaled[..., own], np.where(sigma[..., own] > 0, sigma[..., own], np.nan)
+                found = censored_terms(
+                    (self._lower - centre) / level, (self._upper - centre) / level, self.laplace[own]
+                )
+                terms[..., own], by_residual[..., own], by_log_sigma[..., own] = found[:3]
+                weights[..., own], residuals[..., own] = np.sqrt(found.curvature), found.outside
+                noise_weights = np.where(self.censored, weights, 1.0) * noise_weights
+                stretch[..., vanishing] *= simulation[..., vanishing] > _LEAST_POSITIVE
         return Score(
+            self,
+            prediction,
             terms,
             residuals,
-            misfit_slopes,
-            log_sigma_slopes,
-            self.laplace,
-            self.rounding if self.laplace.any() else 0,
+            by_residual,
+            by_log_sigma,
+            weights,
+            noise_weights,
+            stretch,
+            sigma,
         )

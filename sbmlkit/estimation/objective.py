@@ -1,10 +1,14 @@
 """The negative log posterior of a problem, as a function of its estimated parameters on their scales."""
 
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from sbmlkit.engines.protocol import Accuracy
+from sbmlkit.errors import RunError
 from sbmlkit.estimation.likelihood import Likelihood, Score
 from sbmlkit.estimation.observation import Prediction
 from sbmlkit.estimation.simulator import Simulator
@@ -14,15 +18,21 @@ from sbmlkit.problem.problem import Problem
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The objective at one point. All slopes are by the scaled parameters."""
+    """The objective at one point, or at many with one more axis in front.
+
+    All derivatives are by the scaled parameters.
+    """
 
     prediction: Prediction
     score: Score
-    prior: tuple[np.ndarray, ...]  # each parameter's negative log prior, its slope and its curvature
+    prior: tuple[np.ndarray, ...]  # each parameter's negative log prior, its derivative and its curvature
 
-    @property
-    def value(self) -> float:
-        return float(self.prior[0].sum()) - self.score.llh
+    @cached_property
+    def value(self) -> Any:
+        """A number, or an array for many points. It is infinite where a point cannot be evaluated."""
+        with np.errstate(all="ignore"):
+            value = self.prior[0].sum(axis=-1) + self.score.terms.sum(axis=-1)
+        return np.where(np.isfinite(value), value, np.inf) if value.ndim else float(value)
 
     @property
     def gradient(self) -> np.ndarray:
@@ -30,11 +40,17 @@ class Evaluation:
 
     @property
     def hessian(self) -> np.ndarray:
-        return self.score.fisher + np.diag(self.prior[2])
+        hessian, diagonal = self.score.fisher.copy(), np.arange(self.prior[2].shape[-1])
+        hessian[..., diagonal, diagonal] += self.prior[2]
+        return hessian
 
     @property
-    def terms(self) -> tuple[float, np.ndarray, np.ndarray]:
+    def terms(self) -> tuple[Any, np.ndarray, np.ndarray]:
         return self.value, self.gradient, self.hessian
+
+    def failure(self, point: int) -> str:
+        """Why one of many points has no finite value or gradient."""
+        return self.prediction.failures[point] or self.score.likelihood.score(self.prediction[point]).fault()
 
 
 class Objective:
@@ -46,38 +62,51 @@ class Objective:
         self.simulator = Simulator(problem, engine, accuracy)
         self.likelihood = Likelihood(problem, rounding)
         self.space = Space([problem.parameters[name] for name in problem.estimated], rounding)
+        self.estimated = np.flatnonzero([parameter.estimate for parameter in problem.parameters.values()])
         self._nominal = problem.nominal
-        self._estimated = np.flatnonzero([parameter.estimate for parameter in problem.parameters.values()])
 
     @property
     def nominal(self) -> np.ndarray:
         """The point of the nominal values."""
-        return self.space.to_scale(self._nominal[self._estimated])
+        return self.space.to_scale(self._nominal[self.estimated])
+
+    def with_accuracy(self, accuracy: Accuracy) -> "Objective":
+        """The same at other tolerances, without the work of setting it up again."""
+        other, simulator = copy(self), object.__new__(Simulator)
+        vars(simulator).update(vars(self.simulator), accuracy=accuracy)
+        other.simulator = simulator
+        return other
 
     def parameters(self, x: np.ndarray) -> np.ndarray:
-        """The linear values of all parameters at a point."""
-        values = self._nominal.copy()
-        values[self._estimated] = self.space.to_linear(x)
-        return values
+        """The linear values of all parameters at one point or many."""
+        return self._table(self.space.to_linear(x))
 
     def predict(self, x: np.ndarray, *, slopes: bool = True) -> Prediction:
-        return self.predict_linear(self.space.to_linear(x), np.arange(len(x) if slopes else 0))
+        predictions = self.predict_linear(self.space.to_linear(x[None]), slopes=slopes)
+        if predictions.failures[0]:
+            raise RunError(predictions.failures[0])
+        return predictions[0]
 
-    def predict_linear(self, estimates: np.ndarray, by: np.ndarray) -> Prediction:
-        """At linear values of the estimated parameters, with slopes by the scaled ones at positions `by`."""
-        values = self._nominal.copy()
-        values[self._estimated] = estimates
-        linear, chain = self.simulator.predict(values, self._estimated[by]), self.space.slopes(estimates)[by]
-        return replace(
-            linear,
-            simulation_slopes=linear.simulation_slopes * chain,
-            sigma_slopes=linear.sigma_slopes * chain,
-        )
+    def predict_linear(self, estimates: np.ndarray, *, slopes: bool) -> Prediction:
+        """At linear values (point, parameter) of the estimated ones, with derivatives by the scaled."""
+        linear = self.simulator.predict_many(self._table(estimates), self.estimated if slopes else ())
+        return linear.scaled(self.space.slopes(estimates)) if slopes else linear
 
     def evaluation(self, x: np.ndarray, prediction: Prediction) -> Evaluation:
-        prior = tuple(part[0] for part in self.space.prior_terms(x[None]))
-        return Evaluation(prediction, self.likelihood(prediction), prior)
+        """At one point, for which it raises as a call does, or at many."""
+        score = self.likelihood(prediction) if x.ndim == 1 else self.likelihood.score(prediction)
+        return Evaluation(prediction, score, self.space.prior_terms(x))
 
     def __call__(self, x: np.ndarray, *, slopes: bool = True) -> Evaluation:
         """Raises a `RunError` with the reason if the point cannot be evaluated."""
         return self.evaluation(x, self.predict(x, slopes=slopes))
+
+    def many(self, x: np.ndarray, *, slopes: bool = True) -> Evaluation:
+        """At each row of `x`. A point that fails has an infinite value, and does not disturb the others."""
+        return self.evaluation(x, self.predict_linear(self.space.to_linear(x), slopes=slopes))
+
+    def _table(self, estimates: np.ndarray) -> np.ndarray:
+        values = np.empty((*estimates.shape[:-1], len(self._nominal)))
+        values[:] = self._nominal
+        values[..., self.estimated] = estimates
+        return values

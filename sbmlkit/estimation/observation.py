@@ -5,22 +5,52 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sbmlkit.engines.program import Program, chain
-from sbmlkit.engines.protocol import Readings
+from sbmlkit.engines.program import Program
+from sbmlkit.estimation.sparse.jacobian import Jacobian, Pattern
 from sbmlkit.problem.expression import Expr, substitute, symbol, symbols
 from sbmlkit.problem.problem import Problem
 
-_GROUP_SIZE = 1500  # rows times formulas. Below this, NumPy's overhead costs more than unneeded results.
+_GROUP_SIZE = 500  # rows times formulas. Below this, NumPy's overhead costs more than unneeded results.
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """For each measurement: the observable and its noise parameter, with slopes (row, parameter)."""
+    """For each measurement: the observable and its noise parameter, with their derivatives.
+
+    That of many parameter sets has one more axis in front. A set's `failures` entry says why it could not be
+    simulated, and is empty if it could. The values of a failed set are NaN.
+    """
 
     simulation: np.ndarray
     sigma: np.ndarray
-    simulation_slopes: np.ndarray
-    sigma_slopes: np.ndarray
+    simulation_jacobian: Jacobian
+    sigma_jacobian: Jacobian
+    failures: np.ndarray
+
+    def __getitem__(self, parameter_set: int) -> "Prediction":
+        return Prediction(
+            self.simulation[parameter_set],
+            self.sigma[parameter_set],
+            self.simulation_jacobian[parameter_set],
+            self.sigma_jacobian[parameter_set],
+            self.failures[parameter_set, ...],
+        )
+
+    @property
+    def simulation_sensitivities(self) -> np.ndarray:
+        """As a dense array (..., row, parameter)."""
+        return self.simulation_jacobian.dense
+
+    @property
+    def sigma_sensitivities(self) -> np.ndarray:
+        return self.sigma_jacobian.dense
+
+    simulation_slopes = simulation_sensitivities
+
+    def scaled(self, factors: np.ndarray) -> "Prediction":
+        """With the derivatives by each parameter times its factor."""
+        jacobians = self.simulation_jacobian.scaled(factors), self.sigma_jacobian.scaled(factors)
+        return Prediction(self.simulation, self.sigma, *jacobians, self.failures)
 
 
 @dataclass(frozen=True)
@@ -35,8 +65,10 @@ class _Group:
 
 
 class Observation:
-    def __init__(self, problem: Problem) -> None:
-        self._problem = problem
+    """`probe_of_row` says where among the model's readings each row of the measurement table is."""
+
+    def __init__(self, problem: Problem, probe_of_row: np.ndarray) -> None:
+        self._problem, self._probe_of_row = problem, probe_of_row
         table = problem.measurements
         self._times = table["time"].to_numpy()
         self._position: dict[str | float, int] = {name: k for k, name in enumerate(problem.parameters)}
@@ -50,27 +82,72 @@ class Observation:
             np.concatenate([np.zeros(0, dtype=int), *(g.variables for g in self._groups)])
         )
 
-    def __call__(
-        self, readings: Readings, probe_of_row: np.ndarray, parameters: np.ndarray, seeds: np.ndarray
-    ) -> Prediction:
-        directions = seeds.shape[1]
-        given = np.concatenate([parameters, self._numbers])
-        given_tangents = np.vstack([seeds, np.zeros((len(self._numbers), directions))])
-        results, tangents = np.empty((len(self._times), 2)), np.empty((len(self._times), 2, directions))
+    def values(self, readings: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+        """The observables and then the noise (2, set, row), from readings (set, probe, variable)."""
+        results = np.empty((2, len(parameters), len(self._times)))
+        for group, inputs, times in self._inputs(readings, parameters):
+            self._store(group, group.program(inputs, times), results)
+        return results
+
+    def derivatives(
+        self,
+        readings: np.ndarray,
+        tangents: np.ndarray,
+        parameters: np.ndarray,
+        by: np.ndarray,
+        sizes: np.ndarray,
+        pattern: Pattern,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """As `values`, and their tangents (2, set, row, slot) along the parameters `by` times their `sizes`.
+
+        `tangents` (set, probe, watched variable, slot) need only have the slots that reach the model.
+        """
+        from sbmlkit.estimation.sparse.kernels import add_chain_rule
+
+        count, column = len(parameters), np.full(len(self._position), -1)
+        column[by] = np.arange(len(by))
+        results = np.empty((2, count, len(self._times)))
+        total = np.zeros((*results.shape, pattern.width))
+        for group, inputs, times in self._inputs(readings, parameters):
+            values, partials = group.program.slopes(inputs, times)
+            self._store(group, values, results)
+            add_chain_rule(
+                partials.reshape(count, len(group.rows), *partials.shape[1:]), group.outputs, group.rows,
+                self._probe_of_row, self.watched.searchsorted(group.variables), tangents,
+                column[group.given], pattern.slots, sizes, total,
+            )  # fmt: skip
+        return results, total
+
+    def parameters_of_rows(self) -> list[tuple[int, ...]]:
+        """The positions of the parameters that each row's formulas and overrides name."""
+        problem, count = self._problem, len(self._problem.parameters)
+        named = {
+            name: [self._position[s] for s in symbols([o.formula, o.noise]) if s in problem.parameters]
+            for name, o in problem.observables.items()
+        }
+        return [
+            (*named[name], *(position for position in own if position < count))
+            for name, own in zip(problem.measurements["observable"].tolist(), self._overrides, strict=True)
+        ]
+
+    def _inputs(
+        self, readings: np.ndarray, parameters: np.ndarray
+    ) -> Iterator[tuple[_Group, np.ndarray, np.ndarray]]:
+        count, size = parameters.shape
+        given = np.empty((count, len(self._position)))
+        given[:, :size], given[:, size:] = parameters, self._numbers
         for group in self._groups:
-            probes, own = probe_of_row[group.rows, None], (np.arange(len(group.rows))[:, None], group.outputs)
-            inputs = np.hstack([readings.values[probes, group.variables], given[group.given]])
-            if directions:
-                values, slopes = group.program.slopes(inputs, self._times[group.rows])
-                moving = readings.tangents[probes, np.searchsorted(self.watched, group.variables)]
-                slopes, split = slopes[own], len(group.variables)
-                tangents[group.rows] = chain(slopes[:, :, :split], moving) + chain(
-                    slopes[:, :, split:-1], given_tangents[group.given]
-                )
-            else:
-                values = group.program(inputs, self._times[group.rows])
-            results[group.rows] = values[own]
-        return Prediction(results[:, 0], results[:, 1], tangents[:, 0], tangents[:, 1])
+            read = readings[:, self._probe_of_row[group.rows, None], group.variables]
+            inputs = np.concatenate([read, given[:, group.given]], axis=2)
+            times = np.empty(inputs.shape[:2])
+            times[:] = self._times[group.rows]
+            yield group, inputs.reshape(times.size, inputs.shape[2]), times.ravel()
+
+    @staticmethod
+    def _store(group: _Group, values: np.ndarray, results: np.ndarray) -> None:
+        rows = len(group.rows)
+        own = values.reshape(-1, rows, values.shape[1])[:, np.arange(rows)[:, None], group.outputs]
+        results[:, :, group.rows] = own.transpose(2, 0, 1)
 
     def _gather(self) -> Iterator[list[tuple[list[Expr], np.ndarray]]]:
         members: list[tuple[list[Expr], np.ndarray]] = []

@@ -1,4 +1,4 @@
-"""All experiments of a problem, simulated together, period by period."""
+"""The one simulator: all experiments of a problem for many parameter sets, each failing on its own."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,27 +9,56 @@ import numpy as np
 from sbmlkit.engines.choice import stepper_for
 from sbmlkit.engines.protocol import Accuracy, Batch, Probes, Readings
 from sbmlkit.errors import RunError, require
-from sbmlkit.estimation.conditions import Changes, InitialValues
+from sbmlkit.estimation.conditions import InitialValues
 from sbmlkit.estimation.observation import Observation, Prediction
-from sbmlkit.estimation.space import typical_sizes
+from sbmlkit.estimation.schedule import Schedule, Stage
+from sbmlkit.estimation.space import least_sizes
+from sbmlkit.estimation.sparse.jacobian import Jacobian, Pattern
+from sbmlkit.problem.expression import symbols
 from sbmlkit.problem.problem import Problem
+
+_BATCH_NUMBERS = 4_000_000  # in the arrays of one call
 
 
 @dataclass(frozen=True)
-class _Level:
-    """The k-th period of each experiment that has one."""
+class Steps:
+    """Constants of the model that change over time: each is set to `values[..., k, :]` at `times[k]`.
 
-    members: np.ndarray
-    start: np.ndarray
-    end: np.ndarray
-    changes: Changes
-    timed: np.ndarray  # positions in `members` of those that do not equilibrate here
-    probes: Probes  # of those
-    probe_rows: np.ndarray
+    A step comes before that moment's readings. The changes of a period that starts then see the new value,
+    and cannot replace it. Steps before an experiment's start are made there, after any pre-equilibration.
+
+    Attributes
+    ----------
+    times
+        In ascending order.
+    values
+        (set, time, id) or (set, experiment, time, id). NaN leaves the constant as it is.
+    tangents
+        Of the values, with a last axis for the directions of `read_many`. By default they are zero.
+    """
+
+    ids: Sequence[str]
+    times: np.ndarray
+    values: np.ndarray
+    tangents: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Course:
+    """The model's variables at each probe, which is a distinct experiment and time."""
+
+    values: np.ndarray  # set, probe, variable; NaN for a set that failed
+    tangents: np.ndarray  # set, probe, watched variable, direction
+    failures: np.ndarray  # set: why it could not be simulated, or ""
+    probe_of_row: np.ndarray
+    probe_times: np.ndarray
 
 
 class Simulator:
-    """Predicts every row of a problem's measurement table, whether or not it has a measured value."""
+    """Predicts every row of a problem's measurement table, whether or not it has a measured value.
+
+    A parameter set has the linear values of all parameters. Its results do not depend on the other sets.
+    """
 
     def __init__(self, problem: Problem, engine: str = "auto", accuracy: Accuracy | None = None) -> None:
         self.problem, self.accuracy = problem, accuracy or Accuracy()
@@ -37,123 +66,185 @@ class Simulator:
         table = problem.measurements
         require(len(table) > 0, f"{problem.name} has no measurements.")
         member_of_row, names = table["experiment"].factorize()
-        self._experiments = list(names)
+        self.experiments: list[str] = list(names)
         self._periods = [problem.experiments[name] for name in names]
         one_stretch = max(map(len, self._periods)) == 1 and np.isfinite(table["time"]).all()
         require(
             one_stretch or not problem.model.has_delays,
             "Delayed events need experiments of one finite period.",
         )
-        self._observation = Observation(problem)
-        points, self._probe_of_row = np.unique(
-            np.column_stack([member_of_row, table["time"]]), axis=0, return_inverse=True
-        )
-        self._probes = Probes(points[:, 0].astype(int), points[:, 1], self._observation.watched)
+        times, time_of_row = np.unique(table["time"].to_numpy(), return_inverse=True)
+        points, self.probe_of_row = np.unique(member_of_row * len(times) + time_of_row, return_inverse=True)
+        self.observation = Observation(problem, self.probe_of_row)
+        self.probes = Probes(points // len(times), times[points % len(times)], self.observation.watched)
         self._initial = InitialValues(problem, [periods[0] for periods in self._periods])
-        finite = np.isfinite(self._probes.times)
-        last_reading = np.array(
-            [next(p.start for p in periods if p.start > -np.inf) for periods in self._periods]
-        )
-        np.maximum.at(last_reading, self._probes.members[finite], self._probes.times[finite])
-        self._settled_rows = np.flatnonzero(~finite)
-        settles = np.isin(np.arange(len(names)), self._probes.members[self._settled_rows])
-        self._finish = np.where(
-            settles, np.maximum(last_reading, [p[-1].start for p in self._periods]), last_reading
-        )
-        self._levels = [self._level(depth) for depth in range(max(map(len, self._periods)))]
+        self._at_rest = np.flatnonzero(np.isinf(self.probes.times))
+        self._least_sizes = least_sizes(list(problem.parameters.values()))
+        self._schedules: dict[bytes, Schedule] = {}
+        self._patterns: dict[bytes, tuple[Pattern, np.ndarray, int]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Simulator, (self.problem, self.stepper.name, self.accuracy)
 
+    def batch_size(self, by: Sequence[int] | np.ndarray = ()) -> int:
+        """How many parameter sets one call should have at most, so that memory stays flat."""
+        pattern, _, directions = self._pattern(np.asarray(by, dtype=int))
+        variables, probes = len(self.problem.model.variables), self.probes
+        numbers = len(self.experiments) * variables * (1 + directions)
+        numbers += len(probes) * (variables + len(probes.watched) * directions)
+        numbers += 2 * len(self.probe_of_row) * (4 + pattern.width) + pattern.size**2
+        return max(1, _BATCH_NUMBERS // numbers)
+
     def predict(self, parameters: np.ndarray, by: Sequence[int] | np.ndarray = ()) -> Prediction:
-        """Simulate with these linear values of all parameters, with slopes by the parameters at
-        positions `by`.
+        """Simulate one parameter set, with derivatives by the parameters at positions `by`.
 
         Raises
         ------
         RunError
             If an experiment cannot be simulated, with its name and the reason.
         """
-        by = np.asarray(by, dtype=int)
-        table = list(self.problem.parameters.values())
-        sizes = typical_sizes([table[position] for position in by], parameters[by])
-        seeds = np.zeros((len(parameters), len(by)))
-        seeds[by, np.arange(len(by))] = sizes
-        scaled = self._observation(self.read(parameters, seeds), self._probe_of_row, parameters, seeds)
-        return Prediction(
-            scaled.simulation, scaled.sigma, scaled.simulation_slopes / sizes, scaled.sigma_slopes / sizes
-        )
+        predictions = self.predict_many(parameters[None], by)
+        if predictions.failures[0]:
+            raise RunError(predictions.failures[0])
+        return predictions[0]
 
-    def read(self, parameters: np.ndarray, seeds: np.ndarray) -> Readings:
-        """The model's variables at each distinct experiment and time."""
-        batch = self.stepper.start(*self._initial(parameters[None], seeds[None]))
-        readings = Readings.blank(self._probes, batch)
-        for depth, level in enumerate(self._levels):
-            whole = len(level.members) == len(batch)
-            part = batch if whole else batch[level.members]
-            if depth:
-                table, tangents = (np.broadcast_to(x, (len(part), *x.shape)) for x in (parameters, seeds))
-                level.changes.apply(part, np.arange(len(part)), table, tangents, level.start)
-            if len(resting := np.flatnonzero(level.start == -np.inf)):
-                part[resting] = self._settled(part[resting], 0.0)
-            if len(level.timed):
-                timed = part[level.timed] if len(resting) else part
-                read = self.stepper.advance(
-                    timed,
-                    level.start[level.timed],
-                    level.end[level.timed],
-                    self.accuracy,
-                    level.probes,
-                    share=True,
-                )
-                readings.values[level.probe_rows], readings.tangents[level.probe_rows] = (
-                    read.values,
-                    read.tangents,
-                )
-                if len(resting):
-                    part[level.timed] = timed
+    def predict_many(
+        self, parameters: np.ndarray, by: Sequence[int] | np.ndarray = (), steps: Steps | None = None
+    ) -> Prediction:
+        """As `predict` for each row of `parameters`, with the reasons for any failures in the result."""
+        by = np.asarray(by, dtype=int)
+        pattern, reach_model, directions = self._pattern(by)
+        sizes = np.ascontiguousarray(np.maximum(np.abs(parameters[:, by]), self._least_sizes[by]))
+        seeds = np.zeros((*parameters.shape, directions))
+        seeds[:, by[reach_model], pattern.slots[reach_model]] = sizes[:, reach_model]
+        course = self.read_many(parameters, seeds, steps)
+        if len(by):
+            results, tangents = self.observation.derivatives(
+                course.values, course.tangents, parameters, by, sizes, pattern
+            )
+        else:
+            results = self.observation.values(course.values, parameters)
+            tangents = np.zeros((*results.shape, 0))
+        results[:, course.failures != ""] = np.nan
+        simulation, sigma = (Jacobian(part, 1 / sizes, pattern) for part in tangents)
+        return Prediction(results[0], results[1], simulation, sigma, course.failures)
+
+    def read(self, parameters: np.ndarray, seeds: np.ndarray, trace: Any = None) -> Readings:
+        """The model's variables at each probe, for one parameter set. Raises as `predict` does."""
+        course = self.read_many(parameters[None], seeds[None], trace=trace)
+        if course.failures[0]:
+            raise RunError(course.failures[0])
+        return Readings(course.values[0], course.tangents[0])
+
+    def read_many(
+        self,
+        parameters: np.ndarray,
+        seeds: np.ndarray | None = None,
+        steps: Steps | None = None,
+        trace: Any = None,
+    ) -> Course:
+        """`seeds` (set, parameter, direction) are the tangents of the parameters. `trace` is for adjoints."""
+        count, experiments, probes = len(parameters), len(self.experiments), len(self.probes)
+        seeds = np.zeros((*parameters.shape, 0)) if seeds is None else seeds
+        schedule = self._schedule(np.zeros(0) if steps is None else np.asarray(steps.times, dtype=float))
+        batch = self.stepper.start(*self._initial(parameters, seeds))
+        batch.trace = trace
+        values = np.full((count * probes, batch.values.shape[1]), np.nan)
+        tangents = np.zeros((count * probes, len(self.probes.watched), seeds.shape[2]))
+        for stage in (stage.repeated(count, experiments, probes) for stage in schedule.stages):
+            whole = len(stage.members) == len(batch)
+            part = batch if whole else batch[stage.members]
+            self._make_steps(part, stage, steps)
+            if stage.changes:
+                sets = stage.members // experiments
+                stage.changes.apply(part, stage.which, parameters[sets], seeds[sets], stage.start)
+                self._make_steps(part, stage, steps)
+            if read := self._run(part, stage):
+                if len(stage.probe_rows) == len(values):
+                    values, tangents = read.values, read.tangents
+                else:
+                    values[stage.probe_rows], tangents[stage.probe_rows] = read.values, read.tangents
             if not whole:
-                batch[level.members] = part
-            self._raise_failure(batch)
-        if len(rows_at_rest := self._settled_rows):
-            members = self._probes.members[rows_at_rest]
-            batch[members] = settled = self._settled(batch[members], self._finish[members])
-            self._raise_failure(batch)
-            readings.values[rows_at_rest] = settled.values
-            readings.tangents[rows_at_rest] = settled.tangents[:, self._probes.watched]
-        return readings
+                batch[stage.members] = part
+        if len(self._at_rest):
+            first, own = np.arange(count)[:, None], self.probes.members[self._at_rest]
+            members, rows = (first * experiments + own).ravel(), (first * probes + self._at_rest).ravel()
+            batch[members] = settled = self._settled(batch[members], schedule.finish[members % experiments])
+            values[rows], tangents[rows] = settled.values, settled.tangents[:, self.probes.watched]
+        values = values.reshape(count, probes, values.shape[1])
+        failures = np.full(count, "", dtype=object)
+        for member in np.flatnonzero(~batch.alive)[::-1]:
+            name, values[member // experiments] = self.experiments[member % experiments], np.nan
+            failures[member // experiments] = (
+                f"Experiment {name!r} cannot be simulated: {batch.failures[member]}."
+            )
+        tangents = np.ascontiguousarray(tangents).reshape(count, probes, *tangents.shape[1:])
+        return Course(values, tangents, failures, self.probe_of_row, self.probes.times)
+
+    def _run(self, batch: Batch, stage: Stage) -> Readings | None:
+        if len(resting := np.flatnonzero(stage.start == -np.inf)):
+            batch[resting] = self._settled(batch[resting], 0.0)
+        if not len(stage.timed):
+            return None
+        timed = batch[stage.timed] if len(resting) else batch
+        start, end, share = stage.start[stage.timed], stage.end[stage.timed], len(self.experiments) > 1
+        read = self.stepper.advance(timed, start, end, self.accuracy, stage.probes, share=share)
+        if len(resting):
+            batch[stage.timed] = timed
+        return read
 
     def _settled(self, batch: Batch, start: np.ndarray | float) -> Batch:
-        self.stepper.settle(batch, self.accuracy, start, share=True)
+        self.stepper.settle(batch, self.accuracy, start, share=len(self.experiments) > 1)
         return batch
 
-    def _raise_failure(self, batch: Batch) -> None:
-        for member in np.flatnonzero(~batch.alive):
-            raise RunError(
-                f"Experiment {self._experiments[member]!r} cannot be simulated: {batch.failures[member]}."
-            )
+    def _make_steps(self, batch: Batch, stage: Stage, steps: Steps | None) -> None:
+        if steps is None:
+            return
+        (first, last), columns = (
+            stage.steps.T,
+            np.array([self.problem.model.index[i] for i in steps.ids], int),
+        )
+        sets, experiments = np.divmod(stage.members, len(self.experiments))
+        for later in range((last - first).max()):
+            due = np.flatnonzero((first + later < last) & batch.alive)
+            place = sets[due], *[experiments[due]] * (steps.values.ndim - 3), first[due] + later
+            new = steps.values[place]
+            rows, ids = np.nonzero(~np.isnan(new))
+            batch.values[due[rows], columns[ids]] = new[rows, ids]
+            moved = 0.0 if steps.tangents is None else steps.tangents[place][rows, ids]
+            batch.tangents[due[rows], columns[ids]] = moved
 
-    def _level(self, depth: int) -> _Level:
-        def begins(member: int, period: int) -> float:
-            return self._periods[member][period].start if period < len(self._periods[member]) else np.inf
+    def _schedule(self, steps: np.ndarray) -> Schedule:
+        if (key := steps.tobytes()) not in self._schedules:
+            self._schedules[key] = Schedule(self.problem, self._periods, self.probes, steps)
+        return self._schedules[key]
 
-        members = np.array(
-            [k for k in range(len(self._periods)) if begins(k, depth) <= self._finish[k]], dtype=int
-        )
-        start, following = (
-            np.array([begins(k, period) for k in range(len(self._periods))]) for period in (depth, depth + 1)
-        )
-        timed = np.flatnonzero(start[members] > -np.inf)
-        of_probe, times = self._probes.members, self._probes.times
-        rows = np.flatnonzero(
-            np.isin(of_probe, members[timed]) & (start[of_probe] <= times) & (times < following[of_probe])
-        )
-        return _Level(
-            members,
-            start[members],
-            np.minimum(following, self._finish)[members],
-            Changes(self.problem, [self._periods[k][depth].changes for k in members] if depth else []),
-            timed,
-            Probes(np.searchsorted(members[timed], of_probe[rows]), times[rows], self._probes.watched),
-            rows,
-        )
+    def _pattern(self, by: np.ndarray) -> tuple[Pattern, np.ndarray, int]:
+        """Also the positions in `by` of the parameters that reach the model, and how many slots they take."""
+        if (key := by.tobytes()) not in self._patterns:
+            reach = self._reach(by)
+            kinds: dict[tuple[int, tuple[int, ...]], int] = {}
+            kind_of_row = np.zeros(len(self.probe_of_row), dtype=np.int64)
+            if len(by):
+                members = self.probes.members[self.probe_of_row].tolist()
+                rows = zip(members, self.observation.parameters_of_rows(), strict=True)
+                kind_of_row[:] = [kinds.setdefault(kind, len(kinds)) for kind in rows]
+            named = np.zeros((max(len(kinds), 1), len(self.problem.parameters)), dtype=bool)
+            for (member, positions), kind in kinds.items():
+                named[kind, by[reach[member]]] = named[kind, list(positions)] = True
+            pattern = Pattern(named[:, by], kind_of_row, np.argsort(-reach.sum(axis=0), kind="stable"))
+            reaching = np.flatnonzero(reach.any(axis=0))
+            self._patterns[key] = pattern, reaching, int(pattern.slots[reaching].max(initial=-1)) + 1
+        return self._patterns[key]
+
+    def _reach(self, by: np.ndarray) -> np.ndarray:
+        """(experiment, by): may the parameter change any variable of the model in that experiment?"""
+        model, table = self.problem.model, list(self.problem.parameters)
+        everywhere = {*model.variables, *symbols(model.initial.values())}
+        reach = np.zeros((len(self._periods), len(by)), dtype=bool)
+        reach[:] = [table[position] in everywhere for position in by]
+        column = {table[position]: k for k, position in enumerate(by)}
+        for row, periods in zip(reach, self._periods if len(by) else (), strict=False):
+            named = symbols(value for period in periods for value in period.changes.values())
+            row[[column[name] for name in named if name in column]] = True
+        return reach

@@ -26,12 +26,12 @@ class Space:
         self.upper = self.to_scale(np.array([parameter.upper for parameter in parameters]))
         terms = [self._prior_term(position) for position in range(len(parameters))]
         self._with_prior = np.array([p.prior is not None for p in parameters], dtype=bool)
-        slopes = [
+        derivatives = [
             gradients([term], {name})[0].get(name, ZERO) for name, term in zip(self.ids, terms, strict=True)
         ]
-        bends = [
-            gradients([slope], {name})[0].get(name, ZERO)
-            for name, slope in zip(self.ids, slopes, strict=True)
+        curvatures = [
+            gradients([first], {name})[0].get(name, ZERO)
+            for name, first in zip(self.ids, derivatives, strict=True)
         ]
         columns = np.flatnonzero(self._with_prior)
         for column in columns.tolist() if rounding else ():
@@ -41,10 +41,12 @@ class Space:
                 distance = kink.args[0] / width
                 smooth = (distance * distance + rounding**2) ** 0.5
                 terms[column] += smooth - kink / width
-                slopes[column], rate = (slope[name] for slope in gradients([terms[column], distance], {name}))
-                bends[column] = rate * rate / smooth
+                derivatives[column], rate = (
+                    found[name] for found in gradients([terms[column], distance], {name})
+                )
+                curvatures[column] = rate * rate / smooth
         self._priors = Program(
-            [part[column] for part in (terms, slopes, bends) for column in columns], self.ids
+            [part[column] for part in (terms, derivatives, curvatures) for column in columns], self.ids
         )
 
     def __len__(self) -> int:
@@ -66,9 +68,11 @@ class Space:
         return np.where(self.logarithmic, 1.0, typical_sizes(self.parameters, x))
 
     def prior_terms(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For points (k, p): each parameter's negative log prior, its slope and curvature (at least 0)."""
+        """For one point or many: each parameter's negative log prior, its derivative and curvature (>= 0)."""
         parts = np.zeros((3, *x.shape))
-        parts[:, :, self._with_prior] = np.split(self._priors(x), 3, axis=1)
+        if self._priors.outputs:
+            found = self._priors(np.atleast_2d(x)).reshape(*x.shape[:-1], 3, -1)
+            parts[..., self._with_prior] = np.moveaxis(found, -2, 0)
         return parts[0], parts[1], np.maximum(parts[2], 0)
 
     def starts_at(self, quantiles: np.ndarray) -> np.ndarray:
@@ -122,10 +126,14 @@ class Space:
 
 def typical_sizes(parameters: Sequence[Parameter], values: np.ndarray) -> np.ndarray:
     """How far to move each parameter along a direction: by its own size, but by something if that is zero."""
+    return np.maximum(np.abs(values), least_sizes(parameters))
+
+
+def least_sizes(parameters: Sequence[Parameter]) -> np.ndarray:
     least = [
         0.0
         if p.scale != "lin"
         else 1e-2 * next(s for s in (abs(p.nominal), min(p.upper - p.lower, 1), 1) if s > 0)
         for p in parameters
     ]
-    return np.maximum(np.abs(values), np.maximum(least, 1e-300))
+    return np.maximum(least, 1e-300)

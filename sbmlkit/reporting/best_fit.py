@@ -91,7 +91,7 @@ class BestFit:
         freedom = len(score.terms) - round(leverages(self._searched, self._x).sum())
         obstacles = {
             "the noise levels were estimated from the same residuals": bool(for_noise),
-            "the noise is not normal": score.laplace.any(),
+            "the noise is not normal": score.likelihood.laplace.any(),
             "the parameters can fit every measurement": freedom < 1,
         }
         obstacle = next((text for text, holds in obstacles.items() if holds), "")

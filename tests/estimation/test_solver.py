@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import lsq_linear
@@ -52,3 +53,20 @@ def test_a_start_that_cannot_be_evaluated_has_infinite_cost_and_the_rest_go_on()
 
     assert solution.cost[0] == np.inf
     assert list(solution.converged) == [False, True]
+
+
+@pytest.mark.parametrize("wrong", range(3))
+@pytest.mark.parametrize("from_call", [1, 2])
+def test_arrays_of_the_wrong_size_are_refused(wrong, from_call):
+    calls = []
+
+    def evaluate(x, _):
+        calls.append(x)
+        terms = list(least_squares_terms(x, np.tile(np.eye(2), (len(x), 1, 1))))
+        terms[wrong] = terms[wrong][..., :1] if len(calls) >= from_call else terms[wrong]
+        return terms
+
+    with pytest.raises(ValueError, match="must have the shape"):
+        minimize_batch(evaluate, np.ones((3, 2)), -2.0, 2.0)
+    with pytest.raises(ValueError, match="must have the shape"):
+        least_squares_terms(np.ones((3, 1)), np.ones((3, 2, 2)))

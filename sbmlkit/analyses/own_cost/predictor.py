@@ -68,7 +68,7 @@ class Predictor:
         problem = self.problem_at(parameters)
         by = np.flatnonzero([slopes and parameter.estimate for parameter in problem.parameters.values()])
         prediction = self.objective.simulator.predict(problem.nominal, by)
-        return Traced(prediction.simulation, prediction.simulation_slopes)
+        return Traced(prediction.simulation, prediction.simulation_sensitivities)
 
     def problem_at(self, parameters: Values) -> Problem:
         """The problem with these values as its nominal ones. None may be missing."""

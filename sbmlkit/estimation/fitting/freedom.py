@@ -16,7 +16,9 @@ def leverages(objective: Objective, x: np.ndarray) -> np.ndarray:
     A parameter that no measurement feels, or the second factor of a product, cannot fit any noise.
     """
     box = Box.of(objective.space)
-    slopes = objective(x).score.misfit_slopes * box.units(x) * box.free
+    score = objective(x).score
+    weights = np.where(objective.likelihood.censored, score.residual_weights, 1.0)
+    slopes = weights[:, None] * score.misfit_sensitivities * box.units(x) * box.free
     directions, steepness, _ = np.linalg.svd(slopes, full_matrices=False)
     return np.sum(directions[:, steepness > _NOTICEABLE] ** 2, axis=1)
 

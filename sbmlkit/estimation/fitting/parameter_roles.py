@@ -49,6 +49,8 @@ def find_roles(problem: Problem, rows: np.ndarray, wanted: bool = True) -> Roles
         for name in set(problem.estimated) - _used_by_the_model(problem)
         if (parameter := problem.parameters[name]).prior is None and parameter.lower < parameter.upper
     }
+    censored = rows[problem.measurements["value"].isna().to_numpy()[rows]]
+    inner -= {*symbols(part for kind in _kinds(problem, censored) for part in (kind.formula, kind.noise))}
     position = {name: column for column, name in enumerate(problem.estimated)}
     while True:
         columns, refused = np.full((3, len(rows)), -1), set()
@@ -117,7 +119,7 @@ def _used_by_the_model(problem: Problem) -> set[str]:
 def _kinds(problem: Problem, rows: np.ndarray) -> list[_Kind]:
     table, members = problem.measurements.iloc[rows], defaultdict(list)
     for row, (name, own, for_noise) in enumerate(
-        zip(table["observable"], table["overrides"], table["noise_overrides"], strict=True)
+        zip(*(table[name].tolist() for name in ("observable", "overrides", "noise_overrides")), strict=True)
     ):
         # Of numbers only zero changes a formula's form.
         members[name, *(item if isinstance(item, str) else item == 0 for item in (*own, *for_noise))].append(
@@ -142,8 +144,8 @@ def _roles_in(kind: _Kind, inner: Collection[str], problem: Problem) -> tuple[tu
         [name for name in symbols([f]) if name in inner] for f in (kind.formula, kind.noise)
     )
     normal, linear = kind.observable.distribution == "normal", kind.observable.transformation == "lin"
-    slopes = gradients([kind.formula], in_formula)[0]
-    offset = next((n for n in in_formula if normal and linear and _is_term(n, kind.formula, slopes)), "")
+    derivatives = gradients([kind.formula], in_formula)[0]
+    offset = next((n for n in in_formula if normal and linear and _is_term(n, kind.formula, derivatives)), "")
     rest = substitute([kind.formula], {offset: ZERO})[0] if offset else kind.formula
     positive = {name for name in (*in_formula, *in_noise) if problem.parameters[name].lower > 0}
     scale = next((n for n in in_formula if normal and (linear or n in positive) and _is_factor(n, rest)), "")
@@ -151,15 +153,15 @@ def _roles_in(kind: _Kind, inner: Collection[str], problem: Problem) -> tuple[tu
     return (scale, offset, level), (set(in_formula) - {scale, offset}) | (set(in_noise) - {level})
 
 
-def _is_term(name: str, formula: Expr, slopes: dict[str, Expr]) -> bool:
-    """A slope of one is not enough, as the name could also move a step."""
+def _is_term(name: str, formula: Expr, derivatives: dict[str, Expr]) -> bool:
+    """A derivative of one is not enough, as the name could also move a step."""
     found = {symbol(name)}
     for node in in_order([formula]):
         if not found.isdisjoint(node.args):
             if node.op not in ("add", "sub", "neg"):
                 return False
             found.add(node)
-    return slopes.get(name) is ONE
+    return derivatives.get(name) is ONE
 
 
 def _is_factor(name: str, formula: Expr) -> bool:

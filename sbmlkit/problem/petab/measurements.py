@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sbmlkit.errors import did_you_mean
+from sbmlkit.problem.petab.censoring import measured_values
 from sbmlkit.problem.petab.columns import is_blank, split_list
 from sbmlkit.problem.petab.experiments import Conditions
 from sbmlkit.problem.problem import Observable, Period
@@ -72,7 +73,7 @@ def read_measurements(
 ) -> pd.DataFrame:
     table.require("observableId", "time", "measurement")
     names = table.text("observableId")
-    times, values = table.numbers("time", infinite=True), table.numbers("measurement", optional=True)
+    times, (values, lower, upper) = table.numbers("time", infinite=True), measured_values(table)
     _check_known(table, "observableId", list(names), observables)
     starts = {
         name: next(p.start for p in periods if p.start != -math.inf) for name, periods in experiments.items()
@@ -80,11 +81,14 @@ def read_measurements(
     for row in np.flatnonzero(times < [starts[name] for name in experiment_of_row]):
         start = starts[experiment_of_row[row]]
         table.fault(table.lines[row], f"time {times[row]:g} is before its experiment starts, at {start:g}.")
-    for row in np.flatnonzero(values <= 0):
+    for row in np.flatnonzero((lower <= 0) & (upper == np.inf)):
+        if (observable := observables.get(names[row])) and observable.transformation != "lin":
+            table.fault(table.lines[row], f"the limit must be positive, as {names[row]} is on log scale.")
+    for row in np.flatnonzero((highest := np.fmin(values, upper)) <= 0):
         if (observable := observables.get(names[row])) and observable.transformation != "lin":
             table.fault(
                 table.lines[row],
-                f"measurement {values[row]:g} must be positive, as {names[row]} is on log scale.",
+                f"measurement {highest[row]:g} must be positive, as {names[row]} is on log scale.",
             )
     return pd.DataFrame(
         {
@@ -92,6 +96,8 @@ def read_measurements(
             "experiment": experiment_of_row,
             "time": times,
             "value": values,
+            "lower": lower,
+            "upper": upper,
             "overrides": _overrides(table, "observableParameters", names, observables, parameters),
             "noise_overrides": _overrides(table, "noiseParameters", names, observables, parameters),
             "source": [table.where(line) for line in table.lines],

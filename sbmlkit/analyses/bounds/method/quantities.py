@@ -6,11 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from sbmlkit.analyses.bounds.method.squares import local_residuals
 from sbmlkit.errors import RunError
 from sbmlkit.estimation.constrained.point import Evaluate, Point
-from sbmlkit.estimation.fitting.parameter_roles import noise_is_estimated
 from sbmlkit.estimation.objective import Objective
+from sbmlkit.estimation.residuals import PosteriorResiduals
 from sbmlkit.estimation.traced import Traced
 from sbmlkit.problem.problem import Problem
 
@@ -25,8 +24,7 @@ class Quantities:
     def __init__(self, objective: Objective, columns: Sequence[int], predicting: Problem) -> None:
         self.objective, self._columns, self._predicting = objective, list(columns), predicting
         self._rows = range(len(objective.problem.measurements), len(predicting.measurements))
-        self._noisy = noise_is_estimated(objective.problem, objective.likelihood.rows)
-        self._with_prior = np.array([p.prior is not None for p in objective.space.parameters])
+        self._residuals = PosteriorResiduals(objective)
 
     def column(self, quantity: int) -> int | None:
         """Its position among the estimated parameters, if it is one."""
@@ -50,10 +48,10 @@ class Quantities:
 
         def evaluate(x: np.ndarray, *, slopes: bool) -> Point:
             found = objective(x, slopes=slopes)
-            value, by_x = found.prediction.simulation[-1], found.prediction.simulation_slopes[-1]
+            value, by_x = found.prediction.simulation[-1], found.prediction.simulation_sensitivities[-1]
             if column is not None:
                 value, by_x = x[column], np.eye(1, len(by_x), column)[0]
-            residuals = local_residuals(found, self._noisy, self._with_prior)
+            residuals = self._residuals.local(found)
             if not np.isfinite(found.value + value + by_x.sum() + residuals.value.sum()):
                 raise RunError("The quantity, a prior or their slopes are not finite numbers.")
             return Point(x, 2 * found.value, residuals, residuals[:0], Traced(sign * value, sign * by_x))

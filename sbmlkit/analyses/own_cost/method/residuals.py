@@ -74,7 +74,7 @@ class CustomCost:
     def _computed(self, x: np.ndarray, slopes: bool) -> Residuals:
         prediction = self.objective.predict(x, slopes=slopes)
         with np.errstate(all="ignore"):
-            made = self.function(Traced(prediction.simulation, prediction.simulation_slopes))
+            made = self.function(Traced(prediction.simulation, prediction.simulation_sensitivities))
         made = made if isinstance(made, Residuals) else Residuals(made)
         return Residuals(
             _checked("A residual", made.residuals),

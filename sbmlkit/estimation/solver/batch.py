@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sbmlkit.estimation.solver_steps import Search, judge, propose
+from sbmlkit.estimation.solver.steps import Iterates, judge, propose
 from sbmlkit.jit import lean_kernel
 from sbmlkit.jit.lanes import aligned_zeros
 from sbmlkit.jit.pointers import floats, pack, row_addresses
@@ -33,7 +33,8 @@ Minimize = Callable[..., Solution]  # `minimize_batch`, or what stands in for it
 
 def least_squares_terms(residuals: np.ndarray, jacobian: np.ndarray) -> tuple[np.ndarray, ...]:
     """The cost, gradient and Gauss-Newton Hessian of sums of squared residuals (k, r), given (k, r, p)."""
-    count, _, size = jacobian.shape
+    count, rows, size = jacobian.shape
+    _check_shape("residuals", residuals, (count, rows))
     terms = np.zeros(count), np.zeros((count, size)), np.zeros((count, size, size))
     _add_squares(floats(residuals), floats(jacobian), *terms)
     return terms
@@ -52,6 +53,7 @@ def minimize_batch(
     scale_damping: bool = True,
     step_tolerance: float = 0.0,
     noise: float = 0.0,
+    keep: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None,
 ) -> Solution:
     """Minimise one cost for each row of `start`.
 
@@ -72,18 +74,19 @@ def minimize_batch(
         A member has also converged when its next step changes no variable by more than this.
     noise
         The error of a cost. Early steps that raise it by less are taken, as the gradient knows better.
+    keep
+        Called after each step with the members that took it and the costs of all. It says which of the
+        former go on. The others end where they are, not converged.
     """
     low, high = (
         np.array(np.broadcast_to(bound, start.shape), dtype=float, order="C") for bound in (lower, upper)
     )
     x, (count, size) = np.ascontiguousarray(np.clip(start, low, high)), start.shape
-    cost, gradient, hessian = (
-        np.array(part, dtype=float, order="C") for part in evaluate(x.copy(), np.arange(count))
-    )
+    cost, gradient, hessian = (part.copy() for part in _terms(evaluate, x, np.arange(count)))
     usable = np.isfinite(cost + gradient.sum(axis=1) + hessian.sum(axis=(1, 2)))
     cost[~usable] = np.inf
     members, matrix = np.flatnonzero(usable), aligned_zeros(size, size + 1)
-    search = Search(
+    search = Iterates(
         size, tolerance, step_tolerance, max_step, scale_damping, low, high, x, cost, gradient, hessian,
         scales=np.zeros_like(x),
         dampings=np.full(count, damping, dtype=float),
@@ -102,9 +105,26 @@ def minimize_batch(
     for iteration in range(max_iterations):
         if not (going := propose(packed, going)):
             break
-        terms = evaluate(search.trial[:going].copy(), members[:going].copy())
-        judge(packed, going, noise * 0.25**iteration, *map(floats, terms))
+        terms = _terms(evaluate, search.trial[:going], members[:going])
+        judge(packed, going, noise * 0.25**iteration, *terms)
+        if keep is not None:
+            kept = members[:going][keep(members[:going], cost)]
+            going, members[: len(kept)] = len(kept), kept
     return Solution(x, cost, search.converged > 0, search.evaluations, search.last_step)
+
+
+def _terms(evaluate: Evaluate, x: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The kernels read these arrays by the size of `x`, so a wrong size would read other memory."""
+    (count, size), (cost, gradient, hessian) = x.shape, map(floats, evaluate(x.copy(), members.copy()))
+    _check_shape("cost", cost, (count,))
+    _check_shape("gradient", gradient, (count, size))
+    _check_shape("Hessian", hessian, (count, size, size))
+    return cost, gradient, hessian
+
+
+def _check_shape(name: str, array: np.ndarray, shape: tuple[int, ...]) -> None:
+    if array.shape != shape:
+        raise ValueError(f"The {name} must have the shape {shape}; got {array.shape}.")
 
 
 def compile_solver() -> None:
@@ -121,8 +141,8 @@ def _add_squares(
         for r in range(rows):
             cost[k] += residuals[k, r] * residuals[k, r]
             for i in range(size):
-                slope = 2 * jacobian[k, r, i]
-                if slope != 0:
-                    gradient[k, i] += slope * residuals[k, r]
+                derivative = 2 * jacobian[k, r, i]
+                if derivative != 0:
+                    gradient[k, i] += derivative * residuals[k, r]
                     for j in range(size):
-                        hessian[k, i, j] += slope * jacobian[k, r, j]
+                        hessian[k, i, j] += derivative * jacobian[k, r, j]

@@ -12,7 +12,7 @@ _LEAST_DAMPING = 1e-14
 _MOST_DAMPING = 1e12
 
 
-class Search(NamedTuple):
+class Iterates(NamedTuple):
     """The options of `minimize_batch` and the state of all members, with arrays flattened."""
 
     size: int  # of a point
@@ -40,13 +40,13 @@ class Search(NamedTuple):
     matrix: Rows  # the step's equations, with their right side as the last column
 
 
-_search = unpacker(Search)
+_iterates = unpacker(Iterates)
 
 
 @lean_kernel
 def propose(packed: bytes, count: int) -> int:
     """Find trial points for the first `count` members. Return how many have not converged."""
-    search, going = _search(packed), 0
+    search, going = _iterates(packed), 0
     size, step = search.size, search.step
     for row in range(count):
         k = search.members[row]
@@ -92,7 +92,7 @@ def judge(
     packed: bytes, count: int, slack: float, cost: np.ndarray, gradient: np.ndarray, hessian: np.ndarray
 ) -> None:
     """Move to the trial points that are better, and adjust the damping by how well the step was predicted."""
-    search = _search(packed)
+    search = _iterates(packed)
     size = search.size
     for row in range(count):
         k, trial, promised = search.members[row], offset(search.trial, row * size), search.promised[row]
@@ -119,7 +119,7 @@ def judge(
 
 
 @lean_inner_kernel
-def _bounded_step(search: Search, k: int) -> float:
+def _bounded_step(search: Iterates, k: int) -> float:
     """Fill search.step, holding variables at the bounds that they would cross. Return the promised gain."""
     size, step, held, matrix = search.size, search.step, search.held, search.matrix
     x, low, high = offset(search.x, k * size), offset(search.low, k * size), offset(search.high, k * size)
@@ -151,10 +151,10 @@ def _bounded_step(search: Search, k: int) -> float:
                 held[i], crossed = 1, True
     gain = 0.0
     for i in range(size):
-        slope = gradient[i] + 0.5 * hessian[i * size + i] * step[i]
+        derivative = gradient[i] + 0.5 * hessian[i * size + i] * step[i]
         for j in range(i):
-            slope += hessian[i * size + j] * step[j]
-        gain -= step[i] * slope
+            derivative += hessian[i * size + j] * step[j]
+        gain -= step[i] * derivative
     return gain
 
 
