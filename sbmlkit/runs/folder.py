@@ -15,7 +15,7 @@ import numpy as np
 
 from sbmlkit.cache import PARTIAL_FILES, replacing
 from sbmlkit.errors import first_few, require
-from sbmlkit.runs.lock import LOCK_FILE, lock_folder
+from sbmlkit.runs.lock import LOCK_FILES, lock_folder
 from sbmlkit.runs.record import RUN_FILE, SUMMARY_FILE, Record, file_hash, is_finished, read_record
 from sbmlkit.tables.files import FilePath, files_read
 
@@ -49,7 +49,7 @@ class Folder:
         require(existing.is_dir(), f"{existing} is a file. Name a folder for the results.")
         require(os.access(existing, os.W_OK | os.X_OK), f"{existing} is not writable. Choose another folder.")
         self._lock: filelock.BaseFileLock | None = None
-        if (self.path / LOCK_FILE).exists():  # better to hear now than after the first task
+        if any(self.path.glob(LOCK_FILES)):  # better to hear now than after the first task
             lock_folder(self.path).release(force=True)
         self._resumes = self._earlier().identity == self._identity and not (overwrite and is_finished(path))
 
