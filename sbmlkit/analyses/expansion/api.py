@@ -32,6 +32,7 @@ def expand(
     dataset: str | None = None,
     *,
     sites: TableSource | None = None,
+    sample_sheet: TableSource | None = None,
     prior: TableSource | Sequence[TableSource] | None = None,
     core: Any = None,
     condition: str | None = None,
@@ -69,6 +70,8 @@ def expand(
         "demo" (synthetic) or "humphrey2013" (after `sbmlkit.data`). It supplies the tables not given.
     sites
         Time courses as fold changes: site, gene, time, with mean and sem or repeated values; or wide.
+    sample_sheet
+        For sites with a column for each sample: sample, time, and optionally condition and replicate.
     prior
         Gene edges (source, target, and optionally confidence, sign, residue), an OmniPath export, or several.
     core, condition
@@ -127,7 +130,18 @@ def expand(
     _check_options(errors, relative_error, rewirings, engine, optimizer)
     predict, submodel = listed(predict) or None, listed(submodel)
     sources = Sources(
-        sites, prior, core, condition, map, start, inputs, predict, changes, perturbations, time_unit
+        sites,
+        prior,
+        core,
+        condition,
+        map,
+        start,
+        inputs,
+        predict,
+        changes,
+        perturbations,
+        time_unit,
+        sample_sheet,
     )
     given = read_sources(dataset, sources, log2=log2, engine=engine, submodel=submodel)
     edges = given.edges if signs and not paper else given.edges.assign(sign=0)

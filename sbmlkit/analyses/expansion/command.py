@@ -18,6 +18,10 @@ def expand(
         Path | None,
         typer.Option(metavar="TSV", help="Time courses: site, gene, time, and value or mean and sem."),
     ] = None,
+    sample_sheet: Annotated[
+        Path | None,
+        typer.Option(metavar="TABLE", help="What each column of the sites is: sample, time, condition."),
+    ] = None,
     prior: Annotated[
         list[Path] | None,
         repeated("--prior", "TSV", "Edges (source, target, confidence) or an OmniPath export."),

@@ -33,6 +33,7 @@ class Sources:
     changes: Mapping[str, Mapping[str, float | str]] | None
     perturbations: Any
     time_unit: str | None
+    sample_sheet: Any
     title: str | None = None
     truth: pd.DataFrame | None = None
 
@@ -55,7 +56,7 @@ def read_sources(
     _check_choice(given)
     faults, measured, sites = Faults(), None, None
     with faults.gather():
-        sites = read_sites(given.sites, log2=log2)
+        sites = read_sites(given.sites, log2=log2, sample_sheet=given.sample_sheet)
         known = {*sites.sites["site"], *sites.sites["gene"]}
         folded = {name.casefold() for name in known}
         faults += [
@@ -74,7 +75,7 @@ def read_sources(
     }
     with faults.gather():
         if given.inputs is not None:
-            points = read_inputs(given.inputs, sites.times[-1] if sites else -np.inf)
+            points = read_inputs(given.inputs, sites.samples["time"].max() if sites else -np.inf)
             time_unit = common_time_unit(units | {"the inputs": points.attrs["time_unit"]})
             core = core_of_curves(points, given.condition, time_unit)
         else:

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.interpolate import PchipInterpolator
 
-from sbmlkit.analyses.expansion.method.sbml import cubic_pieces
 from sbmlkit.analyses.expansion.readers.core_inputs import CONTROL
 from sbmlkit.errors import did_you_mean, require
 from sbmlkit.problem.builder import SbmlBuilder
 from sbmlkit.problem.expression import Expr, symbol
+from sbmlkit.problem.splines import cubic_pieces
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,11 +10,12 @@ from scipy.interpolate import PchipInterpolator
 
 from sbmlkit.analyses.expansion.method.fitting import log_bounds
 from sbmlkit.analyses.expansion.method.motifs import MOTIFS, SIZES, Motif
-from sbmlkit.analyses.expansion.method.sbml import add_site, cubic_pieces, steady_state
+from sbmlkit.analyses.expansion.method.sbml import add_site, steady_state
 from sbmlkit.analyses.expansion.method.study import Study
 from sbmlkit.engines.reference import quiet
 from sbmlkit.problem.builder import SbmlBuilder
 from sbmlkit.problem.expression import number, symbol
+from sbmlkit.problem.splines import cubic_pieces
 from sbmlkit.runs.runner import member_generator
 
 STARTS = 20

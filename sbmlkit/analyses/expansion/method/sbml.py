@@ -1,13 +1,10 @@
-"""A motif as SBML species and reactions, and an input curve as a rule."""
+"""A motif as SBML species and reactions."""
 
 from collections.abc import Sequence
-from typing import Any
-
-import numpy as np
 
 from sbmlkit.analyses.expansion.method.motifs import FROM_POOL, OFF, ON, TO_POOL, TOTAL, Motif
 from sbmlkit.problem.builder import SbmlBuilder
-from sbmlkit.problem.expression import TIME, ZERO, Expr, apply, symbol
+from sbmlkit.problem.expression import ZERO, Expr, symbol
 
 
 def add_site(
@@ -45,28 +42,6 @@ def steady_state(motif: Motif, constants: Sequence[Expr], inputs: Sequence[Expr]
     on, off, to_pool, from_pool = _rates(motif, constants, inputs)
     pooled = to_pool / from_pool if motif.has_pool else ZERO
     return TOTAL * on / (on * (1 + pooled) + off + to_pool), pooled
-
-
-def cubic_pieces(knots: np.ndarray, coefficients: Any) -> Expr:
-    """Return a piecewise cubic of time that keeps its last value after the last knot.
-
-    `coefficients[power][piece]` are numbers or expressions, highest power first, as SciPy has them.
-    """
-
-    def between(first: int, last: int) -> Expr:
-        # Halving keeps the formula shallow, and quick to evaluate, for a curve of many points.
-        if last - first > 1:
-            middle = (first + last) // 2
-            return apply(
-                "select", apply("lt", TIME, knots[middle]), between(first, middle), between(middle, last)
-            )
-        elapsed = (apply("min", TIME, knots[-1]) if last == len(knots) - 1 else TIME) - knots[first]
-        value = ZERO
-        for power in coefficients:
-            value = value * elapsed + power[first]
-        return value
-
-    return between(0, len(knots) - 1)
 
 
 def _rates(motif: Motif, constants: Sequence[Expr], inputs: Sequence[Expr]) -> list[Expr]:

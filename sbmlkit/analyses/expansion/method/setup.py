@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from sbmlkit.analyses.expansion.method.core import Core
+from sbmlkit.analyses.expansion.method.folds import MIN_TIMES, fold_changes
 from sbmlkit.analyses.expansion.method.grid import Grid
 from sbmlkit.analyses.expansion.method.study import Study, is_regulated, moderate, typical_error
 from sbmlkit.analyses.expansion.readers.interactions import symbols_turned_to_dates
-from sbmlkit.analyses.expansion.readers.phosphosites import MIN_TIMES, Phosphosites
+from sbmlkit.analyses.expansion.readers.phosphosites import Phosphosites
 from sbmlkit.errors import Faults, first_few, require
 
 
@@ -34,9 +35,12 @@ def set_up(
     given_responders: bool,
 ) -> Setup:
     """Choose the errors, the first phase's sites and the time steps."""
-    mean, sem, notes = measured.mean, measured.sem, []
-    if measured.ignored_columns:
-        notes.append(f"These columns of the sites were not used: {', '.join(measured.ignored_columns)}.")
+    conditions = measured.samples["condition"].unique()
+    require(len(conditions) == 1, f"The sites have several conditions: {', '.join(conditions)}. Keep one.")
+    folds, notes = fold_changes(measured, conditions[0]), list(measured.notes)
+    usable = folds.reason == ""
+    mean, sem, sites = folds.mean[usable], folds.sem[usable], measured.sites[usable]
+    unusable = measured.sites[["site", "gene"]].assign(reason=folds.reason)[~usable]
     require(
         bool((sem > 0).any()) or (moderated and relative_error is not None),
         "The sites have neither replicates nor errors. Add them, or give the relative error of a value "
@@ -50,15 +54,15 @@ def set_up(
             f"{unused:,} points have no error of their own and were left out. Moderated errors keep them."
         )
     reason = np.select(
-        [measured.sites["site"].isin(core.inputs["site"]), used.sum(axis=1) < MIN_TIMES],
+        [sites["site"].isin(core.inputs["site"]), used.sum(axis=1) < MIN_TIMES],
         ["it is an input of the core", f"it has an error at fewer than {MIN_TIMES} times"],
         "",
     )
     kept = reason == ""
     require(kept.any(), f"No site can be fitted. For the first, {reason[0]}.")
     first_phase = np.asarray(is_regulated(mean).any(axis=1))
-    if given_responders and measured.sites["responder"].any():
-        first_phase = measured.sites["responder"].to_numpy()
+    if given_responders and sites["responder"].any():
+        first_phase = sites["responder"].to_numpy()
 
     def by_node(values: np.ndarray) -> np.ndarray:
         # One memory layout, as Numba compiles again for each.
@@ -66,7 +70,7 @@ def set_up(
         return np.ascontiguousarray(np.concatenate([of_core, values[kept]]))
 
     control = partial(core.curves, core.conditions[0])
-    grid = Grid.resolving(measured.times, control)
+    grid = Grid.resolving(folds.times, control)
     curves = np.ascontiguousarray(control(grid.fine.nodes))
     Faults(
         f"The input {site!r} is 0 throughout condition {core.conditions[0]!r}, so it can drive nothing. "
@@ -82,11 +86,11 @@ def set_up(
     nodes = pd.concat(
         [
             core.inputs[["site", "gene"]].assign(residue="", is_core=True),
-            measured.sites[["site", "gene", "residue"]][kept].assign(is_core=False),
+            sites[["site", "gene", "residue"]][kept].assign(is_core=False),
         ],
         ignore_index=True,
     )
-    excluded = pd.concat([measured.excluded, measured.sites[["site", "gene"]].assign(reason=reason)[~kept]])
+    excluded = pd.concat([unusable, sites[["site", "gene"]].assign(reason=reason)[~kept]])
     study = Study(grid, curves, by_node(np.where(used, mean, 0.0)), by_node(weight), by_node(first_phase))
     return Setup(study, nodes, excluded, typical, notes)
 

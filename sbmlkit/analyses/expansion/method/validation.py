@@ -38,7 +38,7 @@ def usable_perturbations(measured: pd.DataFrame, setup: Setup, core: Core) -> tu
     notes = (
         [] if known.all() else [f"{(~known).sum():,} perturbation values are of sites that were not fitted."]
     )
-    rows = measured.assign(node=node)[known]
+    rows = measured[["site", "condition", "time", "mean", "sem"]].assign(node=node)[known]
     unreplicated = rows["sem"].isna().groupby(rows["condition"]).transform("all")
     if unreplicated.any():
         notes.append(

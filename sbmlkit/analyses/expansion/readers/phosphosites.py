@@ -9,38 +9,41 @@ from sbmlkit.errors import Faults, require
 from sbmlkit.tables.series import read_series
 from sbmlkit.tables.table import TableSource
 
-MIN_TIMES = 3
-MAX_SITES, MAX_TIMES = 200_000, 200
+MAX_SITES, MAX_TIMES, MAX_VALUES = 200_000, 200, 100_000_000
 ALIASES = {
     "site": ["phosphosite", "site id", "psite"],
     "gene": ["gene symbol", "gene name", "gene names", "symbol"],
 }
 _RESIDUE = r"(?<![A-Za-z0-9])p?([STYH])_?(\d+)\)?$"
 _TRUE, _FALSE = {"1", "1.0", "1,0", "true", "yes", "+"}, {"0", "0.0", "0,0", "false", "no", ""}
-# A table whose typical value lies beyond this holds intensities, not fold changes.
-_LARGEST_TYPICAL_FOLD = 50.0
 
 
 @dataclass(frozen=True, eq=False)
 class Phosphosites:
-    """Fold changes over time 0, with a row for each site and a column for each of `times`.
+    """Values on linear scale as the table has them, with a row for each site and a column for each sample.
 
-    `sites` has `site, gene, residue, responder`. `mean` is NaN where nothing was measured, and `sem` also
-    where there is one replicate. `excluded` has `site, gene, reason` for the sites that cannot be fitted.
+    `sites` has `site, gene, residue, responder`, sorted by site. `samples` has `condition, time`, sorted,
+    with the replicates of a point side by side; `condition` is "" where the table names none. `values` is NaN
+    where nothing was measured. A table of means has one sample for each point, with `sem` and `n` (NaN where
+    not given); for a table of replicates those two are None. `notes` say how the table was read.
     """
 
     sites: pd.DataFrame
-    times: np.ndarray
-    mean: np.ndarray
-    sem: np.ndarray
-    excluded: pd.DataFrame
+    samples: pd.DataFrame
+    values: np.ndarray
+    sem: np.ndarray | None
+    n: np.ndarray | None
     time_unit: str
-    ignored_columns: list[str]
+    source: str
+    notes: list[str]
 
 
-def read_sites(source: TableSource, *, log2: bool = False) -> Phosphosites:
-    """Read time courses. Where a site has values at time 0, the others are divided by their mean."""
-    labels = ("gene", "responder", "residue", "position")
+def read_sites(
+    source: TableSource, *, log2: bool = False, sample_sheet: TableSource | None = None
+) -> Phosphosites:
+    """Read time courses, in one condition or several."""
+    require(sample_sheet is None, "Sample sheets cannot be read yet. Give a column for each time.")
+    labels = ("gene", "responder", "residue", "position", "condition", "replicate")
     rows = read_series(source, "site", labels=labels, aliases=ALIASES, name="the sites table")
     name, faults = rows.attrs["source"], Faults()
     note_rows(faults, rows, rows["time"] < 0, "time", "is negative. Count time from the stimulus")
@@ -59,45 +62,39 @@ def read_sites(source: TableSource, *, log2: bool = False) -> Phosphosites:
         "gene",
         "is not this site's earlier gene",
     )
-    points = _summarise(rows, ["site", "time"], log2, faults)
-    sites = _describe(rows)
-    count = points["time"].nunique()
+    point = ["site", "condition", "time"]
+    sites, linear = _describe(rows), _linear(rows, point, log2, faults)
+    count = linear.dropna(subset="value")["time"].nunique()
     require(len(sites) <= MAX_SITES, f"{name} has {len(sites):,} sites; the limit is {MAX_SITES:,}.")
     require(count <= MAX_TIMES, f"{name} has {count:,} different times; the limit is {MAX_TIMES}.")
-    mean, sem = (
-        points.pivot(index="site", columns="time", values=column).reindex(sites["site"])
-        for column in ("mean", "sem")
-    )
-    reason = np.full(len(sites), "", dtype=object)
-    if 0 in mean.columns:
-        basal, basal_sem = mean.pop(0), sem.pop(0).fillna(0.0)
-        if np.allclose(basal.dropna(), 1):
-            basal = basal.fillna(1.0)
-        reason[basal.isna()] = "no value at time 0 to divide by"
-        mean = mean.div(basal, axis=0)
-        sem = np.hypot(sem.div(basal, axis=0), mean.mul(basal_sem.fillna(0.0) / basal, axis=0))
-    reason[(reason == "") & (mean.count(axis=1) < MIN_TIMES)] = f"measured at fewer than {MIN_TIMES} times"
-    usable = reason == ""
-    require(usable.any(), f"{name} has no site with values at {MIN_TIMES} or more times after 0.")
-    typical = np.nanmedian(mean)
+    linear = linear.loc[rows["replicate"].sort_values(kind="stable").index]
+    linear = linear.assign(replicate=linear.groupby(point).cumcount()).dropna(subset="value")
+    by_sample = linear.groupby(["condition", "time", "replicate"])
+    shape = len(sites), by_sample.ngroups
     require(
-        1 / _LARGEST_TYPICAL_FOLD < typical < _LARGEST_TYPICAL_FOLD,
-        f"{name}: the median value, {typical:.3g}, is no fold change. Add the values at time 0, or divide by "
-        "them.",
+        shape[0] * shape[1] <= MAX_VALUES,
+        f"{name} has {shape[0]:,} sites in {shape[1]:,} samples; the limit is {MAX_VALUES:,} values.",
     )
+    cells = pd.Index(sites["site"]).get_indexer(linear["site"]), by_sample.ngroup().to_numpy()
+    matrices = {column: np.full(shape, np.nan) for column in ("value", "sem", "n") if column in linear}
+    for column, matrix in matrices.items():
+        matrix[cells] = linear[column]
+    ignored = rows.attrs["ignored"]
     return Phosphosites(
-        sites[usable].reset_index(drop=True),
-        mean.columns.to_numpy(float),
-        mean.to_numpy()[usable],
-        sem.to_numpy()[usable],
-        sites[["site", "gene"]].assign(reason=reason)[~usable],
+        sites,
+        by_sample.size().reset_index()[["condition", "time"]],
+        matrices["value"],
+        matrices.get("sem"),
+        matrices.get("n"),
         rows.attrs["time_unit"],
-        rows.attrs["ignored"],
+        name,
+        [f"These columns of the sites were not used: {', '.join(ignored)}."] if ignored else [],
     )
 
 
 def read_perturbations(source: TableSource, *, log2: bool = False) -> pd.DataFrame:
-    """Return `site, condition, time, mean, sem` of the ratio to control. One replicate has no `sem`."""
+    """Return `site, condition, time, mean, sem, n` of the ratio to control, and `log_mean, log_sem` of its
+    natural logarithm. One replicate has no `sem`, and `n` is NaN where a table of means lacks it."""
     aliases = {
         **ALIASES,
         "condition": ["inhibitor", "perturbation", "treatment"],
@@ -107,7 +104,19 @@ def read_perturbations(source: TableSource, *, log2: bool = False) -> pd.DataFra
     require((rows["condition"] != "").any(), f"{rows.attrs['source']} has no column 'condition'.")
     faults = Faults()
     note_rows(faults, rows, rows["condition"] == "", "condition", "is empty. Name the perturbation")
-    ratios = _summarise(rows, ["site", "condition", "time"], log2, faults)
+    point = ["site", "condition", "time"]
+    linear = _linear(rows, point, log2, faults).dropna(subset="value").reset_index(drop=True)
+    linear["log_mean"] = np.log(linear["value"])
+    if "sem" in linear:
+        ratios = linear.assign(log_sem=linear["sem"] / linear["value"]).rename(columns={"value": "mean"})
+    else:
+        ratios = linear.groupby(point, as_index=False).agg(
+            mean=("value", "mean"),
+            sem=("value", "sem"),
+            n=("value", "size"),
+            log_mean=("log_mean", "mean"),
+            log_sem=("log_mean", "sem"),
+        )
     ratios.attrs = {"time_unit": rows.attrs["time_unit"]}
     return ratios
 
@@ -123,8 +132,8 @@ def note_rows(faults: Faults, rows: pd.DataFrame, bad: pd.Series, column: str, m
         faults.append(f"{rows.attrs['source']}, line {line}: {column} {value!r} {message}.")
 
 
-def _summarise(rows: pd.DataFrame, point: list[str], log2: bool, faults: Faults) -> pd.DataFrame:
-    """The mean and standard error of the linear values at each point."""
+def _linear(rows: pd.DataFrame, point: list[str], log2: bool, faults: Faults) -> pd.DataFrame:
+    """The `point` and linear `value` of each row, with `sem` and `n` if the rows are means."""
     column = "value" if "value" in rows else "mean"
     if log2:
         note_rows(
@@ -140,14 +149,11 @@ def _summarise(rows: pd.DataFrame, point: list[str], log2: bool, faults: Faults)
         note_rows(faults, rows, lacks_n, "sd", "needs the number of replicates. Add a column n, or give sem")
         note_rows(faults, rows, rows.duplicated(point), "site", "has an earlier row for this point. Keep one")
     faults.raise_any()
-    rows = rows[rows[column].notna()]
-    linear = np.exp2(rows[column]) if log2 else rows[column]
+    linear = rows[point].assign(value=np.exp2(rows[column]) if log2 else rows[column])
     if column == "value":
-        return linear.groupby([rows[key] for key in point]).agg(["mean", "sem"]).reset_index()
+        return linear
     sem = rows["sem"].fillna(rows["sd"] / np.sqrt(rows["n"])).mask(rows["n"] == 1)
-    return (
-        rows[point].assign(mean=linear, sem=sem * np.log(2) * linear if log2 else sem).reset_index(drop=True)
-    )
+    return linear.assign(sem=sem * np.log(2) * linear["value"] if log2 else sem, n=rows["n"])
 
 
 def _describe(rows: pd.DataFrame) -> pd.DataFrame:
