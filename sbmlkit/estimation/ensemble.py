@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -53,10 +54,20 @@ class Drift:
             f"got the shape {self.values.shape}.",
         )
         require(bool((np.diff(self.times) > 0).all()), "The knots of a drift must rise.")
+        lowest = self.values.min(axis=(0, 1), initial=np.inf)
+        for name, value in zip(self.baselines, lowest, strict=True):
+            require(
+                value > (-np.inf if self.stepwise or name in self.signed else 0),
+                f"The drift of {name} reaches {value:g}. It must be a number, and positive unless it is signed.",
+            )
 
     @property
     def ids(self) -> list[str]:
         return list(self.baselines)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> Drift:
+        future = self.future and partial(_future_of_some, self.future, rows)
+        return replace(self, values=self.values[rows], future=future)
 
     def until(self, end: float, seed: int) -> Drift:
         """With knots up to `end`, if the prior says how to go on."""
@@ -67,6 +78,10 @@ class Drift:
         later = np.linspace(last, end, count + 1)[1:]
         values = np.concatenate([self.values, self.future(later, seed)], axis=1)
         return replace(self, times=np.concatenate([self.times, later]), values=values, future=None)
+
+
+def _future_of_some(future: Future, rows: slice | np.ndarray, times: np.ndarray, seed: int) -> np.ndarray:
+    return future(times, seed)[rows]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -96,9 +111,7 @@ class Members:
         return len(self.parameters)
 
     def __getitem__(self, rows: slice | np.ndarray) -> Members:
-        """Some of the members. Their future is drawn beforehand, by `until`."""
-        drift = self.drift and replace(self.drift, values=self.drift.values[rows], future=None)
-        return Members(self.parameters[rows], self.numbers[rows], drift)
+        return Members(self.parameters[rows], self.numbers[rows], self.drift and self.drift[rows])
 
     def until(self, end: float, seed: int) -> Members:
         return replace(self, drift=self.drift and self.drift.until(end, seed))

@@ -1,0 +1,121 @@
+"""The ensemble that an analysis is given, whatever holds it, with what its own report said of the fit."""
+
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from sbmlkit.errors import Faults, did_you_mean, require
+from sbmlkit.estimation.ensemble import Ensemble, Members
+from sbmlkit.problem.changes import start_of
+from sbmlkit.problem.loading import ProblemSource, load
+from sbmlkit.runs.record import is_finished
+from sbmlkit.runs.result import Result
+from sbmlkit.runs.result import open as open_result
+
+EnsembleSource: TypeAlias = "Result | Ensemble | ProblemSource"
+
+_LEAST_INTERVALS, _MOST_MEASURED_TIMES = 50, 200
+
+
+@dataclass(frozen=True)
+class Origin:
+    """`fit` and `warnings` are those of the result that the members came from."""
+
+    ensemble: Ensemble
+    kind: str
+    fit: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+
+    @property
+    def identity(self) -> list[Any]:
+        """What decides a result that is made from these members."""
+        members = self.ensemble.conditions
+        drifts = [(m.drift.ids, m.drift.times, m.drift.values) for m in members.values() if m.drift]
+        return [self.ensemble.problem, {name: m.parameters for name, m in members.items()}, drifts]
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        problem = self.ensemble.problem
+        return {
+            "problem": problem.name,
+            "members": len(self.ensemble),
+            "made_by": self.kind,
+            "time_unit": problem.model.time_unit,
+            "fit": list(self.fit),
+            "fit_warnings": list(self.warnings),
+        }
+
+    @property
+    def start(self) -> float:
+        return min(start_of(self.ensemble.problem, name) for name in self.ensemble.conditions)
+
+    def measured_times(self, condition: str | None = None) -> np.ndarray:
+        table = self.ensemble.problem.measurements
+        rows = table["experiment"].isin(list(self.ensemble.conditions) if condition is None else [condition])
+        return np.unique(table["time"][rows].to_numpy(dtype=float))
+
+    @property
+    def last_measured(self) -> float:
+        times = self.measured_times()
+        return float(times[np.isfinite(times)].max(initial=self.start))
+
+    def grid(self, end: float, intervals: int = _LEAST_INTERVALS) -> np.ndarray:
+        """Round times from the start to `end`, with those of the measurements unless they are very many."""
+        start, measured = self.start, self.measured_times()
+        times = [start, end, *(measured[measured <= end] if len(measured) <= _MOST_MEASURED_TIMES else [])]
+        if end > start:
+            power = math.floor(math.log10((end - start) / intervals))
+            step = max(size for size in (1, 2, 5) if size * 10.0**power <= (end - start) / intervals * (1 + 1e-9))
+            counts = np.arange(math.ceil(start / (step * 10.0**power)), end / (step * 10.0**power))
+            times += [float(f"{step * count:.0f}e{power}") for count in counts]
+        return np.unique(times)
+
+    def times_in(self, condition: str, times: np.ndarray) -> np.ndarray:
+        """Those that are not before the condition's start, and its steady state if that was measured."""
+        settled = self.measured_times(condition)[-1:]
+        own = times[times >= start_of(self.ensemble.problem, condition)]
+        return np.union1d(own, settled[settled == np.inf])
+
+
+def origin_of(source: EnsembleSource, conditions: Sequence[str] = (), most: int | None = None) -> Origin:
+    """Only these conditions, if any are named, and at `most` so many members, evenly spread.
+
+    What has no ensemble is read as a problem, with its nominal values as the one member.
+    """
+    require(most is None or most >= 1, f"members must be at least 1; got {most}.")
+    if isinstance(source, str | os.PathLike) and os.path.isdir(source) and is_finished(Path(source)):
+        source = open_result(source)
+    if isinstance(source, Ensemble):
+        origin = Origin(source, "ensemble")
+    elif isinstance(source, Result) and hasattr(type(source), "ensemble"):
+        report = source.report()
+        origin = Origin(source.ensemble, source.kind, report.fit, report.warnings)  # type: ignore[attr-defined]
+    else:
+        if isinstance(source, Result):
+            require(hasattr(source, "problem"), f"A result of {source.kind} has no members. Give one of fit, sample or adapt.")
+        problem = load(source)
+        Faults(
+            f"{name} has no nominalValue. Give one, or give the result of a fit."
+            for name, parameter in problem.parameters.items()
+            if math.isnan(parameter.nominal)
+        ).raise_any()
+        origin = Origin(Ensemble.constant(problem), "problem", ["These are the nominal values, not a fit."])
+    known = origin.ensemble.conditions
+    Faults(
+        f"There are no members for the condition {name!r}.{did_you_mean(name, known)}"
+        for name in conditions
+        if name not in known
+    ).raise_any()
+    kept = {name: _thinned(known[name], most) for name in conditions or known}
+    return Origin(Ensemble(origin.ensemble.problem, kept), origin.kind, origin.fit, origin.warnings)
+
+
+def _thinned(members: Members, most: int | None) -> Members:
+    if most is None or len(members) <= most:
+        return members
+    return members[np.arange(most) * len(members) // most]

@@ -1,0 +1,156 @@
+"""What can be followed in a condition, by id: outputs, states, fluxes, rules, parameters and formulas."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from sbmlkit.errors import Faults, require
+from sbmlkit.problem.expression import Expr, number, resolve, substitute, symbol
+from sbmlkit.problem.formula import IDENTIFIER, parse_formula
+from sbmlkit.problem.problem import LOG_FACTORS, Observable, Problem
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """`formula` is on the ids of the model and the parameter table, so it holds in a changed model too."""
+
+    kind: str  # output, formula, state, flux, rule or parameter
+    name: str
+    unit: str
+    formula: Expr
+
+
+@dataclass(frozen=True)
+class Noise:
+    """The SD of a measurement: of its value, or, if `logarithmic`, of the value's natural logarithm."""
+
+    sd: Expr
+    logarithmic: bool
+
+
+class Quantities(dict[str, Quantity]):
+    """Those of one condition, outputs and the user's `formulas` first.
+
+    An output that is measured with several sets of scale parameters has an id for each, as in "y(scale_2)".
+    """
+
+    def __init__(self, problem: Problem, condition: str, formulas: Mapping[str, str] | None = None) -> None:
+        super().__init__()
+        self._problem, self._condition = problem, condition
+        self._rows: dict[str, pd.DataFrame] = {}
+        self._add_outputs()
+        self._add_formulas(formulas or {})
+        model = problem.model
+        for name, described in model.quantities.items():
+            if name in model.definitions:
+                kind = "flux" if described.kind == "reaction" else "rule"
+            else:
+                kind = "state" if name in model.states or described.kind == "species" else "parameter"
+            in_table = described.name == name and name in problem.parameters
+            label = problem.parameters[name].name if in_table else described.name
+            self.setdefault(name, Quantity(kind, label, described.unit, symbol(name)))
+        for name, parameter in problem.parameters.items():
+            self.setdefault(name, Quantity("parameter", parameter.name, "", symbol(name)))
+
+    def of_kind(self, *kinds: str) -> list[str]:
+        return [name for kind in kinds for name, quantity in self.items() if quantity.kind == kind]
+
+    def read(self, text: str) -> Quantity:
+        """The quantity with this id, or a formula on such ids."""
+        if text in self:
+            return self[text]
+        formula = parse_formula(text)
+        self._problem.model.expand(formula, self)
+        named = {name: quantity.formula for name, quantity in self.items()}
+        return Quantity("formula", text, "", substitute([formula], named)[0])
+
+    def measured(self, name: str) -> pd.DataFrame:
+        """The problem's measurements of a quantity in this condition."""
+        rows = self._rows.get(name, self._problem.measurements.iloc[:0])
+        return rows[(rows["experiment"] == self._condition) & rows["value"].notna()]
+
+    def noise(self, name: str, time: float) -> Noise | None:
+        """That of the output's measurement nearest in time, in this condition or else in another."""
+        if name not in self._rows or not len(rows := self._rows[name]):
+            return None
+        times = rows["time"].to_numpy()
+        with np.errstate(invalid="ignore"):
+            row = rows.iloc[np.argmin(np.where(times == time, 0, np.abs(times - time)))]
+        observable = self._problem.observables[row["observable"]]
+        sd = _bound(observable, observable.noise, (*row["overrides"], *row["noise_overrides"]))
+        factor = LOG_FACTORS[observable.transformation]
+        return Noise(sd * ((factor or 1) * (np.sqrt(2) if observable.distribution == "laplace" else 1)), factor > 0)
+
+    def _add_outputs(self) -> None:
+        problem, table = self._problem, self._problem.measurements
+        places = table.groupby("observable", sort=False).indices
+        here = (table["experiment"] == self._condition).to_numpy()
+        for name, observable in problem.observables.items():
+            rows = places.get(name, np.zeros(0, dtype=int))
+            own = table.iloc[rows[here[rows]] if here[rows].any() else rows]
+            variants = list(dict.fromkeys(own["overrides"])) or [()]
+            if len(variants[0]) < len(observable.placeholders) or (len(variants) > 1 and not here[rows].any()):
+                continue  # nothing says which scale parameters it would have here
+            for overrides in variants:
+                formula = _bound(observable, observable.written or observable.formula, overrides)
+                label = name if len(variants) == 1 else f"{name}({';'.join(map(str, overrides))})"
+                if label in problem.model.quantities and formula is not symbol(label):
+                    label = f"{label} (output)"
+                self[label] = Quantity("output", observable.name, observable.unit, formula)
+                self._rows[label] = own if len(variants) == 1 else own[[o == overrides for o in own["overrides"]]]
+
+    def _add_formulas(self, formulas: Mapping[str, str]) -> None:
+        problem, faults, parsed = self._problem, Faults(), {}
+        taken = {*self, *problem.model.quantities, *problem.parameters}
+        for name, text in formulas.items():
+            with faults.gather(f"Formula {name!r}"):
+                require(bool(IDENTIFIER.fullmatch(name)), "its name may have letters, digits and _ only.")
+                require(name not in taken, "the problem already uses that name.")
+                parsed[name] = parse_formula(str(text))
+                problem.model.expand(parsed[name], {*taken, *formulas})
+        faults.raise_any()
+        outputs = {name: quantity.formula for name, quantity in self.items()}
+        resolved = resolve(dict(zip(parsed, substitute(list(parsed.values()), outputs), strict=True)))
+        units = {name: q.unit for source in (problem.model.quantities, self) for name, q in source.items()}
+        for name, formula in parsed.items():
+            units[name] = _unit(formula, units)
+            self[name] = Quantity("formula", name, units[name], resolved[name])
+
+
+def chosen(
+    catalogues: Mapping[str, Quantities], texts: Sequence[str], what: str
+) -> dict[str, dict[str, Quantity]]:
+    """By condition, the quantities that these ids or formulas name. Each must exist in some condition."""
+    found: dict[str, dict[str, Quantity]] = {condition: {} for condition in catalogues}
+    faults = Faults()
+    for text in texts:
+        own = Faults()
+        for condition, quantities in catalogues.items():
+            with own.gather(f"The {what} {text[:100]!r}"):
+                found[condition][text] = quantities.read(text)
+        if not any(text in quantities for quantities in found.values()):
+            faults.extend(own)
+    faults.raise_any()
+    return found
+
+
+def described(quantities: Iterable[Mapping[str, Quantity]]) -> pd.DataFrame:
+    """A row for each id, with its kind, name and unit."""
+    rows = {name: (name, q.kind, q.name, q.unit) for some in quantities for name, q in some.items()}
+    return pd.DataFrame(list(rows.values()), columns=["id", "kind", "name", "unit"])
+
+
+def _bound(observable: Observable, formula: Expr, overrides: Sequence[float | str]) -> Expr:
+    values = (symbol(item) if isinstance(item, str) else number(item) for item in overrides)
+    placeholders = (*observable.placeholders, *observable.noise_placeholders)
+    return substitute([formula], dict(zip(placeholders, values, strict=False)))[0]
+
+
+def _unit(formula: Expr, units: Mapping[str, str]) -> str:
+    """The unit of a sum is that of any plain term of it. Other units are left unsaid."""
+    terms = [formula]
+    for term in terms:
+        terms.extend(term.args if term.op in ("add", "sub") else ())
+    return next((units[term.name] for term in terms if units.get(term.name)), "")

@@ -1,0 +1,103 @@
+"""What-if changes to a running model: how users write them, and which can be made."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from sbmlkit.errors import Faults, InputError, did_you_mean, first_few, require
+from sbmlkit.problem.expression import Expr, symbols
+from sbmlkit.problem.formula import parse_formula
+from sbmlkit.problem.model import Model
+from sbmlkit.problem.problem import Problem
+
+UNCHANGED = "unchanged"
+
+_CHANGE = re.compile(r"(?P<name>[^:=@]+):(?P<target>[^:=@]+)=(?P<formula>[^@]+)(?:@(?P<time>[^@]+))?")
+
+
+@dataclass(frozen=True)
+class Change:
+    """From `time` on, `target` is `formula`, in which its own id stands for what it would have been."""
+
+    target: str
+    formula: Expr
+    time: float
+
+
+def read_scenarios(texts: Iterable[str], problem: Problem) -> dict[str, tuple[Change, ...]]:
+    """Each scenario's changes in order of time, from texts of the form NAME:ID=FORMULA[@TIME]."""
+    scenarios: dict[str, list[Change]] = {UNCHANGED: []}
+    known, faults = [*problem.model.quantities, *problem.parameters], Faults()
+    for text in texts:
+        with faults.gather(f"The change {text[:100]!r}"):
+            if (parts := _CHANGE.fullmatch(text.strip())) is None:
+                raise InputError("write it as NAME:ID=FORMULA or NAME:ID=FORMULA@TIME, as in 'more:k=1.2*k@56'.")
+            name, target = parts["name"].strip(), parts["target"].strip()
+            require(name != UNCHANGED, f"{UNCHANGED!r} is the scenario without a change. Choose another name.")
+            if target not in known:
+                raise InputError(f"the model has no id {target!r}.{did_you_mean(target, known)}")
+            formula = parse_formula(parts["formula"])
+            problem.model.expand(formula, problem.parameters)
+            change = Change(target, formula, read_time(parts["time"] or "0"))
+            require(math.isfinite(change.time), "its time must be finite.")
+            earlier = scenarios.setdefault(name, [])
+            require(
+                all((other.target, other.time) != (target, change.time) for other in earlier),
+                f"{name} already changes {target} at time {change.time:g}. Keep one of the two.",
+            )
+            earlier.append(change)
+    faults.raise_any()
+    return {name: tuple(sorted(changes, key=lambda c: c.time)) for name, changes in scenarios.items()}
+
+
+def read_time(text: str) -> float:
+    time = parse_formula(text).value
+    require(not math.isnan(time), f"the time {text.strip()!r} must be a number, in the model's unit.")
+    return time
+
+
+def acts_once(model: Model, target: str) -> bool:
+    """A state or a compartment's size is set at one moment. Anything else follows the formula from then on."""
+    is_compartment = target in model.index and model.quantities[target].kind == "compartment"
+    return is_compartment or target in model.states
+
+
+def starting_changes(problem: Problem, changes: Sequence[Change]) -> list[Change]:
+    """The changes to ids that only give others their initial values, as a dose may."""
+    model = problem.model
+    running = [*model.rates, *model.definitions.values()]
+    running += [part for event in model.events for part in (event.trigger, *event.assignments.values())]
+    running += [observable.formula for observable in problem.observables.values()]
+    felt = set(symbols(running))
+    return [
+        change
+        for change in changes
+        if change.target not in felt and not acts_once(model, change.target) and started_by(problem, change.target)
+    ]
+
+
+def started_by(problem: Problem, name: str) -> list[str]:
+    """The ids whose values the model or a condition sets from this one at the start."""
+    own = [(key, value) for key, value in problem.model.initial.items() if key not in problem.parameters]
+    for condition, periods in problem.experiments.items():
+        begins = start_of(problem, condition)
+        own += [item for period in periods if period.start <= begins for item in period.changes.items()]
+    return list(dict.fromkeys(key for key, value in own if key != name and name in symbols([value])))
+
+
+def start_of(problem: Problem, condition: str) -> float:
+    """When a condition begins, after any pre-equilibration."""
+    return next(period.start for period in problem.experiments[condition] if period.start > -math.inf)
+
+
+def check_starting_changes(problem: Problem, condition: str, changes: Sequence[Change], drifts: bool) -> None:
+    """Such a change would do nothing, unless the model really starts from the values that it sets."""
+    first = problem.experiments[condition][0]
+    for change in starting_changes(problem, changes):
+        targets = started_by(problem, change.target)
+        require(
+            change.time <= first.start and not (drifts and set(targets) - set(problem.model.states)),
+            f"{change.target} only gives {first_few(targets)} a value before time {change.time:g} in "
+            f"{condition}, so changing it then would do nothing. Change {targets[0]} itself.",
+        )
