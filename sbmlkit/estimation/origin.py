@@ -2,8 +2,9 @@
 
 import math
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -46,9 +47,34 @@ class Origin:
             "members": len(self.ensemble),
             "made_by": self.kind,
             "time_unit": problem.model.time_unit,
+            "conditions": list(self.ensemble.conditions),
+            "last_measured": self.last_measured,
+            "beyond": self._beyond,
             "fit": list(self.fit),
             "fit_warnings": list(self.warnings),
         }
+
+    @property
+    def _beyond(self) -> str:
+        """What the parameters do past the last measurement."""
+        drifts = [members.drift for members in self.ensemble.conditions.values() if members.drift]
+        return "constant" if not drifts else "drifting" if any(d.future for d in drifts) else "held"
+
+    def with_members(self, conditions: Mapping[str, Members]) -> "Origin":
+        return replace(self, ensemble=Ensemble(self.ensemble.problem, conditions))
+
+    def thinned(self, most: int) -> "Origin":
+        """With at most so many members, evenly spread."""
+        require(most >= 1, f"members must be at least 1; got {most}.")
+        return self._each(lambda own: own[np.arange(most) * len(own) // most] if len(own) > most else own)
+
+    def until(self, end: float, seed: int) -> "Origin":
+        """With each member's drift drawn up to this time."""
+        return self._each(lambda own: own.until(end, seed))
+
+    def _each(self, change: Callable[[Members], Members]) -> "Origin":
+        change = cache(change)  # conditions may share their members
+        return self.with_members({name: change(own) for name, own in self.ensemble.conditions.items()})
 
     @property
     def start(self) -> float:
@@ -82,12 +108,11 @@ class Origin:
         return np.union1d(own, settled[settled == np.inf])
 
 
-def origin_of(source: EnsembleSource, conditions: Sequence[str] = (), most: int | None = None) -> Origin:
-    """Only these conditions, if any are named, and at `most` so many members, evenly spread.
+def origin_of(source: EnsembleSource, conditions: Sequence[str] = ()) -> Origin:
+    """Only these conditions, if any are named.
 
     What has no ensemble is read as a problem, with its nominal values as the one member.
     """
-    require(most is None or most >= 1, f"members must be at least 1; got {most}.")
     if isinstance(source, str | os.PathLike) and os.path.isdir(source) and is_finished(Path(source)):
         source = open_result(source)
     if isinstance(source, Ensemble):
@@ -111,11 +136,4 @@ def origin_of(source: EnsembleSource, conditions: Sequence[str] = (), most: int 
         for name in conditions
         if name not in known
     ).raise_any()
-    kept = {name: _thinned(known[name], most) for name in conditions or known}
-    return Origin(Ensemble(origin.ensemble.problem, kept), origin.kind, origin.fit, origin.warnings)
-
-
-def _thinned(members: Members, most: int | None) -> Members:
-    if most is None or len(members) <= most:
-        return members
-    return members[np.arange(most) * len(members) // most]
+    return origin.with_members({name: known[name] for name in conditions or known})

@@ -66,10 +66,13 @@ class Quantities(dict[str, Quantity]):
         named = {name: quantity.formula for name, quantity in self.items()}
         return Quantity("formula", text, "", substitute([formula], named)[0])
 
-    def measured(self, name: str) -> pd.DataFrame:
-        """The problem's measurements of a quantity in this condition."""
+    def measured(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """The times at which a quantity was measured in this condition, and the mean at each."""
         rows = self._rows.get(name, self._problem.measurements.iloc[:0])
-        return rows[(rows["experiment"] == self._condition) & rows["value"].notna()]
+        values = rows["value"].to_numpy(dtype=float)
+        own = (rows["experiment"].to_numpy() == self._condition) & ~np.isnan(values)
+        times, places = np.unique(rows["time"].to_numpy(dtype=float)[own], return_inverse=True)
+        return times, np.bincount(places, values[own]) / np.bincount(places)
 
     def noise(self, name: str, time: float) -> Noise | None:
         """That of the output's measurement nearest in time, in this condition or else in another."""

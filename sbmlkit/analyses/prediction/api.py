@@ -1,0 +1,222 @@
+"""`predict`: bands and contrasts for what would happen."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from sbmlkit.analyses.prediction import stored
+from sbmlkit.analyses.prediction.held_out import HeldOut
+from sbmlkit.analyses.prediction.result import Prediction
+from sbmlkit.analyses.prediction.tables import Followed, central_rows, measured_points, summarise
+from sbmlkit.arguments import listed
+from sbmlkit.engines.protocol import Accuracy
+from sbmlkit.errors import Faults, require
+from sbmlkit.estimation.batches import Spool, run_jobs
+from sbmlkit.estimation.courses import Courses
+from sbmlkit.estimation.origin import EnsembleSource, Origin, origin_of
+from sbmlkit.estimation.quantities import Quantities, Quantity, chosen, described
+from sbmlkit.exchange.members import member_sbml
+from sbmlkit.exchange.petab import petab_files, plain_name
+from sbmlkit.problem.changes import UNCHANGED, Change, check_starting_changes, read_scenarios
+from sbmlkit.runs.run import Run
+from sbmlkit.runs.runner import Scheduler
+from sbmlkit.tables.files import FilePath, recording_reads
+from sbmlkit.tables.table import TableSource
+
+MOST_TIMES = 10_000
+_MOST_VALUES, _LEAST_MEMBERS = 250_000_000, 500  # by default, more values than this thin the members
+
+Scenarios = Mapping[str, tuple[Change, ...]]
+
+
+@recording_reads()
+def predict(
+    result: EnsembleSource,
+    *,
+    changes: str | Sequence[str] | None = None,
+    until: float | None = None,
+    formulas: Mapping[str, str] | None = None,
+    data: TableSource | None = None,
+    outputs: str | Sequence[str] | None = None,
+    conditions: str | Sequence[str] | None = None,
+    times: Sequence[float] | None = None,
+    members: int | None = None,
+    engine: str = "auto",
+    tolerance: float = 1e-7,
+    seed: int | None = None,
+    workers: int | None = None,
+    scheduler: Scheduler = None,
+    progress: bool = False,
+    out: FilePath | None = None,
+    overwrite: bool = False,
+) -> Prediction:
+    """Predict every quantity with its band, and contrast scenarios and conditions member by member.
+
+    Parameters
+    ----------
+    result
+        The result of `fit`, `sample` or `adapt`, its folder, or an `Ensemble`. A problem stands for its
+        nominal values. One member alone gives no bands and no probabilities.
+    changes
+        Each as "NAME:ID=FORMULA@TIME". Those with one name make one scenario. A parameter, rule or flux
+        follows the formula from that time on (by default 0), and a state is set once. In the formula, the id
+        stands for what it would have been, so "more:k=1.2*k@56" raises k by a fifth on top of its drift.
+    until
+        The last time, in the model's unit. By default that of the last measurement.
+    formulas
+        Further quantities by name, as formulas on the model's ids, the outputs and each other.
+    data
+        Measurements that the fit did not see, to score the prediction on: observable, time, value (or mean
+        with sd, sem or n) and, where there are several, condition and scenario.
+    outputs
+        The ids or formulas to follow. By default all outputs, states, fluxes, rules and drifting parameters.
+    conditions
+        By default all that have members. The first is the one that others are compared with.
+    times
+        When to predict. By default 50 to 125 round times, and those of measurements and changes.
+    members
+        Use at most this many, evenly spread. By default all, unless that takes over 2 GB of temporary files.
+    engine
+        "auto", "compiled" or "roadrunner".
+    tolerance
+        The relative error allowed in one integration step.
+    seed
+        Of the drift past the last measurement, and of the noise around `data`. If omitted, one is drawn.
+    workers, scheduler
+        The number of processes (by default all cores, once the work proves long), or a Dask client or address.
+    progress
+        Show the progress of long work.
+    out, overwrite
+        A folder for the result, and whether another run there may be replaced.
+
+    Returns
+    -------
+    Prediction
+        With the tables `predictions`, `contrasts` and `failures`, and any member as plain SBML.
+
+    Raises
+    ------
+    InputError
+        For an unknown id, or a time outside the course.
+    RunError
+        If every member of a scenario fails. Single failures are counted and listed.
+
+    Examples
+    --------
+    >>> import sbmlkit
+    >>> prediction = sbmlkit.predict("hepalip2", changes="less:FFA_uptake=0.5*FFA_uptake@96", outputs="x4")
+    >>> last = prediction.contrasts.iloc[-1]
+    >>> last["a"], last["b"], float(last["time"])
+    ('less', 'unchanged', 504.0)
+    """
+    origin = origin_of(result, listed(conditions))
+    problem = origin.ensemble.problem
+    scenarios = read_scenarios(listed(changes), problem)
+    catalogues = {name: Quantities(problem, name, formulas) for name in origin.ensemble.conditions}
+    held_out = None if data is None else HeldOut(data, problem, catalogues, list(scenarios))
+    grid = _grid(origin, until, times, scenarios, held_out.times if held_out else [])
+    quantities = _followed(origin, catalogues, listed(outputs), scenarios, held_out)
+    size = len(grid) * len(scenarios) * sum(map(len, quantities.values()))
+    origin = origin.thinned(max(_MOST_VALUES // max(size, 1), _LEAST_MEMBERS) if members is None else members)
+    settings = {"changes": listed(changes), "formulas": dict(formulas or {}), "engine": engine, "tolerance": tolerance}
+    inputs = {"members": origin.identity, "times": grid, "followed": quantities, "data": held_out and held_out.rows}
+    run = Run(
+        "predict", inputs=inputs, settings=settings, seed=seed, out=out, overwrite=overwrite, workers=workers,
+        scheduler=scheduler, progress=progress,
+    )  # fmt: skip
+    ensemble = origin.until(grid.max(initial=origin.start), run.seed).ensemble
+    followed = {name: Followed(list(own), origin.times_in(name, grid)) for name, own in quantities.items()}
+    jobs = {}
+    for name, own in ensemble.conditions.items():
+        read = [*(q.formula for q in quantities[name].values()), *(held_out.noise_formulas(name) if held_out else [])]
+        for scenario, made in scenarios.items() if len(followed[name].times) and read else ():
+            check_starting_changes(problem, name, made, own.drift is not None)
+            courses = Courses(problem, name, followed[name].times, read, made, (), engine, Accuracy(tolerance))
+            jobs[name, scenario] = courses, own
+    require(bool(jobs), "There is nothing to predict at these times.")
+    followed = {name: followed[name] for name, _ in jobs}
+    with Spool() as spool:
+        failures = run_jobs(jobs, spool, run.runner, "Members").rename(columns={"job": "scenario"})
+        predictions, contrasts = summarise(spool, followed, list(scenarios))
+        tables = {"predictions": predictions, "contrasts": contrasts, "failures": failures}
+        tables |= held_out.scores(spool, followed, run.seed) if held_out else {}
+        central = central_rows(spool, followed, list(scenarios))
+    tables |= {"quantities": described(quantities.values()), "measured": measured_points(catalogues)}
+    files = petab_files(problem, folder="problem")
+    first = next(iter(followed))
+    for position, (scenario, made) in enumerate(scenarios.items()):
+        if scenario != UNCHANGED:
+            file = f"scenarios/{position}_{plain_name(scenario)}.xml"
+            files[file] = member_sbml(ensemble, first, central[first], made)
+    arrays, layout = stored.to_arrays(ensemble)
+    summary = {
+        **origin.summary,
+        "scenarios": list(scenarios),
+        "changes": listed(changes),
+        "until": float(grid.max(initial=origin.start)),
+        "failed": len(failures),
+        "empty_cells": held_out.empty if held_out else 0,
+        "undefined": _undefined(predictions, spool),
+        "central_members": {name: int(ensemble.conditions[name].numbers[row]) for name, row in central.items()},
+        "ensemble": layout,
+    }
+    return run.finish(Prediction(summary, tables, arrays, files))
+
+
+def _grid(
+    origin: Origin, until: float | None, times: Sequence[float] | None, scenarios: Scenarios, scored: Sequence[float]
+) -> np.ndarray:
+    start, asked = origin.start, np.array([] if times is None else times, dtype=float).ravel()
+    require(len(asked) <= MOST_TIMES, f"times has more than the limit of {MOST_TIMES:,} values.")
+    faults = Faults(
+        f"{option} must be finite and not before the start, at {start:g}; got {time:g}."
+        for option, values in (("until", [] if until is None else [until]), ("times", asked))
+        for time in values
+        if not start <= time < math.inf
+    )
+    faults.raise_any()
+    finite = [time for time in scored if time < math.inf]
+    end = max([*asked, *finite] if len(asked) else [origin.last_measured, *finite]) if until is None else until
+    settles = np.inf in origin.measured_times()
+    faults.extend(f"The time {time:g} is after until, {end:g}." for time in [*asked, *finite] if time > end)
+    changed = [change.time for made in scenarios.values() for change in made]
+    faults.extend(
+        f"The scenario {name!r} changes {change.target} at time {change.time:g}, outside the course from "
+        f"{start:g} to {end:g}." + " Give a later --until." * (change.time > end)
+        for name, made in scenarios.items()
+        for change in made
+        if change.time < min(start, 0) or (change.time > end and not settles)
+    )
+    faults.raise_any()
+    if len(asked):
+        return np.unique([*asked, *finite])
+    if end == start and settles and start not in origin.measured_times():
+        return np.zeros(0)
+    return np.unique([*origin.grid(end), *finite, *(time for time in changed if start <= time <= end)])
+
+
+def _followed(
+    origin: Origin,
+    catalogues: Mapping[str, Quantities],
+    outputs: Sequence[str],
+    scenarios: Scenarios,
+    held_out: HeldOut | None,
+) -> dict[str, dict[str, Quantity]]:
+    followed = chosen(catalogues, outputs, "output")
+    for name, own in catalogues.items():
+        drift = origin.ensemble.conditions[name].drift
+        ids = own.of_kind("formula") + (held_out.ids(name) if held_out else [])
+        if not outputs:
+            ids = own.of_kind("output", "formula", "state", "flux", "rule") + (drift.ids if drift else []) + ids
+            ids += [change.target for made in scenarios.values() for change in made]
+        followed[name] |= {key: own[key] for key in ids}
+    return followed
+
+
+def _undefined(predictions: pd.DataFrame, spool: Spool) -> list[str]:
+    """The ids that have no value, such as 0 / 0, at some time in a member that did not fail."""
+    fewest = predictions.groupby(["id", "condition", "scenario"], sort=False)["members"].min()
+    ran = {job: reasons.count("") for job, reasons in spool.failures.items()}
+    return list(dict.fromkeys(key[0] for key, count in fewest.items() if count < ran[key[1:]]))

@@ -1,0 +1,213 @@
+"""The report of `predict`: contrasts first, then the bands."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sbmlkit.errors import first_few
+from sbmlkit.problem.changes import UNCHANGED
+from sbmlkit.reporting import members
+from sbmlkit.reporting.bands import Bands, bands
+from sbmlkit.reporting.members import moment, names_of, with_band
+from sbmlkit.reporting.report import Report, Section
+
+SURE = 0.975  # a contrast's band excludes 1 from this probability on
+_MOST_PANELS, _MOST_CURVES, _MOST_CONTRASTS_TOLD, _MOST_NAMED = 32, 12, 6, 3
+_TITLES = {"state": "States", "flux": "Fluxes", "rule": "Rules", "parameter": "Parameters"}
+_TERMS = {
+    "scenario": "The model with some changes. 'unchanged' is the model without any.",
+    "ratio": "a divided by b, taken within each member, so that what the two share cancels.",
+    "probability": "The share of the members in which a exceeds b. 0.5 says nothing; near 0 or 1 is sure.",
+}
+
+Tables = Mapping[str, pd.DataFrame]
+
+
+def prediction_report(summary: Mapping[str, Any], tables: Tables) -> Report:
+    quantities, unit = tables["quantities"], summary["time_unit"]
+    main = quantities["id"][quantities["kind"].isin(["output", "formula"])].tolist() or quantities["id"].tolist()
+    names, contrasts = names_of(quantities), _labelled(tables["contrasts"], summary)
+    last = contrasts.drop_duplicates(["id", "curve"], keep="last")
+    conclusions = _contrast_lines(last[last["id"].isin(main)], names, unit) or _level_lines(tables, main, names, unit)
+    sections = _contrast_sections(contrasts, last, main, names, unit)
+    if "scores" in tables:
+        conclusions.append(_score_line(tables))
+        sections += _score_sections(tables, names)
+    return Report(
+        f"Predictions for {summary['problem']}",
+        conclusions,
+        [*sections, *_band_sections(summary, tables, main, names), *members.failure_sections(tables["failures"])],
+        warnings=_warnings(summary, tables, names),
+        fit=members.fit_lines(summary),
+        advice=_advice(summary, last[last["id"].isin(main)]),
+        terms=members.TERMS | _TERMS,
+    )
+
+
+def _labelled(contrasts: pd.DataFrame, summary: Mapping[str, Any]) -> pd.DataFrame:
+    """With a column `curve`, such as "more / unchanged in wt"."""
+    keys = ["a", "b", "condition", "scenario"]
+    pairs = contrasts[keys].drop_duplicates()
+    several = len(summary["conditions"]) > 1
+    pairs["curve"] = [
+        f"{a} / {b}" + (f" in {condition}" if condition and several else "")
+        + (f" under {scenario}" if scenario not in ("", UNCHANGED) else "")
+        for a, b, condition, scenario in pairs.fillna("").itertuples(index=False)
+    ]  # fmt: skip
+    return contrasts.merge(pairs, on=keys, how="left")
+
+
+def _is_sure(rows: pd.DataFrame) -> pd.Series:
+    return (rows["probability"] - 0.5).abs() >= SURE - 0.5
+
+
+def _contrast_lines(last: pd.DataFrame, names: Mapping[str, str], unit: str) -> list[str]:
+    lines = []
+    for curve, rows in list(last.groupby("curve", sort=False))[:_MOST_CONTRASTS_TOLD]:
+        with np.errstate(all="ignore"):
+            rows = rows.assign(size=np.abs(np.log(rows["median"].abs()))).sort_values("size", ascending=False)
+        single = rows["probability"].isna().all()
+        differing = rows[(rows["size"] > 0) & (single | _is_sure(rows))]
+        head = f"{curve}, {moment(rows['time'].max(), unit)}: "
+        told = "; ".join(f"{names[row.id]} {with_band(row)}" for row in differing.head(_MOST_NAMED).itertuples())
+        if differing.empty and (single or not (rows["size"] > 0).any()):
+            lines.append(head + "no output differs.")
+        elif differing.empty:
+            row = next(rows.loc[[(rows["probability"] - 0.5).abs().idxmax()]].itertuples())
+            lines.append(
+                f"{head}the data show no difference. The nearest is {names[row.id]}, with the ratio "
+                f"{with_band(row)} and a probability of {row.probability:.2f} that it is higher."
+            )
+        else:
+            count = "" if single else f"{len(differing)} of {len(rows)} outputs differ. "
+            lines.append(f"{head}{count}Largest ratios: {told}.")
+    left = last["curve"].nunique() - len(lines)
+    return lines + ([f"The table has {left} more comparisons."] if left else [])
+
+
+def _level_lines(tables: Tables, main: Sequence[str], names: Mapping[str, str], unit: str) -> list[str]:
+    units = dict(zip(tables["quantities"]["id"], tables["quantities"]["unit"].fillna(""), strict=True))
+    last = tables["predictions"].drop_duplicates("id", keep="last").set_index("id").loc[list(main[:_MOST_NAMED])]
+    return [
+        f"{names[row.Index]} {moment(row.time, unit)}: {with_band(row)} {units[row.Index]}".rstrip() + "."
+        for row in last.itertuples()
+    ]
+
+
+def _score_line(tables: Tables) -> str:
+    points, scores = tables["held_out"], tables["scores"].dropna(subset=["baseline_error"])
+    line = f"{points['covered'].sum()} of {len(points)} new measurements lie in their 95% bands, noise included."
+    if scores.empty:
+        return line
+    with np.errstate(all="ignore"):
+        ratio = (scores["error"] / scores["baseline_error"]).median()
+    return (
+        f"{line} The prediction's error is {ratio:.2g} times that of straight lines through the fitted data, "
+        f"and smaller for {(scores['error'] < scores['baseline_error']).sum()} of {len(scores)} quantities."
+    )
+
+
+def _warnings(summary: Mapping[str, Any], tables: Tables, names: Mapping[str, str]) -> list[str]:
+    warnings = [*summary["fit_warnings"], *members.failure_warnings(tables["failures"])]
+    if summary["members"] == 1:
+        warnings.append(
+            "One set of parameters has no uncertainty to show, so there are no bands or probabilities. Other "
+            "values may fit as well and predict otherwise."
+        )
+    warnings += members.beyond_warnings(summary, summary["until"])
+    if undefined := [names[name] for name in summary["undefined"]]:
+        warnings.append(
+            f"These have no value at some times in some members, as with 0 / 0: {first_few(undefined)}. The "
+            "column 'members' counts those that have one."
+        )
+    if "held_out" in tables and (fitted := tables["held_out"]["fitted"].sum()):
+        warnings.append(f"{fitted} of the scored measurements were in the fit, so they are no test of it.")
+    if summary.get("empty_cells"):
+        warnings.append(f"{summary['empty_cells']} cells of the data are empty, and are not scored.")
+    return warnings
+
+
+def _advice(summary: Mapping[str, Any], last: pd.DataFrame) -> list[str]:
+    if summary["members"] == 1:
+        return ["For bands and probabilities, run sample or adapt, and predict from its result."]
+    if last.empty:
+        return ["To ask what a change would do, add --change 'NAME:ID=FORMULA@TIME'."]
+    if (~_is_sure(last) & (last["lower"] < last["upper"])).any():
+        return ["Where a ratio's band includes 1, the data do not tell. design names what to measure."]
+    return ["A scenario is only as good as the model. Test it with new measurements, by --data."]
+
+
+def _grid(rows: pd.DataFrame, labels: Mapping[str, tuple[str, str]], unit: str, **options: Any) -> Bands:
+    shown = rows[rows["id"].isin(list(labels)) & rows["curve"].isin(rows["curve"].unique()[:_MOST_CURVES])]
+    shown = shown.assign(lower=shown["lower"].fillna(shown["median"]), upper=shown["upper"].fillna(shown["median"]))
+    present = set(shown["id"])
+    return bands(shown, {k: label for k, label in labels.items() if k in present}, unit, by="curve", **options)
+
+
+def _figure_section(
+    title: str, name: str, rows: pd.DataFrame, labels: Mapping[str, tuple[str, str]], unit: str, **options: Any
+) -> list[Section]:
+    rows, detail = rows[np.isfinite(rows["time"].to_numpy(dtype=float))], options.pop("detail", False)
+    if not rows["id"].isin(list(labels)).any():
+        return []
+    limits = [
+        f"The first {most} of {count} {what} are drawn; the tables have all."
+        for what, count, most in (("quantities", len(labels), _MOST_PANELS), ("curves", rows["curve"].nunique(), _MOST_CURVES))
+        if count > most
+    ]
+    grid = partial(_grid, rows, dict(list(labels.items())[:_MOST_PANELS]), unit, **options)
+    return [Section(title, " ".join(limits), name=name, bands=grid, detail=detail)]
+
+
+def _contrast_sections(
+    contrasts: pd.DataFrame, last: pd.DataFrame, main: Sequence[str], names: Mapping[str, str], unit: str
+) -> list[Section]:
+    if contrasts.empty:
+        return []
+    shown = last.assign(quantity=last["id"].map(names)).rename(columns={"curve": "a / b", "median": "ratio"})
+    table = shown[["quantity", "a / b", "time", "ratio", "lower", "upper", "probability", "difference"]]
+    labels = {name: (names[name], "ratio") for name in main}
+    return [
+        *_figure_section("Ratios over time", "contrasts", contrasts, labels, unit, fold=True),
+        Section("Ratios at the end", table=table.dropna(axis=1, how="all"), searchable=True),
+    ]
+
+
+def _score_sections(tables: Tables, names: Mapping[str, str]) -> list[Section]:
+    text = (
+        "Errors are root mean squares, in each quantity's unit. The baseline joins the fitted measurements by "
+        "straight lines, and holds the last one."
+    )
+    scores, points = (table.assign(id=table["id"].map(names)) for table in (tables["scores"], tables["held_out"]))
+    return [
+        Section("New measurements", text, table=scores.rename(columns={"id": "quantity"})),
+        Section("Each new measurement", table=points, searchable=True, detail=True),
+    ]
+
+
+def _band_sections(
+    summary: Mapping[str, Any], tables: Tables, main: Sequence[str], names: Mapping[str, str]
+) -> list[Section]:
+    def curves(rows: pd.DataFrame) -> pd.DataFrame:
+        if len(summary["conditions"]) == 1:
+            return rows.assign(curve=rows["scenario"])
+        return rows.assign(curve=rows["condition"] + (", " + rows["scenario"]).where(rows["scenario"] != UNCHANGED, ""))
+
+    points = tables["measured"].assign(scenario=UNCHANGED)
+    if "held_out" in tables:
+        points = pd.concat([points, tables["held_out"].rename(columns={"value": "mean"})[points.columns]])
+    points = curves(points.assign(lower=points["mean"], upper=points["mean"]))
+    points = points[np.isfinite(points["time"].to_numpy(dtype=float))]
+    rows, quantities, unit = curves(tables["predictions"]), tables["quantities"].fillna(""), summary["time_unit"]
+    labels = {name: (names[name], own) for name, own in zip(quantities["id"], quantities["unit"], strict=True)}
+    sections = _figure_section("Predictions", "predictions", rows, {k: labels[k] for k in main}, unit, points=points)
+    for kind, title in _TITLES.items():
+        own = {name: labels[name] for name in quantities["id"][quantities["kind"] == kind] if name not in main}
+        sections += _figure_section(title, title.lower(), rows, own, unit, points=points, detail=True)
+    if len(settled := rows[rows["time"] == np.inf]):
+        table = settled.assign(id=settled["id"].map(names))[["id", "condition", "scenario", "median", "lower", "upper"]]
+        sections.append(Section("At steady state", table=table, searchable=True))
+    return sections
