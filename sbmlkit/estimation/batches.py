@@ -75,7 +75,9 @@ def run_jobs(jobs: Mapping[tuple[str, ...], Job], spool: Spool, runner: Runner, 
     for key, (courses, members) in jobs.items():
         reasons = spool.failures[key]
         if all(reasons):
-            raise RunError(f"No member can be simulated for {', '.join(key)}. The first fails with: {reasons[0]}")
+            raise RunError(
+                f"No member can be simulated for {', '.join(key)}. The first fails with: {reasons[0]}"
+            )
         rows += [
             (key[-1], courses.condition, number, reason)
             for number, reason in zip(members.numbers.tolist(), reasons, strict=True)

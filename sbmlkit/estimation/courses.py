@@ -5,7 +5,7 @@ that follows a formula, are therefore written into the model as rules, whose con
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cache, cached_property, lru_cache, partial
 from typing import Any
@@ -55,28 +55,40 @@ class Courses:
     def __call__(self, members: Members) -> Arrays:
         """`values` by formula, time and member; `sensitivities` by formula, id, time and member; and each
         member's reason in `failures`, or "". A member that failed has NaN throughout."""
-        rewritten, simulator, formulas = self._prepared(members.drift)
-        count, times = len(members), len(self.times)
-        table = np.hstack([members.parameters, np.ones((count, len(rewritten.gains)))])
-        columns = [rewritten.column(name) for name in self.by]
+        rewritten, drift = self._prepared(members.drift)[0], members.drift
+        columns, table = [rewritten.column(name) for name in self.by], rewritten.table(members)
         seeds = np.zeros((*table.shape, len(columns)))
         seeds[:, columns, np.arange(len(columns))] = table[:, columns]
-        read = simulator.read_many(table, seeds, rewritten.steps(members, self.by))
+        if drift is None or not self.by:
+            return self.push(members, seeds)
+        follows = np.array([[baseline == name for name in self.by] for baseline in drift.baselines.values()])
+        return self.push(members, seeds, np.where(drift.is_signed, drift.values, 1.0)[..., None] * follows)
+
+    def push(self, members: Members, seeds: np.ndarray, knot_tangents: np.ndarray | None = None) -> Arrays:
+        """As a call, but with `sensitivities` along any directions.
+
+        `seeds` (member, parameter, direction) are the tangents of the table's linear values. `knot_tangents`
+        (member, knot, id, direction) are those of the drift's logarithms, or of its signed values.
+        """
+        count, times, directions = len(members), len(self.times), seeds.shape[2]
+        rewritten, simulator, formulas = self._prepared(members.drift, directions > 0)
+        table = rewritten.table(members)
+        read = simulator.read_many(table, seeds, rewritten.steps(members, knot_tangents))
         variables = read.values.reshape(count * times, -1)
         parameters, moments = np.repeat(table, times, axis=0), np.tile(self.times, count)
-        sensitivities = np.zeros((len(variables), len(self.formulas), 0))
-        if self.by:
-            tangents = np.zeros((*variables.shape, len(columns)))
-            tangents[:, simulator.watched] = read.tangents.reshape(len(variables), -1, len(columns))
+        if directions:
+            tangents = np.zeros((*variables.shape, directions))
+            tangents[:, simulator.probes.watched] = read.tangents.reshape(len(variables), -1, directions)
             batch = Batch(variables, tangents, np.zeros((len(variables), 0)), np.zeros(0))
-            values, sensitivities = formulas.push(batch, parameters, np.repeat(seeds, times, axis=0), moments)
+            values, pushed = formulas.push(batch, parameters, np.repeat(seeds, times, axis=0), moments)
         else:
-            values = formulas(variables, parameters, moments)
+            values, pushed = formulas(variables, parameters, moments), np.zeros(0)
+        shape = count, times, len(self.formulas)
         found = {
-            "values": values.reshape(count, times, -1).transpose(2, 1, 0).copy(),
-            "sensitivities": sensitivities.reshape(count, times, *sensitivities.shape[1:]).transpose(2, 3, 1, 0).copy(),
+            "values": values.reshape(shape).transpose(2, 1, 0).copy(),
+            "sensitivities": pushed.reshape(*shape, directions).transpose(2, 3, 1, 0).copy(),
         }
-        failures = np.asarray(read.failures, dtype=str)
+        failures = np.array([reason.rpartition(" simulated: ")[2] for reason in read.failures], dtype=str)
         for array in found.values():
             array[..., failures != ""] = np.nan
         return {**found, "failures": failures}
@@ -85,25 +97,30 @@ class Courses:
         """How many members to run together, so that memory depends on neither their number nor the model."""
         drifting, knots = (len(drift.ids), len(drift.times)) if drift else (0, 0)
         width = len(self.problem.model.variables) + len(self.problem.parameters) + 2 * drifting
-        largest = max(len(self.times) * max(width, len(self.formulas)), 2 * knots * drifting) * max(len(self.by), 1)
+        largest = max(len(self.times) * max(width, len(self.formulas)), 2 * knots * drifting) * max(
+            len(self.by), 1
+        )
         if self.by:  # the derivative of each formula by each variable
             largest = max(largest, len(self.times) * len(self.formulas) * width)
         return int(np.clip(_MOST_NUMBERS // largest, 1, _MOST_MEMBERS))
 
-    def _prepared(self, drift: Drift | None) -> tuple["_Rewritten", Simulator, Formulas]:
+    def _prepared(self, drift: Drift | None, sensitive: bool = False) -> "_Prepared":
         ramps = () if drift is None or drift.stepwise else tuple((i, i in drift.signed) for i in drift.ids)
-        if ramps not in self._kept:
+        sensitive |= bool(self.by)
+        if (ramps, sensitive) not in self._kept:
             scaled = tuple(name for name in self.by if name not in self.problem.parameters)
             rewritten = _rewrite(self.problem, ramps, self.changes, scaled)
             problem = rewritten.problem
             formulas = substitute(self.formulas, problem.model.definitions)
-            watched = [name for name in symbols(formulas) if name in problem.model.index] if self.by else []
-            simulator = Simulator(read_at(problem, self.condition, self.times, watched), self.engine, self.accuracy)
-            self._kept[ramps] = rewritten, simulator, Formulas(problem, formulas)
-        return self._kept[ramps]
+            watched = [name for name in symbols(formulas) if sensitive and name in problem.model.index]
+            simulator = Simulator(
+                read_at(problem, self.condition, self.times, watched), self.engine, self.accuracy
+            )
+            self._kept[ramps, sensitive] = rewritten, simulator, Formulas(problem, formulas)
+        return self._kept[ramps, sensitive]
 
     @cached_property
-    def _kept(self) -> dict[tuple[tuple[str, bool], ...], tuple["_Rewritten", Simulator, Formulas]]:
+    def _kept(self) -> dict[Hashable, "_Prepared"]:
         return {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -133,36 +150,51 @@ class _Rewritten:
     def column(self, name: str) -> int:
         return list(self.problem.parameters).index(self.gains.get(name) or self.moved.get(name, name))
 
-    def steps(self, members: Members, by: Sequence[str]) -> Steps | None:
-        drift = members.drift
-        ids, knots, values = self._drift_steps(drift) if drift else ([], np.zeros(0), np.zeros((len(members), 0, 0)))
+    def table(self, members: Members) -> np.ndarray:
+        return np.hstack([members.parameters, np.ones((len(members), len(self.gains)))])
+
+    def steps(self, members: Members, knot_tangents: np.ndarray | None) -> Steps | None:
+        ids, knots, parts = [*self.switches.values()], np.zeros(0), np.zeros((len(members), 0, 0, 1))
+        if members.drift:
+            drifting, knots, parts = self._drift_steps(members.drift, knot_tangents)
+            ids = drifting + ids
         times = np.unique([*knots, *self.switches])
         if not len(times):
             return None
-        merged = np.full((len(members), len(times), len(ids) + len(self.switches)), np.nan)
-        merged[:, np.searchsorted(times, knots), : len(ids)] = values
-        merged[:, np.searchsorted(times, list(self.switches)), np.arange(len(ids), merged.shape[2])] = 1.0
-        follows = np.zeros((merged.shape[2], len(by)))
-        for name, baseline in drift.baselines.items() if drift else ():
-            scaled = [self.moved.get(name, name), *([self.rates[name]] if drift and name in drift.signed & {*self.rates} else [])]
-            follows[np.ix_([ids.index(item) for item in scaled], [k for k, other in enumerate(by) if other == baseline])] = 1
-        tangents = np.nan_to_num(merged)[..., None] * follows if by else None
-        return Steps([*ids, *self.switches.values()], times, merged, tangents)
+        merged = np.zeros((len(members), len(times), len(ids), parts.shape[3]))
+        merged[..., 0] = np.nan
+        merged[:, np.searchsorted(times, knots), : parts.shape[2]] = parts
+        merged[:, np.searchsorted(times, list(self.switches)), np.arange(parts.shape[2], len(ids)), 0] = 1.0
+        return Steps(ids, times, merged[..., 0], None if knot_tangents is None else merged[..., 1:])
 
-    def _drift_steps(self, drift: Drift) -> tuple[list[str], np.ndarray, np.ndarray]:
-        own, times, values = [self.moved.get(name, name) for name in drift.ids], drift.times, drift.values.astype(float)
+    def _drift_steps(
+        self, drift: Drift, tangents: np.ndarray | None
+    ) -> tuple[list[str], np.ndarray, np.ndarray]:
+        """The constants, the times, and by member, time and constant the value followed by its tangents."""
+        own, times = [self.moved.get(name, name) for name in drift.ids], drift.times
+        values, signed = drift.values.astype(float)[..., None], drift.is_signed[:, None]
+        tangents = values[..., :0] if tangents is None else tangents
+        levels = np.concatenate([values, np.where(signed, 1, values) * tangents], axis=3)
         if drift.stepwise:
-            return own, np.concatenate([times[:1], times[:-1] + STEP_MARGIN * np.diff(times)]), values
-        signed = np.isin(drift.ids, list(drift.signed))
-        levels = np.where(signed, values, np.log(np.where(signed, 1, values)))
-        rates = np.diff(levels, axis=1, append=levels[:, -1:]) / np.diff(times, append=np.inf)[:, None]
-        since = np.broadcast_to(times[:, None], (*values.shape[:2], 1))
-        return [*own, *self.rates.values(), self.since], times, np.concatenate([values, rates, since], axis=2)
+            return own, np.concatenate([times[:1], times[:-1] + STEP_MARGIN * np.diff(times)]), levels
+        scaled = np.concatenate(
+            [np.where(signed, values, np.log(np.where(signed, 1, values))), tangents], axis=3
+        )
+        rates = np.diff(scaled, axis=1, append=scaled[:, -1:]) / np.diff(times, append=np.inf)[:, None, None]
+        since = np.zeros_like(levels[:, :, :1])
+        since[:, :, 0, 0] = times
+        return [*own, *self.rates.values(), self.since], times, np.concatenate([levels, rates, since], axis=2)
+
+
+_Prepared = tuple[_Rewritten, Simulator, Formulas]
 
 
 @lru_cache(maxsize=16)
 def _rewrite(
-    problem: Problem, ramps: tuple[tuple[str, bool], ...], changes: tuple[Change, ...], scaled: tuple[str, ...]
+    problem: Problem,
+    ramps: tuple[tuple[str, bool], ...],
+    changes: tuple[Change, ...],
+    scaled: tuple[str, ...],
 ) -> _Rewritten:
     if not (ramps or changes or scaled):
         return _Rewritten(problem, {}, {}, "", {}, {})
@@ -196,7 +228,9 @@ def _rewrite(
             moved.get(target, target): substitute([value], {target: symbol(moved.get(target, target))})[0]
             for target, value in period.changes.items()
         }
-        return Period(period.start, dict(zip(own, substitute(list(own.values()), model.definitions), strict=True)))
+        return Period(
+            period.start, dict(zip(own, substitute(list(own.values()), model.definitions), strict=True))
+        )
 
     experiments = {name: tuple(map(rewritten, periods)) for name, periods in problem.experiments.items()}
     changed = replace(problem, model=model, parameters=parameters, experiments=experiments)

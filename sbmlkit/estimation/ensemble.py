@@ -65,6 +65,10 @@ class Drift:
     def ids(self) -> list[str]:
         return list(self.baselines)
 
+    @property
+    def is_signed(self) -> np.ndarray:
+        return np.array([name in self.signed for name in self.baselines], dtype=bool)
+
     def __getitem__(self, rows: slice | np.ndarray) -> Drift:
         future = self.future and partial(_future_of_some, self.future, rows)
         return replace(self, values=self.values[rows], future=future)

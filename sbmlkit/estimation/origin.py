@@ -96,7 +96,9 @@ class Origin:
         times = [start, end, *(measured[measured <= end] if len(measured) <= _MOST_MEASURED_TIMES else [])]
         if end > start:
             power = math.floor(math.log10((end - start) / intervals))
-            step = max(size for size in (1, 2, 5) if size * 10.0**power <= (end - start) / intervals * (1 + 1e-9))
+            step = max(
+                size for size in (1, 2, 5) if size * 10.0**power <= (end - start) / intervals * (1 + 1e-9)
+            )
             counts = np.arange(math.ceil(start / (step * 10.0**power)), end / (step * 10.0**power))
             times += [float(f"{step * count:.0f}e{power}") for count in counts]
         return np.unique(times)
@@ -108,13 +110,18 @@ class Origin:
         return np.union1d(own, settled[settled == np.inf])
 
 
+def opened(source: EnsembleSource) -> EnsembleSource:
+    """The result in a folder. Anything else stays as it is."""
+    is_result = isinstance(source, str | os.PathLike) and os.path.isdir(source) and is_finished(Path(source))
+    return open_result(source) if is_result else source  # type: ignore[arg-type]
+
+
 def origin_of(source: EnsembleSource, conditions: Sequence[str] = ()) -> Origin:
     """Only these conditions, if any are named.
 
     What has no ensemble is read as a problem, with its nominal values as the one member.
     """
-    if isinstance(source, str | os.PathLike) and os.path.isdir(source) and is_finished(Path(source)):
-        source = open_result(source)
+    source = opened(source)
     if isinstance(source, Ensemble):
         origin = Origin(source, "ensemble")
     elif isinstance(source, Result) and hasattr(type(source), "ensemble"):
@@ -122,7 +129,10 @@ def origin_of(source: EnsembleSource, conditions: Sequence[str] = ()) -> Origin:
         origin = Origin(source.ensemble, source.kind, report.fit, report.warnings)  # type: ignore[attr-defined]
     else:
         if isinstance(source, Result):
-            require(hasattr(source, "problem"), f"A result of {source.kind} has no members. Give one of fit, sample or adapt.")
+            require(
+                hasattr(source, "problem"),
+                f"A result of {source.kind} has no members. Give one of fit, sample or adapt.",
+            )
         problem = load(source)
         Faults(
             f"{name} has no nominalValue. Give one, or give the result of a fit."

@@ -84,7 +84,9 @@ class Quantities(dict[str, Quantity]):
         observable = self._problem.observables[row["observable"]]
         sd = _bound(observable, observable.noise, (*row["overrides"], *row["noise_overrides"]))
         factor = LOG_FACTORS[observable.transformation]
-        return Noise(sd * ((factor or 1) * (np.sqrt(2) if observable.distribution == "laplace" else 1)), factor > 0)
+        return Noise(
+            sd * ((factor or 1) * (np.sqrt(2) if observable.distribution == "laplace" else 1)), factor > 0
+        )
 
     def _add_outputs(self) -> None:
         problem, table = self._problem, self._problem.measurements
@@ -94,7 +96,9 @@ class Quantities(dict[str, Quantity]):
             rows = places.get(name, np.zeros(0, dtype=int))
             own = table.iloc[rows[here[rows]] if here[rows].any() else rows]
             variants = list(dict.fromkeys(own["overrides"])) or [()]
-            if len(variants[0]) < len(observable.placeholders) or (len(variants) > 1 and not here[rows].any()):
+            if len(variants[0]) < len(observable.placeholders) or (
+                len(variants) > 1 and not here[rows].any()
+            ):
                 continue  # nothing says which scale parameters it would have here
             for overrides in variants:
                 formula = _bound(observable, observable.written or observable.formula, overrides)
@@ -102,7 +106,9 @@ class Quantities(dict[str, Quantity]):
                 if label in problem.model.quantities and formula is not symbol(label):
                     label = f"{label} (output)"
                 self[label] = Quantity("output", observable.name, observable.unit, formula)
-                self._rows[label] = own if len(variants) == 1 else own[[o == overrides for o in own["overrides"]]]
+                self._rows[label] = (
+                    own if len(variants) == 1 else own[[o == overrides for o in own["overrides"]]]
+                )
 
     def _add_formulas(self, formulas: Mapping[str, str]) -> None:
         problem, faults, parsed = self._problem, Faults(), {}

@@ -15,6 +15,10 @@ def stacked(blocks: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> pd.D
 
     def column(name: str) -> np.ndarray:
         parts = [block[name] for block in blocks]
-        return np.repeat(np.array(parts, dtype=object), lengths) if isinstance(parts[0], str) else np.concatenate(parts)
+        return (
+            np.repeat(np.array(parts, dtype=object), lengths)
+            if isinstance(parts[0], str)
+            else np.concatenate(parts)
+        )
 
     return pd.DataFrame({name: column(name) for name in columns})

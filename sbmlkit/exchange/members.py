@@ -64,5 +64,8 @@ def _choice(ends: np.ndarray, pieces: Sequence[Expr]) -> Expr:
     if not len(ends):
         return pieces[0]
     middle = len(ends) // 2
-    before, after = _choice(ends[:middle], pieces[: middle + 1]), _choice(ends[middle + 1 :], pieces[middle + 1 :])
+    before, after = (
+        _choice(ends[:middle], pieces[: middle + 1]),
+        _choice(ends[middle + 1 :], pieces[middle + 1 :]),
+    )
     return piecewise(before, apply("le", TIME, ends[middle]), after)

@@ -13,7 +13,7 @@ from sbmlkit.problem.problem import Problem
 
 UNCHANGED = "unchanged"
 
-_CHANGE = re.compile(r"(?P<name>[^:=@]+):(?P<target>[^:=@]+)=(?P<formula>[^@]+)(?:@(?P<time>[^@]+))?")
+_CHANGE = re.compile(r"([^:=@]+):([^:=@]+)=([^@]+)(?:@([^@]+))?")
 
 
 @dataclass(frozen=True)
@@ -25,21 +25,27 @@ class Change:
     time: float
 
 
+def split_change(text: str) -> tuple[str, str, str, str]:
+    """The scenario, the id, the formula and the time, or "" for none, of NAME:ID=FORMULA[@TIME]."""
+    if (parts := _CHANGE.fullmatch(text.strip())) is None:
+        raise InputError("write it as NAME:ID=FORMULA or NAME:ID=FORMULA@TIME, as in 'more:k=1.2*k@56'.")
+    name, target, formula, time = (part.strip() for part in parts.groups(""))
+    require(name != UNCHANGED, f"{UNCHANGED!r} is the scenario without a change. Choose another name.")
+    return name, target, formula, time
+
+
 def read_scenarios(texts: Iterable[str], problem: Problem) -> dict[str, tuple[Change, ...]]:
-    """Each scenario's changes in order of time, from texts of the form NAME:ID=FORMULA[@TIME]."""
+    """Each scenario's changes, in order of time."""
     scenarios: dict[str, list[Change]] = {UNCHANGED: []}
     known, faults = [*problem.model.quantities, *problem.parameters], Faults()
     for text in texts:
         with faults.gather(f"The change {text[:100]!r}"):
-            if (parts := _CHANGE.fullmatch(text.strip())) is None:
-                raise InputError("write it as NAME:ID=FORMULA or NAME:ID=FORMULA@TIME, as in 'more:k=1.2*k@56'.")
-            name, target = parts["name"].strip(), parts["target"].strip()
-            require(name != UNCHANGED, f"{UNCHANGED!r} is the scenario without a change. Choose another name.")
+            name, target, written, time = split_change(text)
             if target not in known:
                 raise InputError(f"the model has no id {target!r}.{did_you_mean(target, known)}")
-            formula = parse_formula(parts["formula"])
+            formula = parse_formula(written)
             problem.model.expand(formula, problem.parameters)
-            change = Change(target, formula, read_time(parts["time"] or "0"))
+            change = Change(target, formula, read_time(time or "0"))
             require(math.isfinite(change.time), "its time must be finite.")
             earlier = scenarios.setdefault(name, [])
             require(
@@ -73,7 +79,9 @@ def starting_changes(problem: Problem, changes: Sequence[Change]) -> list[Change
     return [
         change
         for change in changes
-        if change.target not in felt and not acts_once(model, change.target) and started_by(problem, change.target)
+        if change.target not in felt
+        and not acts_once(model, change.target)
+        and started_by(problem, change.target)
     ]
 
 

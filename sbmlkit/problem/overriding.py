@@ -27,13 +27,17 @@ class OverridingBuilder(SbmlBuilder):
             self.set_rule(before, symbol(target))
             rate = law.getMath().deepCopy() if law.isSetMath() else to_ast(0 * symbol(target))
             while (local := law.removeLocalParameter(0)) is not None:
-                rate.renameSIdRefs(local.getId(), self.add_parameter(f"{target}_{local.getId()}", local.getValue()))
+                rate.renameSIdRefs(
+                    local.getId(), self.add_parameter(f"{target}_{local.getId()}", local.getValue())
+                )
             model.getRuleByVariable(before).setMath(rate)
             law.setMath(to_ast(symbol(self.add_parameter(f"{target}_changed", rule=rule(symbol(before))))))
             return
         if (earlier := model.getRuleByVariable(target)) is not None:
             earlier.setVariable(before)
             self._element(before).setConstant(False)
+            if target in self._inputs:
+                self._inputs[before] = self._inputs.pop(target)
         else:
             self._move_constant(target, before)
         self.set_rule(target, rule(symbol(before)))

@@ -16,7 +16,9 @@ TERMS = {
 
 def moment(time: float, unit: str) -> str:
     """Such as "at 56 d"."""
-    return "at steady state" if time == float("inf") else f"at {time:g} {unit}" if unit else f"at time {time:g}"
+    return (
+        "at steady state" if time == float("inf") else f"at {time:g} {unit}" if unit else f"at time {time:g}"
+    )
 
 
 def with_band(row: Any, digits: int = 3) -> str:
@@ -55,7 +57,9 @@ def failure_warnings(failures: pd.DataFrame, what: str = "members") -> list[str]
     if failures.empty:
         return []
     keys = [key for key in ("scenario", "condition") if key in failures]
-    counts = (f"{count} in {', '.join(key)}" for key, count in failures.value_counts(keys, sort=False).items())
+    counts = (
+        f"{count} in {', '.join(key)}" for key, count in failures.value_counts(keys, sort=False).items()
+    )
     return [
         f"Some {what} could not be simulated and are left out, which may bias the rest: {first_few(counts)}. "
         f"The first is number {failures['member'].iloc[0]}: {failures['reason'].iloc[0].rstrip('.')}. "

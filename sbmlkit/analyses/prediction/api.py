@@ -15,11 +15,11 @@ from sbmlkit.engines.protocol import Accuracy
 from sbmlkit.errors import Faults, require
 from sbmlkit.estimation.batches import Spool, run_jobs
 from sbmlkit.estimation.courses import Courses
-from sbmlkit.estimation.origin import EnsembleSource, Origin, origin_of
+from sbmlkit.estimation.origin import EnsembleSource, Origin, opened, origin_of
 from sbmlkit.estimation.quantities import Quantities, Quantity, chosen, described
 from sbmlkit.exchange.members import member_sbml
 from sbmlkit.exchange.petab import petab_files, plain_name
-from sbmlkit.problem.changes import UNCHANGED, Change, check_starting_changes, read_scenarios
+from sbmlkit.problem.changes import UNCHANGED, Change, check_starting_changes, read_scenarios, split_change
 from sbmlkit.runs.run import Run
 from sbmlkit.runs.runner import Scheduler
 from sbmlkit.tables.files import FilePath, recording_reads
@@ -58,7 +58,8 @@ def predict(
     ----------
     result
         The result of `fit`, `sample` or `adapt`, its folder, or an `Ensemble`. A problem stands for its
-        nominal values. One member alone gives no bands and no probabilities.
+        nominal values. One member alone gives no bands and no probabilities. The result of `expand`
+        takes `changes` alone, and answers as its own method `predict` does.
     changes
         Each as "NAME:ID=FORMULA@TIME". Those with one name make one scenario. A parameter, rule or flux
         follows the formula from that time on (by default 0), and a state is set once. In the formula, the id
@@ -111,6 +112,11 @@ def predict(
     >>> last["a"], last["b"], float(last["time"])
     ('less', 'unchanged', 504.0)
     """
+    result = opened(result)
+    if own_way := getattr(result, "predict", None):
+        others = [until, formulas or None, data, outputs, conditions, times, members]
+        require(all(option is None for option in others), "This result takes changes, and no other option.")
+        return own_way(_lasting_changes(listed(changes)), out=out, overwrite=overwrite)
     origin = origin_of(result, listed(conditions))
     problem = origin.ensemble.problem
     scenarios = read_scenarios(listed(changes), problem)
@@ -120,8 +126,18 @@ def predict(
     quantities = _followed(origin, catalogues, listed(outputs), scenarios, held_out)
     size = len(grid) * len(scenarios) * sum(map(len, quantities.values()))
     origin = origin.thinned(max(_MOST_VALUES // max(size, 1), _LEAST_MEMBERS) if members is None else members)
-    settings = {"changes": listed(changes), "formulas": dict(formulas or {}), "engine": engine, "tolerance": tolerance}
-    inputs = {"members": origin.identity, "times": grid, "followed": quantities, "data": held_out and held_out.rows}
+    settings = {
+        "changes": listed(changes),
+        "formulas": dict(formulas or {}),
+        "engine": engine,
+        "tolerance": tolerance,
+    }
+    inputs = {
+        "members": origin.identity,
+        "times": grid,
+        "followed": quantities,
+        "data": held_out and held_out.rows,
+    }
     run = Run(
         "predict", inputs=inputs, settings=settings, seed=seed, out=out, overwrite=overwrite, workers=workers,
         scheduler=scheduler, progress=progress,
@@ -130,10 +146,15 @@ def predict(
     followed = {name: Followed(list(own), origin.times_in(name, grid)) for name, own in quantities.items()}
     jobs = {}
     for name, own in ensemble.conditions.items():
-        read = [*(q.formula for q in quantities[name].values()), *(held_out.noise_formulas(name) if held_out else [])]
+        read = [
+            *(q.formula for q in quantities[name].values()),
+            *(held_out.noise_formulas(name) if held_out else []),
+        ]
         for scenario, made in scenarios.items() if len(followed[name].times) and read else ():
             check_starting_changes(problem, name, made, own.drift is not None)
-            courses = Courses(problem, name, followed[name].times, read, made, (), engine, Accuracy(tolerance))
+            courses = Courses(
+                problem, name, followed[name].times, read, made, (), engine, Accuracy(tolerance)
+            )
             jobs[name, scenario] = courses, own
     require(bool(jobs), "There is nothing to predict at these times.")
     followed = {name: followed[name] for name, _ in jobs}
@@ -159,14 +180,32 @@ def predict(
         "failed": len(failures),
         "empty_cells": held_out.empty if held_out else 0,
         "undefined": _undefined(predictions, spool),
-        "central_members": {name: int(ensemble.conditions[name].numbers[row]) for name, row in central.items()},
+        "central_members": {
+            name: int(ensemble.conditions[name].numbers[row]) for name, row in central.items()
+        },
         "ensemble": layout,
     }
     return run.finish(Prediction(summary, tables, arrays, files))
 
 
+def _lasting_changes(texts: Sequence[str]) -> dict[str, dict[str, str]]:
+    scenarios: dict[str, dict[str, str]] = {}
+    faults = Faults()
+    for text in texts:
+        with faults.gather(f"The change {text[:100]!r}"):
+            name, target, formula, time = split_change(text)
+            require(not time, "this result takes changes from the start only. Remove @TIME.")
+            scenarios.setdefault(name, {})[target] = formula
+    faults.raise_any()
+    return scenarios
+
+
 def _grid(
-    origin: Origin, until: float | None, times: Sequence[float] | None, scenarios: Scenarios, scored: Sequence[float]
+    origin: Origin,
+    until: float | None,
+    times: Sequence[float] | None,
+    scenarios: Scenarios,
+    scored: Sequence[float],
 ) -> np.ndarray:
     start, asked = origin.start, np.array([] if times is None else times, dtype=float).ravel()
     require(len(asked) <= MOST_TIMES, f"times has more than the limit of {MOST_TIMES:,} values.")
@@ -178,7 +217,9 @@ def _grid(
     )
     faults.raise_any()
     finite = [time for time in scored if time < math.inf]
-    end = max([*asked, *finite] if len(asked) else [origin.last_measured, *finite]) if until is None else until
+    end = (
+        max([*asked, *finite] if len(asked) else [origin.last_measured, *finite]) if until is None else until
+    )
     settles = np.inf in origin.measured_times()
     faults.extend(f"The time {time:g} is after until, {end:g}." for time in [*asked, *finite] if time > end)
     changed = [change.time for made in scenarios.values() for change in made]
@@ -209,7 +250,9 @@ def _followed(
         drift = origin.ensemble.conditions[name].drift
         ids = own.of_kind("formula") + (held_out.ids(name) if held_out else [])
         if not outputs:
-            ids = own.of_kind("output", "formula", "state", "flux", "rule") + (drift.ids if drift else []) + ids
+            ids = (
+                own.of_kind("output", "formula", "state", "flux", "rule") + (drift.ids if drift else []) + ids
+            )
             ids += [change.target for made in scenarios.values() for change in made]
         followed[name] |= {key: own[key] for key in ids}
     return followed

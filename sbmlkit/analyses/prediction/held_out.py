@@ -33,15 +33,25 @@ class HeldOut:
     """`rows` has id, condition, scenario, time, value and the value's own `error`, if the table gives one."""
 
     def __init__(
-        self, source: TableSource, problem: Problem, catalogues: Mapping[str, Quantities], scenarios: Sequence[str]
+        self,
+        source: TableSource,
+        problem: Problem,
+        catalogues: Mapping[str, Quantities],
+        scenarios: Sequence[str],
     ) -> None:
         self._catalogues = catalogues
-        read = read_series(source, "observable", labels=("condition", "scenario"), aliases=_ALIASES, name="data")
+        read = read_series(
+            source, "observable", labels=("condition", "scenario"), aliases=_ALIASES, name="data"
+        )
         table, units = read.attrs["source"], (read.attrs["time_unit"], time_unit_in(problem.model.time_unit))
         if "mean" in read:
-            read = read.assign(value=read["mean"], error=read["sem"].fillna(read["sd"] / read["n"].fillna(1) ** 0.5))
+            read = read.assign(
+                value=read["mean"], error=read["sem"].fillna(read["sd"] / read["n"].fillna(1) ** 0.5)
+            )
         self.empty = int(read["value"].isna().sum())
-        read = read[read["value"].notna()].reindex(columns=[*read.columns.drop("error", errors="ignore"), "error"])
+        read = read[read["value"].notna()].reindex(
+            columns=[*read.columns.drop("error", errors="ignore"), "error"]
+        )
         require(len(read) > 0, f"{table} has no measured value.")
         to_model = SECONDS[units[0]] / SECONDS[units[1]] if all(units) else 1.0
         only, faults, rows = next(iter(catalogues)) if len(catalogues) == 1 else "", Faults(), []
@@ -50,7 +60,10 @@ class HeldOut:
                 condition = _among(row.condition or only, catalogues, "condition")
                 name, factor = _quantity(row.observable, catalogues[condition])
                 time, start = row.time * to_model, start_of(problem, condition)
-                require(start <= time < math.inf, f"time {time:g} must be finite and not before the start, at {start:g}.")
+                require(
+                    start <= time < math.inf,
+                    f"time {time:g} must be finite and not before the start, at {start:g}.",
+                )
                 scenario = _among(row.scenario or UNCHANGED, scenarios, "scenario")
                 rows.append((name, condition, scenario, time, row.value * factor, row.error * factor))
         faults.raise_any()
@@ -72,12 +85,18 @@ class HeldOut:
 
     def scores(self, spool: Spool, followed: Mapping[str, Followed], seed: int) -> dict[str, pd.DataFrame]:
         rng, parts = member_generator(seed, _NOISE_STREAM), []
-        for (name, condition, scenario), rows in self.rows.groupby(["id", "condition", "scenario"], sort=False):
+        for (name, condition, scenario), rows in self.rows.groupby(
+            ["id", "condition", "scenario"], sort=False
+        ):
             own, job, formulas = followed[condition], (condition, scenario), self.noise_formulas(condition)
             values, ends = spool.read(job, own.index[name]), []
             places = np.searchsorted(own.times, rows["time"])
             for row, place in zip(rows.itertuples(), places, strict=True):
-                noise, sd, logarithmic = self._noise[condition, name, row.time], np.nan_to_num(row.error), False
+                noise, sd, logarithmic = (
+                    self._noise[condition, name, row.time],
+                    np.nan_to_num(row.error),
+                    False,
+                )
                 if noise and math.isnan(row.error):
                     sd, logarithmic = noise.sd.value, noise.logarithmic
                     if noise.sd in formulas:
@@ -102,7 +121,8 @@ class HeldOut:
 
 def _by_quantity(scored: pd.DataFrame) -> pd.DataFrame:
     squares = scored.assign(
-        error=(scored["median"] - scored["value"]) ** 2, baseline_error=(scored["baseline"] - scored["value"]) ** 2
+        error=(scored["median"] - scored["value"]) ** 2,
+        baseline_error=(scored["baseline"] - scored["value"]) ** 2,
     ).groupby("id", sort=False)
     table = squares[["error", "baseline_error"]].mean() ** 0.5
     return table.assign(covered=squares["covered"].mean(), points=squares.size()).reset_index()

@@ -28,10 +28,14 @@ Tables = Mapping[str, pd.DataFrame]
 
 def prediction_report(summary: Mapping[str, Any], tables: Tables) -> Report:
     quantities, unit = tables["quantities"], summary["time_unit"]
-    main = quantities["id"][quantities["kind"].isin(["output", "formula"])].tolist() or quantities["id"].tolist()
+    main = (
+        quantities["id"][quantities["kind"].isin(["output", "formula"])].tolist() or quantities["id"].tolist()
+    )
     names, contrasts = names_of(quantities), _labelled(tables["contrasts"], summary)
     last = contrasts.drop_duplicates(["id", "curve"], keep="last")
-    conclusions = _contrast_lines(last[last["id"].isin(main)], names, unit) or _level_lines(tables, main, names, unit)
+    conclusions = _contrast_lines(last[last["id"].isin(main)], names, unit) or _level_lines(
+        tables, main, names, unit
+    )
     sections = _contrast_sections(contrasts, last, main, names, unit)
     if "scores" in tables:
         conclusions.append(_score_line(tables))
@@ -39,7 +43,11 @@ def prediction_report(summary: Mapping[str, Any], tables: Tables) -> Report:
     return Report(
         f"Predictions for {summary['problem']}",
         conclusions,
-        [*sections, *_band_sections(summary, tables, main, names), *members.failure_sections(tables["failures"])],
+        [
+            *sections,
+            *_band_sections(summary, tables, main, names),
+            *members.failure_sections(tables["failures"]),
+        ],
         warnings=_warnings(summary, tables, names),
         fit=members.fit_lines(summary),
         advice=_advice(summary, last[last["id"].isin(main)]),
@@ -72,7 +80,9 @@ def _contrast_lines(last: pd.DataFrame, names: Mapping[str, str], unit: str) -> 
         single = rows["probability"].isna().all()
         differing = rows[(rows["size"] > 0) & (single | _is_sure(rows))]
         head = f"{curve}, {moment(rows['time'].max(), unit)}: "
-        told = "; ".join(f"{names[row.id]} {with_band(row)}" for row in differing.head(_MOST_NAMED).itertuples())
+        told = "; ".join(
+            f"{names[row.id]} {with_band(row)}" for row in differing.head(_MOST_NAMED).itertuples()
+        )
         if differing.empty and (single or not (rows["size"] > 0).any()):
             lines.append(head + "no output differs.")
         elif differing.empty:
@@ -90,7 +100,9 @@ def _contrast_lines(last: pd.DataFrame, names: Mapping[str, str], unit: str) -> 
 
 def _level_lines(tables: Tables, main: Sequence[str], names: Mapping[str, str], unit: str) -> list[str]:
     units = dict(zip(tables["quantities"]["id"], tables["quantities"]["unit"].fillna(""), strict=True))
-    last = tables["predictions"].drop_duplicates("id", keep="last").set_index("id").loc[list(main[:_MOST_NAMED])]
+    last = (
+        tables["predictions"].drop_duplicates("id", keep="last").set_index("id").loc[list(main[:_MOST_NAMED])]
+    )
     return [
         f"{names[row.Index]} {moment(row.time, unit)}: {with_band(row)} {units[row.Index]}".rstrip() + "."
         for row in last.itertuples()
@@ -99,7 +111,9 @@ def _level_lines(tables: Tables, main: Sequence[str], names: Mapping[str, str], 
 
 def _score_line(tables: Tables) -> str:
     points, scores = tables["held_out"], tables["scores"].dropna(subset=["baseline_error"])
-    line = f"{points['covered'].sum()} of {len(points)} new measurements lie in their 95% bands, noise included."
+    line = (
+        f"{points['covered'].sum()} of {len(points)} new measurements lie in their 95% bands, noise included."
+    )
     if scores.empty:
         return line
     with np.errstate(all="ignore"):
@@ -142,20 +156,32 @@ def _advice(summary: Mapping[str, Any], last: pd.DataFrame) -> list[str]:
 
 def _grid(rows: pd.DataFrame, labels: Mapping[str, tuple[str, str]], unit: str, **options: Any) -> Bands:
     shown = rows[rows["id"].isin(list(labels)) & rows["curve"].isin(rows["curve"].unique()[:_MOST_CURVES])]
-    shown = shown.assign(lower=shown["lower"].fillna(shown["median"]), upper=shown["upper"].fillna(shown["median"]))
+    shown = shown.assign(
+        lower=shown["lower"].fillna(shown["median"]), upper=shown["upper"].fillna(shown["median"])
+    )
     present = set(shown["id"])
-    return bands(shown, {k: label for k, label in labels.items() if k in present}, unit, by="curve", **options)
+    return bands(
+        shown, {k: label for k, label in labels.items() if k in present}, unit, by="curve", **options
+    )
 
 
 def _figure_section(
-    title: str, name: str, rows: pd.DataFrame, labels: Mapping[str, tuple[str, str]], unit: str, **options: Any
+    title: str,
+    name: str,
+    rows: pd.DataFrame,
+    labels: Mapping[str, tuple[str, str]],
+    unit: str,
+    **options: Any,
 ) -> list[Section]:
     rows, detail = rows[np.isfinite(rows["time"].to_numpy(dtype=float))], options.pop("detail", False)
     if not rows["id"].isin(list(labels)).any():
         return []
     limits = [
         f"The first {most} of {count} {what} are drawn; the tables have all."
-        for what, count, most in (("quantities", len(labels), _MOST_PANELS), ("curves", rows["curve"].nunique(), _MOST_CURVES))
+        for what, count, most in (
+            ("quantities", len(labels), _MOST_PANELS),
+            ("curves", rows["curve"].nunique(), _MOST_CURVES),
+        )
         if count > most
     ]
     grid = partial(_grid, rows, dict(list(labels.items())[:_MOST_PANELS]), unit, **options)
@@ -181,7 +207,9 @@ def _score_sections(tables: Tables, names: Mapping[str, str]) -> list[Section]:
         "Errors are root mean squares, in each quantity's unit. The baseline joins the fitted measurements by "
         "straight lines, and holds the last one."
     )
-    scores, points = (table.assign(id=table["id"].map(names)) for table in (tables["scores"], tables["held_out"]))
+    scores, points = (
+        table.assign(id=table["id"].map(names)) for table in (tables["scores"], tables["held_out"])
+    )
     return [
         Section("New measurements", text, table=scores.rename(columns={"id": "quantity"})),
         Section("Each new measurement", table=points, searchable=True, detail=True),
@@ -194,20 +222,34 @@ def _band_sections(
     def curves(rows: pd.DataFrame) -> pd.DataFrame:
         if len(summary["conditions"]) == 1:
             return rows.assign(curve=rows["scenario"])
-        return rows.assign(curve=rows["condition"] + (", " + rows["scenario"]).where(rows["scenario"] != UNCHANGED, ""))
+        return rows.assign(
+            curve=rows["condition"] + (", " + rows["scenario"]).where(rows["scenario"] != UNCHANGED, "")
+        )
 
     points = tables["measured"].assign(scenario=UNCHANGED)
     if "held_out" in tables:
         points = pd.concat([points, tables["held_out"].rename(columns={"value": "mean"})[points.columns]])
     points = curves(points.assign(lower=points["mean"], upper=points["mean"]))
     points = points[np.isfinite(points["time"].to_numpy(dtype=float))]
-    rows, quantities, unit = curves(tables["predictions"]), tables["quantities"].fillna(""), summary["time_unit"]
-    labels = {name: (names[name], own) for name, own in zip(quantities["id"], quantities["unit"], strict=True)}
-    sections = _figure_section("Predictions", "predictions", rows, {k: labels[k] for k in main}, unit, points=points)
+    rows, quantities, unit = (
+        curves(tables["predictions"]),
+        tables["quantities"].fillna(""),
+        summary["time_unit"],
+    )
+    labels = {
+        name: (names[name], own) for name, own in zip(quantities["id"], quantities["unit"], strict=True)
+    }
+    sections = _figure_section(
+        "Predictions", "predictions", rows, {k: labels[k] for k in main}, unit, points=points
+    )
     for kind, title in _TITLES.items():
-        own = {name: labels[name] for name in quantities["id"][quantities["kind"] == kind] if name not in main}
+        own = {
+            name: labels[name] for name in quantities["id"][quantities["kind"] == kind] if name not in main
+        }
         sections += _figure_section(title, title.lower(), rows, own, unit, points=points, detail=True)
     if len(settled := rows[rows["time"] == np.inf]):
-        table = settled.assign(id=settled["id"].map(names))[["id", "condition", "scenario", "median", "lower", "upper"]]
+        table = settled.assign(id=settled["id"].map(names))[
+            ["id", "condition", "scenario", "median", "lower", "upper"]
+        ]
         sections.append(Section("At steady state", table=table, searchable=True))
     return sections

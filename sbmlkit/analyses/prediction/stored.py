@@ -14,7 +14,10 @@ def to_arrays(ensemble: Ensemble) -> tuple[xr.Dataset, dict[str, Any]]:
     places = {own: place for place, own in enumerate(dict.fromkeys(ensemble.conditions.values()))}
     arrays: dict[str, Any] = {"parameter": list(ensemble.problem.parameters)}
     for own, k in places.items():
-        arrays |= {f"member_{k}": own.numbers, f"parameters_{k}": ((f"member_{k}", "parameter"), own.parameters)}
+        arrays |= {
+            f"member_{k}": own.numbers,
+            f"parameters_{k}": ((f"member_{k}", "parameter"), own.parameters),
+        }
         if drift := own.drift:
             arrays |= {f"knot_{k}": drift.times, f"id_{k}": drift.ids}
             arrays[f"drift_{k}"] = (f"member_{k}", f"knot_{k}", f"id_{k}"), drift.values
@@ -30,7 +33,9 @@ def from_arrays(problem: Problem, data: xr.Dataset, layout: Mapping[str, Any]) -
         drift = None
         if described:
             times, values = data[f"knot_{k}"].to_numpy(), data[f"drift_{k}"].to_numpy()
-            drift = Drift(described["baselines"], times, values, described["stepwise"], frozenset(described["signed"]))
+            drift = Drift(
+                described["baselines"], times, values, described["stepwise"], frozenset(described["signed"])
+            )
         return Members(data[f"parameters_{k}"].to_numpy(), data[f"member_{k}"].to_numpy(), drift)
 
     return Ensemble(problem, {name: members(own["arrays"], own["drift"]) for name, own in layout.items()})

@@ -48,12 +48,27 @@ def summarise(
             for scenario in scenarios
         }
         for (condition, scenario), members in values.items():
-            labels = {"id": name, "condition": condition, "scenario": scenario, "time": followed[condition].times}
-            predictions.append(labels | band(members)._asdict() | {"members": (~np.isnan(members)).sum(axis=1)})
+            labels = {
+                "id": name,
+                "condition": condition,
+                "scenario": scenario,
+                "time": followed[condition].times,
+            }
+            predictions.append(
+                labels | band(members)._asdict() | {"members": (~np.isnan(members)).sum(axis=1)}
+            )
         for b, a in _pairs(scenarios):
             for condition in conditions:
-                labels = {"id": name, "time": followed[condition].times, "a": a, "b": b, "condition": condition}
-                contrasts.append(labels | {"scenario": ""} | _columns(values[condition, a], values[condition, b]))
+                labels = {
+                    "id": name,
+                    "time": followed[condition].times,
+                    "a": a,
+                    "b": b,
+                    "condition": condition,
+                }
+                contrasts.append(
+                    labels | {"scenario": ""} | _columns(values[condition, a], values[condition, b])
+                )
         for b, a in _pairs(conditions):
             times, in_a, in_b = np.intersect1d(followed[a].times, followed[b].times, return_indices=True)
             for scenario in scenarios:
@@ -93,4 +108,8 @@ def _pairs(names: Sequence[str]) -> list[tuple[str, str]]:
 
 def _columns(a: np.ndarray, b: np.ndarray) -> dict[str, np.ndarray]:
     ratio, difference, probability = contrast(a, b)
-    return {**ratio._asdict(), "probability": probability, **dict(zip(CONTRASTS[-3:], difference, strict=True))}
+    return {
+        **ratio._asdict(),
+        "probability": probability,
+        **dict(zip(CONTRASTS[-3:], difference, strict=True)),
+    }
