@@ -8,6 +8,7 @@ from sbmlkit.engines.program import Program, chain
 from sbmlkit.engines.protocol import Batch
 from sbmlkit.problem.expression import TIME, Expr, number, resolve, symbol
 from sbmlkit.problem.problem import Period, Problem
+from sbmlkit.problem.schedule import schedules
 
 
 class InitialValues:
@@ -20,7 +21,14 @@ class InitialValues:
         rows = []
         for period in first_periods:
             start = number(period.start if np.isfinite(period.start) else 0)
-            values = resolve({**own, **period.changes, TIME.name: start})
+            values = {**own, **period.changes, TIME.name: start}
+            for schedule in schedules(model.sbml):
+                selected = values.get(schedule.selector) or number(
+                    problem.parameters[schedule.selector].nominal
+                )
+                held = schedule.at(np.array([selected.value]), np.array([start.value]))[0][0]
+                values |= dict(zip(schedule.targets, map(number, held), strict=True))
+            values = resolve(values)
             rows.append(
                 [pool.setdefault(values.get(name) or symbol(name), len(pool)) for name in model.variables]
             )

@@ -146,9 +146,11 @@ class SbmlBuilder:
         self._element(target).setConstant(False)
         self._add_rule(target, rule)
 
-    def set_input(self, target: str, courses: Sequence[Course], selected: int = 0) -> str:
-        """Make an existing id follow one of these courses. Return the new parameter that selects it."""
-        selector = self.add_parameter(f"{target}_course", selected, name=f"number of the course of {target}")
+    def set_input(self, target: str, courses: Sequence[Course]) -> str:
+        """Make an existing id follow one of these courses. Return the new selector, which is at 0."""
+        if len(courses) == 1:  # a choice needs two
+            courses = [*courses, Course(courses[0].changes[:0], courses[0].pieces[:1, :1])]
+        selector = self.add_parameter(f"{target}_course", 0, name=f"number of the course of {target}")
         self.set_rule(target, ZERO)
         self._model.getRuleByVariable(target).setMetaId(f"{RULE_MARK}{selector}")
         if target in self._species:

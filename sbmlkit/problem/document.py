@@ -3,21 +3,22 @@
 import importlib
 import math
 import re
-from itertools import accumulate
 from os import PathLike
 from pathlib import Path
 from typing import Any
-from xml.parsers import expat
 
 import libsbml
 
 from sbmlkit.errors import InputError, require
+from sbmlkit.problem.antimony_text import antimony_to_sbml
 from sbmlkit.problem.archive import is_archive, main_model, unpacked
+from sbmlkit.problem.schedule import scheduled_sbml
+from sbmlkit.problem.submodels import require_flattenable
+from sbmlkit.problem.xml_text import require_well_formed, require_within_limits, undecorated
 from sbmlkit.tables.files import read_text
 
-# libSBML and Antimony recurse into formulas, and a long sum is a deep tree to them.
-MAX_XML_DEPTH = 1000
-MAX_OPERANDS = 5000
+# Before the package fbc, flux-balance models kept these in each reaction's rate law.
+_COBRA_PARAMETERS = ("LOWER_BOUND", "UPPER_BOUND", "OBJECTIVE_COEFFICIENT")
 
 
 def model_text(source: Any) -> tuple[str, str]:
@@ -37,11 +38,11 @@ def model_text(source: Any) -> tuple[str, str]:
         with unpacked(source) as folder:
             return read_text(main_model(folder)).lstrip(), str(source)
     text, is_xml = read_text(source), Path(source).suffix.lower() in (".xml", ".sbml")
-    return (text.lstrip() if is_xml else _as_sbml(text, str(source))), str(source)
+    return (text.lstrip() if is_xml else _as_sbml(text, str(source), Path(source))), str(source)
 
 
-def _as_sbml(text: str, name: str) -> str:
-    return text.lstrip() if text.lstrip().startswith("<") else antimony_to_sbml(text, name)
+def _as_sbml(text: str, name: str, file: Path | None = None) -> str:
+    return text.lstrip() if text.lstrip().startswith("<") else antimony_to_sbml(text, name, file)
 
 
 def _with_values_set(runner: Any) -> str:
@@ -67,33 +68,6 @@ def _with_values_set(runner: Any) -> str:
     return libsbml.writeSBMLToString(document)
 
 
-def antimony_to_sbml(text: str, name: str = "the model") -> str:
-    import antimony
-
-    _check_antimony(text, name)
-    antimony.clearPreviousLoads()
-    if antimony.loadAntimonyString(text) < 0:
-        try:
-            reason = antimony.getLastError()
-        except UnicodeDecodeError as error:  # it quotes half of the character that it stopped at
-            reason = error.object.decode(errors="replace")
-        raise InputError(f"{name} is neither SBML nor valid Antimony: {reason}")
-    return antimony.getSBMLString(antimony.getMainModuleName())
-
-
-def _check_antimony(text: str, name: str) -> None:
-    require("\0" not in text, f"{name} is not text. Save it as UTF-8.")
-    for statement in re.split(r"(?<!\\)[\n;]", re.sub(r"(?:#|//).*", "", text)):
-        depth = max(accumulate(1 if mark == "(" else -1 for mark in re.findall("[()]", statement)), default=0)
-        depth += len(re.findall(r"[-/^!%]", statement))  # each of these nests what comes before it
-        operators = len(re.findall(r"[+*&|<>=,]" if "(" in statement else r"[+*&|<>=]", statement))
-        require(
-            depth <= MAX_XML_DEPTH and operators <= MAX_OPERANDS,
-            f"{name}: {statement.strip()[:40]!r}... is beyond the limits of a formula, "
-            f"{MAX_XML_DEPTH} levels and {MAX_OPERANDS} operators. Split it with assignment rules.",
-        )
-
-
 def restore_libsbml() -> None:
     """Importing tellurium or libSEDML makes libSBML return their classes; reloading it undoes that."""
     if type(libsbml.parseL3Formula("1")) is not libsbml.ASTNode:
@@ -101,27 +75,70 @@ def restore_libsbml() -> None:
 
 
 def read_document(text: str) -> libsbml.SBMLDocument:
-    """A flat Level 3 document."""
-    _check_xml(text)
+    """A flat Level 3 document. It has its notes, annotations and layouts, unless they have faults."""
+    require_well_formed(text)
+    try:
+        return _flat_document(text)
+    except InputError:
+        if (bare := undecorated(text)) == text:
+            raise
+    return _flat_document(bare)
+
+
+def simulated_document(text: str) -> libsbml.SBMLDocument:
+    """All that an engine needs of a model, which is quicker to read. Inputs follow their `schedules`."""
+    short = scheduled_sbml(text)
+    require_well_formed(short)
+    return _flat_document(undecorated(short))
+
+
+def _flat_document(text: str) -> libsbml.SBMLDocument:
+    require_within_limits(text)
     restore_libsbml()
     document = libsbml.readSBMLFromString(text)
     _raise_errors(document, "it is not valid SBML")
     if document.getModel() is None:
         raise InputError("it holds no SBML model.")
+    require(
+        not _is_flux_balance(document.getModel(), text),
+        "it is a flux-balance model: it has bounds on its fluxes in place of rate laws, and so no time "
+        "course. Use a tool such as COBRApy.",
+    )
     if document.getLevel() < 3 and not document.setLevelAndVersion(3, 1, False):
         _raise_errors(document, "it cannot be converted to SBML Level 3")
-    if (composition := document.getPlugin("comp")) is not None:
-        if composition.getNumExternalModelDefinitions():
-            raise InputError("it refers to models in other files. Flatten it into one file first.")
-        flatten = libsbml.ConversionProperties()
-        flatten.addOption("flatten comp", True)
-        flatten.addOption("performValidation", False)
-        if document.convert(flatten) != libsbml.LIBSBML_OPERATION_SUCCESS:
-            raise InputError("its submodels cannot be flattened into one model.")
+    if document.getPlugin("comp") is not None:
+        _flatten(document)
     for package in ("fbc", "qual", "multi", "spatial", "arrays"):
         if document.isPackageEnabled(package) and document.getPackageRequired(package):
             raise InputError(f"it needs the SBML package {package!r}, which neither engine supports.")
     return document
+
+
+def _is_flux_balance(sbml: libsbml.Model, text: str) -> bool:
+    if (balance := sbml.getPlugin("fbc")) is not None:
+        has_laws = any(reaction.isSetKineticLaw() for reaction in sbml.getListOfReactions())
+        if balance.getNumObjectives() or (sbml.getNumReactions() and not has_laws):
+            return True
+    return all(f'"{name}"' in text for name in _COBRA_PARAMETERS)
+
+
+def _flatten(document: libsbml.SBMLDocument) -> None:
+    composition = document.getPlugin("comp")
+    if composition.getNumExternalModelDefinitions():
+        raise InputError("it refers to models in other files. Flatten it into one file first.")
+    models = [document.getModel(), *composition.getListOfModelDefinitions()]
+    require_flattenable(
+        {
+            m.getId(): [inner.getModelRef() for inner in m.getPlugin("comp").getListOfSubmodels()]
+            for m in models
+        },
+        {m.getId(): m.getNumSpecies() + m.getNumReactions() + m.getNumParameters() for m in models},
+    )
+    flatten = libsbml.ConversionProperties()
+    flatten.addOption("flatten comp", True)
+    flatten.addOption("performValidation", False)
+    if document.convert(flatten) != libsbml.LIBSBML_OPERATION_SUCCESS:
+        raise InputError("its submodels cannot be flattened into one model.")
 
 
 def _raise_errors(document: libsbml.SBMLDocument, what: str) -> None:
@@ -130,37 +147,3 @@ def _raise_errors(document: libsbml.SBMLDocument, what: str) -> None:
         raise InputError(
             *(f"{what} (line {e.getLine()}): {' '.join(e.getMessage().split())}" for e in serious)
         )
-
-
-def _check_xml(text: str) -> None:
-    """libSBML recurses and expands entities without limit, so look first."""
-    parser = expat.ParserCreate()
-    open_elements: list[list[int]] = [[0, 0]]  # the children of each so far, and the tallest of them
-
-    def descend(*_: Any) -> None:
-        open_elements.append([0, 0])
-        if len(open_elements) > MAX_XML_DEPTH:
-            raise InputError(
-                f"line {parser.CurrentLineNumber} nests deeper than the limit of {MAX_XML_DEPTH}."
-            )
-
-    def ascend(tag: str) -> None:
-        children, height = open_elements.pop()
-        height += children if tag.endswith("apply") else 0
-        if height > MAX_OPERANDS:
-            raise InputError(
-                f"the formula that ends on line {parser.CurrentLineNumber} has more than the limit of "
-                f"{MAX_OPERANDS} terms in a row. Split it with assignment rules."
-            )
-        parent = open_elements[-1]
-        parent[:] = parent[0] + 1, max(parent[1], height)
-
-    def refuse_entity(*_: Any) -> None:
-        raise InputError(f"line {parser.CurrentLineNumber} declares an XML entity, which SBML does not use.")
-
-    parser.StartElementHandler, parser.EndElementHandler = descend, ascend
-    parser.EntityDeclHandler = refuse_entity
-    try:
-        parser.Parse(text, True)
-    except expat.ExpatError as error:
-        raise InputError(f"it is not well-formed XML: {error}.") from None

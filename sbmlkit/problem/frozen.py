@@ -20,6 +20,9 @@ def _refuse(*_: Any, **__: Any) -> NoReturn:
 class FrozenDict(dict[Key, Value]):
     __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
 
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self))
+
     def __reduce__(self) -> tuple[Any, ...]:
         return FrozenDict, (dict(self),)
 

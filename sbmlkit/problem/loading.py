@@ -10,24 +10,16 @@ from sbmlkit.errors import InputError, did_you_mean, require
 from sbmlkit.problem.archive import is_archive, is_inside, unpacked
 from sbmlkit.problem.model import Model
 from sbmlkit.problem.petab.assemble import make_problem
+from sbmlkit.problem.petab.columns import FILE_KEYS
 from sbmlkit.problem.problem import Problem
 from sbmlkit.problem.sbml import read_model
-from sbmlkit.problem.settings import SETTINGS_FILE, read_settings, with_files_renamed
+from sbmlkit.problem.settings import SETTINGS_FILE, named_files, read_settings
 from sbmlkit.problem.sources import HoldsProblem, PetabProblem, Runner, SbmlObject
 from sbmlkit.problem.strict_yaml import read_yaml
+from sbmlkit.tables.files import note_read, recording_reads
 
 ModelSource: TypeAlias = str | os.PathLike[str] | Model | Problem | Runner | SbmlObject
 ProblemSource: TypeAlias = str | os.PathLike[str] | Problem | PetabProblem | HoldsProblem
-
-# The YAML keys of each table.
-FILE_KEYS = {
-    "parameters": "parameter_files",
-    "observables": "observable_files",
-    "conditions": "condition_files",
-    "experiments": "experiment_files",
-    "measurements": "measurement_files",
-    "mapping": "mapping_files",
-}
 
 
 def bundled(folder: str) -> Path:
@@ -45,25 +37,38 @@ def load(problem: ProblemSource) -> Problem:
         A PEtab YAML file (v1 or v2) or its folder, a COMBINE archive, a bundled name such as "hepalip2",
         a `petab.Problem`, or the result of `init` or `fit`.
 
+    Returns
+    -------
+    Problem
+        It cannot be edited. Its methods `with_...` give changed copies.
+
     Raises
     ------
     InputError
         With every fault that was found, each with its file and line.
+
+    Examples
+    --------
+    >>> import sbmlkit
+    >>> len(sbmlkit.load("toy").measurements)
+    20
     """
-    if isinstance(problem, Problem):
-        return problem
     if hasattr(problem, "measurement_df"):
         return _from_petab(problem)
-    if isinstance(held := getattr(problem, "problem", None), Problem):
+    if isinstance(held := getattr(problem, "problem", problem), Problem):
+        note_read(*held.files)
         return held
-    path = _locate(problem)
-    return _from_archive(path) if is_archive(path) else _from_yaml(path)
+    with recording_reads() as read:
+        path = _locate(problem)
+        loaded = _from_archive(path) if is_archive(path) else _from_yaml(path)
+        note_read(*named_files(loaded.settings, loaded.folder or Path()))
+    return replace(loaded, files=frozenset(read))
 
 
 def load_model(model: ModelSource) -> Model:
     """A model from anything that `read_model` takes, a problem, or a bundled model's name."""
     if isinstance(model, Problem):
-        return model.model
+        return load(model).model
     names = {file.stem: file for file in bundled("models").glob("*.xml")}
     is_bundled = isinstance(model, str) and model in names and not Path(model).is_file()
     return read_model(names[str(model)] if is_bundled else model)
@@ -138,16 +143,10 @@ def _from_yaml(path: Path, confined_to: Path | None = None) -> Problem:
     name = path.resolve().parent.name if path.stem == "problem" else path.stem
     settings = read_settings(path.parent)
     if confined_to is not None:
-
-        def confine(file: Path) -> str:
+        for file in chain(models, *sources.values(), named_files(settings, path.parent)):
             require(
                 is_inside(file, confined_to), f"{path} names {file.name!r}, which is outside the archive."
             )
-            return str(file)
-
-        for file in chain(models, *sources.values()):
-            confine(file)
-        with_files_renamed(settings, path.parent, confine)
     problem = make_problem(models.pop(), name=name, version=int(version), **sources)
     return replace(problem, settings=settings, folder=path.resolve().parent)
 

@@ -2,19 +2,31 @@
 
 import hashlib
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from sbmlkit.errors import InputError, did_you_mean
+from sbmlkit.errors import require
+from sbmlkit.problem.document import restore_libsbml
 from sbmlkit.problem.expression import Expr
+from sbmlkit.problem.frozen import Copied, FrozenDict, FrozenFrames, frozen_frame, frozen_settings
 from sbmlkit.problem.model import Model
+from sbmlkit.problem.petab import edits
+from sbmlkit.problem.petab.inputs import with_input_tables
+from sbmlkit.problem.petab.writing import petab_texts
 from sbmlkit.problem.priors import Prior
+from sbmlkit.tables.files import recording_reads
+from sbmlkit.tables.table import TableSource
+
+if TYPE_CHECKING:
+    import petab.v1
+    import petab.v2
 
 LOG_FACTORS = {"lin": 0.0, "log": 1.0, "log10": math.log(10)}  # ln(value) = factor * scaled value
 
@@ -47,6 +59,7 @@ class Observable:
     placeholders: tuple[str, ...]
     noise_placeholders: tuple[str, ...]
     unit: str = ""
+    written: Expr | None = None  # `formula` on the model's ids, before their rules are put in
 
 
 @dataclass(frozen=True)
@@ -59,10 +72,16 @@ class Period:
     start: float
     changes: Mapping[str, Expr]
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "changes", FrozenDict(self.changes))
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Problem:
     """A model, the experiments done on it, their measurements, and the parameters to estimate.
+
+    It cannot be edited. The model and the PEtab `tables` are its one source: each method `with_...` changes
+    those, and returns the problem that they then describe.
 
     Attributes
     ----------
@@ -76,6 +95,8 @@ class Problem:
         The PEtab tables as they were read, as text.
     settings
         The content of sbmlkit.yaml. Its paths are relative to `folder`.
+    files
+        Those that it was read from. No result replaces them.
     """
 
     name: str
@@ -83,11 +104,16 @@ class Problem:
     parameters: Mapping[str, Parameter]
     observables: Mapping[str, Observable]
     experiments: Mapping[str, tuple[Period, ...]]
-    measurements: pd.DataFrame
-    tables: Mapping[str, pd.DataFrame]
+    measurements: Copied[pd.DataFrame] = Copied(frozen_frame)  # noqa: RUF009
+    tables: Copied[Mapping[str, pd.DataFrame]] = Copied(FrozenFrames)  # noqa: RUF009
     version: int = 1
-    settings: Mapping[str, Any] = field(default_factory=dict)
+    settings: Copied[Mapping[str, Any]] = Copied(frozen_settings, frozen_settings({}))  # noqa: RUF009
     folder: Path | None = None
+    files: frozenset[Path] = frozenset()
+
+    def __post_init__(self) -> None:
+        for name in ("parameters", "observables", "experiments"):
+            object.__setattr__(self, name, FrozenDict(getattr(self, name)))
 
     @property
     def estimated(self) -> list[str]:
@@ -100,18 +126,116 @@ class Problem:
 
     @cached_property
     def fingerprint(self) -> str:
-        texts = [self.model.sbml, *(table.to_csv(index=False) for table in self.tables.values())]
+        """It covers what is computed with as well as the tables, as analyses add to the former."""
+        frames = [*self.tables.values(), self.measurements.drop(columns="source", errors="ignore")]
+        formulas = [formula for o in self.observables.values() for formula in (o.formula, o.noise)]
+        periods = [period for periods in self.experiments.values() for period in periods]
+        formulas += [value for period in periods for value in period.changes.values()]
+        texts = [
+            self.model.sbml,
+            *(frame.to_csv(index=False) for frame in frames),
+            repr([self.parameters, [*self.experiments], [(p.start, *p.changes) for p in periods]]),
+            *(formula.fingerprint if formula.args else repr(formula) for formula in formulas),
+        ]
         return hashlib.sha256("\0".join(texts).encode()).hexdigest()
+
+    def with_tables(self, **tables: TableSource | Sequence[TableSource]) -> "Problem":
+        """A copy with other PEtab tables, named and given as for `make_problem`.
+
+        Examples
+        --------
+        >>> import sbmlkit
+        >>> problem = sbmlkit.load("toy")
+        >>> noisier = problem.with_tables(observables=problem.tables["observables"].assign(noiseFormula=2))
+        """
+        return self._remade(self.model, {**self.tables, **tables})
+
+    def with_measurements(self, measurements: TableSource) -> "Problem":
+        """A copy with other measurements: an edited copy of `measurements`, or a PEtab measurement table.
+
+        Examples
+        --------
+        >>> import sbmlkit
+        >>> problem = sbmlkit.load("toy")
+        >>> rows = problem.measurements.copy()
+        >>> rows["value"] *= 2
+        >>> len(problem.with_measurements(rows.drop(index=3)).measurements)
+        19
+        """
+        if isinstance(measurements, pd.DataFrame) and "observable" in measurements:
+            measurements = edits.measurement_table(
+                measurements, self.measurements, self.tables["measurements"]
+            )
+        return self.with_tables(measurements=measurements)
+
+    def with_parameters(self, changes: Mapping[str, edits.ParameterChange]) -> "Problem":
+        """A copy in which these parameters have another `nominal`, `lower`, `upper`, `estimate` or `scale`.
+
+        A parameter of the model that the table lacks is added to it, at the model's value.
+
+        Examples
+        --------
+        >>> import sbmlkit
+        >>> problem = sbmlkit.load("toy").with_parameters({"k1": {"nominal": 2, "estimate": False}})
+        >>> "k1" in problem.estimated
+        False
+        """
+        edits.require_known(changes, {*self.parameters, *self.model.ids("parameter")})
+        table, model = self.tables["parameters"], self.model
+        cells = {name: edits.parameter_cells(name, change, self.version) for name, change in changes.items()}
+        for name in cells.keys() - self.parameters.keys():
+            own = model.initial_values[model.index[name]] if name in model.index else math.nan
+            usual = edits.parameter_cells(name, {"nominal": own, "estimate": False}, self.version)
+            cells[name] = (
+                usual | ({"parameterScale": "lin"} if "parameterScale" in table else {}) | cells[name]
+            )
+        if "parameterScale" not in table and any("scale" in change for change in changes.values()):
+            table = table.assign(parameterScale=[parameter.scale for parameter in self.parameters.values()])
+        return self.with_tables(parameters=edits.with_cells(table, cells))
+
+    def with_priors(self, priors: Mapping[str, edits.PriorChange]) -> "Problem":
+        """A copy with other priors. Each is PEtab's name for it and then its parameters, or None for none.
+
+        Examples
+        --------
+        >>> import sbmlkit
+        >>> sbmlkit.load("toy").with_priors({"k1": ("normal", 1, 0.2)}).parameters["k1"].prior.arguments
+        (1.0, 0.2)
+        """
+        edits.require_known(priors, self.parameters)
+        cells = {name: edits.prior_cells(name, prior, self.version) for name, prior in priors.items()}
+        return self.with_tables(parameters=edits.with_cells(self.tables["parameters"], cells))
+
+    def with_inputs(self, inputs: TableSource) -> "Problem":
+        """A copy in which parameters or species of the model follow a table over time.
+
+        Parameters
+        ----------
+        inputs
+            The columns `input` (an id of the model), `time` and `value`, in the model's units. Rows with a
+            `condition` hold in that one, and the others in all the rest. `interpolation` is "steps" (the
+            default), which start from the model's own value, or "lines", which hold the first and the last
+            value outside the table's times.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> import sbmlkit
+        >>> pulse = pd.DataFrame({"input": "u2", "time": [1, 2], "value": [3, 1]})
+        >>> problem = sbmlkit.load("toy").with_inputs(pulse)
+        """
+        with recording_reads() as read:
+            sbml, tables = with_input_tables(self.model, self.tables, self.version, inputs)
+        return replace(self, files=self.files | read)._remade(sbml, tables)
+
+    def with_settings(self, settings: Mapping[str, Any]) -> "Problem":
+        """A copy with this in place of the content of sbmlkit.yaml."""
+        require(isinstance(settings, Mapping), f"Settings are a dict; got {type(settings).__name__}.")
+        return replace(self, settings=settings)
 
     def with_nominal(self, values: Mapping[str, float]) -> "Problem":
         """A copy with other nominal values, on linear scale."""
-        if unknown := [name for name in values if name not in self.parameters]:
-            raise InputError(
-                *(
-                    f"{name!r} is not in the parameter table.{did_you_mean(name, self.parameters)}"
-                    for name in unknown
-                )
-            )
+        edits.require_known(values.keys(), self.parameters)
         parameters = {
             name: replace(parameter, nominal=float(values.get(name, parameter.nominal)))
             for name, parameter in self.parameters.items()
@@ -120,11 +244,37 @@ class Problem:
         tables = {**self.tables, "parameters": self.tables["parameters"].assign(nominalValue=nominal)}
         return replace(self, parameters=parameters, tables=tables)
 
+    def to_petab(self) -> "petab.v1.Problem | petab.v2.Problem":
+        """This problem for the `petab` library, in the version of the format that was read.
+
+        Examples
+        --------
+        >>> import sbmlkit
+        >>> len(sbmlkit.load("toy").to_petab().measurement_df)
+        20
+        """
+        import petab.v1
+        import petab.v2
+
+        restore_libsbml()
+        with tempfile.TemporaryDirectory(prefix="sbmlkit-") as folder:
+            for name, text in petab_texts(self.model.sbml, self.tables, version=self.version).items():
+                Path(folder, name).write_text(text, encoding="utf-8")
+            return (petab.v1 if self.version == 1 else petab.v2).Problem.from_yaml(
+                Path(folder, "problem.yaml")
+            )
+
     def simulation_table(self, simulation: np.ndarray) -> pd.DataFrame:
         """PEtab's measurement table, with times and measurements as numbers and a column `simulation`."""
         return self.tables["measurements"].assign(
             time=self.measurements["time"], measurement=self.measurements["value"], simulation=simulation
         )
+
+    def _remade(self, model: Model | str, tables: Mapping[str, Any]) -> "Problem":
+        from sbmlkit.problem.petab.assemble import make_problem  # which builds this class
+
+        made = make_problem(model, name=self.name, version=self.version, **tables)
+        return replace(made, settings=self.settings, folder=self.folder, files=self.files | made.files)
 
     def __repr__(self) -> str:
         return (

@@ -128,7 +128,7 @@ def _outline(selector: str, shapes: Sequence[tuple[int, ...]]) -> str:
 
 
 def _courses(mathematics: str) -> tuple[str, list[Course]] | None:
-    """The selector and the courses, if `rule_mathematics` wrote this. Another tool may have saved it since."""
+    """The selector and the courses, if `rule_mathematics` wrote this, also as libSBML saves it again."""
     text = ANY_TIME_TAG.sub("@", mathematics)
     text = re.sub(r"\s+", "", text).replace("<cntype", "<cn type")
     outline, selector = _NUMBER.sub("#", text), re.search(r"<ci>(\w+)</ci>", text)

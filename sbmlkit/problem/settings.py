@@ -28,3 +28,14 @@ def with_files_renamed(
         elif key in _KEYS_OF_TABLES and os.path.isfile(folder / str(value)):
             renamed[key] = rename(folder / str(value))
     return renamed
+
+
+def named_files(settings: Mapping[str, Any], folder: Path) -> list[Path]:
+    files: list[Path] = []
+
+    def note(file: Path) -> str:
+        files.append(file)
+        return str(file)
+
+    with_files_renamed(settings, folder, note)
+    return files

@@ -28,13 +28,13 @@ def test_faults_in_all_files_are_listed_at_once(line, written, command):
         table = file.with_name(f"{name}.tsv")
         table.write_text(table.read_text().replace(old, new, 1))
     with file.with_name("measurements.tsv").open("a") as table:
-        table.write("".join(f"y\tc\t1\t<{k}\n" for k in range(30)))
+        table.write("".join(f"y\tc\t1\tx{k}\n" for k in range(30)))
     file.with_name("sbmlkit.yaml").write_text("adpat: {}")
 
     status, printed = command("check", file)
 
     assert status == 2
-    for fault in ("33 faults", "'log11'", "'xx'", "'<0'", "'<29'", "'adpat'", "Did you mean 'adapt'?"):
+    for fault in ("33 faults", "'log11'", "'xx'", "'x0'", "'x29'", "'adpat'", "Did you mean 'adapt'?"):
         assert fault in printed
 
 

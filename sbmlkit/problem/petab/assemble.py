@@ -3,7 +3,8 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -19,18 +20,24 @@ from sbmlkit.problem.petab.experiments import (
 from sbmlkit.problem.petab.measurements import experiments_of_v1, experiments_of_v2, read_measurements
 from sbmlkit.problem.petab.observables import read_observables
 from sbmlkit.problem.petab.parameters import read_parameters
+from sbmlkit.problem.petab.preequilibration import with_parameters_reset
 from sbmlkit.problem.problem import Problem
 from sbmlkit.problem.sbml import read_model
+from sbmlkit.tables.files import note_read, recording_reads
 from sbmlkit.tables.table import Table, TableSource, read_table
+
+if TYPE_CHECKING:
+    from sbmlkit.problem.loading import ModelSource
 
 _UNUSUAL = re.compile(r"[^\w.;+-]", re.ASCII)  # what no plain number, id or list of them has
 
 
 def make_problem(
-    model: Any,
+    model: "ModelSource",
     *,
     name: str = "problem",
     version: int | None = None,
+    inputs: TableSource | None = None,
     **sources: TableSource | Sequence[TableSource],
 ) -> Problem:
     """Make a problem from PEtab tables, as files or data frames.
@@ -39,12 +46,47 @@ def make_problem(
     ----------
     model
         An SBML or Antimony file or text, or a RoadRunner, tellurium or libSBML object.
+    name
+        What reports and messages call the problem.
     version
         PEtab's format. By default 1 if the measurements have a simulationConditionId, and otherwise 2.
+    inputs
+        Inputs over time, as `Problem.with_inputs` takes them.
     sources
         `parameters`, `observables`, `measurements` and, if there are any, `conditions`, `experiments` and
         `mapping`. Each is one table or a list of them.
+
+    Returns
+    -------
+    Problem
+
+    Raises
+    ------
+    InputError
+        With every fault that was found, each with its table and line.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import sbmlkit
+    >>> sbmlkit.make_problem(
+    ...     "A -> ; k * A; A = 10; k = 1",
+    ...     name="decay",
+    ...     parameters=pd.DataFrame({"parameterId": ["k"], "lowerBound": 0, "upperBound": 9, "estimate": 1}),
+    ...     observables=pd.DataFrame({"observableId": ["y"], "observableFormula": "A", "noiseFormula": 1}),
+    ...     measurements=pd.DataFrame({"observableId": "y", "time": [1, 2], "measurement": [6.1, 3.7]}),
+    ... )
+    <Problem decay: 1 states, 1 estimated parameters, 1 experiments, 2 measurements>
     """
+    with recording_reads() as read:
+        if isinstance(model, Problem):
+            note_read(*model.files)
+        problem = _read(model.model if isinstance(model, Problem) else model, name, version, sources)
+    problem = replace(problem, files=frozenset(read))
+    return problem if inputs is None else problem.with_inputs(inputs)
+
+
+def _read(model: Any, name: str, version: int | None, sources: Mapping[str, Any]) -> Problem:
     faults = Faults(
         f"PEtab has no table {kind!r}, only {', '.join(COLUMNS)}." for kind in sources if kind not in COLUMNS
     )
@@ -71,25 +113,34 @@ def make_problem(
 
 
 def _assemble(name: str, model: Any, tables: Mapping[str, list[Table]], version: int) -> Problem:
-    aliases = {
+    mapped = [
+        row for t in tables["mapping"] for _, row in rows(t, model.quantities) if "petabEntityId" in row
+    ]
+    aliases = {  # a row may also only give a name
         row["petabEntityId"]: symbol(row["modelEntityId"])
-        for table in tables["mapping"]
-        for _, row in rows(table)
-        if {"petabEntityId", "modelEntityId"} <= row.keys()
+        for row in mapped
+        if row.get("modelEntityId", row["petabEntityId"]) != row["petabEntityId"]
     }
     model = with_output_targets(model, tables["conditions"], tables["observables"], aliases)
     parameters = read_parameters(tables["parameters"], model, version)
+    for row in mapped:
+        if (parameter := parameters.get(row["petabEntityId"])) and parameter.name == parameter.id:
+            parameters[parameter.id] = replace(parameter, name=row.get("name", parameter.id))
+    # The model's own parameter starts at its alias's value.
+    aliased = {target.name: symbol(alias) for alias, target in aliases.items() if alias in parameters}
     observables = read_observables(tables["observables"], model, parameters, aliases)
     conditions = read_conditions(tables["conditions"], model, parameters, aliases)
     if version == 1:
         experiments, of_rows = experiments_of_v1(tables["measurements"], conditions)
+        experiments = with_parameters_reset(experiments, model, parameters, aliased)
     else:
         experiments, of_rows = experiments_of_v2(
             tables["measurements"], read_experiments(tables["experiments"], conditions)
         )
-    for alias in aliases.keys() & parameters.keys():  # the model's own parameter starts at its alias's value
-        for periods in experiments.values():
-            periods[0].changes.setdefault(aliases[alias].name, symbol(alias))  # type: ignore[attr-defined]
+    experiments = {
+        key: (replace(first, changes={**aliased, **first.changes}), *later)
+        for key, (first, *later) in experiments.items()
+    }
     measurements = [
         read_measurements(table, of_row, experiments, observables, parameters)
         for table, of_row in zip(tables["measurements"], of_rows, strict=True)

@@ -1,6 +1,6 @@
 """The columns of PEtab's tables, and the kinds of cell that several of them have."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 
 import numpy as np
 
@@ -23,22 +23,38 @@ COLUMNS = {
     "measurements": (
         *("observableId", "preequilibrationConditionId", "simulationConditionId", "experimentId"),
         *("measurement", "time", "observableParameters", "noiseParameters"),
-        *("datasetId", "replicateId", "modelId"),
+        *("datasetId", "replicateId", "modelId", "measurementType", "censoringBounds"),
     ),
     "mapping": ("petabEntityId", "modelEntityId", "name"),
 }
+# The YAML keys of each table.
+FILE_KEYS = {
+    "parameters": "parameter_files",
+    "observables": "observable_files",
+    "conditions": "condition_files",
+    "experiments": "experiment_files",
+    "measurements": "measurement_files",
+    "mapping": "mapping_files",
+}
+
+# In these spellings only: Na is sodium.
+_BLANK = frozenset({"", "nan", "NaN", "NAN", "Nan", "na", "NA", "n/a", "N/A", "#n/a", "#N/A"})
 
 
 def is_blank(cell: str) -> bool:
-    return cell.lower() in ("", "nan", "na", "n/a", "#n/a")
+    return cell in _BLANK
 
 
-def rows(table: Table) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row's line number and its cells that are not blank."""
+def rows(table: Table, ids: Container[str] = ()) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row's line number and its cells that are not blank. One of `ids`, such as NA, never is."""
     for line, cells in zip(table.lines, table.cells.to_numpy().tolist(), strict=True):
         yield (
             line,
-            {column: cell for column, cell in zip(table.columns, cells, strict=True) if not is_blank(cell)},
+            {
+                column: cell
+                for column, cell in zip(table.columns, cells, strict=True)
+                if cell in ids or not is_blank(cell)
+            },
         )
 
 

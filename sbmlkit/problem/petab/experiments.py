@@ -14,6 +14,7 @@ from sbmlkit.problem.model import Model
 from sbmlkit.problem.petab.columns import COLUMNS, is_blank, rows
 from sbmlkit.problem.problem import Period
 from sbmlkit.problem.sbml import parse_model
+from sbmlkit.problem.schedule import schedules
 from sbmlkit.tables.table import Table
 
 Conditions = dict[str, dict[str, Expr]]
@@ -23,8 +24,9 @@ def read_conditions(
     tables: Sequence[Table], model: Model, parameters: Collection[str], aliases: Mapping[str, Expr]
 ) -> Conditions:
     conditions: Conditions = {}
+    selectors = {schedule.selector for schedule in schedules(model.sbml)}
     for table in tables:
-        for line, name, settings in _settings(table):
+        for line, name, settings in _settings(table, {*model.quantities, *parameters, *aliases}):
             changes = conditions.setdefault(name, {})
             for target, text in settings.items():
                 target = aliases[target].name if target in aliases else target
@@ -34,6 +36,8 @@ def read_conditions(
                         raise InputError(f"condition {name!r} sets {target!r} twice. Remove one.")
                     value = substitute([parse_formula(table.with_decimal_point(text))], aliases)[0]
                     changes[target] = model.expand(value, parameters)
+                    if target in selectors and changes[target].op != "number":
+                        raise InputError(f"{target!r} selects the course of an input, so it takes a number.")
     return conditions
 
 
@@ -80,8 +84,8 @@ def with_output_targets(
     return parse_model(builder.to_sbml())
 
 
-def _settings(table: Table) -> Iterator[tuple[int, str, dict[str, str]]]:
-    for (line, row), name in zip(rows(table), table.text("conditionId"), strict=True):
+def _settings(table: Table, ids: Collection[str]) -> Iterator[tuple[int, str, dict[str, str]]]:
+    for (line, row), name in zip(rows(table, ids), table.text("conditionId"), strict=True):
         if "targetId" not in table:
             yield (
                 line,

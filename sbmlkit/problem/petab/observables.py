@@ -22,6 +22,7 @@ def read_observables(
     """An observable whose row has a fault is None."""
     observables: dict[str, Observable | None] = {}
     table_ids = dict.fromkeys(parameters)
+    named = {*model.quantities, *parameters, *aliases}
     for table in tables:
         table.require("observableId", "observableFormula", "noiseFormula")
         columns = (
@@ -29,7 +30,7 @@ def read_observables(
             choices(table, "observableTransformation", list(LOG_FACTORS)),
             choices(table, "noiseDistribution", _DISTRIBUTIONS),
         )
-        for (line, row), name, transformation, distribution in zip(rows(table), *columns, strict=True):
+        for (line, row), name, transformation, distribution in zip(rows(table, named), *columns, strict=True):
             observables[name] = None
             with table.faults.gather(table.where(line)):
                 formula, noise = substitute(
@@ -40,7 +41,7 @@ def read_observables(
                 )
                 known = ChainMap(dict.fromkeys([*own, *for_noise]), table_ids)
                 unit = model.quantities[formula.name].unit if formula.name in model.quantities else ""
-                formula = model.expand(formula, known)
+                written, formula = formula, model.expand(formula, known)
                 noise = model.expand(
                     noise if name in model.quantities else substitute([noise], {name: formula})[0], known
                 )
@@ -55,6 +56,7 @@ def read_observables(
                     placeholders=own,
                     noise_placeholders=for_noise,
                     unit=row.get("observableUnit", unit),
+                    written=written,
                 )
     return observables
 

@@ -1,13 +1,15 @@
 """The parameter table."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 from sbmlkit.errors import InputError
 from sbmlkit.problem.model import Model
 from sbmlkit.problem.petab.columns import choices, ids, rows, split_list
 from sbmlkit.problem.priors import Prior, make_prior
 from sbmlkit.problem.problem import LOG_FACTORS, Parameter
+from sbmlkit.problem.schedule import schedules
 from sbmlkit.tables.table import Table
 
 _YES, _NO = ("1", "true", "1.0", "1,0"), ("0", "false", "0.0", "0,0")
@@ -30,16 +32,19 @@ def read_parameters(tables: Sequence[Table], model: Model, version: int) -> dict
         ):
             if version == 2 and "parameterScale" not in table and 0 < 100 * lower <= upper:
                 scale = "log10"  # v2 leaves the search scale to the tool
-            prior = start_prior = None
+            values = float(lower), float(upper), float(nominal)
+            parameter = Parameter(name, row.get("parameterName", name), scale, *values, estimate in _YES)
             with table.faults.gather(table.where(line)):
                 objective = ("objectivePriorType", "objectivePriorParameters")
                 prior = _prior(
                     table, row, *(objective if version == 1 else ("priorDistribution", "priorParameters"))
                 )
+                if prior is None and version == 1 and scale != "lin":
+                    prior = _within_bounds(row.get("objectivePriorType", ""), parameter, ("uniform",))
                 start_prior = _prior(table, row, "initializationPriorType", "initializationPriorParameters")
-            label = row.get("parameterName", name)
-            values = float(lower), float(upper), float(nominal)
-            parameters[name] = Parameter(name, label, scale, *values, estimate in _YES, prior, start_prior)
+                start_prior = start_prior or _within_bounds(row.get("initializationPriorType", ""), parameter)
+                parameter = replace(parameter, prior=prior, start_prior=start_prior)
+            parameters[name] = parameter
             if estimate not in _YES + _NO:
                 table.fault(line, f"estimate is {estimate!r}. Give 1 or 0.")
             if fault := _fault(parameters[name], model):
@@ -58,7 +63,21 @@ def _prior(table: Table, row: Mapping[str, str], kind: str, arguments: str) -> P
     return make_prior(family, values)
 
 
+def _within_bounds(
+    name: str, parameter: Parameter, kinds: Collection[str] = ("uniform", "parameterscaleuniform")
+) -> Prior | None:
+    """A uniform prior that is named without its parameters spans the bounds."""
+    bounds = parameter.lower, parameter.upper
+    if name.lower() not in kinds or not -math.inf < bounds[0] < bounds[1] < math.inf:
+        return None
+    if name.lower() == "uniform" or parameter.scale == "lin" or bounds[0] <= 0:
+        return Prior("uniform", bounds)
+    return Prior("uniform", tuple(math.log(b) / LOG_FACTORS[parameter.scale] for b in bounds), on_scale=True)
+
+
 def _fault(parameter: Parameter, model: Model) -> str:
+    if parameter.estimate and any(parameter.id == schedule.selector for schedule in schedules(model.sbml)):
+        return "selects the course of an input, so it cannot be estimated. Remove the row."
     if parameter.id in model.definitions:
         return "is computed by a rule of the model, so it cannot be set. Remove the row."
     if parameter.id in model.quantities and model.quantities[parameter.id].kind != "parameter":
