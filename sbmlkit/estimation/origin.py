@@ -20,6 +20,7 @@ from sbmlkit.runs.result import open as open_result
 
 EnsembleSource: TypeAlias = "Result | Ensemble | ProblemSource"
 
+MOST_TIMES = 10_000
 _LEAST_INTERVALS, _MOST_MEASURED_TIMES = 50, 200
 
 
@@ -93,6 +94,8 @@ class Origin:
     def grid(self, end: float, intervals: int = _LEAST_INTERVALS) -> np.ndarray:
         """Round times from the start to `end`, with those of the measurements unless they are very many."""
         start, measured = self.start, self.measured_times()
+        if end == start and measured.tolist() == [np.inf]:
+            return np.zeros(0)
         times = [start, end, *(measured[measured <= end] if len(measured) <= _MOST_MEASURED_TIMES else [])]
         if end > start:
             power = math.floor(math.log10((end - start) / intervals))
@@ -102,6 +105,17 @@ class Origin:
             counts = np.arange(math.ceil(start / (step * 10.0**power)), end / (step * 10.0**power))
             times += [float(f"{step * count:.0f}e{power}") for count in counts]
         return np.unique(times)
+
+    def checked(self, times: Sequence[float] | np.ndarray, option: str = "times") -> np.ndarray:
+        """The times that a user asks for, sorted."""
+        asked, start = np.unique(np.asarray(times, dtype=float)), self.start
+        require(len(asked) <= MOST_TIMES, f"{option} has more than the limit of {MOST_TIMES:,} values.")
+        Faults(
+            f"{option} must be finite and not before the start, at {start:g}; got {time:g}."
+            for time in asked
+            if not start <= time < math.inf
+        ).raise_any()
+        return asked
 
     def times_in(self, condition: str, times: np.ndarray) -> np.ndarray:
         """Those that are not before the condition's start, and its steady state if that was measured."""

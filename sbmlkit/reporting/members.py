@@ -53,7 +53,7 @@ def beyond_warnings(summary: Mapping[str, Any], end: float) -> list[str]:
     return [f"The last measurement is {last}. Past it, {what[summary['beyond']]}."]
 
 
-def failure_warnings(failures: pd.DataFrame, what: str = "members") -> list[str]:
+def failure_warnings(failures: pd.DataFrame, what: str = "members", table: str = "failures") -> list[str]:
     if failures.empty:
         return []
     keys = [key for key in ("scenario", "condition") if key in failures]
@@ -63,7 +63,7 @@ def failure_warnings(failures: pd.DataFrame, what: str = "members") -> list[str]
     return [
         f"Some {what} could not be simulated and are left out, which may bias the rest: {first_few(counts)}. "
         f"The first is number {failures['member'].iloc[0]}: {failures['reason'].iloc[0].rstrip('.')}. "
-        "failures.tsv lists them all."
+        f"{table}.tsv lists them all."
     ]
 
 

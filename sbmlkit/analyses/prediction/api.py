@@ -1,6 +1,5 @@
 """`predict`: bands and contrasts for what would happen."""
 
-import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -25,7 +24,6 @@ from sbmlkit.runs.runner import Scheduler
 from sbmlkit.tables.files import FilePath, recording_reads
 from sbmlkit.tables.table import TableSource
 
-MOST_TIMES = 10_000
 _MOST_VALUES, _LEAST_MEMBERS = 250_000_000, 500  # by default, more values than this thin the members
 
 Scenarios = Mapping[str, tuple[Change, ...]]
@@ -207,35 +205,24 @@ def _grid(
     scenarios: Scenarios,
     scored: Sequence[float],
 ) -> np.ndarray:
-    start, asked = origin.start, np.array([] if times is None else times, dtype=float).ravel()
-    require(len(asked) <= MOST_TIMES, f"times has more than the limit of {MOST_TIMES:,} values.")
-    faults = Faults(
-        f"{option} must be finite and not before the start, at {start:g}; got {time:g}."
-        for option, values in (("until", [] if until is None else [until]), ("times", asked))
-        for time in values
-        if not start <= time < math.inf
-    )
-    faults.raise_any()
-    finite = [time for time in scored if time < math.inf]
-    end = (
-        max([*asked, *finite] if len(asked) else [origin.last_measured, *finite]) if until is None else until
-    )
+    start, asked = origin.start, origin.checked([] if times is None else times)
+    wanted = [*asked, *scored]
+    end = max([*wanted, start if len(asked) else origin.last_measured])
+    end = end if until is None else origin.checked([until], "until")[0]
     settles = np.inf in origin.measured_times()
-    faults.extend(f"The time {time:g} is after until, {end:g}." for time in [*asked, *finite] if time > end)
-    changed = [change.time for made in scenarios.values() for change in made]
+    faults = Faults(f"The time {time:g} is after until, {end:g}." for time in wanted if time > end)
     faults.extend(
         f"The scenario {name!r} changes {change.target} at time {change.time:g}, outside the course from "
-        f"{start:g} to {end:g}." + " Give a later --until." * (change.time > end)
+        f"{start:g} to {end:g}." + " Give a later --until." * bool(change.time > end)
         for name, made in scenarios.items()
         for change in made
         if change.time < min(start, 0) or (change.time > end and not settles)
     )
     faults.raise_any()
     if len(asked):
-        return np.unique([*asked, *finite])
-    if end == start and settles and start not in origin.measured_times():
-        return np.zeros(0)
-    return np.unique([*origin.grid(end), *finite, *(time for time in changed if start <= time <= end)])
+        return np.unique(wanted)
+    changed = [change.time for made in scenarios.values() for change in made if start < change.time <= end]
+    return np.unique([*origin.grid(end), *wanted, *changed])
 
 
 def _followed(

@@ -7,24 +7,18 @@ import numpy as np
 import pandas as pd
 
 from sbmlkit.analyses.prediction.tables import Followed
-from sbmlkit.errors import Faults, InputError, did_you_mean, first_few, require
+from sbmlkit.errors import Faults, first_few, require
 from sbmlkit.estimation.batches import Spool
 from sbmlkit.estimation.contrasts import band
+from sbmlkit.estimation.places import ALIASES, Places
 from sbmlkit.estimation.quantities import Quantities
-from sbmlkit.problem.changes import UNCHANGED, start_of
+from sbmlkit.problem.changes import UNCHANGED
 from sbmlkit.problem.expression import Expr
 from sbmlkit.problem.problem import Problem
 from sbmlkit.runs.runner import member_generator
-from sbmlkit.tables.grids import split_unit
 from sbmlkit.tables.series import read_series
 from sbmlkit.tables.table import TableSource
-from sbmlkit.tables.time_units import time_unit_in
-from sbmlkit.tables.units import SECONDS, conversion_factor
 
-_ALIASES = {
-    "observable": ["observableId", "id", "output", "variable", "species"],
-    "condition": ["simulationConditionId", "experimentId", "experiment", "conditionId", "group"],
-}
 _NOISY_DRAWS = 4000
 _NOISE_STREAM = 1
 
@@ -41,35 +35,30 @@ class HeldOut:
     ) -> None:
         self._catalogues = catalogues
         read = read_series(
-            source, "observable", labels=("condition", "scenario"), aliases=_ALIASES, name="data"
+            source, "observable", labels=("condition", "scenario"), aliases=ALIASES, name="data"
         )
-        table, units = read.attrs["source"], (read.attrs["time_unit"], time_unit_in(problem.model.time_unit))
+        table, places = read.attrs["source"], Places(problem, catalogues)
+        read = read.assign(time=read["time"] * places.time_factor(read.attrs["time_unit"]), error=np.nan)
         if "mean" in read:
             read = read.assign(
                 value=read["mean"], error=read["sem"].fillna(read["sd"] / read["n"].fillna(1) ** 0.5)
             )
         self.empty = int(read["value"].isna().sum())
-        read = read[read["value"].notna()].reindex(
-            columns=[*read.columns.drop("error", errors="ignore"), "error"]
-        )
-        require(len(read) > 0, f"{table} has no measured value.")
-        to_model = SECONDS[units[0]] / SECONDS[units[1]] if all(units) else 1.0
-        only, faults, rows = next(iter(catalogues)) if len(catalogues) == 1 else "", Faults(), []
-        for row in read.itertuples():
+        require(self.empty < len(read), f"{table} has no measured value.")
+        faults, rows = Faults(), []
+        for row in read[read["value"].notna()].itertuples():
             with faults.gather(f"{table}, line {row.line}"):
-                condition = _among(row.condition or only, catalogues, "condition")
-                name, factor = _quantity(row.observable, catalogues[condition])
-                time, start = row.time * to_model, start_of(problem, condition)
+                condition, scenario = places.condition(row.condition), row.scenario or UNCHANGED
+                name, factor = places.quantity(row.observable, condition)
                 require(
-                    start <= time < math.inf,
-                    f"time {time:g} must be finite and not before the start, at {start:g}.",
+                    scenario in scenarios, f"there is no scenario {scenario!r}, only {first_few(scenarios)}."
                 )
-                scenario = _among(row.scenario or UNCHANGED, scenarios, "scenario")
+                time = places.time(row.time, condition)
                 rows.append((name, condition, scenario, time, row.value * factor, row.error * factor))
         faults.raise_any()
         self.rows = pd.DataFrame(rows, columns=["id", "condition", "scenario", "time", "value", "error"])
-        places = dict.fromkeys((row[1], row[0], row[3]) for row in rows)
-        self._noise = {place: catalogues[place[0]].noise(*place[1:]) for place in places}
+        distinct = dict.fromkeys((condition, name, time) for name, condition, _, time, *_ in rows)
+        self._noise = {place: catalogues[place[0]].noise(*place[1:]) for place in distinct}
 
     @property
     def times(self) -> list[float]:
@@ -126,23 +115,3 @@ def _by_quantity(scored: pd.DataFrame) -> pd.DataFrame:
     ).groupby("id", sort=False)
     table = squares[["error", "baseline_error"]].mean() ** 0.5
     return table.assign(covered=squares["covered"].mean(), points=squares.size()).reset_index()
-
-
-def _among(name: str, known: Sequence[str] | Mapping[str, object], what: str) -> str:
-    require(bool(name), f"it needs a {what}, as there are several: {first_few(known)}.")
-    if name not in known:
-        raise InputError(f"there is no {what} {name!r}.{did_you_mean(name, known)}")
-    return name
-
-
-def _quantity(header: str, quantities: Quantities) -> tuple[str, float]:
-    """The id that a header such as "TG (mM)" means, and the factor to that id's unit."""
-    if header in quantities:
-        return header, 1.0
-    label, unit = split_unit(header)
-    named = [key for key, quantity in quantities.items() if quantity.name.lower() == label.lower()]
-    name = _among(label if label in quantities or not named else named[0], quantities, "quantity")
-    own = quantities[name].unit
-    factor = conversion_factor(unit, own) if unit and own else 1
-    require(factor is not None, f"{header!r} cannot be converted to the unit of {name}, {own}.")
-    return name, float(factor or 1)

@@ -1,0 +1,1 @@
+"""`design`: what to measure next."""

@@ -1,0 +1,1 @@
+"""`sensitivity`: which parameter matters to which output, and when."""
