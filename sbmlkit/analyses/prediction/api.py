@@ -18,7 +18,7 @@ from sbmlkit.estimation.origin import EnsembleSource, Origin, opened, origin_of
 from sbmlkit.estimation.quantities import Quantities, Quantity, chosen, described
 from sbmlkit.exchange.members import member_sbml
 from sbmlkit.exchange.petab import petab_files, plain_name
-from sbmlkit.problem.changes import UNCHANGED, Change, check_starting_changes, read_scenarios, split_change
+from sbmlkit.problem.changes import Change, check_starting_changes, read_scenarios, split_change
 from sbmlkit.runs.run import Run
 from sbmlkit.runs.runner import Scheduler
 from sbmlkit.tables.files import FilePath, recording_reads
@@ -165,10 +165,11 @@ def predict(
     tables |= {"quantities": described(quantities.values()), "measured": measured_points(catalogues)}
     files = petab_files(problem, folder="problem")
     first = next(iter(followed))
-    for position, (scenario, made) in enumerate(scenarios.items()):
-        if scenario != UNCHANGED:
-            file = f"scenarios/{position}_{plain_name(scenario)}.xml"
-            files[file] = member_sbml(ensemble, first, central[first], made)
+    for scenario in list(scenarios)[1:]:
+        stem = f"scenarios/{plain_name(scenario)}"
+        while f"{stem}.xml".lower() in map(str.lower, files):
+            stem += "_"
+        files[f"{stem}.xml"] = member_sbml(ensemble, first, central[first], scenarios[scenario])
     arrays, layout = stored.to_arrays(ensemble)
     summary = {
         **origin.summary,

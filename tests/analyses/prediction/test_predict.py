@@ -1,0 +1,215 @@
+"""`predict` against closed forms. The pool x' = k - d x rests at k / d."""
+
+import tracemalloc
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import sbmlkit
+from sbmlkit.estimation import batches
+from sbmlkit.estimation.ensemble import Drift, Members
+
+MODEL = "inflow: -> x; k\noutflow: x -> ; d * x\nk = 1; d = 1; x = 3; total := 2 * x"
+PARAMETERS = {"k": ("log10", 1e-3, 1e3, 2), "d": ("log10", 1e-3, 1e3, 0.5)}
+predict = partial(sbmlkit.predict, seed=1, workers=1)
+
+
+@pytest.fixture(scope="module")
+def pool(make):
+    rows = {"preequilibrationConditionId": "c"}
+    return make(MODEL, PARAMETERS, "outflow + x", [0, 4, 10], [6, 6, 6], noise=0.3, rows=rows)
+
+
+@pytest.fixture(scope="module")
+def draws():
+    return np.exp(np.random.default_rng(0).normal(np.log([2, 0.5]), 0.2, (400, 2)))
+
+
+@pytest.fixture(scope="module")
+def stepped(pool, draws):
+    ensemble = sbmlkit.Ensemble.constant(pool, draws)
+    return predict(ensemble, changes="more:k=1.5*k@2", until=12, formulas={"half": "y / 2"})
+
+
+def course(table, name, **labels):
+    rows = table[(table[list(labels)] == pd.Series(labels)).all(axis=1) & (table["id"] == name)]
+    return rows.set_index("time")
+
+
+def ends(values):
+    return np.quantile(values, [0.5, 0.025, 0.975], axis=-1).T
+
+
+def test_a_step_change_follows_the_closed_form(stepped, draws):
+    found, (k, d) = course(stepped.predictions, "x", scenario="more"), draws.T
+    ratio = 1 + 0.5 * -np.expm1(-d * np.maximum(found.index.to_numpy()[:, None] - 2, 0))
+
+    np.testing.assert_allclose(found[["median", "lower", "upper"]], ends(k / d * ratio), rtol=1e-5)
+    paired = course(stepped.contrasts, "x", a="more", b="unchanged")
+    np.testing.assert_allclose(paired[["median", "lower", "upper"]], ends(ratio), rtol=1e-5)
+    assert paired["probability"].tolist() == [1.0 if time > 2 else 0.5 for time in paired.index]
+    assert set(stepped.predictions["id"]) == {"y", "half", "x", "inflow", "outflow", "total", "k"}
+    assert found.index[-1] == 12
+
+
+def test_a_saved_prediction_opens_with_its_report_and_members(stepped, draws, tmp_path):
+    import roadrunner
+
+    again = sbmlkit.open(stepped.save(tmp_path / "out"))
+
+    assert again.report().to_text() == stepped.report().to_text()
+    assert "more / unchanged" in again.report().conclusions[0]
+    assert again.plot().axes and (tmp_path / "out/scenarios/more.xml").read_text() == again.member_sbml()
+    k, d = draws[7]
+    last = roadrunner.RoadRunner(again.member_sbml(7)).simulate(0, 12, 2, ["x"])[-1, 0]
+    assert last == pytest.approx(k / d * (1.5 - 0.5 * np.exp(-10 * d)), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("changes", "name", "expected"),
+    [
+        (["s:outflow=2*outflow"], "y", lambda t: 2 * (2 + 2 * np.exp(-t))),
+        (["s:x=x+1@3"], "x", lambda t: 4 + (t >= 3) * np.exp(-(t - 3) / 2)),
+        (["s:total=total+time@3"], "total", lambda t: 8 + (t >= 3) * t),
+        (["s:k=2*k@1", "s:k=k/4@5"], "inflow", lambda t: np.select([t < 1, t < 5], [2, 4], 1)),
+        (["s:k=d*x", "s:x=1"], "x", np.ones_like),
+    ],
+)
+def test_fluxes_states_and_rules_can_be_changed(pool, changes, name, expected):
+    found = course(predict(pool, changes=changes).predictions, name, scenario="s")
+
+    np.testing.assert_allclose(found["median"], expected(found.index.to_numpy()), rtol=1e-5)
+
+
+def test_a_dose_changes_the_start_and_cannot_change_later(make):
+    problem = make("x' = -x; x = dose; dose = 1", {"dose": ("lin", 0, 9, 2)}, "x", [1], [1])
+
+    ratios = predict(problem, changes="high:dose=3*dose").contrasts
+
+    np.testing.assert_allclose(ratios["median"], 3, rtol=1e-5)
+    with pytest.raises(sbmlkit.InputError, match="Change x itself"):
+        predict(problem, changes="high:dose=3*dose@0.5")
+
+
+def test_one_member_does_not_look_certain(pool):
+    single = predict(pool, changes="more:k=2*k")
+
+    assert single.predictions[["lower", "upper"]].isna().all(axis=None)
+    assert single.contrasts[["lower", "upper", "probability"]].isna().all(axis=None)
+    assert "no uncertainty" in single.report().to_text()
+
+
+def test_groups_are_compared_within_each_member(make):
+    parameters = dict.fromkeys(("k_wt", "k_ko", "d"), ("log10", 0.001, 1000.0, 1))
+    conditions = {"conditionId": ["wt", "ko"], "k": ["k_wt", "k_ko"]}
+    rows = {"simulationConditionId": ["wt", "ko"]}
+    problem = make(MODEL, parameters, "x", [np.inf] * 2, [1, 1], conditions=conditions, rows=rows)
+    draws = np.exp(np.random.default_rng(0).normal([0, 0.05, 0], [0.1, 0.1, 1], (2000, 3)))
+
+    result = predict(sbmlkit.Ensemble.constant(problem, draws), outputs="x")
+
+    (row,) = result.contrasts.itertuples()
+    sd = 0.1 * np.sqrt(2)  # the wide spread of d cancels
+    assert (row.a, row.b, row.time) == ("ko", "wt", np.inf)
+    assert row.probability == pytest.approx(stats.norm.cdf(0.05 / sd), abs=0.03)
+    assert np.log([row.lower, row.upper]) == pytest.approx(0.05 + 1.96 * sd * np.array([-1, 1]), abs=0.03)
+    assert "no difference" in result.report().conclusions[0]
+    assert "steady state" in result.report().to_html({})
+
+
+def random_walk(times, seed):
+    steps = np.random.default_rng(seed).normal(0, 0.1 * np.diff(times, prepend=10) ** 0.5, (1000, len(times)))
+    return 2 * np.exp(steps.cumsum(axis=1))[:, :, None]
+
+
+@pytest.mark.parametrize(
+    ("future", "sd", "said"), [(random_walk, 0.3, "widen"), (None, 0, "hold their last")]
+)
+def test_past_the_data_the_drift_goes_on_as_its_prior_says(pool, future, sd, said):
+    drift = Drift({"k": "k"}, np.array([0.0, 10.0]), np.full((1000, 2, 1), 2.0), future=future)
+    members = Members(np.tile(pool.nominal, (1000, 1)), np.arange(1000), drift)
+
+    result = predict(sbmlkit.Ensemble(pool, {"c": members}), until=19, outputs="k")
+
+    spread = np.log(course(result.predictions, "k", scenario="unchanged")[["lower", "upper"]] / 2)
+    assert spread.loc[10].tolist() == pytest.approx([0, 0], abs=1e-9)
+    assert spread.loc[19].tolist() == pytest.approx([-1.96 * sd, 1.96 * sd], abs=0.06)
+    assert said in result.report().to_text()
+
+
+def test_members_that_fail_under_a_change_are_named_and_counted(pool, draws):
+    ensemble = sbmlkit.Ensemble.constant(pool, draws)
+
+    result = predict(ensemble, changes="odd:inflow=sqrt(k-1.5)@5", outputs="x")
+
+    failing = np.flatnonzero(draws[:, 0] < 1.5)
+    assert result.failures["member"].tolist() == failing.tolist()
+    assert set(course(result.predictions, "x", scenario="odd")["members"]) == {400 - len(failing)}
+    assert f"{len(failing)} in odd" in result.report().to_text()
+    with pytest.raises(sbmlkit.RunError, match="No member"):
+        predict(ensemble, changes="odd:inflow=sqrt(-k)@5")
+
+
+def test_new_measurements_are_scored_beside_the_last_value(pool, tmp_path):
+    ensemble = sbmlkit.Ensemble.constant(pool, np.tile([2.0, 0.5], (50, 1)))
+    (tmp_path / "new.csv").write_text("observable;time;value\ny;12;6,5\ny;14;7\ny;15;\n")
+
+    result = predict(ensemble, data=tmp_path / "new.csv")
+
+    points = result.tables["held_out"]
+    np.testing.assert_allclose(points[["lower", "upper"]], [[6 - 0.588, 6 + 0.588]] * 2, atol=0.04)
+    assert points["covered"].tolist() == [True, False]
+    np.testing.assert_allclose(result.scores[["error", "baseline_error"]], np.sqrt(1.25 / 2), rtol=1e-5)
+    assert "1 of 2 new measurements" in result.report().to_text()
+    assert "1 cells of the data are empty" in result.report().to_text()
+
+
+@pytest.mark.parametrize(
+    ("options", "fault"),
+    [
+        ({"changes": "a:kk=2"}, "no id 'kk'. Did you mean 'k'"),
+        ({"changes": "a:k=2*q"}, "'q' is not defined"),
+        ({"changes": "k=2"}, "NAME:ID=FORMULA"),
+        ({"changes": "a:k=2@11"}, "outside the course from 0 to 10"),
+        ({"changes": "a:k=2@-1"}, "outside the course"),
+        ({"changes": "a:k=2@day"}, "must be a number"),
+        ({"changes": ["a:k=2", "a:k=3"]}, "already changes k"),
+        ({"changes": "a:k=inflow"}, "defined through each other"),
+        ({"until": -1}, "not before the start"),
+        ({"outputs": "xx"}, "'xx' is not defined"),
+        ({"conditions": "ko"}, "no members for the condition 'ko'"),
+        ({"data": pd.DataFrame({"observable": ["z"], "time": [1], "value": [1]})}, "no quantity 'z'"),
+    ],
+)
+def test_bad_input_is_named(pool, options, fault):
+    with pytest.raises(sbmlkit.InputError, match=fault):
+        predict(pool, **options)
+
+
+def test_memory_does_not_hold_every_course(pool, monkeypatch):
+    monkeypatch.setattr(batches, "_KEPT_IN_MEMORY", 1)
+    formulas = {f"f{k}": f"x + {k}" for k in range(40)}
+
+    def peak(count):
+        tracemalloc.start()
+        predict(sbmlkit.Ensemble.constant(pool, np.tile([2.0, 0.5], (count, 1))), formulas=formulas)
+        try:
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(4000) < 1.3 * peak(1000)
+
+
+def test_the_command_writes_the_tables_and_workers_change_nothing(pool, draws, written, command, tmp_path):
+    status, _ = command("predict", written(pool), "--change", "more:k=1.2*k@5", "--out", tmp_path / "out")
+
+    assert status == 0
+    columns = pd.read_csv(tmp_path / "out/contrasts.tsv", sep="\t").columns[:8].tolist()
+    assert columns == ["id", "time", "a", "b", "median", "lower", "upper", "probability"]
+    ensemble = sbmlkit.Ensemble.constant(pool, draws)
+    alone, shared = (predict(ensemble, changes="more:k=2*k", workers=count) for count in (1, 2))
+    pd.testing.assert_frame_equal(alone.predictions, shared.predictions)
