@@ -9,63 +9,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sbmlkit.checking.portability import differences_from_other_tools
+from sbmlkit.checking.result import Check
 from sbmlkit.engines.choice import ENGINES
 from sbmlkit.errors import Faults, RunError, did_you_mean, first_few, require
+from sbmlkit.estimation.adjoint import is_large
 from sbmlkit.estimation.fitting.closed_form import Reduced
 from sbmlkit.estimation.objective import Objective
-from sbmlkit.problem.loading import load
+from sbmlkit.problem.dependence import unobserved
+from sbmlkit.problem.loading import ProblemSource, load
 from sbmlkit.problem.problem import Problem
 from sbmlkit.problem.settings import SETTINGS_FILE, SETTINGS_KEYS, read_settings
-from sbmlkit.reporting.report import Report, Section
-from sbmlkit.runs.result import Result
 from sbmlkit.runs.run import Run
-from sbmlkit.tables.files import FilePath
+from sbmlkit.tables.files import FilePath, recording_reads
 
 
-class Check(Result):
-    """A fault stops an analysis. A warning does not, but is probably not what was meant."""
-
-    kind = "check"
-
-    @property
-    def valid(self) -> bool:
-        return self.summary["valid"]
-
-    @property
-    def faults(self) -> list[str]:
-        return self._messages("fault")
-
-    @property
-    def warnings(self) -> list[str]:
-        return self._messages("warning")
-
-    def __bool__(self) -> bool:
-        return self.valid
-
-    def _messages(self, severity: str) -> list[str]:
-        findings = self.tables["findings"]
-        return list(findings["message"][findings["severity"] == severity])
-
-    def report(self) -> Report:
-        summary, faults = self.summary, self.faults
-        count = f"{len(faults)} faults:" if len(faults) > 1 else "1 fault:" if faults else "no faults."
-        lines = [f"{summary['problem']} has {count}", *faults]
-        if summary["engine"]:
-            lines += [
-                f"It has {summary['states']} states, {summary['experiments']} experiments, "
-                f"{summary['measurements']} measurements and {summary['estimated']} estimated parameters.",
-                f"The {summary['engine']} engine will run it, because {summary['engine_reason']}.",
-            ]
-        if summary.get("closed_form"):
-            lines.append(f"A fit will solve for these in closed form: {first_few(summary['closed_form'])}.")
-        if summary.get("llh") is not None:
-            lines.append(f"At the nominal values the log-likelihood is {summary['llh']:.6f}.")
-        sections = [Section("Findings", table=self.tables["findings"])] if faults or self.warnings else []
-        return Report(f"Check of {summary['problem']}", lines, sections, self.warnings)
-
-
+@recording_reads()
 def check(
-    problem: Any, *, engine: str = "auto", out: FilePath | None = None, overwrite: bool = False
+    problem: ProblemSource, *, engine: str = "auto", out: FilePath | None = None, overwrite: bool = False
 ) -> Check:
     """List every fault in a problem, say which engine will run it, and try it at the nominal values.
 
@@ -75,6 +36,21 @@ def check(
         Anything that `load` takes. Its faults are returned, not raised.
     engine
         "auto", "compiled" or "roadrunner".
+    out
+        A folder in which to save the findings.
+    overwrite
+        Replace another result in that folder.
+
+    Returns
+    -------
+    Check
+        True if there is no fault. It has the lists `faults` and `warnings`.
+
+    Examples
+    --------
+    >>> import sbmlkit
+    >>> sbmlkit.check("toy").faults
+    []
     """
     require(engine in ENGINES, f"There is no engine {engine!r}, only {', '.join(ENGINES)}.")
     faults, warnings, loaded = Faults(), list[str](), None
@@ -85,7 +61,7 @@ def check(
         faults.extend(_settings_faults(loaded.settings if loaded else _settings_beside(problem)))
     if loaded:
         summary["problem"] = loaded.name
-        warnings += _oddities(loaded)
+        warnings += [*_oddities(loaded), *differences_from_other_tools(loaded)]
         with faults.gather():
             faults.extend(_section_faults(loaded))
         with faults.gather():
@@ -141,6 +117,7 @@ def _section_faults(problem: Problem) -> Iterator[str]:
 
 def _oddities(problem: Problem) -> Iterator[str]:
     estimated, rows = [problem.parameters[name] for name in problem.estimated], problem.measurements
+    measured = rows["value"].notna() | rows["lower"].notna()
     concerned = {
         "These have no nominalValue, which `simulate` needs": [
             p.id for p in estimated if math.isnan(p.nominal)
@@ -153,12 +130,12 @@ def _oddities(problem: Problem) -> Iterator[str]:
         ],
         "These observables have no measurement": sorted(problem.observables.keys() - set(rows["observable"])),
         "These rows have no measured value, so they are simulated but not fitted": list(
-            rows["source"][rows["value"].isna()]
+            rows["source"][~measured]
         ),
     }
     yield from (f"{text}: {first_few(names)}." for text, names in concerned.items() if names)
-    if len(estimated) > rows["value"].count():
-        yield f"{len(estimated)} parameters are estimated from only {rows['value'].count()} measurements."
+    if len(estimated) > measured.sum():
+        yield f"{len(estimated)} parameters are estimated from only {measured.sum()} measurements."
 
 
 def _description(objective: Objective) -> dict[str, Any]:
@@ -178,12 +155,17 @@ def _try_nominal_values(objective: Objective, warnings: list[str]) -> float | No
     """The log-likelihood there. Failure is no fault, as a fit may start elsewhere."""
     if np.isnan(objective.problem.nominal).any():
         return None
+    large = is_large(objective.problem)  # its sensitivities would take far longer than all else here
     try:
-        found = objective(objective.nominal)
+        found = objective(objective.nominal, slopes=not large)
     except RunError as error:
         warnings.append(f"The nominal values cannot be scored. {error}")
         return None
-    if idle := [objective.space.ids[column] for column in np.flatnonzero(np.diag(found.score.fisher) == 0)]:
+    if large:
+        idle = unobserved(objective.problem)
+    else:
+        idle = [objective.space.ids[column] for column in np.flatnonzero(np.diag(found.score.fisher) == 0)]
+    if idle:
         warnings.append(
             f"At the nominal values no measurement depends on these estimated parameters: {first_few(idle)}."
         )

@@ -1,14 +1,18 @@
 """What a problem's parameters and conditions do to its model: initial values, and changes between periods."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
+from sbmlkit.engines.adjoint.graph import Graph
 from sbmlkit.engines.program import Program, chain
 from sbmlkit.engines.protocol import Batch
 from sbmlkit.problem.expression import TIME, Expr, number, resolve, symbol
 from sbmlkit.problem.problem import Period, Problem
 from sbmlkit.problem.schedule import schedules
+
+_MOST_DENSE_DERIVATIVES = 200_000
 
 
 class InitialValues:
@@ -32,7 +36,9 @@ class InitialValues:
             rows.append(
                 [pool.setdefault(values.get(name) or symbol(name), len(pool)) for name in model.variables]
             )
-        self._program = Program(list(pool), list(problem.parameters))
+        self._formulas, self._ids = list(pool), list(problem.parameters)
+        is_large = len(pool) * len(self._ids) > _MOST_DENSE_DERIVATIVES
+        self._program = None if is_large else Program(self._formulas, self._ids)
         self._pool_index = np.array(rows, dtype=int).reshape(len(rows), -1)
 
     def __call__(self, parameters: np.ndarray, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -40,12 +46,28 @@ class InitialValues:
 
         Experiments vary fastest. `seeds` (row, parameter, direction) are the tangents of the parameters.
         """
-        values, tangents = self._program.push(parameters, seeds)
+        if self._program is None:
+            values, tangents = map(np.array, zip(*map(self._graph.push, parameters, seeds), strict=True))
+        else:
+            values, tangents = self._program.push(parameters, seeds)
         shape = len(parameters) * len(self._pool_index), self._pool_index.shape[1]
         index = self._pool_index.ravel()
         return values.take(index, axis=1).reshape(shape), tangents.take(index, axis=1).reshape(
             *shape, seeds.shape[2]
         )
+
+    def of_one(self, experiment: int, parameters: np.ndarray, seeds: np.ndarray) -> tuple[np.ndarray, ...]:
+        """As a call, for one parameter set in one experiment."""
+        return tuple(part[None, self._pool_index[experiment]] for part in self._graph.push(parameters, seeds))
+
+    def pull_back(self, experiment: int, parameters: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The gradient, by the parameters, of the weighted sum of that experiment's initial values."""
+        pooled = np.bincount(self._pool_index[experiment], weights, len(self._formulas))
+        return self._graph.pull(parameters, pooled)[0]
+
+    @cached_property
+    def _graph(self) -> Graph:
+        return Graph(self._formulas, self._ids)
 
 
 class Formulas:

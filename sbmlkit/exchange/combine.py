@@ -1,5 +1,6 @@
 """A problem as a COMBINE archive: PEtab, an SBML model for each experiment, and SED-ML that runs them."""
 
+import hashlib
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -41,6 +42,21 @@ def write_archive(files: Mapping[str, bytes], path: Path) -> None:
             entry = zipfile.ZipInfo(name)
             entry.external_attr = 0o644 << 16
             archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+        archive.comment = _seal(archive)
+
+
+def is_as_written(path: Path) -> bool:
+    """Whether this is an archive from `write_archive` that nobody has changed."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.comment == _seal(archive)
+    except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
+        return False
+
+
+def _seal(archive: zipfile.ZipFile) -> bytes:
+    entries = [(entry.filename, entry.file_size, entry.CRC) for entry in archive.infolist()]
+    return f"sbmlkit {hashlib.sha256(repr(entries).encode()).hexdigest()}".encode()
 
 
 def _manifest(files: Mapping[str, bytes]) -> str:

@@ -1,5 +1,6 @@
 """SED-ML that simulates an experiment, and plots and reports its observables."""
 
+import re
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
@@ -7,6 +8,7 @@ from sbmlkit.exchange.standalone import Standalone
 
 STEPS = 1000
 
+_SBML_NAMESPACE = re.compile(r"http://www.sbml.org/sbml/level3/version\d/core")
 _CVODE = "KISAO:0000019"
 _SETTINGS = {
     "KISAO:0000209": "1e-10",  # relative tolerance
@@ -18,7 +20,7 @@ _SETTINGS = {
 def sedml(model: Standalone, name: str) -> str:
     """For the model in the file `name`.xml. Labels are ids, as tellurium pastes them into Python code."""
     root = Element("sedML", xmlns="http://sed-ml.org/sed-ml/level1/version3", level="1", version="3")
-    root.set("xmlns:sbml", "http://www.sbml.org/sbml/level3/version1/core")
+    root.set("xmlns:sbml", _SBML_NAMESPACE.findall(model.sbml)[0])
     _add_simulation(SubElement(root, "listOfSimulations"), model)
     source = {"language": "urn:sedml:language:sbml", "source": f"{name}.xml"}
     SubElement(SubElement(root, "listOfModels"), "model", source, id="model1")

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-import libsbml
 import numpy as np
 import pandas as pd
 
@@ -12,11 +11,13 @@ from sbmlkit.engines.protocol import Accuracy
 from sbmlkit.errors import InputError
 from sbmlkit.estimation.simulator import Simulator
 from sbmlkit.problem.builder import SbmlBuilder
-from sbmlkit.problem.document import read_document
 from sbmlkit.problem.expression import TIME, Expr, apply, in_order, number, substitute, symbol
 from sbmlkit.problem.problem import Period, Problem
+from sbmlkit.problem.schedule import schedules, with_courses_only
 
 _RESTING_TIME = 1000.0  # how long to show an experiment that is measured at steady state only
+# A period begins this share of the experiment early if an event may be due with it, which must come second.
+_HEAD_START = 1e-10
 
 
 @dataclass(frozen=True)
@@ -41,29 +42,40 @@ def standalone_models(problem: Problem) -> Iterator[Standalone]:
             *(f"{name} has no nominalValue to export. Give one, or export a fit." for name in unset)
         )
     rested = _rested_values(problem)
-    running = _already_running(problem.model.sbml) if rested else ""
+    selectors = [schedule.selector for schedule in schedules(problem.model.sbml)]
     for name, rows in problem.measurements.groupby("experiment", sort=False):
         first, *later = _timed(problem.experiments[name])
-        builder = _with_values(running if name in rested else problem.model.sbml, problem)
+        times = rows["time"][np.isfinite(rows["time"]) & (rows["time"] > first.start)]
+        end = float(times.max()) if len(times) else first.start + _RESTING_TIME
+        used = {
+            selector: [
+                period.changes[selector].value for period in (first, *later) if selector in period.changes
+            ]
+            for selector in selectors
+            if selector in first.changes
+        }
+        builder = _with_values(with_courses_only(problem.model.sbml, used), problem)
         write = _Formulas(problem, builder)
         if name in rested:
+            builder.keep_past_events()  # the rested values include what they did
             builder.add_note("The initial values are the steady state at these parameter values.")
             for target, value in zip(problem.model.variables, rested[name], strict=True):
-                if not math.isnan(value):
+                if not math.isnan(value) and target not in write.scheduled:
                     builder.set_initial(target, value)
         else:
             for target, formula in first.changes.items():
                 builder.set_initial(target, formula.value if formula.op == "number" else write(formula))
+        if first.start:
+            builder.start_at(first.start)
+        early = _HEAD_START * max(abs(first.start), abs(end)) if problem.model.events or first.start else 0.0
         for period in later:
             changes = {
                 target: write(value) for target, value in _keeping_concentrations(problem, period).items()
             }
             if changes:
-                builder.add_event("period", apply("le", period.start, TIME), changes)
+                builder.add_event("period", apply("le", period.start - early, TIME), changes)
         outputs = _add_observables(problem, rows, builder, write)
-        times = rows["time"][np.isfinite(rows["time"]) & (rows["time"] > first.start)]
-        end = times.max() if len(times) else first.start + _RESTING_TIME
-        yield Standalone(name, builder.to_sbml(), first.start, float(end), outputs)
+        yield Standalone(name, builder.to_sbml(), first.start, end, outputs)
 
 
 class _Formulas:
@@ -71,7 +83,12 @@ class _Formulas:
 
     def __init__(self, problem: Problem, builder: SbmlBuilder) -> None:
         self._problem, self._builder = problem, builder
-        self._named = {value: symbol(name) for name, value in problem.model.definitions.items() if value.args}
+        self.scheduled = {name for schedule in schedules(problem.model.sbml) for name in schedule.targets}
+        self._named = {
+            value: symbol(name)
+            for name, value in problem.model.definitions.items()
+            if value.args or value.name in self.scheduled
+        }
 
     def __call__(self, formula: Expr) -> Expr:
         new: dict[Expr, Expr] = {}
@@ -104,28 +121,20 @@ def _rested_values(problem: Problem) -> dict[str, np.ndarray]:
     if rows.empty:
         return {}
     rows = rows.assign(time=[_timed(problem.experiments[name])[0].start for name in rows["experiment"]])
-    simulator = Simulator(replace(problem, measurements=rows), "roadrunner", Accuracy(1e-10))
+    simulator = Simulator(replace(problem, measurements=rows), "auto", Accuracy(1e-10))
     readings = simulator.read(problem.nominal, np.zeros((len(problem.parameters), 0)))
     return dict(zip(rows["experiment"], readings.values, strict=True))
 
 
-def _already_running(sbml: str) -> str:
-    """Rested values include what events do at the start, so those events must not fire again."""
-    document = read_document(sbml)
-    for event in document.getModel().getListOfEvents():
-        if event.isSetTrigger():
-            event.getTrigger().setInitialValue(True)
-    return libsbml.writeSBMLToString(document)
-
-
 def _keeping_concentrations(problem: Problem, period: Period) -> dict[str, Expr]:
     """When a size changes, PEtab keeps or sets concentrations. An SBML event assigns them at the old size."""
+    sizes = problem.model.volumes
     resized = {
-        name: period.changes.get(name, symbol(name)) * period.changes[size.name] / size
-        for name, size in problem.model.volumes.items()
-        if size.name in period.changes
+        name: period.changes.get(name, symbol(name)) * new / old
+        for (name, old), new in zip(sizes.items(), substitute([*sizes.values()], period.changes), strict=True)
+        if new is not old
     }
-    return {**period.changes, **resized}
+    return {**resized, **period.changes, **resized}  # RoadRunner needs the species before the size
 
 
 def _add_observables(

@@ -8,10 +8,18 @@ from xml.sax.saxutils import escape
 import libsbml
 
 from sbmlkit.problem.document import read_document, restore_libsbml
-from sbmlkit.problem.expression import ZERO, Expr, number, symbols
+from sbmlkit.problem.expression import ONE, ZERO, Expr, number, symbols
 from sbmlkit.problem.functions import FUNCTIONS
 from sbmlkit.problem.mathml import to_ast
-from sbmlkit.problem.schedule import RULE_MARK, Course, put_back, rule_mathematics, set_aside
+from sbmlkit.problem.schedule import (
+    ANY_TIME_TAG,
+    RULE_MARK,
+    Course,
+    constant,
+    put_back,
+    rule_mathematics,
+    set_aside,
+)
 from sbmlkit.tables.units import SECONDS
 
 # Valid as ids, but PEtab or Antimony would read them as something else.
@@ -28,6 +36,7 @@ class SbmlBuilder:
         self._model = self._document.createModel() if sbml is None else self._document.getModel()
         self._used = {element.getId() for element in self._document.getListOfAllElements()} | _RESERVED
         self._species = {species.getId() for species in self._model.getListOfSpecies()}
+        self._clock = ""
         if name:
             self._identify(self._model, name, name)
         if time_unit in SECONDS:
@@ -149,7 +158,7 @@ class SbmlBuilder:
     def set_input(self, target: str, courses: Sequence[Course]) -> str:
         """Make an existing id follow one of these courses. Return the new selector, which is at 0."""
         if len(courses) == 1:  # a choice needs two
-            courses = [*courses, Course(courses[0].changes[:0], courses[0].pieces[:1, :1])]
+            courses = [*courses, constant(courses[0].pieces[0, 0])]
         selector = self.add_parameter(f"{target}_course", 0, name=f"number of the course of {target}")
         self.set_rule(target, ZERO)
         self._model.getRuleByVariable(target).setMetaId(f"{RULE_MARK}{selector}")
@@ -158,13 +167,28 @@ class SbmlBuilder:
         self._inputs[target] = rule_mathematics(selector, courses)
         return selector
 
+    def keep_past_events(self) -> None:
+        """Events whose triggers are true at the start count as having fired."""
+        for event in self._model.getListOfEvents():
+            if event.isSetTrigger():
+                event.getTrigger().setInitialValue(True)
+
+    def start_at(self, time: float) -> None:
+        """Put a clock that starts at `time` in place of SBML's time, which tools take to start at 0."""
+        self._clock = self.add_parameter("clock", time, name="time of the experiment")
+        self._element(self._clock).setConstant(False)
+        rule = self._model.createRateRule()
+        rule.setVariable(self._clock)
+        rule.setMath(to_ast(ONE))
+
     def add_note(self, text: str) -> None:
         self._model.appendNotes(
             f'<body xmlns="http://www.w3.org/1999/xhtml"><p>{escape(_printable(text))}</p></body>'
         )
 
     def to_sbml(self) -> str:
-        return put_back(libsbml.writeSBMLToString(self._document), self._inputs)
+        text = put_back(libsbml.writeSBMLToString(self._document), self._inputs)
+        return ANY_TIME_TAG.sub(f"<ci>{self._clock}</ci>", text) if self._clock else text
 
     def _element(self, name: str) -> Any:
         model = self._model

@@ -53,6 +53,11 @@ class FrozenFrame(pd.DataFrame):
     __setitem__ = __delitem__ = insert = isetitem = update = _update_inplace = _refuse
     loc, iloc, at, iat = map(_reading, ("loc", "iloc", "at", "iat"))
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not name.startswith("_") and name in ("index", "columns", *self.columns):
+            _refuse()
+        super().__setattr__(name, value)
+
 
 def frozen_frame(frame: pd.DataFrame) -> pd.DataFrame:
     """A copy, so that even an edit that gets past the refusals changes nothing else."""

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sbmlkit.errors import did_you_mean, first_few, require
+from sbmlkit.errors import InputError, did_you_mean, first_few, require
 from sbmlkit.problem.builder import SbmlBuilder
 from sbmlkit.problem.expression import symbols
 from sbmlkit.problem.model import Model
 from sbmlkit.problem.petab.columns import choices
 from sbmlkit.problem.sbml import parse_model
-from sbmlkit.problem.schedule import Course, schedules
+from sbmlkit.problem.schedule import Course, constant, schedules
 from sbmlkit.tables.table import Table, TableSource, read_table
 
 EVERY_CONDITION = ""
@@ -39,21 +39,21 @@ class Input:
         for condition in (*conditions, EVERY_CONDITION):
             if condition in self.courses:
                 return self.courses[condition]
-        require(
-            not math.isnan(self.own),
-            f"The input {self.id!r} has no rows for {conditions[0]!r}, and no constant value in the model "
-            "to fall back on. Add rows for that condition; one row gives a constant.",
-        )
-        return _constant(self.own)
+        if math.isnan(self.own):
+            raise InputError(
+                f"The input {self.id!r} has no rows for {conditions[0]!r}, and no constant value in the "
+                "model to fall back on. Add rows for that condition; one row gives a constant."
+            )
+        return constant(self.own)
 
     def resting_in(self, *conditions: str, also_timed: bool) -> Course:
         """The constant of a pre-equilibration: the value at time 0 if the course is that condition's alone,
         and otherwise the value before the course begins."""
         course = self.course_in(*conditions)
         if also_timed or not self.courses.keys() & set(conditions):
-            return _constant(course.pieces[0, 0])
+            return constant(course.pieces[0, 0])
         level, *line = course.pieces[course.changes.searchsorted(0.0, "right")]
-        return _constant(level - line[0] * line[1] if line else level)
+        return constant(level - line[0] * line[1] if line else level)
 
 
 def read_inputs(source: TableSource, model: Model, conditions: Collection[str]) -> list[Input]:
@@ -132,10 +132,6 @@ def _has_one_value_at_a_time(table: Table, rows: np.ndarray, times: np.ndarray, 
     for row in clashes:
         table.fault(table.lines[row], f"this input has another value at time {times[row]:g} too. Keep one.")
     return not len(clashes)
-
-
-def _constant(value: float) -> Course:
-    return Course(np.zeros(0), np.array([[value]]))
 
 
 def _steps(times: np.ndarray, values: np.ndarray, before: float) -> Course:

@@ -6,7 +6,7 @@ exactly as it was written here stays ordinary mathematics.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -61,6 +61,10 @@ class Schedule:
         return self.values[entries], np.where(following > -np.inf, following, np.inf)
 
 
+def constant(value: float) -> Course:
+    return Course(np.zeros(0), np.array([[value]]))
+
+
 def rule_mathematics(selector: str, courses: Sequence[Course]) -> str:
     """MathML for the courses. Course 0 comes last, as what holds otherwise."""
     numbers = [
@@ -100,6 +104,19 @@ def set_aside(sbml: str) -> tuple[str, dict[str, str]]:
 
 def put_back(sbml: str, held: dict[str, str]) -> str:
     return _RULE.sub(lambda r: _with_mathematics(r, held[r[1]]) if r[1] in held else r[0], sbml)
+
+
+def with_courses_only(sbml: str, used: Mapping[str, Collection[float]]) -> str:
+    """The model with a constant in place of each course that its selector never names in `used`."""
+
+    def trim(rule: re.Match[str]) -> str:
+        if (written := _courses(rule[2])) is None or written[0] not in used:
+            return rule[0]
+        selector, courses = written
+        kept = [c if k in used[selector] else constant(c.pieces[0, 0]) for k, c in enumerate(courses)]
+        return _with_mathematics(rule, rule_mathematics(selector, kept))
+
+    return _RULE.sub(trim, sbml) if used else sbml
 
 
 def _with_mathematics(rule: re.Match[str], mathematics: str) -> str:

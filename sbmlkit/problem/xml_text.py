@@ -43,7 +43,17 @@ def undecorated(text: str) -> str:
             if not depth:
                 kept.append("\n" * text.count("\n", position, tag.end()))
                 position = tag.end()
-    return "".join(kept) + text[position:]
+    return re.sub(
+        r"<(?:\w+:)?sbml\s[^>]*>", _without_decoration_packages, "".join(kept) + text[position:], count=1
+    )
+
+
+def _without_decoration_packages(root: re.Match[str]) -> str:
+    """COPASI declares them in Level 2 files too, where they are not allowed."""
+    tag = root[0]
+    for prefix in re.findall(r"""xmlns:(\w+)\s*=\s*["'][^"']*/(?:layout|render|groups|bcb)/""", tag):
+        tag = re.sub(rf"""(?<=\s)(?:xmlns:{prefix}|{prefix}:\w+)\s*=\s*["'][^"']*["']""", "", tag)
+    return tag
 
 
 def require_within_limits(text: str) -> None:

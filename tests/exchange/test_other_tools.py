@@ -138,6 +138,20 @@ def test_the_sbml_of_each_experiment_holds_for_the_test_suites_periods_and_event
     assert_experiments_replay(problem, tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("case", "expected"),
+    [("export-negative-start", 20), ("export-period-and-event", 8), ("v2-size-by-rule", 4)],
+)
+def test_both_tools_agree_on_an_early_start_a_period_with_an_event_and_a_size_by_rule(
+    reference, copasi, tmp_path, case, expected
+):
+    problem = sbmlkit.load(reference / "petab-cases" / "standard" / case)
+    zipfile.ZipFile(path := sbmlkit.export(problem, tmp_path / "a.omex")).extractall(tmp_path)
+
+    assert_experiments_replay(problem, tmp_path)
+    assert copasi(path)["y"].iloc[-1] == pytest.approx(expected)
+
+
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_an_archive_loads_as_the_problem_that_it_was_made_from(exported, name):
     problem, loaded = sbmlkit.load(name), sbmlkit.load(exported(name))

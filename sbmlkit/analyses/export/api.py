@@ -8,13 +8,13 @@ from typing import Any
 import sbmlkit
 from sbmlkit.cache import replacing
 from sbmlkit.errors import require
-from sbmlkit.exchange.combine import archive_files, write_archive
+from sbmlkit.exchange.combine import archive_files, is_as_written, write_archive
 from sbmlkit.problem.archive import is_archive
-from sbmlkit.problem.loading import load
+from sbmlkit.problem.loading import ProblemSource, load
 from sbmlkit.problem.problem import Problem
 from sbmlkit.runs.record import is_finished, read_record
 from sbmlkit.runs.result import Result
-from sbmlkit.tables.files import FilePath
+from sbmlkit.tables.files import FilePath, files_read, recording_reads
 
 # For each kind of result that holds many models: the method that gives one, and the options that choose it.
 _CHOSEN_BY = {
@@ -24,8 +24,9 @@ _CHOSEN_BY = {
 }
 
 
+@recording_reads()
 def export(
-    source: Any,
+    source: ProblemSource | Result,
     out: FilePath,
     *,
     member: int | None = None,
@@ -43,23 +44,49 @@ def export(
         Anything that `load` takes, or the result of `fit`, `adapt`, `expand` or `deconvolve`, or its folder.
     out
         The archive's name, ending in .omex.
-    member, condition
-        Of an ADAPT ensemble. By default the member that fits best, in the first condition.
+    member
+        The member of an ADAPT ensemble. By default the one that fits best.
+    condition
+        The condition of an ADAPT ensemble. By default the first.
     sites
         The sites or genes of an expansion to keep, with their ancestors. By default all.
-    gene, half_life
-        The curve of a deconvolution, if it has several.
+    gene
+        The gene of a deconvolution, if it has several.
+    half_life
+        That gene's half-life, if it was fitted with several.
+    overwrite
+        Replace an earlier export of that name. A file that was read, edited or made otherwise never is.
+
+    Returns
+    -------
+    Path
+        The archive.
 
     Raises
     ------
     InputError
         If the result holds no model, or `out` exists and `overwrite` is not set.
+
+    Examples
+    --------
+    >>> import sbmlkit
+    >>> sbmlkit.export("toy", "toy.omex").name
+    'toy.omex'
     """
     path = Path(out)
     require(is_archive(path) and not path.is_dir(), f"{path} is no name for an archive. End it in .omex.")
-    require(overwrite or not path.exists(), f"{path} exists. Choose another name, or pass --overwrite.")
     options = {"member": member, "condition": condition, "sites": sites, "gene": gene, "half_life": half_life}
-    files = archive_files(_problem_of(source, {k: v for k, v in options.items() if v is not None}))
+    problem = _problem_of(source, {k: v for k, v in options.items() if v is not None})
+    if path.exists():
+        require(
+            path.resolve() not in files_read(), f"{path} is an input of this export. Choose another name."
+        )
+        require(
+            is_as_written(path),
+            f"{path} exists, and was edited or is no export of this version. Choose another name.",
+        )
+        require(overwrite, f"{path} exists. Choose another name, or pass --overwrite.")
+    files = archive_files(problem)
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as partial:
         write_archive(files, partial)

@@ -19,7 +19,7 @@ def export(
     ] = None,
     gene: Annotated[str | None, typer.Option(help="Of a deconvolution.")] = None,
     half_life: Annotated[float | None, typer.Option(help="If that gene was fitted with several.")] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a file of that name.")] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier export.")] = False,
 ) -> None:
     """Write a COMBINE archive (SBML, SED-ML, PEtab) for COPASI and tellurium."""
     path = sbmlkit.export(**locals())

@@ -1,0 +1,60 @@
+"""What `check` found, and its report."""
+
+from sbmlkit.errors import first_few
+from sbmlkit.reporting.report import Report, Section
+from sbmlkit.runs.result import Result
+
+_TERMS = {
+    "fault": "Something that stops an analysis.",
+    "warning": "Something that does not stop a fit, but is probably not what was meant.",
+    "nominal values": "The values in the parameter table, which `simulate` uses and a fit starts from.",
+    "log-likelihood": "How probable the data are under the model. Higher is better.",
+}
+
+
+class Check(Result):
+    """A fault stops an analysis. A warning does not, but is probably not what was meant."""
+
+    kind = "check"
+
+    @property
+    def valid(self) -> bool:
+        return self.summary["valid"]
+
+    @property
+    def faults(self) -> list[str]:
+        return self._messages("fault")
+
+    @property
+    def warnings(self) -> list[str]:
+        return self._messages("warning")
+
+    def __bool__(self) -> bool:
+        return self.valid
+
+    def _messages(self, severity: str) -> list[str]:
+        findings = self.tables["findings"]
+        return list(findings["message"][findings["severity"] == severity])
+
+    def report(self) -> Report:
+        summary, faults = self.summary, self.faults
+        count = f"{len(faults)} faults:" if len(faults) > 1 else "1 fault:" if faults else "no faults."
+        lines = [f"{summary['problem']} has {count}", *faults]
+        if summary["engine"]:
+            lines += [
+                f"It has {summary['states']} states, {summary['experiments']} experiments, "
+                f"{summary['measurements']} measurements and {summary['estimated']} estimated parameters.",
+                f"The {summary['engine']} engine will run it, because {summary['engine_reason']}.",
+            ]
+        if summary.get("closed_form"):
+            lines.append(f"A fit will solve for these in closed form: {first_few(summary['closed_form'])}.")
+        scored = summary.get("llh") is not None
+        fit = [f"At the nominal values the log-likelihood is {summary['llh']:.6f}."] if scored else []
+        if faults:
+            advice = "Correct each fault, and check again."
+        else:
+            advice = (
+                f"{'Read the warnings, then run' if self.warnings else 'Run'} `sbmlkit fit` on this problem."
+            )
+        sections = [Section("Findings", table=self.tables["findings"])] if faults or self.warnings else []
+        return Report(f"Check of {summary['problem']}", lines, sections, self.warnings, fit, [advice], _TERMS)

@@ -1,0 +1,1 @@
+"""Gradients by running backwards through the steps that the compiled engine took."""
