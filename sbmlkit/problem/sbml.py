@@ -1,7 +1,6 @@
 """SBML to differential equations."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
@@ -25,8 +24,9 @@ from sbmlkit.problem.expression import (
     truth,
 )
 from sbmlkit.problem.mathml import MathReader, rate_of
-from sbmlkit.problem.model import Event, Model, Quantity
-from sbmlkit.tables.units import ratio_label, unit_label
+from sbmlkit.problem.model import Event, Model
+from sbmlkit.problem.quantities import is_concentration, read_quantities, species_references
+from sbmlkit.tables.units import unit_label
 
 
 def read_model(source: Any) -> Model:
@@ -46,7 +46,7 @@ def parse_model(text: str) -> Model:
     sbml = document.getModel()
     _refuse_unsupported(sbml)
     reader = MathReader(sbml)
-    quantities = _quantities(sbml)
+    quantities = read_quantities(sbml)
     rules = [rule for rule in sbml.getListOfRules() if rule.isSetMath()]
     assigned = {rule.getVariable(): reader.read(rule.getMath()) for rule in rules if rule.isAssignment()}
     assigned |= {reaction.getId(): _kinetic_law(reaction, reader) for reaction in sbml.getListOfReactions()}
@@ -59,7 +59,7 @@ def parse_model(text: str) -> Model:
     volumes = {
         species.getId(): symbol(species.getCompartment())
         for species in sbml.getListOfSpecies()
-        if _is_concentration(sbml, species) and species.getId() not in assigned
+        if is_concentration(sbml, species) and species.getId() not in assigned
     }
     initial = {name: value for name, value in (_stated_values(sbml) | starts).items() if name not in assigned}
     definitions = resolve(assigned)
@@ -95,55 +95,6 @@ def _refuse_unsupported(sbml: libsbml.Model) -> None:
         raise InputError(f"{fast[0]!r} is a fast reaction, which neither engine supports.")
 
 
-def _references(reaction: libsbml.Reaction) -> Iterator[tuple[int, libsbml.SpeciesReference]]:
-    yield from ((-1, reference) for reference in reaction.getListOfReactants())
-    yield from ((1, reference) for reference in reaction.getListOfProducts())
-
-
-def _is_concentration(sbml: libsbml.Model, species: libsbml.Species) -> bool:
-    compartment = sbml.getCompartment(species.getCompartment())
-    if compartment is None:
-        raise InputError(
-            f"species {species.getId()!r} is in {species.getCompartment()!r}, which is no compartment."
-        )
-    return not species.getHasOnlySubstanceUnits() and compartment.getSpatialDimensionsAsDouble() != 0
-
-
-def _quantities(sbml: libsbml.Model) -> dict[str, Quantity]:
-    def size_unit(compartment: libsbml.Compartment) -> str:
-        return unit_label(sbml, compartment.getUnits() or sbml.getVolumeUnits())
-
-    def species_unit(species: libsbml.Species) -> str:
-        amount = unit_label(sbml, species.getSubstanceUnits() or sbml.getSubstanceUnits())
-        size = (
-            size_unit(sbml.getCompartment(species.getCompartment()))
-            if _is_concentration(sbml, species)
-            else ""
-        )
-        return ratio_label(amount, size)
-
-    flux = ratio_label(unit_label(sbml, sbml.getExtentUnits()), unit_label(sbml, sbml.getTimeUnits()))
-    elements = [
-        *((item, "species", species_unit(item)) for item in sbml.getListOfSpecies()),
-        *((item, "parameter", unit_label(sbml, item.getUnits())) for item in sbml.getListOfParameters()),
-        *((item, "compartment", size_unit(item)) for item in sbml.getListOfCompartments()),
-        *((item, "reaction", flux) for item in sbml.getListOfReactions()),
-        *(
-            (item, "stoichiometry", "")
-            for r in sbml.getListOfReactions()
-            for _, item in _references(r)
-            if item.getId()
-        ),
-    ]
-    if twice := [
-        name for name, count in Counter(item.getId() for item, _, _ in elements).items() if count > 1
-    ]:
-        raise InputError(*(f"the id {name!r} is used twice." for name in twice))
-    return {
-        item.getId(): Quantity(kind, item.getName() or item.getId(), unit) for item, kind, unit in elements
-    }
-
-
 def _stoichiometry(reference: libsbml.SpeciesReference) -> Expr:
     return number(reference.getStoichiometry()) if reference.isSetStoichiometry() else ONE
 
@@ -152,7 +103,7 @@ def _stated_values(sbml: libsbml.Model) -> dict[str, Expr]:
     """As in RoadRunner and COPASI, an unset size or stoichiometry is 1 and an unset species is 0."""
     values: dict[str, Expr] = {}
     for species in sbml.getListOfSpecies():
-        size, concentration = symbol(species.getCompartment()), _is_concentration(sbml, species)
+        size, concentration = symbol(species.getCompartment()), is_concentration(sbml, species)
         if species.isSetInitialAmount():
             values[species.getId()] = species.getInitialAmount() / (size if concentration else ONE)
         elif species.isSetInitialConcentration():
@@ -164,7 +115,9 @@ def _stated_values(sbml: libsbml.Model) -> dict[str, Expr]:
     for compartment in sbml.getListOfCompartments():
         values[compartment.getId()] = number(compartment.getSize()) if compartment.isSetSize() else ONE
     for reaction in sbml.getListOfReactions():
-        values |= {item.getId(): _stoichiometry(item) for _, item in _references(reaction) if item.getId()}
+        values |= {
+            item.getId(): _stoichiometry(item) for _, item in species_references(reaction) if item.getId()
+        }
     return values
 
 
@@ -184,7 +137,7 @@ def _reaction_rates(
     flows: dict[str, Expr] = {}
     for reaction in sbml.getListOfReactions():
         net: dict[str, Expr] = {}
-        for sign, reference in _references(reaction):
+        for sign, reference in species_references(reaction):
             count = symbol(reference.getId()) if reference.getId() else _stoichiometry(reference)
             net[reference.getSpecies()] = net.get(reference.getSpecies(), ZERO) + sign * count
         for name, count in net.items():

@@ -8,6 +8,7 @@ import pytest
 
 import sbmlkit
 from sbmlkit.estimation.objective import Objective
+from sbmlkit.problem.sbml import read_model
 
 TURNOVER = "-> A; s; A -> ; d * A; A = 0; s = 1; d = 1; u = 1"
 DECAY = {"d": ("log10", 0.01, 100, 1)}
@@ -101,3 +102,10 @@ def test_sedml_targets_use_the_namespace_of_their_model(make, tmp_path, version)
 
     for suffix in ("sedml", "xml"):
         assert f"level3/version{version}/core" in archive.read(f"experiment_1_c.{suffix}").decode()
+
+
+def test_a_species_on_a_membrane_has_a_unit_of_area(reference):
+    model = read_model(reference / "petab-cases" / "standard" / "membrane-units" / "model.xml")
+
+    assert model.quantities["R"].unit == f"mol/{model.quantities['mem'].unit}"
+    assert model.quantities["mem"].unit in ("um2", "µm²", "µm^2", "um^2")
