@@ -11,10 +11,12 @@ from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 from matplotlib.ticker import LogFormatter, LogLocator, MaxNLocator
 
+from sbmlkit.reporting.bands import Bands
 from sbmlkit.reporting.style import COLOURS, even_ticks, log_ticks
 
 _STYLE: dict[Any, Any] = {
@@ -114,6 +116,27 @@ def draw_band(
     """A curve with its uncertainty band."""
     axes.fill_between(times, lower, upper, color=colour, alpha=0.22, linewidth=0)
     axes.plot(times, middle, color=colour, linewidth=1.4, label=label)
+
+
+def band_figure(bands: Bands) -> Figure:
+    figure, panels = new_figure(len(bands.panels))
+    for axes, panel in zip(panels, bands.panels, strict=True):
+        for colour, values in panel.curves:
+            draw_band(axes, *values, colour=colour)
+        for colour, (time, lower, mean, upper) in panel.points:
+            errors = [mean - lower, upper - mean]
+            axes.errorbar(time, mean, errors, fmt="o", color=colour, markersize=3, linewidth=0.8)
+        if bands.fold:
+            axes.axhline(1, color="grey", linewidth=0.6)
+        axes.set(title=panel.title, xlabel=bands.x_label, ylabel=panel.y_label)
+        if panel.y.log:
+            axes.set_yscale("log")
+        axes.set_ylim(panel.y.low, panel.y.high)
+    if bands.legend:
+        # Explicit labels, since Matplotlib would hide a name that begins with an underscore.
+        handles = [Line2D([], [], color=colour) for colour in bands.legend.values()]
+        panels[0].legend(handles, list(bands.legend), fontsize=7, frameon=False)
+    return figure
 
 
 def with_unit(name: str, unit: str) -> str:

@@ -26,7 +26,7 @@ class Section:
     `figure` is drawn only when needed. `name` is what `Result.plot(name)` calls it. A `searchable` table gets
     a filter box. Each row can carry a small chart: `curves` holds, for each row, x values, a line and points
     with their errors, as {"x": [...], "line": [...], "points": [...], "errors": [...]}.
-    If the figure is one of `bands`, the page draws those itself. `html`, from an analysis' own template with
+    `bands` is a figure that the page draws itself. `html`, from an analysis' own template with
     users' text escaped, takes the figure's place on the page. A `detail` is folded away, below the rest.
     """
 
@@ -41,6 +41,18 @@ class Section:
     html: Callable[[], Markup] | None = None
     detail: bool = False
 
+    @property
+    def is_drawn(self) -> bool:
+        return bool(self.figure or self.bands)
+
+    def draw(self) -> Figure:
+        if self.bands and not self.figure:
+            from sbmlkit.reporting.figures import band_figure
+
+            return band_figure(self.bands())
+        assert self.figure
+        return self.figure()
+
 
 @dataclass(frozen=True)
 class Report:
@@ -54,6 +66,7 @@ class Report:
     fit: Sequence[str] = ()
     advice: Sequence[str] = ()
     terms: Mapping[str, str] = field(default_factory=dict)
+    reading: Sequence[str] = ()  # how the user's tables were read
 
     def to_text(self) -> str:
         warnings = (f"Warning: {text}" for text in self.warnings)

@@ -17,7 +17,7 @@ def lock_folder(folder: Path) -> filelock.BaseFileLock:
     # One lock a process: a notebook keeps an interrupted run alive, and must still be able to resume it.
     lock = kind(folder.resolve() / name, thread_local=False, is_singleton=True)
     try:
-        lock.acquire(blocking=False)
+        lock.acquire(timeout=0.2)  # a first try may only clear the marker of a process that died
     except filelock.Timeout:
         raise InputError(
             f"Another process is writing to {folder}. Wait for it, or choose another folder. "
