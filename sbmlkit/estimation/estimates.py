@@ -7,6 +7,8 @@ from sbmlkit.estimation.space import Space
 from sbmlkit.problem.problem import Problem
 from sbmlkit.runs.result import Result
 
+LIMITS = "lower_limit", "upper_limit"  # the columns of a censored value in a table of simulations
+
 
 class Estimates(Result):
     """A result whose table `parameters` is PEtab's, with the best fit as its nominal values."""
@@ -22,6 +24,12 @@ def linear_values(space: Space, x: np.ndarray) -> dict[str, float]:
     least, most = np.array([(parameter.lower, parameter.upper) for parameter in space.parameters]).T
     values = np.where(x <= space.to_scale(least), least, np.clip(space.to_linear(x), least, most))
     return dict(zip(space.ids, np.where(x >= space.to_scale(most), most, values), strict=True))
+
+
+def limit_columns(problem: Problem) -> dict[str, np.ndarray]:
+    """To add to a table of simulations, if any measurement is censored."""
+    limits = problem.measurements.reindex(columns=["lower", "upper"]).to_numpy(dtype=float).T
+    return {} if np.isnan(limits).all() else dict(zip(LIMITS, limits, strict=True))
 
 
 def parameter_table(problem: Problem) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """The one likelihood: PEtab's noise models and censored values, with the gradient and the Fisher matrix."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -89,12 +89,17 @@ class Score:
     def log_sigma_sensitivities(self) -> np.ndarray:
         return self.prediction.sigma_sensitivities[..., self.likelihood.rows, :] / self.sigma[..., None]
 
-    # For `for_pypesto`, until it uses `PosteriorResiduals`.
-    laplace = property(lambda self: self.likelihood.laplace)
-    log_sigma_slopes = property(lambda self: self.log_sigma_sensitivities)
-    residual_slopes = property(
-        lambda self: self.misfit_sensitivities - self.residuals[:, None] * self.log_sigma_sensitivities
-    )
+    def weighted(self, weights: np.ndarray) -> "Score":
+        """As if each measurement had been made `weights` times."""
+        roots = np.sqrt(weights)
+        return replace(
+            self,
+            terms=self.terms * weights,
+            by_residual=self.by_residual * weights,
+            by_log_sigma=self.by_log_sigma * weights,
+            residual_weights=self.residual_weights * roots,
+            log_sigma_weights=self.log_sigma_weights * roots,
+        )
 
     def fault(self) -> str:
         """For one parameter set: the first row that makes the score or its gradient not finite."""

@@ -70,6 +70,21 @@ class Objective:
         """The point of the nominal values."""
         return self.space.to_scale(self._nominal[self.estimated])
 
+    @cached_property
+    def batch_size(self) -> int:
+        """The most points that `many` should be given at once."""
+        return self.simulator.batch_size(self.estimated)
+
+    @cached_property
+    def by_adjoints(self) -> bool:
+        """Is the problem too large for forward sensitivities, and so for a Fisher matrix?"""
+        return False
+
+    def value_and_gradient(self, x: np.ndarray) -> tuple[float, np.ndarray]:
+        """In the way that suits the problem's size. Raises as a call does."""
+        found = self(x)
+        return found.value, found.gradient
+
     def with_accuracy(self, accuracy: Accuracy) -> "Objective":
         """The same at other tolerances, without the work of setting it up again."""
         other, simulator = copy(self), object.__new__(Simulator)

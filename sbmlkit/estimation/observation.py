@@ -118,6 +118,20 @@ class Observation:
             )  # fmt: skip
         return results, total
 
+    def pull_back(
+        self, readings: np.ndarray, parameters: np.ndarray, weights: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For one set: the gradient of `(weights * values).sum()` by the readings and by the parameters."""
+        by_readings, by_given = np.zeros(readings.shape), np.zeros(len(self._position))
+        for group, inputs, times in self._inputs(readings[None], parameters[None]):
+            partials = group.program.slopes(inputs, times)[1]
+            partials = partials[np.arange(len(group.rows))[:, None], group.outputs, :-1]
+            own, split = weights[:, group.rows].T[:, :, None], len(group.variables)
+            pulled = (np.where(own == 0, 0, partials) * own).sum(axis=1)
+            np.add.at(by_readings, (self._probe_of_row[group.rows, None], group.variables), pulled[:, :split])
+            np.add.at(by_given, group.given, pulled[:, split:])
+        return by_readings, by_given[: len(parameters)]
+
     def parameters_of_rows(self) -> list[tuple[int, ...]]:
         """The positions of the parameters that each row's formulas and overrides name."""
         problem, count = self._problem, len(self._problem.parameters)
@@ -175,7 +189,7 @@ class Observation:
         column = {formula: k for k, formula in enumerate(outputs)}
         names = symbols(outputs)
         variables = [name for name in names if name in index]
-        parameters = [name for name in names if name not in index and name in self._problem.parameters]
+        parameters = [name for name in names if name not in index and name in self._position]
         slots = [int(name[1:-1]) for name in names if name[1:-1].isdigit() and name[0] == "<"]
         rows = np.concatenate([rows for _, rows in members])
         fixed = [self._position[name] for name in parameters]

@@ -129,26 +129,21 @@ class Simulator:
         simulation, sigma = (Jacobian(part, 1 / sizes, pattern) for part in tangents)
         return Prediction(results[0], results[1], simulation, sigma, course.failures)
 
-    def read(self, parameters: np.ndarray, seeds: np.ndarray, trace: Any = None) -> Readings:
+    def read(self, parameters: np.ndarray, seeds: np.ndarray) -> Readings:
         """The model's variables at each probe, for one parameter set. Raises as `predict` does."""
-        course = self.read_many(parameters[None], seeds[None], trace=trace)
+        course = self.read_many(parameters[None], seeds[None])
         if course.failures[0]:
             raise RunError(course.failures[0])
         return Readings(course.values[0], course.tangents[0])
 
     def read_many(
-        self,
-        parameters: np.ndarray,
-        seeds: np.ndarray | None = None,
-        steps: Steps | None = None,
-        trace: Any = None,
+        self, parameters: np.ndarray, seeds: np.ndarray | None = None, steps: Steps | None = None
     ) -> Course:
-        """`seeds` (set, parameter, direction) are the tangents of the parameters. `trace` is for adjoints."""
+        """`seeds` (set, parameter, direction) are the tangents of the parameters."""
         count, experiments, probes = len(parameters), len(self.experiments), len(self.probes)
         seeds = np.zeros((*parameters.shape, 0)) if seeds is None else seeds
         schedule = self._schedule(np.zeros(0) if steps is None else np.asarray(steps.times, dtype=float))
         batch = self.stepper.start(*self._initial(parameters, seeds))
-        batch.trace = trace
         values = np.full((count * probes, batch.values.shape[1]), np.nan)
         tangents = np.zeros((count * probes, len(self.probes.watched), seeds.shape[2]))
         for stage in (stage.repeated(count, experiments, probes) for stage in schedule.stages):

@@ -52,6 +52,11 @@ class Space:
     def __len__(self) -> int:
         return len(self.ids)
 
+    @property
+    def middle(self) -> np.ndarray:
+        """The median start."""
+        return self.starts_at(np.full((1, len(self)), 0.5))[0]
+
     def to_scale(self, values: np.ndarray) -> np.ndarray:
         with np.errstate(all="ignore"):
             return np.where(self.logarithmic, np.log(values) / self._factors, values)

@@ -1,5 +1,6 @@
 """What `fit` and `bounds` say about the best point that they found."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -7,16 +8,24 @@ import numpy as np
 import pandas as pd
 
 from sbmlkit.engines.protocol import Accuracy
-from sbmlkit.errors import Faults, InputError, RunError
+from sbmlkit.errors import InputError, RunError
 from sbmlkit.estimation.constrained.point import Box
-from sbmlkit.estimation.estimates import Estimates, linear_values
-from sbmlkit.estimation.fitting.freedom import leverages
-from sbmlkit.estimation.fitting.parameter_roles import noise_parameters
-from sbmlkit.estimation.objective import Evaluation, Objective
+from sbmlkit.estimation.estimates import Estimates, limit_columns, linear_values
+from sbmlkit.estimation.fitting.goodness import goodness_of_fit, observable_table
+from sbmlkit.estimation.objective import Objective
 from sbmlkit.exchange.petab import petab_files, problem_from_files, settings_files
 from sbmlkit.problem.problem import Problem
 
 _AT_BOUND = 1e-3  # as a share of the range on log scale
+_TIGHT = 1e-10
+_SAME_LLH, _SAME_LLH_RELATIVE = 0.02, 1e-6
+
+TERMS = {
+    "log-likelihood": "How probable the data are under the model. Higher is better; only differences matter.",
+    "cost": "The negative log-likelihood, plus the priors' terms if there are any. Lower is better.",
+    "residual": "A measurement less the model's value, in units of the noise.",
+    "chi-square": "The sum of the squared residuals. A right model gives about its degrees of freedom.",
+}
 
 
 class PetabEstimates(Estimates):
@@ -29,6 +38,7 @@ class PetabEstimates(Estimates):
 
     @property
     def chi2(self) -> float:
+        """The sum of the squared residuals, in units of the noise."""
         return self.summary["chi2"]
 
     @cached_property
@@ -37,103 +47,87 @@ class PetabEstimates(Estimates):
         return problem_from_files(self.files, folder="petab", name=self.summary["problem"])
 
 
-def search_objective(problem: Problem, engine: str, tolerance: float) -> Objective:
-    """An objective to search on. Slopes only choose the steps, so they may be less accurate than values."""
-    faults = Faults()
-    if not problem.estimated:
-        faults.append(f"{problem.name} has no parameter to estimate. Set 'estimate' to 1 for some.")
-    if problem.measurements["value"].isna().all():
-        faults.append(f"{problem.name} has no measured value to fit.")
-    faults.raise_any()
-    return Objective(problem, engine, Accuracy(tolerance, sensitivity_factor=100), rounding=1e-3)
-
-
 class BestFit:
-    """A point, scored again at a tight tolerance and checked on the reference engine."""
+    """A point, scored again at a tight tolerance and replayed on the reference engine.
+
+    `objective` is exact, and as accurate as the point allows.
+    """
 
     def __init__(self, searched: Objective, x: np.ndarray) -> None:
-        space, simulator = searched.space, searched.simulator
-        self.problem = searched.problem.with_nominal(linear_values(space, x))
-        self._searched, self._x = searched, x
-        self._tight = Accuracy(min(simulator.accuracy.relative, 1e-10))
+        stepper, loose = searched.simulator.stepper, searched.simulator.accuracy
+        self.problem, self.x = searched.problem.with_nominal(linear_values(searched.space, x)), x
+        self._stepper, exact = stepper, Objective(searched.problem, stepper.name, loose)
+        self.objective, self._unconfirmed = exact.with_accuracy(Accuracy(min(loose.relative, _TIGHT))), ""
         try:
-            self._found = self._scored(simulator.stepper.name, self._tight)
-            self._unconfirmed = self._disagreement()
+            self._found = self.objective(x, slopes=False)
+            if differs := self._difference(exact, "the search's looser tolerance"):
+                self._unconfirmed = f"{differs} Run again with a smaller tolerance."
         except RunError as error:
-            self._found = self._scored(simulator.stepper.name, simulator.accuracy)
+            self.objective, self._found = exact, exact(x, slopes=False)
             self._unconfirmed = f"At a tighter tolerance the best fit fails. {error}"
 
     @property
     def summary(self) -> dict[str, Any]:
-        problem, score, stepper = self.problem, self._found.score, self._searched.simulator.stepper
+        problem, score = self.problem, self._found.score
         return {
             "llh": score.llh,
             "chi2": score.chi2,
-            "engine": stepper.name,
+            "engine": self._stepper.name,
             "cost": self._found.value,
             "problem": problem.name,
-            "engine_reason": stepper.reason,
+            "engine_reason": self._stepper.reason,
             "measurements": len(score.terms),
+            "censored": int(score.likelihood.censored.sum()),
             "missing": len(problem.measurements) - len(score.terms),
             "estimated": len(problem.estimated),
+            "has_priors": any(parameter.prior for parameter in self.objective.space.parameters),
+            **goodness_of_fit(self.objective, self.x, score),
             "at_bounds": self._at_bounds(),
             "unconfirmed": self._unconfirmed,
+            "reference_differs": self._on_reference(),
             "time_unit": problem.model.time_unit,
             "units": {name: observable.unit for name, observable in problem.observables.items()},
+            "names": {name: o.name for name, o in problem.observables.items() if o.name not in ("", name)},
         }
-
-    def chi_square_test(self) -> dict[str, Any]:
-        """It needs normal noise of known size: an estimated noise level makes any chi-square look right."""
-        from scipy.special import chdtrc
-
-        score = self._found.score
-        for_noise = noise_parameters(self.problem, self._searched.likelihood.rows)
-        freedom = len(score.terms) - round(leverages(self._searched, self._x).sum())
-        obstacles = {
-            "the noise levels were estimated from the same residuals": bool(for_noise),
-            "the noise is not normal": score.likelihood.laplace.any(),
-            "the parameters can fit every measurement": freedom < 1,
-        }
-        obstacle = next((text for text, holds in obstacles.items() if holds), "")
-        p_value = None if obstacle else float(chdtrc(freedom, score.chi2))
-        return {"degrees_of_freedom": freedom, "p_value": p_value, "no_test_because": obstacle}
 
     @property
     def simulations(self) -> pd.DataFrame:
         residuals = np.full(len(self.problem.measurements), np.nan)
-        residuals[self._searched.likelihood.rows] = -self._found.score.residuals
+        residuals[self.objective.likelihood.rows] = -self._found.score.residuals
         prediction = self._found.prediction
         table = self.problem.simulation_table(prediction.simulation)
-        return table.assign(sigma=prediction.sigma, residual=residuals)
+        return table.assign(sigma=prediction.sigma, residual=residuals, **limit_columns(self.problem))
+
+    @property
+    def observables(self) -> pd.DataFrame:
+        return observable_table(self.problem, self._found.score)
 
     @property
     def files(self) -> dict[str, str]:
         """The fitted problem."""
         return petab_files(self.problem, folder="petab") | settings_files(self.problem, folder="petab")
 
-    def _scored(self, engine: str, accuracy: Accuracy) -> Evaluation:
-        return Objective(self._searched.problem, engine, accuracy)(self._x, slopes=False)
+    def _on_reference(self) -> str:
+        if self._stepper.name == "roadrunner":
+            return ""
+        try:
+            reference = Objective(self.objective.problem, "roadrunner", self.objective.simulator.accuracy)
+        except InputError as error:
+            return f"The best fit could not be checked with RoadRunner. {error}"
+        return self._difference(reference, "RoadRunner")
 
-    def _disagreement(self) -> str:
+    def _difference(self, other: Objective, name: str) -> str:
         """An optimiser exploits integration error, so its best point is where to look for any."""
-        simulator = self._searched.simulator
-        checks = {"the search's looser tolerance": (simulator.stepper.name, simulator.accuracy)}
-        if simulator.stepper.name != "roadrunner":
-            checks["RoadRunner"] = "roadrunner", self._tight
-        for name, settings in checks.items():
-            try:
-                llh = self._scored(*settings).score.llh
-            except (RunError, InputError) as error:
-                return f"The best fit could not be checked with {name}. {error}"
-            if abs(llh - self._found.score.llh) > 0.02 + 1e-6 * abs(llh):
-                return (
-                    f"With {name} the best fit's log-likelihood is {llh:.6g}, not "
-                    f"{self._found.score.llh:.6g}. Run again with a smaller tolerance."
-                )
-        return ""
+        try:
+            llh, own = other(self.x, slopes=False).score.llh, self._found.score.llh
+        except (RunError, InputError) as error:
+            return f"The best fit could not be checked with {name}. {error}"
+        if abs(llh - own) <= _SAME_LLH + _SAME_LLH_RELATIVE * abs(llh):
+            return ""
+        return f"With {name} the best fit's log-likelihood is {llh:.6g}, not {own:.6g}."
 
     def _at_bounds(self) -> dict[str, str]:
-        space, x = self._searched.space, self._x
+        space, x = self.objective.space, self.x
         width = Box.of(space).widths
         sides = {}
         for side, bound in (("lower", space.lower), ("upper", space.upper)):
@@ -142,3 +136,53 @@ class BestFit:
             for column in np.flatnonzero((np.abs(x - bound) <= _AT_BOUND * near) & (width > 0)):
                 sides[space.ids[column]] = side
         return sides
+
+
+def parameter_labels(problem: Problem, ids: list[str]) -> pd.DataFrame:
+    """Each parameter's id, name and unit. The names of PEtab's table are often TeX, which is not shown."""
+    rows = []
+    for name in ids:
+        own = problem.model.quantities.get(name)
+        names = [problem.parameters[name].name, own.name if own else ""]
+        plain = next((text for text in names if text not in ("", name) and not {*text} & {*"\\{$"}), name)
+        rows.append((name, plain, own.unit if own else ""))
+    return pd.DataFrame(rows, columns=["id", "name", "unit"])
+
+
+def fit_verdict(summary: Mapping[str, Any]) -> list[str]:
+    """Does the model fit? Results of earlier releases lack some of the tests."""
+    lines = []
+    chi2, p_value, trend = summary["chi2"], summary.get("p_value"), summary.get("trend_p_value")
+    if p_value is not None:
+        verdict = "rejects" if p_value < 0.05 else "does not reject"
+        lines.append(
+            f"Chi-square is {chi2:.5g} on {summary['degrees_of_freedom']} degrees of freedom "
+            f"(p = {p_value:.3g}): the test {verdict} the model with its stated noise at the 5% level."
+        )
+    elif "no_test_because" in summary:
+        lines.append(f"Chi-square ({chi2:.5g}) does not test the model, as {summary['no_test_because']}.")
+    if trend is not None:
+        found = "runs above or below the data for stretches of time" if summary["trend"] else "shows no trend"
+        lines.append(f"{'The model' if summary['trend'] else 'What is left over'} {found} (p = {trend:.2g}).")
+    if summary.get("no_better_than_constant"):
+        lines.append("A constant for each observable describes the data about as well as the model does.")
+    elif summary.get("explained") is not None:
+        lines.append(f"The model accounts for {summary['explained']:.1%} of the variation in the data.")
+    answers = {True: "Yes, as far as these data can tell.", False: "No.", None: "These data cannot tell."}
+    return [" ".join([answers[summary["fits_data"]], *lines] if "fits_data" in summary else lines)] * bool(
+        lines
+    )
+
+
+def numerical_warnings(summary: Mapping[str, Any]) -> list[str]:
+    return [summary["unconfirmed"]] if summary["unconfirmed"] else []
+
+
+def reference_note(summary: Mapping[str, Any]) -> list[str]:
+    if not summary.get("reference_differs"):
+        return []
+    stable = (
+        " The figures here are the compiled engine's, which gives the same at two tolerances. RoadRunner can "
+        "miss narrow pulses, switches and very small amounts."
+    )
+    return [summary["reference_differs"] + ("" if summary["unconfirmed"] else stable)]

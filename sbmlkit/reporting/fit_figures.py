@@ -1,5 +1,6 @@
 """The figures that show whether a fit can be trusted."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from scipy.special import ndtri
 from sbmlkit.reporting.figures import COLOURS, new_figure, with_unit
 
 
-def residual_figure(simulations: pd.DataFrame, time_unit: str) -> Figure:
+def residual_figure(simulations: pd.DataFrame, time_unit: str, labels: Mapping[str, str]) -> Figure:
     rows = simulations[simulations["residual"].notna()]
     residuals, timed = rows["residual"].to_numpy(), np.isfinite(rows["time"].to_numpy())
     codes, names = rows["observableId"].factorize()
@@ -26,7 +27,9 @@ def residual_figure(simulations: pd.DataFrame, time_unit: str) -> Figure:
     by_observable.axvline(0, color="grey", linewidth=0.7)
     by_observable.set(xlabel="residual (noise levels)", ylim=(len(names) + 0.6, 0.4))
     if len(names) <= 16:
-        by_observable.set_yticks(range(1, len(names) + 1), [name[-24:] for name in names], fontsize=7)
+        by_observable.set_yticks(
+            range(1, len(names) + 1), [labels.get(name, name)[-24:] for name in names], fontsize=7
+        )
     else:
         by_observable.set_ylabel("observable, in the table's order")
     quantiles = ndtri((np.arange(len(rows)) + 0.5) / len(rows))
@@ -47,7 +50,7 @@ def waterfall_figure(starts: pd.DataFrame) -> Figure:
     axes.set_yscale("symlog", linthresh=1)
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
-    axes.set(xlabel="start, by rank", ylabel="negative log posterior above the best")
+    axes.set(xlabel="start, by rank", ylabel="cost above the best")
     axes.set_ylim(-0.1, max(2, 2 * excess[np.isfinite(excess)].max()))
     axes.legend(loc="upper left", frameon=False, fontsize=8)
     return figure

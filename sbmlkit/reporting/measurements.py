@@ -1,6 +1,7 @@
 """Simulated against measured values, a panel for each observable or data set."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,28 +11,42 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from sbmlkit.estimation.estimates import LIMITS
 from sbmlkit.reporting.figures import COLOURS, new_figure, with_unit
 
 MOST_PANELS = 48
-_MOST_LABELS = 8
+_MOST_LABELS, _MOST_IN_LEGEND = 8, 12
+_MANY_POINTS = 400  # in a panel: more are drawn smaller, and as pixels
 
 
-def measurement_figure(table: pd.DataFrame, time_unit: str, units: Mapping[str, str]) -> Figure:
-    """`table` has PEtab's measurement columns and `simulation`. Points are data and lines the model."""
-    table = table.assign(experiment=_experiment_names(table))
+def measurement_figure(
+    table: pd.DataFrame,
+    time_unit: str,
+    units: Mapping[str, str],
+    *,
+    names: Mapping[str, str] | None = None,
+    curves: pd.DataFrame | None = None,
+) -> Figure:
+    """`table` has PEtab's measurement columns and `simulation`. Points are data and lines the model.
+
+    `curves` has `time` and `simulation` between the measurements, with the first `row` of each time course.
+    """
+    table = table.assign(experiment=_experiment_names(table)).reset_index(drop=True)
+    lines = {} if curves is None else dict(iter(curves.groupby("row")[["time", "simulation"]]))
     key = "datasetId" if _has_fewer_data_sets(table) else "observableId"
     groups = list(table.groupby(key, sort=False))
     figure, panels = new_figure(min(len(groups), MOST_PANELS))
     for axes, (name, rows) in zip(panels, groups, strict=False):
         # Steady states and dose responses have no time course, so they are drawn by experiment.
         if rows.groupby("experiment")["time"].nunique().median() > 1 and np.isfinite(rows["time"]).all():
-            _draw_by_time(axes, rows)
+            _draw_by_time(axes, rows, lines)
             axes.set_xlabel(with_unit("time", time_unit))
         else:
             _draw_by_experiment(axes, rows)
-        axes.set_title(str(name)[-36:], fontsize=9)
+        label = str((names or {}).get(name, name))[-36:]
+        axes.set_title(label, fontsize=9)
         own_units = {units.get(observable) for observable in rows["observableId"].unique()}
-        axes.set_ylabel(own_units.pop() or "value" if len(own_units) == 1 else "value")
+        axes.set_ylabel((own_units.pop() if len(own_units) == 1 else "") or label[-24:])
     if len(groups) > MOST_PANELS:
         figure.suptitle(f"The first {MOST_PANELS} of {len(groups)} panels", y=1, fontsize=8)
     return figure
@@ -52,20 +67,37 @@ def _has_fewer_data_sets(table: pd.DataFrame) -> bool:
     return observables > MOST_PANELS and table["datasetId"].nunique() < observables
 
 
-def _draw_by_time(axes: Axes, rows: pd.DataFrame) -> None:
+def _draw_by_time(axes: Axes, rows: pd.DataFrame, curves: Mapping[Any, pd.DataFrame]) -> None:
     """All experiments are one collection, as a line for each would take seconds in a large problem."""
     codes, names = rows["experiment"].factorize()
     time, measured, simulated = rows[["time", "measurement", "simulation"]].to_numpy(dtype=float).T
     palette, order, counts = to_rgba_array(COLOURS), np.lexsort([time, codes]), np.bincount(codes)
-    colours, short = palette[codes % len(palette)], counts[codes] < 3
-    lines = np.split(np.column_stack([time, simulated])[order], np.cumsum(counts)[:-1])
-    axes.add_collection(LineCollection(lines, colors=palette))
-    axes.scatter(time, measured, s=11, c=colours, linewidths=0)
+    colours, smooth = palette[codes % len(palette)], np.flatnonzero(rows.index.isin(list(curves)))
+    joined = np.split(np.column_stack([time, simulated])[order], np.cumsum(counts)[:-1])
+    plain = np.setdiff1d(np.arange(len(names)), codes[smooth])
+    lines = [*(joined[code] for code in plain), *(curves[row].to_numpy() for row in rows.index[smooth])]
+    short, many = np.isin(codes, plain) & (counts[codes] < 3), len(rows) > _MANY_POINTS
+    axes.add_collection(LineCollection(lines, colors=palette[np.append(plain, codes[smooth]) % len(palette)]))
+    axes.scatter(time, measured, s=2 if many else 11, c=colours, linewidths=0, rasterized=many)
+    _draw_limits(axes, time, rows, colours)
     if short.any():
         axes.scatter(time[short], simulated[short], c=colours[short], marker="_")
-    if 1 < len(names) <= 6:
+    if 1 < len(names) <= min(_MOST_IN_LEGEND, len(COLOURS)):
         handles = [Line2D([], [], color=colour) for colour in COLOURS[: len(names)]]
-        axes.legend(handles, [f" {name[-28:]}" for name in names], fontsize=6, frameon=False)
+        labels, few = [f" {name[-28:]}" for name in names], len(names) <= 6
+        axes.legend(
+            handles, labels, fontsize=6 if few else 5, frameon=False, labelspacing=0.5 if few else 0.1
+        )
+
+
+def _draw_limits(axes: Axes, places: np.ndarray, rows: pd.DataFrame, colours: Any) -> None:
+    """A censored value is a triangle at each of its limits, pointing to where it lies."""
+    for column, marker in zip(LIMITS, "^v", strict=True):
+        if column in rows and (own := np.isfinite(rows[column].to_numpy())).any():
+            edges = np.broadcast_to(colours, (len(rows), 4))[own]
+            axes.scatter(
+                places[own], rows[column][own], s=18, marker=marker, facecolors="none", edgecolors=edges
+            )
 
 
 def _draw_by_experiment(axes: Axes, rows: pd.DataFrame) -> None:
@@ -73,6 +105,7 @@ def _draw_by_experiment(axes: Axes, rows: pd.DataFrame) -> None:
     codes, names = (rows["experiment"] + ("" if times.nunique() == 1 else ", " + times)).factorize()
     axes.plot(codes + 1, rows["measurement"], "o", color=COLOURS[0], markersize=3)
     axes.plot(codes + 1, rows["simulation"], "_", color=COLOURS[0], markersize=12)
+    _draw_limits(axes, codes + 1, rows, to_rgba_array(COLOURS[0]))
     axes.set_xlim(0.4, len(names) + 0.6)
     if len(names) <= _MOST_LABELS:
         labels = [name[-15:] for name in names]

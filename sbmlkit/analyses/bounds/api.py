@@ -19,11 +19,12 @@ from sbmlkit.estimation.estimates import parameter_table
 from sbmlkit.estimation.fitting.closed_form import Reduced
 from sbmlkit.estimation.fitting.freedom import asymptotic_threshold, small_sample_threshold
 from sbmlkit.estimation.fitting.multistart import SAME_OPTIMUM, Search, multistart, nominal_guess
+from sbmlkit.estimation.fitting.search import search_objective
 from sbmlkit.estimation.space import Space
 from sbmlkit.problem.loading import load
 from sbmlkit.problem.predictions import Predictions, with_predictions
 from sbmlkit.problem.problem import Problem
-from sbmlkit.reporting.best_fit import BestFit, PetabEstimates, search_objective
+from sbmlkit.reporting.best_fit import BestFit, PetabEstimates
 from sbmlkit.runs import result
 from sbmlkit.runs.run import Run
 from sbmlkit.tables.files import FilePath

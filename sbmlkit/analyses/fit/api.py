@@ -1,33 +1,46 @@
 """`fit`: the parameter values that explain a problem's measurements best."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-import pandas as pd
-
+from sbmlkit.analyses.fit.curves import smooth_curves
 from sbmlkit.analyses.fit.result import Fit
+from sbmlkit.analyses.fit.tables import estimate_tables, optima_table, starts_table
 from sbmlkit.engines.protocol import Accuracy
-from sbmlkit.errors import require
+from sbmlkit.errors import RunError, require
 from sbmlkit.estimation.estimates import parameter_table
 from sbmlkit.estimation.fitting.closed_form import Reduced
+from sbmlkit.estimation.fitting.criteria import information_criteria
 from sbmlkit.estimation.fitting.descent import Descent
-from sbmlkit.estimation.fitting.multistart import SAME_OPTIMUM, Search, multistart, nominal_guess
+from sbmlkit.estimation.fitting.multistart import (
+    SAME_OPTIMUM,
+    Search,
+    check_optimizer,
+    check_starts,
+    multistart,
+    nominal_guess,
+)
+from sbmlkit.estimation.fitting.search import BUDGET, check_budget, default_search, search_objective
+from sbmlkit.estimation.fitting.uncertainty import Uncertainty
 from sbmlkit.estimation.objective import Objective
-from sbmlkit.problem.loading import load
-from sbmlkit.reporting.best_fit import BestFit, search_objective
+from sbmlkit.problem.loading import ProblemSource, load
+from sbmlkit.reporting.best_fit import BestFit
 from sbmlkit.runs.run import Run
-from sbmlkit.tables.files import FilePath
+from sbmlkit.runs.runner import Scheduler
+from sbmlkit.tables.files import FilePath, recording_reads
 
 if TYPE_CHECKING:
     import pypesto
 
+_STARTS, _SCATTER_STARTS = 50, 4
 
+
+@recording_reads()
 def fit(
-    problem: Any,
+    problem: ProblemSource,
     *,
     starts: int | None = None,
-    optimizer: str = "fides",
+    optimizer: str = "auto",
+    budget: float | None = None,
     nominal: bool = True,
     closed_form: bool = True,
     max_iterations: int = 1000,
@@ -35,22 +48,29 @@ def fit(
     tolerance: float = 1e-8,
     seed: int | None = None,
     workers: int | None = None,
-    scheduler: Any = None,
+    scheduler: Scheduler = None,
     progress: bool = False,
     out: FilePath | None = None,
     overwrite: bool = False,
 ) -> Fit:
-    """Estimate a problem's parameters, by minimising its negative log posterior from many starts.
+    """Estimate a problem's parameters, and say how well the data determine them.
+
+    By default it searches until the best value has been found again independently, or `budget` ends.
 
     Parameters
     ----------
     problem
         Anything that `load` takes. It is not modified.
     starts
-        How many searches to run: by default 50, or 4 scatter searches. More extend the run in `out`.
+        Run exactly so many independent local searches instead. More extend the run in `out`.
     optimizer
-        "fides" (trust regions, through pyPESTO), "scatter" (scatter search with Fides inside) or "lm"
-        (Levenberg-Marquardt). All use the Gauss-Newton Hessian.
+        What runs each of those: "fides" (trust regions, through pyPESTO), "scatter" (scatter search with
+        Fides inside), "lm" (Levenberg-Marquardt) or "lbfgs" (L-BFGS-B, which needs only gradients). Naming
+        one implies 50 starts, or 4 for "scatter". With `starts`, "auto" is Fides, or L-BFGS-B for a problem
+        that needs adjoint gradients.
+    budget
+        The CPU seconds, of all workers together, after which the default search ends: by default 90. Its
+        best point is then still run to convergence. A larger budget extends the run in `out`.
     nominal
         Begin the first start at the nominal values. The others are drawn from the priors or the bounds.
     closed_form
@@ -60,103 +80,130 @@ def fit(
     engine
         "auto", "compiled" or "roadrunner".
     tolerance
-        The relative error allowed in one integration step during the search.
+        The relative error allowed in one integration step. The default search begins more coarsely.
     seed
         Of the random starts. If omitted, one is drawn and kept in the result.
     workers, scheduler
         The number of processes (by default all cores), or a Dask client or its scheduler's address.
+    progress
+        Show how far the run has come.
     out
-        A folder for the result. Each start is saved there as it ends, and the same call resumes the run.
+        A folder for the result. Finished parts are saved there, and the same call resumes the run.
+    overwrite
+        Replace another run in `out`.
+
+    Returns
+    -------
+    Fit
+        The estimates with their standard errors, the fitted problem, and how the search went.
 
     Raises
     ------
     RunError
-        If every start fails. Single failures are listed, with their reasons, in `Fit.starts`.
+        If every start fails. Single failures are counted, and `Fit.starts` has reasons.
+
+    Examples
+    --------
+    >>> import sbmlkit
+    >>> fitted = sbmlkit.fit("cell-cycle", starts=2, optimizer="lm", seed=1, workers=1)
+    >>> fitted.llh >= sbmlkit.simulate("cell-cycle").llh
+    True
+    >>> list(fitted.estimates.columns)
+    ['name', 'unit', 'value', 'standard_error', 'lower', 'upper', 'status']
     """
+    check_optimizer(optimizer, "auto")
+    searching = starts is None and optimizer == "auto"
+    require(searching or budget is None, "budget is for the default search. Leave out starts and optimizer.")
+    count = (_SCATTER_STARTS if optimizer == "scatter" else _STARTS) if starts is None else starts
+    check_starts(count)
+    check_budget(budget := BUDGET if budget is None else budget)
     problem = load(problem)
-    count = (4 if optimizer == "scatter" else 50) if starts is None else starts
-    require(count >= 1, f"starts must be at least 1; got {starts}.")
-    objective = search_objective(problem, engine, tolerance)
-    reduced = Reduced(objective, closed_form=closed_form)
+    reduced = Reduced(search_objective(problem, engine, tolerance), closed_form=closed_form)
+    if optimizer == "auto" and not searching:
+        optimizer = reduced.optimizer
     settings = {
-        "optimizer": optimizer,
-        "nominal": nominal,
-        "closed_form": closed_form,
-        "max_iterations": max_iterations,
-        "engine": engine,
-        "tolerance": tolerance,
-    }
+        "optimizer": optimizer, "nominal": nominal, "closed_form": closed_form,
+        "max_iterations": max_iterations, "engine": engine, "tolerance": tolerance,
+    }  # fmt: skip
     run = Run(
         "fit", inputs={"problem": problem}, settings=settings, seed=seed, out=out, overwrite=overwrite,
+        extent={"seconds": round(budget)} if searching else {"starts": count},
         workers=workers, scheduler=scheduler, progress=progress,
     )  # fmt: skip
-    search = Search(reduced, run.seed, optimizer, max_iterations)
-    guesses = nominal_guess(search) if nominal else []
-    descents = multistart(search, count, guesses, run.runner)
-    winner = min(descents, key=lambda descent: descent.value)
-    best = BestFit(objective, winner.x)
-    table = _starts_table(descents, len(guesses))
-    at_best = table[table["cost"] <= winner.value + SAME_OPTIMUM]
-    summary = {
-        **best.summary,
-        **best.chi_square_test(),
-        "optimizer": optimizer,
-        "starts": count,
+    if searching:
+        found = default_search(
+            reduced, run.seed, run.runner, nominal=nominal, budget=budget, max_iterations=max_iterations
+        )
+        descents, effort = found.descents, {**found.summary, "budget": budget}
+    else:
+        search = Search(reduced, run.seed, optimizer, max_iterations)
+        descents = multistart(search, count, nominal_guess(search) if nominal else [], run.runner)
+        effort = {"starts": count, "failed": sum(descent.status == "failed" for descent in descents)}
+    return run.finish(_result(reduced, descents, {"optimizer": optimizer, **effort}))
+
+
+def _result(reduced: Reduced, descents: list[Descent], effort: dict[str, Any]) -> Fit:
+    space, winner = reduced.objective.space, min(descents, key=lambda descent: descent.value)
+    best, (uncertainty, obstacle) = BestFit(reduced.objective, winner.x), (None, "")
+    try:
+        uncertainty = Uncertainty(best.objective, best.x)
+    except RunError as error:
+        obstacle = str(error)
+    at_best = [descent for descent in descents if descent.value <= winner.value + SAME_OPTIMUM]
+    summary, free = best.summary, int((space.lower < space.upper).sum())
+    summary |= {
+        **effort,
         "at_best": len(at_best),
-        "converged": bool((at_best["status"] == "converged").any()),
-        "failed": int((table["status"] == "failed").sum()),
-        "closed_form": [objective.space.ids[column] for column in reduced.inner],
+        "converged": any(descent.converged for descent in at_best),
+        "parameters": free,
+        **information_criteria(summary["llh"], free, summary["measurements"]),
+        "closed_form": [space.ids[column] for column in reduced.inner],
+        "no_errors_because": obstacle,
     }
     tables = {
         "parameters": parameter_table(best.problem),
+        **estimate_tables(best, uncertainty),
         "simulations": best.simulations,
-        "starts": table,
-        "optima": _optima_table(descents, objective),
+        "curves": smooth_curves(best.objective, best.x),
+        "observables": best.observables,
+        "starts": starts_table(descents),
+        "optima": optima_table(descents, space),
     }
-    return run.finish(Fit(summary, tables, files=best.files))
+    return Fit(summary, tables, files=best.files)
 
 
-def to_pypesto(problem: Any, *, engine: str = "auto", tolerance: float = 1e-10) -> "pypesto.Problem":
+def to_pypesto(
+    problem: ProblemSource, *, search_scales: bool = False, engine: str = "auto", tolerance: float = 1e-10
+) -> "pypesto.Problem":
     """A problem as pyPESTO's, for its optimisers, samplers and profiles.
-
-    Its variables are the estimated parameters, each on its scale. Its objective gives the negative log
-    posterior with its gradient and Fisher matrix, and the residuals with their Jacobian.
 
     Parameters
     ----------
     problem
         Anything that `load` takes.
+    search_scales
+        Keep every parameter on the scale that `fit` searches. That is for optimisers only, as a sampler
+        would then weigh a prior wrongly that is a density of the linear value, as all in PEtab v2 are. By
+        default such a parameter is a linear variable.
     engine
         "auto", "compiled" or "roadrunner".
     tolerance
         The relative error allowed in one integration step.
+
+    Returns
+    -------
+    pypesto.Problem
+        Its variables are the estimated parameters, on the scales in `x_scales`. Its objective gives the
+        negative log posterior with its gradient and Fisher matrix, and the residuals with their Jacobian.
+
+    Examples
+    --------
+    >>> import sbmlkit
+    >>> converted = sbmlkit.to_pypesto("toy")
+    >>> converted.x_names == sbmlkit.load("toy").estimated
+    True
     """
     objective = Objective(load(problem), engine, Accuracy(tolerance))
     from sbmlkit.estimation.fitting.for_pypesto import pypesto_problem
 
-    return pypesto_problem(objective)
-
-
-def _starts_table(descents: Sequence[Descent], guessed: int) -> pd.DataFrame:
-    rows = [
-        {
-            "start": index,
-            "origin": "nominal" if index < guessed else "random",
-            "cost": descent.value,
-            "status": descent.status,
-            "evaluations": descent.evaluations,
-            "message": descent.message,
-        }
-        for index, descent in enumerate(descents)
-    ]
-    return pd.DataFrame(rows).sort_values("cost", kind="stable", ignore_index=True)
-
-
-def _optima_table(descents: Sequence[Descent], objective: Objective) -> pd.DataFrame:
-    rows = [
-        (index, name, value)
-        for index, descent in enumerate(descents)
-        if np.isfinite(descent.value)
-        for name, value in zip(objective.space.ids, objective.space.to_linear(descent.x), strict=True)
-    ]
-    return pd.DataFrame(rows, columns=["start", "id", "value"])
+    return pypesto_problem(objective, search_scales=search_scales)

@@ -11,11 +11,19 @@ def fit(
     problem: options.Problem,
     starts: Annotated[
         int | None,
-        typer.Option(help="Number of searches; more extend a run [default: 50, or 4 for scatter]."),
+        typer.Option(help="Run this many independent starts in place of the default search."),
     ] = None,
     optimizer: Annotated[
-        str, typer.Option(metavar="fides|scatter|lm", help="What runs each start.")
-    ] = "fides",
+        str,
+        typer.Option(
+            metavar="auto|fides|scatter|lm|lbfgs",
+            help="What runs each start; one by name implies 50 starts, or 4 for scatter.",
+        ),
+    ] = "auto",
+    budget: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="CPU time at which the default search ends [default: 90]."),
+    ] = None,
     nominal: Annotated[bool, typer.Option(help="Begin the first start at the nominal values.")] = True,
     closed_form: Annotated[
         bool, typer.Option(help="Solve for scale, offset and noise parameters where possible.")
@@ -29,5 +37,5 @@ def fit(
     out: options.Out = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Estimate a problem's parameters from many starts."""
+    """Estimate a problem's parameters, with standard errors."""
     run_command(sbmlkit.fit, locals())

@@ -5,6 +5,7 @@ may be absent and is used in no other way. See Loos, Krause and Hasenauer (2018)
 """
 
 from copy import copy
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from sbmlkit.estimation.sparse.jacobian import Jacobian, Pattern
 _RIDGE = 1e-13  # on a unit diagonal, for a scale and an offset that cannot be told apart
 _COUPLING_RIDGE = 1e-10
 _NEGLIGIBLE = 1e-150
+_MOST_PARAMETERS = 2000  # beyond this, the regressions' dense equations would cost more than they save
 _BLOCK_PIVOTS = 3  # rounds in which all wrong bounds change at once; one at a time always ends
 
 
@@ -34,7 +36,7 @@ class _Groups:
         )
 
     def sum(self, values: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(values[:, self.rows], self.starts, axis=1)
+        return np.add.reduceat(values[..., self.rows], self.starts, axis=-1)
 
 
 class Reduced:
@@ -42,7 +44,9 @@ class Reduced:
 
     def __init__(self, objective: Objective, *, closed_form: bool = True) -> None:
         self.objective, space, likelihood = objective, objective.space, objective.likelihood
-        self._roles = roles = find_roles(objective.problem, likelihood.rows, closed_form)
+        self._roles = roles = find_roles(
+            objective.problem, likelihood.rows, closed_form and len(space) <= _MOST_PARAMETERS
+        )
         self.inner = np.setdiff1d(np.concatenate([roles.scale, roles.offset, roles.noise]), [-1])
         self.outer = np.setdiff1d(np.arange(len(space)), self.inner)
         self.lower, self.upper = space.lower[self.outer], space.upper[self.outer]
@@ -73,9 +77,31 @@ class Reduced:
             raise RunError(evaluation.failure(0))
         return float(value[0]), gradient[0], hessian[0]
 
-    def many(self, outer: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The values, gradients and Hessians at each row. A point that fails has an infinite value."""
-        return self._terms(*self.solve_many(outer))
+    @property
+    def optimizer(self) -> str:
+        """The local optimiser that suits the problem's size."""
+        return "lbfgs" if self.objective.by_adjoints else "fides"
+
+    def without_hessian(self, outer: np.ndarray) -> Terms:
+        """As a call, with an empty Hessian."""
+        if self.objective.by_adjoints:
+            x = self.solve(outer, slopes=False)[0] if len(self.inner) else outer
+            value, gradient = self.objective.value_and_gradient(x)
+        else:
+            evaluation = self.solve(outer)[1]
+            value, gradient = evaluation.value, evaluation.gradient
+        return value, gradient[self.outer], np.zeros((0, 0))
+
+    def many(self, outer: np.ndarray, weights: np.ndarray | None = None) -> tuple[np.ndarray, ...]:
+        """The values, gradients and Hessians at each row. A point that fails has an infinite value.
+
+        `weights` say how many times each measurement counts.
+        """
+        x, prediction = self._completed(outer, True, weights)
+        evaluation = self.objective.evaluation(x, prediction)
+        if weights is not None:
+            evaluation = replace(evaluation, score=evaluation.score.weighted(weights))
+        return self._terms(x, evaluation)
 
     def solve(self, outer: np.ndarray, *, slopes: bool = True) -> tuple[np.ndarray, Evaluation]:
         """The point of all estimated parameters, and the objective there."""
@@ -105,7 +131,9 @@ class Reduced:
             reduced = hessian[:, outer[:, None], outer] - coupling.mT @ np.linalg.solve(own, coupling)
         return np.where(usable, value, np.inf), gradient[:, outer], reduced
 
-    def _completed(self, outer: np.ndarray, slopes: bool) -> tuple[np.ndarray, Prediction]:
+    def _completed(
+        self, outer: np.ndarray, slopes: bool, weights: np.ndarray | None = None
+    ) -> tuple[np.ndarray, Prediction]:
         """One simulation with neutral inner parameters gives the prediction at any values of them."""
         objective, space, inner = self.objective, self.objective.space, self.inner
         x = np.zeros((len(outer), len(space)))
@@ -118,11 +146,12 @@ class Reduced:
         rows = objective.likelihood.rows
         bare, bare_sigma = prediction.simulation[:, rows], prediction.sigma[:, rows]
         with np.errstate(all="ignore"):
-            self._solve_log_scales(bare, bare_sigma, values)
-            self._solve_regressions(bare, bare_sigma, values)
+            errors = bare_sigma if weights is None else bare_sigma / np.sqrt(weights)
+            self._solve_log_scales(bare, errors, values)
+            self._solve_regressions(bare, errors, values)
             self._apply(self._scales, prediction.simulation, prediction.simulation_jacobian, values)
             prediction.simulation[:, rows[self._offsets.rows]] += values[:, self._offsets.column_of_row]
-            self._solve_noise(prediction.simulation[:, rows], bare_sigma, values)
+            self._solve_noise(prediction.simulation[:, rows], bare_sigma, weights, values)
             self._apply(self._levels, prediction.sigma, prediction.sigma_jacobian, values)
             x[:, inner] = np.clip(space.to_scale(values), space.lower, space.upper)[:, inner]
         if slopes:
@@ -171,11 +200,18 @@ class Reduced:
             best = _bounded_minimum(own, right[:, block], self._least[columns], self._most[columns])
             self._set(values, columns, best)
 
-    def _solve_noise(self, simulated: np.ndarray, sigma: np.ndarray, values: np.ndarray) -> None:
+    def _solve_noise(
+        self, simulated: np.ndarray, sigma: np.ndarray, weights: np.ndarray | None, values: np.ndarray
+    ) -> None:
         groups, likelihood = self._levels, self.objective.likelihood
         if len(groups.rows):
             misses = np.abs(likelihood.transform(simulated)[0] - likelihood.measured) / sigma
-            mean = groups.sum(np.where(likelihood.laplace, misses, misses**2)) / groups.counts
+            misses = np.where(likelihood.laplace, misses, misses**2)
+            mean = (
+                groups.sum(misses) / groups.counts
+                if weights is None
+                else groups.sum(misses * weights) / groups.sum(weights)
+            )
             laplace = likelihood.laplace[groups.rows[groups.starts]]
             self._set(values, groups.columns, np.where(laplace, mean, np.sqrt(mean)))
 

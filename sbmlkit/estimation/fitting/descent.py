@@ -14,6 +14,8 @@ from sbmlkit.estimation.solver import minimize_batch
 Terms = tuple[float, np.ndarray, np.ndarray]  # a value, its gradient and its approximate Hessian
 Cost = Callable[[np.ndarray], Terms]  # raises a RunError, with the reason, where it cannot be evaluated
 
+_MEMORY = 40  # of L-BFGS, in steps. Beside a gradient it costs nothing, and sloppy problems need it.
+
 
 @dataclass(frozen=True)
 class Descent:
@@ -24,6 +26,7 @@ class Descent:
     converged: bool
     message: str
     evaluations: int
+    origin: str = "random"  # of its start: or "nominal", or "learnt" from other descents
 
     @property
     def status(self) -> str:
@@ -54,14 +57,19 @@ class _Watched:
         try:
             value, gradient, hessian = self._cost(x)
             if not np.isfinite(value + gradient.sum() + hessian.sum()):
-                raise RunError("The cost or its slopes are not finite numbers.")
+                raise RunError("The cost or its derivatives are not finite numbers.")
         except RunError as error:
             self.failure, self._failed_at = str(error), self.evaluations
             return np.inf, np.full(len(free), np.nan), np.full((len(free), len(free)), np.nan)
-        terms = value, gradient[free] * units, hessian[free][:, free] * np.outer(units, units)
+        hessian = hessian[free][:, free] * np.outer(units, units) if hessian.size else hessian
+        terms = value, gradient[free] * units, hessian
         if value < self.value:
             self.x, self.value, self._terms = x, float(value), terms
         return terms
+
+    @property
+    def best(self) -> np.ndarray:
+        return self.x[self._free] / self._units
 
     @property
     def is_blocked(self) -> bool:
@@ -85,6 +93,7 @@ def descend(
     ----------
     optimizer
         "fides" for Fides through pyPESTO, or "lm" for the Levenberg-Marquardt solver of this package.
+        "lbfgs" is L-BFGS-B through pyPESTO. It needs no Hessian, so `cost` may give an empty array.
     tolerance
         The fall in cost for which one more step is not worth taking.
     """
@@ -123,6 +132,26 @@ def _by_fides(cost: _Watched, tolerance: float, max_iterations: int) -> tuple[bo
     return found.exitflag > 0, f"{found.message}."
 
 
+def _by_lbfgs(cost: _Watched, tolerance: float, max_iterations: int) -> tuple[bool, str]:
+    import pypesto.optimize
+
+    def finite(x: np.ndarray) -> tuple[float, np.ndarray]:
+        """Its line search gives up at an infinite value, but steps back from a high one."""
+        value, gradient, _ = cost(x)
+        return (value, gradient) if value < np.inf else (before + abs(before) + 1, np.zeros(len(x)))
+
+    objective = pypesto.Objective(fun=finite, grad=True)
+    problem = pypesto.Problem(objective, cost.lower, cost.upper, copy_objective=False)
+    # It also stops at one poor step, so it begins afresh until that gains nothing.
+    while (before := cost(cost.best)[0]) < np.inf and (left := max_iterations - cost.evaluations + 1) > 0:
+        options = {"maxfun": left, "ftol": tolerance / (1 + abs(before)), "gtol": 0.0, "maxcor": _MEMORY}
+        with warnings.catch_warnings(action="ignore"):
+            pypesto.optimize.ScipyOptimizer("L-BFGS-B", options=options).minimize(problem, cost.best, "0")
+        if before - cost.value <= 10 * tolerance:
+            return True, "Converged."
+    return False, "Reached maximum number of allowed iterations."
+
+
 def _by_levenberg_marquardt(cost: _Watched, tolerance: float, max_iterations: int) -> tuple[bool, str]:
     def evaluate(points: np.ndarray, _: np.ndarray) -> tuple[np.ndarray, ...]:
         return tuple(np.array([part], dtype=float) for part in cost(points[0]))
@@ -146,4 +175,4 @@ def _by_levenberg_marquardt(cost: _Watched, tolerance: float, max_iterations: in
     return False, "Reached maximum number of allowed iterations."
 
 
-_OPTIMIZERS = {"fides": _by_fides, "lm": _by_levenberg_marquardt}
+_OPTIMIZERS = {"fides": _by_fides, "lm": _by_levenberg_marquardt, "lbfgs": _by_lbfgs}

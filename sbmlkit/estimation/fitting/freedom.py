@@ -8,6 +8,7 @@ from sbmlkit.estimation.fitting.parameter_roles import noise_is_estimated, noise
 from sbmlkit.estimation.objective import Objective
 
 _NOTICEABLE = 0.25  # noise levels for a large change, of which a parameter's range holds about four
+_MOST_ENTRIES = 5_000_000  # of a dense Jacobian. Beyond it, every parameter counts.
 
 
 def leverages(objective: Objective, x: np.ndarray) -> np.ndarray:
@@ -15,12 +16,14 @@ def leverages(objective: Objective, x: np.ndarray) -> np.ndarray:
 
     A parameter that no measurement feels, or the second factor of a product, cannot fit any noise.
     """
-    box = Box.of(objective.space)
+    box, rows = Box.of(objective.space), len(objective.likelihood.rows)
+    if objective.by_adjoints or rows * len(x) > _MOST_ENTRIES:
+        return np.full(rows, min(box.free.sum() / rows, 1))
     score = objective(x).score
     weights = np.where(objective.likelihood.censored, score.residual_weights, 1.0)
-    slopes = weights[:, None] * score.misfit_sensitivities * box.units(x) * box.free
-    directions, steepness, _ = np.linalg.svd(slopes, full_matrices=False)
-    return np.sum(directions[:, steepness > _NOTICEABLE] ** 2, axis=1)
+    sensitivities = weights[:, None] * score.misfit_sensitivities * box.units(x) * box.free
+    directions, singular_values, _ = np.linalg.svd(sensitivities, full_matrices=False)
+    return np.sum(directions[:, singular_values > _NOTICEABLE] ** 2, axis=1)
 
 
 def asymptotic_threshold(level: float) -> float:
@@ -28,16 +31,26 @@ def asymptotic_threshold(level: float) -> float:
     return float(chdtri(1, 1 - level))
 
 
-def small_sample_threshold(objective: Objective, level: float, x: np.ndarray) -> float:
-    """The same for these measurements, fitted at `x`.
+def noise_freedom(objective: Objective, x: np.ndarray) -> tuple[float, float] | None:
+    """The measurements for each estimated noise level, and their degrees of freedom after the fit at `x`.
 
-    Noise that is estimated from few residuals comes out too small, which the F test allows for. That is exact
-    for linear regression with one noise level. Several levels are treated as if they shared the rows equally.
+    Several levels are treated as if they shared the rows equally. None if no level is estimated.
     """
     problem, rows = objective.problem, objective.likelihood.rows
     if not (levels := len(noise_parameters(problem, rows))):
-        return asymptotic_threshold(level)
+        return None
     noisy = noise_is_estimated(problem, rows)
     count = noisy.sum() / levels
-    freedom = max(count - leverages(objective, x)[noisy].sum() / levels, 1)
+    return count, max(count - leverages(objective, x)[noisy].sum() / levels, 1)
+
+
+def small_sample_threshold(objective: Objective, level: float, x: np.ndarray) -> float:
+    """The same as `asymptotic_threshold` for these measurements, fitted at `x`.
+
+    Noise that is estimated from few residuals comes out too small, which the F test allows for. That is exact
+    for linear regression with one noise level.
+    """
+    if not (found := noise_freedom(objective, x)):
+        return asymptotic_threshold(level)
+    count, freedom = found
     return max(float(count * np.log1p(fdtri(1, freedom, level) / freedom)), asymptotic_threshold(level))

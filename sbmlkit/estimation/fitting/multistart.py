@@ -11,7 +11,8 @@ from sbmlkit.estimation.fitting.descent import Descent, descend
 from sbmlkit.runs.outcomes import as_arrays, from_arrays
 from sbmlkit.runs.runner import Arrays, Runner, member_generator
 
-OPTIMIZERS = ("fides", "scatter", "lm")
+OPTIMIZERS = ("fides", "scatter", "lm", "lbfgs")
+MOST_STARTS = 100_000
 SAME_OPTIMUM = 0.01  # costs that differ by less are one optimum
 
 
@@ -25,10 +26,7 @@ class Search:
     max_iterations: int = 1000
 
     def __post_init__(self) -> None:
-        require(
-            self.optimizer in OPTIMIZERS,
-            f"There is no optimizer {self.optimizer!r}, only {', '.join(OPTIMIZERS)}.",
-        )
+        check_optimizer(self.optimizer)
         require(self.max_iterations >= 1, f"max_iterations must be at least 1; got {self.max_iterations}.")
 
     def start_point(self, index: int) -> np.ndarray:
@@ -42,14 +40,18 @@ class Search:
             found = self._scatter(index, start[reduced.outer])
         else:
             found = descend(
-                reduced,
+                reduced.without_hessian if self.optimizer == "lbfgs" else reduced,
                 start[reduced.outer],
                 reduced.lower,
                 reduced.upper,
                 optimizer=self.optimizer,
                 max_iterations=self.max_iterations,
             )
-        x = reduced.solve(found.x)[0] if np.isfinite(found.value) else start
+        x = (
+            reduced.solve(found.x, slopes=not reduced.objective.by_adjoints)[0]
+            if np.isfinite(found.value)
+            else start
+        )
         return as_arrays(replace(found, x=x))
 
     def _scatter(self, index: int, start: np.ndarray) -> Descent:
@@ -77,12 +79,29 @@ def multistart(search: Search, count: int, guesses: Sequence[np.ndarray], runner
     RunError
         If every start fails, with some of the reasons.
     """
+    check_starts(count)
     tasks = {str(k): (k, guesses[k] if k < len(guesses) else search.start_point(k)) for k in range(count)}
     descents = [from_arrays(Descent, stored) for stored in runner.map(search, tasks, label="Fitting")]
+    raise_if_all_failed(descents, count)
+    return [replace(d, origin="nominal" if k < len(guesses) else "random") for k, d in enumerate(descents)]
+
+
+def check_optimizer(name: str, *also: str) -> None:
+    known = (*also, *OPTIMIZERS)
+    require(name in known, f"There is no optimizer {name!r}, only {', '.join(known)}.")
+
+
+def check_starts(count: int, least: int = 1) -> None:
+    require(
+        least <= count <= MOST_STARTS,
+        f"starts must be at least {least} and at most {MOST_STARTS:,}; got {count}.",
+    )
+
+
+def raise_if_all_failed(descents: Sequence[Descent], count: int) -> None:
     if all(np.isinf(descent.value) for descent in descents):
         reasons = list(dict.fromkeys(descent.message for descent in descents))[:3]
         raise RunError("\n  ".join([f"All {count} starts failed. Among the reasons:", *reasons]))
-    return descents
 
 
 def nominal_guess(search: Search) -> list[np.ndarray]:

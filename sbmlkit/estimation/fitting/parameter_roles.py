@@ -51,7 +51,8 @@ def find_roles(problem: Problem, rows: np.ndarray, wanted: bool = True) -> Roles
     }
     censored = rows[problem.measurements["value"].isna().to_numpy()[rows]]
     inner -= {*symbols(part for kind in _kinds(problem, censored) for part in (kind.formula, kind.noise))}
-    position = {name: column for column, name in enumerate(problem.estimated)}
+    estimated = problem.estimated
+    position = {name: column for column, name in enumerate(estimated)}
     while True:
         columns, refused = np.full((3, len(rows)), -1), set()
         uses = defaultdict(set)
@@ -69,7 +70,7 @@ def find_roles(problem: Problem, rows: np.ndarray, wanted: bool = True) -> Roles
         # A block is solved before its noise is known, so all its rows need the same noise level.
         for _, members in blocks:
             if len(levels := np.unique(columns[2, members])) > 1:
-                refused |= {problem.estimated[column] for column in levels if column >= 0}
+                refused |= {estimated[column] for column in levels if column >= 0}
         if not refused:
             groups = [(int(c), np.flatnonzero(columns[2] == c)) for c in np.unique(columns[2]) if c >= 0]
             return Roles(columns[0], columns[1], columns[2], blocks, groups)

@@ -67,7 +67,7 @@ def _ends(text: str, kind: str, bounds: str) -> dict[str, str] | str:
     if simple in _NOT_MODELLED:
         return (
             f"{kind} measurements are not modelled, and their values would be fitted as numbers. Remove "
-            "these rows, or give each as an interval: measurementType interval-censored, with censoringBounds."
+            "these rows, or give each as interval-censored, with censoringBounds."
         )
     if simple and simple not in (*_ENDS, *_PLAIN):
         return f"measurementType {kind!r} is none of {', '.join(_KINDS)}.{did_you_mean(kind, _KINDS)}"

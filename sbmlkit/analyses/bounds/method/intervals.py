@@ -4,7 +4,6 @@ Each end is a search of its own. The searches then help each other: a point that
 another's end, or fit better than the best fit, and the searches that this concerns are run again from there.
 """
 
-import hashlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,6 +16,7 @@ from sbmlkit.estimation.constrained.walk import SIDES
 from sbmlkit.estimation.fitting.descent import Descent
 from sbmlkit.estimation.fitting.multistart import SAME_OPTIMUM, Search
 from sbmlkit.runs.outcomes import from_arrays
+from sbmlkit.runs.run import fingerprint
 from sbmlkit.runs.runner import Runner
 
 _MOST_ROUNDS = 8  # of sharing points, for one best fit
@@ -50,7 +50,7 @@ def find_intervals(
         if isinstance(found, Intervals):
             return found
         (stored,) = replace(runner, progress=False).map(
-            refit, {_digest(found): (0, found)}, label="Refitting"
+            refit, {fingerprint(found): (0, found)}, label="Refitting"
         )
         best = min(best, from_arrays(Descent, stored), key=lambda descent: descent.value)
         worthwhile *= 1.5
@@ -120,8 +120,4 @@ def _furthest(ends: Sequence[End], sign: int) -> End:
 
 def _key(end: tuple[int, int], start: np.ndarray, best: Descent) -> str:
     """A checkpoint's name says all that the search depends on, since more starts may change the best fit."""
-    return f"{end[0]} {end[1]} {_digest(np.append(start, best.x))}"
-
-
-def _digest(x: np.ndarray) -> str:
-    return hashlib.sha256(x.tobytes()).hexdigest()
+    return f"{end[0]} {end[1]} {fingerprint(np.append(start, best.x))}"

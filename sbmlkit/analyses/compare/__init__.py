@@ -1,0 +1,1 @@
+"""`compare`: which of several models the same data support."""

@@ -1,0 +1,225 @@
+"""One exploration: generations of descents, each begun from what the earlier ones found, until none gains.
+
+It depends on the seed and its own number alone, unless its time runs out.
+"""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from sbmlkit.errors import RunError
+from sbmlkit.estimation.constrained.point import Box
+from sbmlkit.estimation.fitting.closed_form import Reduced
+from sbmlkit.estimation.fitting.descent import Descent
+from sbmlkit.estimation.fitting.new_starts import NewStarts, Optimum
+from sbmlkit.estimation.fitting.race import Pace, Racer
+from sbmlkit.estimation.solver import Solution
+from sbmlkit.runs.runner import member_generator
+
+CLOSE = 0.1  # costs that differ by less are one value to a search
+_COARSE = ((1e-4, 1000), (1e-4, 1000), (1e-5, 10_000))  # tolerance and most steps, by turns
+_MEDIUM = 1e-6, 20_000
+_FIRST, _REFINING = Pace(6, 10, 100), Pace(10, 30, 300, damping=1e-8)
+_WARMING, _FINISHING = replace(_FIRST, most_steps=40), Pace(4, 100, 15, damping=1e-8)
+_GENERATION = 8, 32  # the least and the most descents
+_PARAMETERS_PER_IDLE_TURN = 6  # so many buy one more generation without a gain
+_FAILING_SHARE = 0.75
+_BY_OBSERVABLE = 0.7  # the share of warm-ups that begin with some observables, and not with early times
+_CHOICES = 3  # a start is the best of so many points
+_OPTIMA, _REFINED = 5, 3  # how many are remembered, and how many of a generation may join them
+_EMPHASES = (1e-6, 1e-3, 3e-2)  # the weights of the other observables, stage by stage
+_AGREEING_SHARE = 0.25  # if so many starts from anywhere end at the best value, there is little to learn
+_REPORTED, _NEAR_BEST, _DISTINCT = 8, 3.0, 0.05  # how many ends, within what cost, how many units apart
+
+
+@dataclass(frozen=True)
+class Explored:
+    """The arrays have a row for each of the best points that descents ended at, and each failure reported."""
+
+    x: np.ndarray  # all estimated parameters
+    values: np.ndarray
+    converged: np.ndarray
+    messages: np.ndarray
+    evaluations: np.ndarray
+    origins: np.ndarray
+    starts: int
+    failed: int  # starts that could not be evaluated
+    direct: bool  # did the first generation reach the best value?
+    seconds: float
+
+    @staticmethod
+    def of(descents: Sequence[Descent], starts: int, failed: int, direct: bool, seconds: float) -> "Explored":
+        columns = zip(*(vars(descent).values() for descent in descents), strict=True)
+        return Explored(*map(np.array, columns), starts, failed, direct, seconds)  # type: ignore[call-arg]
+
+    @property
+    def descents(self) -> list[Descent]:
+        columns = self.values, self.converged, self.messages, self.evaluations, self.origins
+        return [Descent(*row) for row in zip(self.x, *(column.tolist() for column in columns), strict=True)]
+
+
+class _End(NamedTuple):
+    cost: float
+    x: np.ndarray
+    origin: str
+    evaluations: int
+
+
+class Exploration:
+    """It ends after `seconds` on the CPU clock at the latest. No descent takes more than `max_iterations`."""
+
+    def __init__(self, reduced: Reduced, seed: int, index: int, seconds: float, max_iterations: int) -> None:
+        self._began, self._random = time.process_time(), member_generator(seed, index, 2)
+        self._fine, space = reduced, reduced.objective.space
+        units = Box.of(space).most_unit
+        self._units = np.where(np.isfinite(units), units, space.sizes(space.middle))[reduced.outer]
+        self._racer = Racer(self._units, self._began + seconds, max_iterations)
+        self._coarse = self._at(*_COARSE[index % len(_COARSE)])
+        self._medium = self._at(*_MEDIUM)
+        self._starts = NewStarts(
+            self._at_quantiles, reduced.lower / self._units, reduced.upper / self._units, self._random
+        )
+        self._size = int(np.clip(3 * len(reduced.outer), *_GENERATION))
+        self._optima: list[Optimum] = []
+        self._ends: list[_End] = []
+        self._tried = self._failed = 0
+
+    def run(self, guesses: Sequence[np.ndarray], known: Sequence[np.ndarray]) -> Explored:
+        """Both have all estimated parameters. `guesses` are starts, and `known` the optima to go on from."""
+        with np.errstate(all="ignore"):
+            descents = [self._from_guess(guess) for guess in guesses]
+            if len(known):
+                self._refine(np.array(known)[:, self._fine.outer] / self._units, "learnt", np.inf)
+            first = self._explore()
+            descents += self._finished()
+        direct, seconds = first < self._best + CLOSE, time.process_time() - self._began
+        return Explored.of(descents, self._tried, self._failed, direct, seconds)
+
+    def _from_guess(self, guess: np.ndarray) -> Descent:
+        """The user's own start is never dropped, and never integrated coarsely."""
+        start = guess[None, self._fine.outer] / self._units
+        found = self._racer.race(self._fine, start, _REFINING, np.inf)
+        self._remember(found)
+        self._tried, self._failed = self._tried + 1, self._failed + int(np.isinf(found.cost[0]))
+        return self._descent(found.x[0], found.converged[0], found.evaluations[0], "nominal")
+
+    def _explore(self) -> float:
+        """Returns the best value after the first generation."""
+        costs = self._generation(learnt=False, warm=False)
+        if np.isinf(costs).mean() > _FAILING_SHARE:  # the model may need more steps or accuracy than most
+            self._coarse = self._medium = self._fine
+            costs = self._generation(learnt=False, warm=False)
+        first, idle, turn = self._best, 0, 0
+        if np.mean(costs < first + CLOSE) < _AGREEING_SHARE:
+            while idle < 2 + len(self._units) // _PARAMETERS_PER_IDLE_TURN and not self._racer.out_of_time:
+                before, turn = self._best, turn + 1
+                self._generation(learnt=turn % 4 != 1 and bool(self._optima), warm=turn % 2 == 1)
+                idle = 0 if self._best < before - CLOSE else idle + 1
+        return first
+
+    @property
+    def _best(self) -> float:
+        return self._optima[0].cost if self._optima else np.inf
+
+    def _generation(self, *, learnt: bool, warm: bool) -> np.ndarray:
+        racer, count = self._racer, self._size
+        if learnt:
+            choices = self._starts.near(self._optima, count, _CHOICES)
+        else:
+            choices = self._starts.anywhere(count * _CHOICES).reshape(count, _CHOICES, -1)
+        values = racer.values(self._coarse, choices.reshape(count * _CHOICES, -1)).reshape(count, -1)
+        starts = choices[np.arange(count), values.argmin(axis=1)]
+        self._tried, self._failed = (
+            self._tried + count,
+            self._failed + int(np.isinf(values).all(axis=1).sum()),
+        )
+        for weights in self._emphases() if warm else ():
+            found = racer.race(self._coarse, starts, _WARMING, weights=weights)
+            starts = found.x[np.argsort(found.cost, kind="stable")[: max(len(starts) * 2 // 3, 1)]]
+        target = self._optima[:_REFINED][-1].cost if self._optima and learnt else None
+        found, origin = racer.race(self._coarse, starts, _FIRST, target), "learnt" if learnt else "random"
+        known, chosen = [optimum.cost for optimum in self._optima], []
+        worst = known[-1] + 1 if len(known) == _OPTIMA else np.inf
+        for k in np.argsort(found.cost, kind="stable")[: np.isfinite(found.cost).sum()]:
+            is_new = all(abs(found.cost[k] - cost) > CLOSE / 3 for cost in known)
+            if is_new and found.cost[k] < worst and len(chosen) < _REFINED:
+                chosen.append(k)
+                known.append(found.cost[k])
+            elif not is_new:
+                self._ends.append(_End(found.cost[k], found.x[k], origin, found.evaluations[k]))
+        if chosen:
+            target = min(self._best, found.cost.min() + 1)
+            self._refine(found.x[chosen], origin, target, found.evaluations[chosen])
+        return found.cost
+
+    def _emphases(self) -> list[np.ndarray]:
+        """Weights that begin with one observable, or with the early times, and take in the rest by stages.
+
+        A part of a pathway, or one period of an oscillation, has far fewer optima than the whole.
+        """
+        likelihood = self._fine.objective.likelihood
+        table = likelihood.measurements.iloc[likelihood.rows]
+        codes, names = table["observable"].factorize()
+        if len(names) > 1 and self._random.random() < _BY_OBSERVABLE:
+            first = self._random.permutation(len(names)) < self._random.integers(
+                1, max(len(names) // 2, 1) + 1
+            )
+            return [np.where(first[codes], 1, weight) for weight in _EMPHASES]
+        ranks = table["time"].rank(method="min", pct=True).to_numpy()
+        shares = np.geomspace(self._random.uniform(0.2, 0.5), 1, len(_EMPHASES) + 1)[:-1]
+        return [np.where(ranks <= share, 1, _EMPHASES[0]) for share in shares]
+
+    def _refine(self, points: np.ndarray, origin: str, target: float, spent: np.ndarray | int = 0) -> None:
+        found = self._racer.race(self._medium, points, _REFINING, target)
+        self._remember(found)
+        rows = zip(found.cost, found.x, found.evaluations + spent, strict=True)
+        self._ends += [_End(cost, x, origin, count) for cost, x, count in rows if cost < np.inf]
+
+    def _remember(self, found: Solution) -> None:
+        hessians, optima = self._racer.terms(self._medium, found.x)[2], self._optima
+        usable = np.flatnonzero(np.isfinite(found.cost + hessians.sum(axis=(1, 2))))
+        optima += [Optimum(found.x[k], found.cost[k], hessians[k]) for k in usable]
+        self._optima = []
+        for optimum in sorted(optima, key=lambda optimum: optimum.cost):
+            if len(self._optima) < _OPTIMA and all(optimum.cost > o.cost + CLOSE for o in self._optima):
+                self._optima.append(optimum)
+
+    def _finished(self) -> list[Descent]:
+        """The remembered optima, and ends near the best that lie furthest from them, as mirror images do."""
+        if not self._ends:  # then this start tells why
+            return [self._descent(self._starts.anywhere(1)[0], False, 1, "random")]
+        ends = sorted(self._ends, key=lambda end: end.cost)
+        remembered = {optimum.cost for optimum in self._optima}
+        chosen = [end for end in ends if end.cost in remembered][:_OPTIMA] or ends[:1]
+        near = [end for end in ends if end.cost < self._best + _NEAR_BEST]
+        while near and len(chosen) < _REPORTED:
+            gaps = [min(np.abs(end.x - other.x).max() for other in chosen) for end in near]
+            if max(gaps) < _DISTINCT:
+                break
+            chosen.append(near[int(np.argmax(gaps))])
+        found = self._racer.race(self._fine, np.array([end.x for end in chosen]), _FINISHING, np.inf)
+        rows = zip(found.x, found.converged, found.evaluations, chosen, strict=True)
+        return [self._descent(x, done, count + end.evaluations, end.origin) for x, done, count, end in rows]
+
+    def _descent(self, point: np.ndarray, converged: bool, evaluations: int, origin: str) -> Descent:
+        try:
+            x, evaluation = self._fine.solve(point * self._units)
+        except RunError as error:
+            return Descent(self._fine.objective.space.middle, np.inf, False, str(error), evaluations, origin)
+        message = "Converged." if converged else "Dropped, as it gained too slowly."
+        return Descent(x, evaluation.value, converged, message, evaluations, origin)
+
+    def _at(self, tolerance: float, max_steps: int) -> Reduced:
+        asked = self._fine.objective.simulator.accuracy
+        return self._fine.with_accuracy(
+            replace(asked, relative=max(tolerance, asked.relative), max_steps=max_steps)
+        )
+
+    def _at_quantiles(self, quantiles: np.ndarray) -> np.ndarray:
+        space, outer = self._fine.objective.space, self._fine.outer
+        whole = np.full((len(quantiles), len(space)), 0.5)
+        whole[:, outer] = quantiles
+        return space.starts_at(whole)[:, outer] / self._units

@@ -1,0 +1,76 @@
+"""Many descents at once, in which one that falls too slowly to catch up is dropped."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from sbmlkit.estimation.fitting.closed_form import Reduced
+from sbmlkit.estimation.solver import Solution, minimize_batch
+
+_LONGEST_STEP = 1.5  # units
+_LEADING_SHARE = 8  # without a cost to beat, that of the best one in so many sets the pace
+_WORTHWHILE = 0.1  # the least gain that a descent must still be heading for
+_TOLERANCE = 1e-8
+
+
+@dataclass(frozen=True)
+class Pace:
+    """A descent goes on while `patience` times its gain in the last `window` steps would beat the target."""
+
+    window: int
+    patience: float
+    most_steps: int
+    damping: float = 1e-3
+
+
+class Racer:
+    """Works in `units` of the outer parameters, and ends every race at `deadline` on the CPU clock."""
+
+    def __init__(self, units: np.ndarray, deadline: float, most_steps: int) -> None:
+        self.units, self._deadline, self._most_steps = units, deadline, most_steps
+
+    @property
+    def out_of_time(self) -> bool:
+        return time.process_time() > self._deadline
+
+    def values(self, reduced: Reduced, points: np.ndarray) -> np.ndarray:
+        parts = _batches(reduced, points * self.units)
+        return np.concatenate([reduced.solve_many(part, slopes=False)[1].value for part in parts])
+
+    def terms(
+        self, reduced: Reduced, points: np.ndarray, weights: np.ndarray | None = None
+    ) -> tuple[np.ndarray, ...]:
+        found = [reduced.many(part, weights) for part in _batches(reduced, points * self.units)]
+        values, gradients, hessians = map(np.concatenate, zip(*found, strict=True))
+        return values, gradients * self.units, hessians * np.outer(self.units, self.units)
+
+    def race(
+        self,
+        reduced: Reduced,
+        starts: np.ndarray,
+        pace: Pace,
+        target: float | None = None,
+        weights: np.ndarray | None = None,
+    ) -> Solution:
+        history: list[np.ndarray] = []
+
+        def keep(members: np.ndarray, costs: np.ndarray) -> np.ndarray:
+            history.append(costs.copy())
+            if (late := self.out_of_time) or len(history) <= pace.window:
+                return np.full(len(members), not late)
+            to_beat = np.sort(costs)[len(costs) // _LEADING_SHARE] if target is None else target
+            expected = pace.patience * (history[-1 - pace.window][members] - costs[members])
+            return (costs[members] - expected < to_beat) & (expected > _WORTHWHILE)
+
+        return minimize_batch(
+            lambda points, _: self.terms(reduced, points, weights),
+            starts, reduced.lower / self.units, reduced.upper / self.units, tolerance=_TOLERANCE,
+            max_iterations=min(pace.most_steps, self._most_steps), damping=pace.damping,
+            max_step=_LONGEST_STEP, scale_damping=False, keep=keep,
+        )  # fmt: skip
+
+
+def _batches(reduced: Reduced, points: np.ndarray) -> list[np.ndarray]:
+    size = reduced.objective.batch_size
+    return [points[first : first + size] for first in range(0, len(points), size)]

@@ -1,0 +1,162 @@
+"""Standard errors from the curvature at a best fit, and the combinations of parameters that it determines."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from sbmlkit.errors import RunError
+from sbmlkit.estimation.constrained.point import Box
+from sbmlkit.estimation.fitting.freedom import noise_freedom
+from sbmlkit.estimation.objective import Objective
+
+_SINGULAR = 3e-6  # among columns of length one: a smaller singular value is the error of the sensitivities
+_INVOLVED = 1e-3  # a parameter's least share in a direction that is exactly flat
+_DETERMINED = 0.5  # the largest standard error, in units: then the 95% interval is within a factor of ten
+_FURTHEST = 10.0  # units: the spread that any parameter is allowed when it stands in for another
+_NO_EFFECT, _ROUNDING = 1e-12, 3e-8
+_NEGLIGIBLE, _WHOLE = 0.03, 0.05  # an exponent that is left out, and the most that one is rounded by
+_MOST_TERMS = 4
+_TRIAL_FACTOR = 0.7
+
+
+@dataclass(frozen=True)
+class Combination:
+    """A product of powers of the parameters at `columns` or, if `is_sum`, a sum with these factors.
+
+    One that is not `exact` has exponents that hold only near the best fit.
+    """
+
+    columns: np.ndarray
+    numbers: np.ndarray
+    is_sum: bool
+    exact: bool
+    value: float
+    standard_error: float
+
+    def formula(self, ids: list[str]) -> str:
+        terms = [(ids[column], number) for column, number in zip(self.columns, self.numbers, strict=True)]
+        if self.is_sum:
+            return "".join(f" {'+' if n > 0 else '-'} {name}" for name, n in terms).removeprefix(" + ")
+        powers = sorted(terms, key=lambda term: term[1] < 0)
+        return "".join(
+            f" {'*' if n > 0 else '/'} {name}" + (f"^{abs(n):.2g}" if round(abs(n), 2) != 1 else "")
+            for name, n in powers
+        ).removeprefix(" * ")
+
+
+class Uncertainty:
+    """The normal approximation at `x`, from the Fisher matrix and the priors. All of it is on scale.
+
+    Where noise is estimated, it is corrected for the fitted directions as in linear regression, and
+    `freedom` is that of Student's t. Raises a `RunError` if the derivatives cannot be computed.
+
+    Attributes
+    ----------
+    standard_errors
+        Infinite for a parameter that has no effect, or whose effect others can cancel exactly.
+    """
+
+    def __init__(self, objective: Objective, x: np.ndarray) -> None:
+        if objective.by_adjoints:
+            raise RunError("The problem is too large for its Fisher matrix.")
+        self._objective, self._x, box = objective, x, Box.of(objective.space)
+        self._units = units = box.units(x)
+        fisher = objective(x).hessian * np.outer(units * box.free, units * box.free)
+        if not np.isfinite(fisher).all():
+            raise RunError("The Fisher matrix is not finite.")
+        count, self.freedom = noise_freedom(objective, x) or (np.inf, np.inf)
+        fisher *= min(self.freedom / count, 1) if count < np.inf else 1
+        self.fixed, self.without_effect = ~box.free, box.free & (np.diag(fisher) < _NO_EFFECT**2)
+        own, self.inseparable = box.free & ~self.without_effect, np.zeros(len(x), dtype=bool)
+        plain = np.where(box.free, np.inf, 0.0)
+        root, flat = _inverse_root(fisher[np.ix_(own, own)], _SINGULAR)
+        plain[own], self.inseparable[own] = (
+            np.linalg.norm(root, axis=1),
+            np.linalg.norm(flat, axis=1) > _INVOLVED,
+        )
+        # By a straight line, a rate that is next to nothing could make up for others by moving without end.
+        self._root, _ = _inverse_root(fisher + np.eye(len(x)) / _FURTHEST**2, _ROUNDING)
+        errors = np.linalg.norm(self._root, axis=1)
+        self.determined = own & ~self.inseparable & (errors < _DETERMINED)
+        self.standard_errors = units * np.where(
+            self.determined, errors, np.where(self.inseparable, np.inf, plain)
+        )
+
+    def combinations(self) -> list[Combination]:
+        """Those that are determined though none of their parameters is, with as few terms as can be."""
+        loose = np.flatnonzero(~(self.determined | self.fixed | self.without_effect))
+        if len(loose) < 2:
+            return []
+        root = self._root[loose]
+        axes, errors, _ = np.linalg.svd(root, full_matrices=False)
+        rows = _echelon(axes[:, errors < _DETERMINED].T)
+        found = (self._named(loose, row, float(np.linalg.norm(row @ root))) for row in rows)
+        return [combination for combination in found if combination]
+
+    def _named(self, columns: np.ndarray, weights: np.ndarray, error: float) -> Combination | None:
+        """From a linear function of the point in units, whose standard error is `error`."""
+        space, pivot = self._objective.space, int(np.abs(weights).argmax())
+        linear = space.to_linear(self._x)
+        values, by_value = linear[columns], weights / (self._units * space.slopes(linear))[columns]
+        exponents, factors = by_value * values, by_value / by_value[pivot]
+        if error > _DETERMINED:
+            return None
+        needed, candidates = np.abs(weights) > _NEGLIGIBLE, []
+        terms = np.abs(np.abs(factors) - 1) < _WHOLE / 10
+        if 2 <= terms.sum() <= _MOST_TERMS and (terms | ~needed).all():
+            signs = np.sign(factors[terms] * factors[terms][0])
+            total = float(signs @ values[terms])
+            candidates.append(
+                Combination(columns[terms], signs, True, True, total, error / abs(by_value[pivot]))
+            )
+        if 2 <= needed.sum() <= _MOST_TERMS and (values[needed] > 0).all():
+            unit = np.sign(exponents[needed][0]) * np.abs(exponents[needed]).min()
+            powers = exponents[needed] / unit
+            if exact := bool((np.abs(powers - powers.round()) < _WHOLE).all() and np.abs(powers).max() < 3.5):
+                powers = powers.round()
+            else:
+                unit *= np.abs(powers).max()
+                powers = (exponents[needed] / unit).round(2)
+            value = float(np.prod(values[needed] ** powers))
+            if exact or not candidates:
+                candidates.append(
+                    Combination(columns[needed], powers, False, exact, value, value * error / abs(unit))
+                )
+        return min(candidates, key=self._cost_along) if len(candidates) > 1 else next(iter(candidates), None)
+
+    def _cost_along(self, combination: Combination) -> float:
+        """Between equal values a sum and a product look alike, so take a step that keeps one constant."""
+        space, (first, second), (a, b) = (
+            self._objective.space,
+            combination.columns[:2],
+            combination.numbers[:2],
+        )
+        values = space.to_linear(self._x)
+        if combination.is_sum:
+            values[second] += a / b * (1 - _TRIAL_FACTOR) * values[first]
+        else:
+            values[second] *= _TRIAL_FACTOR ** (-a / b)
+        values[first] *= _TRIAL_FACTOR
+        with suppress(RunError):
+            return float(self._objective(space.to_scale(values), slopes=False).value)
+        return np.inf
+
+
+def _inverse_root(matrix: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
+    """R with R @ R.T the inverse, and the axes that are singular once the diagonal is scaled to one."""
+    norms = np.sqrt(np.diag(matrix))
+    eigenvalues, axes = np.linalg.eigh(matrix / np.outer(norms, norms))
+    return axes / norms[:, None] / np.sqrt(np.maximum(eigenvalues, least**2)), axes[:, eigenvalues < least**2]
+
+
+def _echelon(rows: np.ndarray) -> np.ndarray:
+    """Another basis of the same rows, in which each has a column to itself: Gauss-Jordan elimination."""
+    rows = rows.copy()
+    for k in range(len(rows)):
+        row, column = np.unravel_index(np.abs(rows[k:]).argmax(), rows[k:].shape)
+        rows[[k, k + row]] = rows[[k + row, k]]
+        pivot = rows[k] / rows[k, column]
+        rows -= np.outer(rows[:, column], pivot)
+        rows[k] = pivot
+    return rows
