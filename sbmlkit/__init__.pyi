@@ -3,7 +3,9 @@ from .analyses.adapt.result import AdaptResult as AdaptResult
 from .analyses.bounds.api import bounds as bounds
 from .analyses.bounds.result import Bounds as Bounds
 from .analyses.compare.api import compare as compare
+from .analyses.compare.result import Comparison as Comparison
 from .analyses.design.api import design as design
+from .analyses.design.result import Design as Design
 from .analyses.expansion.api import expand as expand
 from .analyses.expansion.result import Expansion as Expansion
 from .analyses.export.api import export as export
@@ -23,8 +25,11 @@ from .analyses.own_cost.predictor import Predictor as Predictor
 from .analyses.own_cost.result import ResidualBounds as ResidualBounds
 from .analyses.own_cost.result import ResidualFit as ResidualFit
 from .analyses.prediction.api import predict as predict
+from .analyses.prediction.result import Prediction as Prediction
 from .analyses.sampling.api import sample as sample
+from .analyses.sampling.result import Posterior as Posterior
 from .analyses.sensitivity.api import sensitivity as sensitivity
+from .analyses.sensitivity.result import Sensitivity as Sensitivity
 from .analyses.simulation.simulate import Simulation as Simulation
 from .analyses.simulation.simulate import simulate as simulate
 from .analyses.simulation.timecourse import timecourse as timecourse

@@ -70,9 +70,8 @@ class Report:
 
     def to_text(self) -> str:
         warnings = (f"Warning: {text}" for text in self.warnings)
-        return "\n".join(
-            [*warnings, *self.fit, *self.conclusions, *(f"Next: {text}" for text in self.advice)]
-        )
+        advice = (f"Next: {text}" for text in self.advice)
+        return "\n".join([*self.reading, *warnings, *self.fit, *self.conclusions, *advice])
 
     def to_html(self, provenance: Mapping[str, Any]) -> str:
         return _templates().get_template("report.html").render(report=self, provenance=provenance)

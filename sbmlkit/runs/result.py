@@ -56,7 +56,7 @@ class Result(Content):
 
     def plot(self, name: str | None = None) -> Figure:
         """The main figure, or the report's figure of that name."""
-        figures = {part.name or part.title: part.figure for part in self.report().sections if part.figure}
+        figures = {part.name or part.title: part.draw for part in self.report().sections if part.is_drawn}
         chosen = next(iter(figures), "") if name is None else name
         if chosen not in figures:
             raise InputError(

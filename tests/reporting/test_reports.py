@@ -66,7 +66,7 @@ def test_jupyter_shows_the_conclusion_and_the_figure(saved, kind):
     assert opened.report().conclusions[0] in html.unescape(cell["text/html"])
     assert "<b>" not in cell["text/html"]
     assert cell["text/plain"].startswith(f"<{type(opened).__name__}")
-    if any(section.figure for section in opened.report().sections):
+    if any(section.is_drawn for section in opened.report().sections):
         assert "image/png" in shown(opened.plot())[0]
 
 
