@@ -22,11 +22,11 @@ class InitialValues:
         model = problem.model
         own = {name: value for name, value in model.initial.items() if name not in problem.parameters}
         pool: dict[Expr, int] = {}
-        rows = []
+        rows, inputs = [], schedules(model.sbml)
         for period in first_periods:
             start = number(period.start if np.isfinite(period.start) else 0)
             values = {**own, **period.changes, TIME.name: start}
-            for schedule in schedules(model.sbml):
+            for schedule in inputs:
                 selected = values.get(schedule.selector) or number(
                     problem.parameters[schedule.selector].nominal
                 )

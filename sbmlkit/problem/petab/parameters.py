@@ -17,6 +17,7 @@ _YES, _NO = ("1", "true", "1.0", "1,0"), ("0", "false", "0.0", "0,0")
 
 def read_parameters(tables: Sequence[Table], model: Model, version: int) -> dict[str, Parameter]:
     parameters: dict[str, Parameter] = {}
+    selectors = {schedule.selector for schedule in schedules(model.sbml)}
     for table in tables:
         table.require("parameterId", "estimate")
         columns = (
@@ -49,6 +50,8 @@ def read_parameters(tables: Sequence[Table], model: Model, version: int) -> dict
                 table.fault(line, f"estimate is {estimate!r}. Give 1 or 0.")
             if fault := _fault(parameters[name], model):
                 table.fault(line, f"{name} {fault}")
+            if name in selectors and parameter.estimate:
+                table.fault(line, f"{name} selects the course of an input, so it cannot be estimated.")
     return parameters
 
 
@@ -76,8 +79,6 @@ def _within_bounds(
 
 
 def _fault(parameter: Parameter, model: Model) -> str:
-    if parameter.estimate and any(parameter.id == schedule.selector for schedule in schedules(model.sbml)):
-        return "selects the course of an input, so it cannot be estimated. Remove the row."
     if parameter.id in model.definitions:
         return "is computed by a rule of the model, so it cannot be set. Remove the row."
     if parameter.id in model.quantities and model.quantities[parameter.id].kind != "parameter":
