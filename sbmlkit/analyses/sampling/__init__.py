@@ -1,0 +1,1 @@
+"""`sample`: the posterior of a problem."""

@@ -1,0 +1,1 @@
+"""The posterior density without bounds, its chains, and its separate modes."""

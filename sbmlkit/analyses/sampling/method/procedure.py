@@ -1,0 +1,98 @@
+"""From a fit's optima to chains that cover the posterior, or the reasons why they do not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from sbmlkit.analyses.sampling.method.chains import Chain, run_chains
+from sbmlkit.analyses.sampling.method.density import Density
+from sbmlkit.analyses.sampling.method.modes import LEAST_WEIGHT, Mode, find_modes
+from sbmlkit.engines.protocol import Accuracy
+from sbmlkit.estimation.sampler import Effort, convergence_faults, ess, rhat
+from sbmlkit.problem.problem import Problem
+from sbmlkit.runs.runner import Runner
+
+_TIGHTEST = 1e-10
+_DENSITY_ERROR = 0.02  # in the log density, from the integrator
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """`dropped` counts the modes that were found and carry almost none of the posterior."""
+
+    chains: Sequence[Chain]
+    modes: Sequence[Mode]
+    dropped: int
+    effort: Effort
+
+    @cached_property
+    def positions(self) -> np.ndarray:
+        return np.array([chain.positions for chain in self.chains])
+
+    @property
+    def mode_numbers(self) -> np.ndarray:
+        """Each chain's, from 1."""
+        numbers = {chain: number for number, mode in enumerate(self.modes, start=1) for chain in mode.chains}
+        return np.array([numbers[chain] for chain in range(len(self.chains))])
+
+    def diagnostics(self, chains: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+        """Each parameter's R-hat and effective sample size. Both are of ranks, so scales do not matter."""
+        draws = self.positions[list(chains)]
+        halves = np.concatenate(np.split(draws[:, : draws.shape[1] // 2 * 2], 2, axis=1))
+        return rhat(draws if len(draws) > 1 else halves), ess(draws)
+
+    @cached_property
+    def worst(self) -> tuple[float, float, int]:
+        """R-hat, effective sample size and divergences, over all chains."""
+        rhats, sizes = self.diagnostics(range(len(self.chains)))
+        return (
+            float(rhats.max()),
+            float(sizes.min()),
+            sum(int(chain.diverging.sum()) for chain in self.chains),
+        )
+
+    @property
+    def faults(self) -> list[str]:
+        apart = [f"the chains stay in {len(self.modes)} separate modes"] * (len(self.modes) > 1)
+        return apart or convergence_faults(*self.worst)
+
+
+def accurate_density(problem: Problem, engine: str, tolerance: float, x: np.ndarray) -> Density:
+    """At this tolerance, or at a tighter one if precise data feel the integrator's error at the best fit."""
+    while True:
+        density = Density(problem, engine, tolerance)
+        if tolerance <= _TIGHTEST:
+            return density
+        objective = density.objective
+        rough, fine = (
+            own.many(x[None], slopes=False).value[0]
+            for own in (objective, objective.with_accuracy(Accuracy(_TIGHTEST)))
+        )
+        if not np.isfinite(fine) or abs(rough - fine) <= _DENSITY_ERROR:
+            return density
+        tolerance /= 10
+
+
+def sample_posterior(
+    density: Density, optima: Sequence[np.ndarray], effort: Effort, seed: int, runner: Runner
+) -> Sampled:
+    starts = {number: optima[number % len(optima)] for number in range(effort.chains)}
+    chains = run_chains(density, starts, effort, seed, runner)
+    modes = find_modes(chains)
+    light = [mode for mode in modes if mode.weight < LEAST_WEIGHT]
+    if wasted := [number for mode in light for number in mode.chains]:
+        good = [number for number in starts if number not in wasted]
+        again = {number: starts[good[k % len(good)]] for k, number in enumerate(wasted)}
+        starts |= again
+        for number, chain in zip(again, run_chains(density, again, effort, seed, runner), strict=True):
+            chains[number] = chain
+        modes = find_modes(chains)
+    sampled = Sampled(chains, modes, len(light), effort)
+    if effort.may_extend and len(modes) == 1 and sampled.faults:
+        longer = replace(effort.raised(), may_extend=False)
+        return replace(
+            sample_posterior(density, list(starts.values()), longer, seed, runner), dropped=len(light)
+        )
+    return sampled
