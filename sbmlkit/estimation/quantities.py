@@ -49,10 +49,10 @@ class Quantities(dict[str, Quantity]):
             else:
                 kind = "state" if name in model.states or described.kind == "species" else "parameter"
             in_table = described.name == name and name in problem.parameters
-            label = problem.parameters[name].name if in_table else described.name
+            label = _plain(problem.parameters[name].name, name) if in_table else described.name
             self.setdefault(name, Quantity(kind, label, described.unit, symbol(name)))
         for name, parameter in problem.parameters.items():
-            self.setdefault(name, Quantity("parameter", parameter.name, "", symbol(name)))
+            self.setdefault(name, Quantity("parameter", _plain(parameter.name, name), "", symbol(name)))
 
     def of_kind(self, *kinds: str) -> list[str]:
         return [name for kind in kinds for name, quantity in self.items() if quantity.kind == kind]
@@ -105,7 +105,7 @@ class Quantities(dict[str, Quantity]):
                 label = name if len(variants) == 1 else f"{name}({';'.join(map(str, overrides))})"
                 if label in problem.model.quantities and formula is not symbol(label):
                     label = f"{label} (output)"
-                self[label] = Quantity("output", observable.name, observable.unit, formula)
+                self[label] = Quantity("output", _plain(observable.name, name), observable.unit, formula)
                 self._rows[label] = (
                     own if len(variants) == 1 else own[[o == overrides for o in own["overrides"]]]
                 )
@@ -149,6 +149,11 @@ def described(quantities: Iterable[Mapping[str, Quantity]]) -> pd.DataFrame:
     """A row for each id, with its kind, name and unit."""
     rows = {name: (name, q.kind, q.name, q.unit) for some in quantities for name, q in some.items()}
     return pd.DataFrame(list(rows.values()), columns=["id", "kind", "name", "unit"])
+
+
+def _plain(label: str, name: str) -> str:
+    """The names in PEtab's tables are often TeX, which is not shown."""
+    return name if not label or {*label} & {*"\\{$"} else label
 
 
 def _bound(observable: Observable, formula: Expr, overrides: Sequence[float | str]) -> Expr:

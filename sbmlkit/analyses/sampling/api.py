@@ -8,12 +8,12 @@ from sbmlkit.analyses.sampling.method.modes import distinct_optima
 from sbmlkit.analyses.sampling.method.procedure import accurate_density, sample_posterior
 from sbmlkit.analyses.sampling.result import Posterior
 from sbmlkit.errors import Faults, require
-from sbmlkit.estimation.fitting.search import find_optima
+from sbmlkit.estimation.fitting.search import find_optima, search_objective
 from sbmlkit.estimation.origin import opened
 from sbmlkit.estimation.sampler import Effort, require_sampler
 from sbmlkit.estimation.space import Space
 from sbmlkit.problem.loading import ProblemSource, load
-from sbmlkit.reporting.best_fit import BestFit, search_objective
+from sbmlkit.reporting.best_fit import BestFit
 from sbmlkit.runs.result import Result
 from sbmlkit.runs.run import Run
 from sbmlkit.runs.runner import Scheduler
@@ -122,11 +122,11 @@ def sample(
         "failed_evaluations": sum(chain.failures for chain in sampled.chains),
         "failure": next((chain.failure for chain in sampled.chains if chain.failures), ""),
         "problem": problem.name,
-        "best_fit": best.summary | best.chi_square_test(),
+        "best_fit": best.summary,
     }
     values = density.linear(sampled.positions)
     made = {
-        "posterior": tables.posterior_table(sampled, density.space, values),
+        "posterior": tables.posterior_table(sampled, density, values),
         "modes": tables.mode_table(sampled),
         "correlations": tables.correlation_table(sampled, density.space, values),
         "predictive": tables.predictive_table(sampled, density, values, run.seed),

@@ -1,5 +1,8 @@
 """The figures of `sample`."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -45,7 +48,7 @@ def pair_figure(pairs: pd.DataFrame, posterior: pd.DataFrame, data: xr.Dataset) 
     return figure
 
 
-def predictive_figure(rows: pd.DataFrame, units: dict[str, str], time_unit: str) -> Figure:
+def predictive_figure(rows: pd.DataFrame, summary: Mapping[str, Any]) -> Figure:
     """By time where an observable has several times, and else by condition."""
     groups = list(rows.groupby("observable", sort=False))
     figure, panels = new_figure(len(groups))
@@ -62,8 +65,8 @@ def predictive_figure(rows: pd.DataFrame, units: dict[str, str], time_unit: str)
                 axes.vlines(x, part["lower"], part["upper"], color=colour, alpha=0.4, linewidth=4)
             axes.plot(x, part["value"], "o", color=colour, markersize=2.5)
         axes.set(
-            title=name,
-            xlabel=with_unit("time", time_unit) if timed else "condition",
-            ylabel=units.get(name, ""),
+            title=summary["names"].get(name, name),
+            xlabel=with_unit("time", summary["time_unit"]) if timed else "condition",
+            ylabel=summary["units"].get(name, ""),
         )
     return figure

@@ -8,6 +8,7 @@ import pandas as pd
 
 from sbmlkit.errors import first_few
 from sbmlkit.estimation.sampler import MAX_RHAT, MIN_ESS
+from sbmlkit.reporting.best_fit import fit_verdict, numerical_warnings, reference_note
 from sbmlkit.reporting.members import with_band
 from sbmlkit.reporting.report import Report, Section
 
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     import xarray as xr
 
 UNINFORMED = 0.7  # the posterior's width over the prior's, from which the data count as saying little
-POOR_FIT = 0.01  # a p-value
 _MOST_PANELS, _MOST_PAIRS, _MOST_TOLD = 24, 8, 4
 _TERMS = {
     "posterior": "How plausible each set of parameter values is, given the data and the priors.",
@@ -50,7 +50,7 @@ def posterior_report(summary: Mapping[str, Any], tables: Tables, data: "xr.Datas
         Section("Modes", table=tables["modes"]),
         Section(
             "The fit to the data", "Measurements, and the central 95% of the model's values without noise.",
-            figure("predictive_figure", drawn, best["units"], best["time_unit"]), name="fit",
+            figure("predictive_figure", drawn, best), name="fit",
         ),
         Section("Parameters", table=shown, searchable=len(shown) > 40),
         Section("Distributions", text, figure("marginal_figure", worst, data), name="posterior"),
@@ -76,13 +76,15 @@ def _chains(summary: Mapping[str, Any]) -> str:
 
 
 def _fit(summary: Mapping[str, Any], predictive: pd.DataFrame) -> list[str]:
-    covered = f"{predictive['covered'].sum()} of {len(predictive)} measurements lie in their 95% bands, noise included."
-    if not summary["converged"]:
-        return [covered]
-    return [
+    converged = (
         f"Converged: R-hat at most {summary['rhat']:.3f}, ESS at least {summary['ess']:.0f}, no divergences "
-        f"({_chains(summary)}).",
-        covered,
+        f"({_chains(summary)})."
+    )
+    return [
+        *[converged] * summary["converged"],
+        *(f"Does the best fit describe the data? {line}" for line in fit_verdict(summary["best_fit"])),
+        f"{predictive['covered'].sum()} of {len(predictive)} measurements lie in their 95% bands with noise.",
+        *reference_note(summary["best_fit"]),
     ]
 
 
@@ -97,11 +99,8 @@ def _warnings(summary: Mapping[str, Any]) -> list[str]:
         warnings.append(
             f"Not converged ({_chains(summary)}): {'; '.join(summary['faults'])}. The bands may be wrong."
         )
-    if best["p_value"] is not None and best["p_value"] < POOR_FIT:
-        warnings.append(
-            f"The model does not fit the data within their noise (chi-square {best['chi2']:.4g} for "
-            f"{best['degrees_of_freedom']} degrees of freedom), so the bands are too narrow."
-        )
+    if best["fits_data"] is False:
+        warnings.append("The model does not fit the data, so the bands may be far too narrow.")
     if summary["optima"] > summary["chains"]:
         warnings.append(
             f"The fit has {summary['optima']} distinct good optima, and chains started from the best "
@@ -112,7 +111,7 @@ def _warnings(summary: Mapping[str, Any]) -> list[str]:
             f"{summary['failed_evaluations']} of {summary['evaluations']} simulations failed, and count as "
             f"impossible values. {summary['failure']}"
         )
-    return warnings + [best["unconfirmed"]] * bool(best["unconfirmed"])
+    return warnings + numerical_warnings(best)
 
 
 def _open_rows(main: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

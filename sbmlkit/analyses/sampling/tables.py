@@ -4,17 +4,17 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from sbmlkit.analyses.sampling.method.density import Density
+from sbmlkit.analyses.sampling.method.density import ONE_SD, Density
 from sbmlkit.analyses.sampling.method.procedure import Sampled
 from sbmlkit.estimation.contrasts import band
 from sbmlkit.estimation.space import Space
+from sbmlkit.reporting.best_fit import parameter_labels
 from sbmlkit.runs.runner import member_generator
 
 # No id has a space in it.
 LOG_DENSITY, DIVERGING, MODE = "log density", "is diverging", "mode of chain"
 STRONG_CORRELATION = 0.9
 _PREDICTIVE_MEMBERS, _NOISY_DRAWS, _NOISE_STREAM = 200, 5, 8
-_ONE_SD = np.array([0.16, 0.84])
 _NEAR_BOUND, _SHARE_AT_BOUND = 0.1, 0.01  # of the posterior's width, and of its draws
 
 
@@ -36,15 +36,15 @@ def dataset(sampled: Sampled, space: Space, values: np.ndarray) -> xr.Dataset:
     )
 
 
-def posterior_table(sampled: Sampled, space: Space, values: np.ndarray) -> pd.DataFrame:
+def posterior_table(sampled: Sampled, density: Density, values: np.ndarray) -> pd.DataFrame:
     """`narrowing` is the posterior's width over the prior's. `at_bound` names an end that the band reaches."""
-    low, high = space.starts_at(np.tile(_ONE_SD[:, None], len(space)))
+    space, (low, high) = density.space, density.prior_range
     flat = np.array([row.prior is None or row.prior.family == "uniform" for row in space.parameters])
-    parts = []
+    labels, parts = parameter_labels(density.objective.problem, space.ids), []
     for number, mode in enumerate(sampled.modes, start=1):
         own = values[mode.chains].reshape(-1, len(space))
         found, (rhat, ess), scaled = band(own.T), sampled.diagnostics(mode.chains), space.to_scale(own)
-        first, last = np.quantile(scaled, _ONE_SD, axis=0)
+        first, last = np.quantile(scaled, ONE_SD, axis=0)
         margin = _NEAR_BOUND * (last - first)
         reaches = [
             flat & (np.mean(gap < margin, axis=0) > _SHARE_AT_BOUND)
@@ -56,7 +56,8 @@ def posterior_table(sampled: Sampled, space: Space, values: np.ndarray) -> pd.Da
             "rhat": rhat,
             "ess": ess,
             "mode": number,
-            "name": [row.name for row in space.parameters],
+            "name": labels["name"],
+            "unit": labels["unit"],
             "scale": [row.scale for row in space.parameters],
             "narrowing": (last - first) / np.where(high > low, high - low, 1),
             "at_bound": np.select([reaches[0] & reaches[1], *reaches], ["both", "lower", "upper"], ""),

@@ -1,6 +1,7 @@
 """The posterior as a density on all real numbers, which is what NUTS needs."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,10 +12,11 @@ from sbmlkit.estimation.space import Space
 from sbmlkit.estimation.stated_priors import is_stated_linearly, with_stated_priors
 from sbmlkit.problem.problem import LOG_FACTORS, Problem
 
+ONE_SD = np.array([0.16, 0.84])
 _SENSITIVITY_FACTOR = 100.0  # a rough gradient only costs acceptance; the density decides what is drawn
 _MOST_STEPS = 20_000
 _INSIDE = 1e-9  # of the range: how near to a bound a start may lie
-_LEAST_CURVATURE = 0.25  # where a bound shapes the axis; the density of a flat prior has 0.5 at its middle
+_FLAT_WIDTH = 3.3  # from 16% to 84% of the logistic distribution, which a flat prior becomes
 
 
 class Unbounded:
@@ -76,23 +78,24 @@ class Density:
         x, derivative, log_derivative, pull = self.unbounded(u)
         self.evaluations += 1
         try:
-            found = self.objective(x)
+            cost, gradient = self.objective.value_and_gradient(x)
         except RunError as error:
             self.failures, self.failure = self.failures + 1, str(error)
             return -np.inf, np.zeros_like(u)
-        value = self._tilt @ x + log_derivative.sum() - found.value
-        return value, (self._tilt - found.gradient) * derivative + pull
+        value = self._tilt @ x + log_derivative.sum() - cost
+        return value, (self._tilt - gradient) * derivative + pull
 
     def curvature(self, u: np.ndarray) -> np.ndarray:
-        """An estimate of the negative Hessian that is positive definite."""
-        x, derivative, log_derivative, _ = self.unbounded(u)
-        between, beyond = self.unbounded.between, self.unbounded.beyond
-        own = np.where(
-            between | beyond,
-            np.maximum(2 * np.exp(log_derivative * between) * between, _LEAST_CURVATURE),
-            1e-12,
-        )
+        """An estimate of the negative Hessian. The prior's width keeps it positive where nothing else does."""
+        x, derivative, _, _ = self.unbounded(u)
+        low, high = self.unbounded.inverse(self.prior_range)
+        own = (2 / np.where(high != low, high - low, _FLAT_WIDTH)) ** 2
         return self.objective(x).hessian * np.outer(derivative, derivative) + np.diag(own)
+
+    @cached_property
+    def prior_range(self) -> np.ndarray:
+        """The points x at the priors' 16% and 84%."""
+        return self.space.starts_at(np.tile(ONE_SD[:, None], len(self.space)))
 
     def linear(self, u: np.ndarray) -> np.ndarray:
         return self.space.to_linear(self.unbounded(u)[0])
