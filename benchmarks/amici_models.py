@@ -15,10 +15,11 @@ from pathlib import Path
 import platformdirs
 
 
-def benchmark_problems():
+def benchmark_problems(folders=("benchmarks", "larger")):
     """The YAML file of each published problem, by its first author."""
-    folder = Path(os.environ["SBMLKIT_REFERENCE_DATA"], "petab-cases", "benchmarks")
-    return {file.stem.split("_")[0]: file for file in sorted(folder.glob("*/*.yaml"))}
+    root = Path(os.environ["SBMLKIT_REFERENCE_DATA"], "petab-cases")
+    files = (file for folder in folders for file in sorted((root / folder).glob("*/*.yaml")))
+    return {file.stem.split("_")[0]: file for file in files}
 
 
 def cpu_clock():
@@ -62,5 +63,5 @@ def cold_start(yaml_file):
 
 
 if __name__ == "__main__":
-    for name, file in benchmark_problems().items():
+    for name, file in benchmark_problems(["benchmarks"]).items():
         print(name, cold_start(file), flush=True)

@@ -163,7 +163,7 @@ def boehm_rows(file):
 
 
 def run():
-    files = benchmark_problems()
+    files = benchmark_problems(["benchmarks"])
     for file in files.values():
         cold_start(file)
     return [*gradient_rows(files), *start_up_rows(files), *boehm_rows(files["Boehm"])]

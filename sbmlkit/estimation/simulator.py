@@ -95,6 +95,10 @@ class Simulator:
         numbers += 2 * len(self.probe_of_row) * (4 + pattern.width) + pattern.size**2
         return max(1, _BATCH_NUMBERS // numbers)
 
+    def directions(self, by: np.ndarray) -> int:
+        """How many sensitivities of each state are integrated for the derivatives by these parameters."""
+        return self._pattern(by)[2]
+
     def predict(self, parameters: np.ndarray, by: Sequence[int] | np.ndarray = ()) -> Prediction:
         """Simulate one parameter set, with derivatives by the parameters at positions `by`.
 

@@ -69,7 +69,7 @@ def prediction_figure(predictions: pd.DataFrame, time_unit: str) -> Figure:
             axes.set_xticks(range(len(rows)), labels, fontsize=7, rotation=90 if len(rows) > 3 else 0)
             axes.set_xlim(-0.6, len(rows) - 0.4)
         axes.set_title(str(name)[:45], fontsize=9)
-        axes.set_ylabel(rows["unit"].iloc[0] or "value")
+        axes.set_ylabel(rows["unit"].iloc[0] or str(name)[:24])
     return figure
 
 
@@ -87,7 +87,7 @@ def profile_figure(table: pd.DataFrame, profiles: pd.DataFrame, threshold: float
             axes.plot(row[f"{side}_reached"], threshold, marker, markersize=7, **style)
         if row["scale"] != "lin" and row["upper_reached"] > 10 * row["lower_reached"]:
             axes.set_xscale("log")
-        axes.set(ylim=(-0.08 * threshold, 1.5 * threshold), ylabel="rise in -2 log posterior")
+        axes.set(ylim=(-0.08 * threshold, 1.5 * threshold), ylabel="rise in twice the cost")
         axes.set_xlabel(with_unit(row["id"][-36:], row["unit"]))
     return figure
 

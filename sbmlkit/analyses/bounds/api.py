@@ -2,15 +2,11 @@
 
 from collections.abc import Sequence
 from functools import partial
-from os import PathLike
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from sbmlkit.analyses.bounds.method.intervals import find_intervals
-from sbmlkit.analyses.bounds.method.one_end import EndSearch
-from sbmlkit.analyses.bounds.method.quantities import Quantities
+from sbmlkit.analyses.bounds.method.quantities import ProfiledQuantities
 from sbmlkit.analyses.bounds.result import Bounds
 from sbmlkit.analyses.bounds.tables import bounds_tables
 from sbmlkit.arguments import listed
@@ -18,22 +14,30 @@ from sbmlkit.errors import Faults, RunError, did_you_mean, require
 from sbmlkit.estimation.estimates import parameter_table
 from sbmlkit.estimation.fitting.closed_form import Reduced
 from sbmlkit.estimation.fitting.freedom import asymptotic_threshold, small_sample_threshold
-from sbmlkit.estimation.fitting.multistart import SAME_OPTIMUM, Search, multistart, nominal_guess
-from sbmlkit.estimation.fitting.search import search_objective
+from sbmlkit.estimation.fitting.multistart import (
+    SAME_OPTIMUM,
+    Search,
+    check_starts,
+    multistart,
+    nominal_guess,
+)
+from sbmlkit.estimation.fitting.search import default_search, search_objective
+from sbmlkit.estimation.origin import opened
 from sbmlkit.estimation.space import Space
-from sbmlkit.problem.loading import load
+from sbmlkit.problem.loading import ProblemSource, load
 from sbmlkit.problem.predictions import Predictions, with_predictions
 from sbmlkit.problem.problem import Problem
-from sbmlkit.reporting.best_fit import BestFit, PetabEstimates
-from sbmlkit.runs import result
+from sbmlkit.reporting.best_fit import BestFit, PetabEstimates, parameter_labels
 from sbmlkit.runs.run import Run
-from sbmlkit.tables.files import FilePath
+from sbmlkit.runs.runner import Scheduler
+from sbmlkit.tables.files import FilePath, recording_reads
 
 _MOST_OPTIMA = 50  # of a fit, to go on from
 
 
+@recording_reads()
 def bounds(
-    problem: Any,
+    problem: ProblemSource,
     *,
     parameters: Sequence[str] | None = None,
     predictions: Predictions | None = None,
@@ -45,7 +49,7 @@ def bounds(
     tolerance: float = 1e-8,
     seed: int | None = None,
     workers: int | None = None,
-    scheduler: Any = None,
+    scheduler: Scheduler = None,
     progress: bool = False,
     out: FilePath | None = None,
     overwrite: bool = False,
@@ -71,25 +75,37 @@ def bounds(
         Use the chi-square threshold even if noise levels are estimated, as most other tools do. By default it
         is then raised by the F test, without which few measurements give intervals that are too narrow.
     starts
-        Random starts of the search for the best fit: by default 20, or none after a `fit`.
+        Look for the best fit from the nominal values and so many random starts. By default, the search of
+        `fit` looks for it, unless `problem` is a fit already.
     max_iterations
         Of the search for one end.
-    engine, tolerance, seed, workers, scheduler, progress
+    engine, tolerance, seed, workers, scheduler, progress, overwrite
         As in `fit`.
     out
         A folder for the result. Each end is saved there when it is found, and the same call resumes the run.
+
+    Returns
+    -------
+    Bounds
+        The intervals in `.table`, with what set each end.
 
     Raises
     ------
     RunError
         If no start can be fitted, or a prediction cannot be simulated at the best fit.
+
+    Examples
+    --------
+    >>> import sbmlkit
+    >>> found = sbmlkit.bounds("toy", parameters=["k1"], starts=0, workers=1)
+    >>> bool(found.table["lower"]["k1"] < found.table["best"]["k1"])
+    True
     """
-    if isinstance(problem, str | PathLike) and Path(problem, "summary.json").is_file():
-        problem = result.open(problem)
-    earlier = problem if isinstance(problem, PetabEstimates) and "starts" in problem.tables else None
-    problem = load(problem)
+    source = opened(problem)
+    earlier = source if isinstance(source, PetabEstimates) and "starts" in source.tables else None
+    problem = load(source)  # type: ignore[arg-type]
     names = problem.estimated if parameters is None else list(dict.fromkeys(listed(parameters)))
-    count = (0 if earlier else 20) if starts is None else starts
+    count, searching = starts or 0, starts is None and not earlier
     faults = _faults(problem, names, level, count, max_iterations)
     with faults.gather():
         predicting, predicted = with_predictions(problem, predictions)
@@ -104,27 +120,31 @@ def bounds(
     rows = predicting.measurements.iloc[len(problem.measurements) :]
     settings = {
         "parameters": names, "level": level, "asymptotic": asymptotic, "max_iterations": max_iterations,
-        "engine": engine, "tolerance": tolerance,
+        "engine": engine, "tolerance": tolerance, "searching": searching,
     }  # fmt: skip
     run = Run(
         "bounds",
         inputs={"problem": problem, "predictions": [predicted, list(rows["overrides"])], "fit": optima},
-        settings=settings, seed=seed, out=out, overwrite=overwrite,
+        settings=settings, extent={"starts": count}, seed=seed, out=out, overwrite=overwrite,
         workers=workers, scheduler=scheduler, progress=progress,
     )  # fmt: skip
     search = Search(Reduced(objective), run.seed, "lm")
-    guesses = optima or nominal_guess(search)
-    descents = multistart(search, max(1, len(guesses) + count), guesses, run.runner)
-    quantities = Quantities(objective, [space.ids.index(name) for name in names], predicting)
-    end_search = EndSearch(quantities, max_iterations)
-    intervals = find_intervals(end_search, search, descents, threshold_at, run.runner)
+    if searching:
+        found = default_search(search.reduced, run.seed, run.runner)
+        descents, confirmed = found.descents, found.confirmed
+    else:
+        guesses, confirmed = optima or nominal_guess(search), earlier and earlier.summary.get("confirmed")
+        descents = multistart(search, max(1, len(guesses) + count), guesses, run.runner)
+    columns = [space.ids.index(name) for name in names]
+    quantities = ProfiledQuantities(objective, columns, predicting, max_iterations)
+    intervals = find_intervals(quantities, search, descents, threshold_at, run.runner)
     best = BestFit(objective, intervals.best.x)
-    tables = bounds_tables(intervals, space, names, predicted)
-    opened = tables["bounds"]["lower_open"] | tables["bounds"]["upper_open"]
+    tables = bounds_tables(intervals, space, parameter_labels(problem, names), predicted)
+    is_open = tables["bounds"]["lower_open"] | tables["bounds"]["upper_open"]
     summary = {
-        "intervals": len(opened),
-        "open": int(opened.sum()),
-        "unfinished_ends": sum(end.stopped_by == "failure" for end in intervals.ends.values()),
+        "intervals": len(is_open),
+        "open": int(is_open.sum()),
+        "unfinished_ends": sum(end.stopped_by == "failure" for end in intervals.ends.furthest.values()),
         "level": level,
         **best.summary,
         "threshold": intervals.threshold,
@@ -133,7 +153,7 @@ def bounds(
         "at_best": sum(descent.value <= intervals.best.value + SAME_OPTIMUM for descent in descents),
         "gain_over_nominal": _gain(search, intervals.best.value),
         "settled": bool(tables["profiles"]["rise"].min() > -10 * SAME_OPTIMUM),
-        "has_priors": any(parameter.prior for parameter in space.parameters),
+        "confirmed": confirmed,
     }
     return run.finish(
         Bounds(summary, {**tables, "parameters": parameter_table(best.problem)}, files=best.files)
@@ -149,7 +169,7 @@ def _faults(problem: Problem, names: list[str], level: float, starts: int, max_i
     with faults.gather():
         require(0 < level < 1, f"level must lie between 0 and 1, such as 0.95; got {level}.")
     with faults.gather():
-        require(starts >= 0, f"starts must be at least 0; got {starts}.")
+        check_starts(starts, least=0)
     with faults.gather():
         require(max_iterations >= 1, f"max_iterations must be at least 1; got {max_iterations}.")
     return faults

@@ -27,7 +27,7 @@ def bounds(
         bool, typer.Option("--asymptotic", help="Use the chi-square threshold even if noise is estimated.")
     ] = False,
     starts: Annotated[
-        int | None, typer.Option(help="Random starts to find the best fit [default: 20, or 0 after a fit].")
+        int | None, typer.Option(help="Random starts to find the best fit [default: the search of fit].")
     ] = None,
     max_iterations: Annotated[int, typer.Option(help="Of the search for one end.")] = 5000,
     engine: options.Engine = "auto",

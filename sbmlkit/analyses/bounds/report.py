@@ -8,18 +8,28 @@ import pandas as pd
 
 from sbmlkit.errors import first_few
 from sbmlkit.estimation.constrained.walk import SIDES
+from sbmlkit.reporting import best_fit
+from sbmlkit.reporting.members import names_of
 from sbmlkit.reporting.report import Report, Section
 
 _ARROWS = (
     "An arrow is drawn as far as a search went. It is filled at an open end, and hollow if not finished."
 )
 _MOST_PRINTED = 12
+_TERMS = {
+    **best_fit.TERMS,
+    "interval": "All values that a quantity takes in parameter sets that fit nearly as well as the best one.",
+    "open": "The data set no end on this side. Only the bounds of the parameters stopped the search.",
+    "profile": "The cost when one quantity is held at a value and all else is fitted again.",
+}
 
 
 def bounds_report(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> Report:
     from sbmlkit.reporting.bounds_figures import interval_figure, prediction_figure, profile_figure
 
     table, level = tables["bounds"], f"{100 * summary['level']:g}%"
+    table = table.assign(id=table["id"].map(names_of(table)) if "name" in table else table["id"])
+    profiles = tables["profiles"].replace({"id": dict(zip(tables["bounds"]["id"], table["id"], strict=True))})
     parameters, predictions = (table[table["kind"] == kind] for kind in ("parameter", "prediction"))
     sections = []
     if len(predictions):
@@ -29,18 +39,43 @@ def bounds_report(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]
     if len(parameters):
         figure = partial(interval_figure, parameters)
         text = f"The best fit with its {level} interval. {_ARROWS}"
-        sections.append(Section("Parameters", text, figure, _shown(parameters), "parameters"))
+        sections.append(
+            Section("Parameters", text, figure, _shown(parameters), "parameters", len(parameters) > 20)
+        )
     sections.append(
         Section(
             "Profiles",
-            "How much twice the negative log posterior rises when a quantity is held and all else is fitted "
+            "How much twice the cost rises when a quantity is held and all else is fitted "
             f"again. The interval ends where that passes the dashed line, at {summary['threshold']:.3g}.",
-            partial(profile_figure, table, tables["profiles"], summary["threshold"]),
+            partial(profile_figure, table, profiles, summary["threshold"]),
             name="profiles",
+            detail=True,
         )
     )
     conclusions = _conclusions(summary, parameters, predictions, level)
-    return Report(f"Bounds for {summary['problem']}", conclusions, sections, _warnings(summary, table))
+    fit = [*best_fit.fit_verdict(summary), *best_fit.reference_note(summary)]
+    return Report(
+        f"Bounds for {summary['problem']}",
+        conclusions,
+        sections,
+        _warnings(summary, table),
+        fit,
+        _advice(summary),
+        _TERMS,
+    )
+
+
+def _advice(summary: Mapping[str, Any]) -> list[str]:
+    advice = {
+        "Improve the model first: intervals assume that it is right.": summary.get("fits_data") is False,
+        "An open end needs other measurements, or outside knowledge. Give the fit to `sbmlkit design` to "
+        "rank measurements.": summary["open"] > 0,
+        "For ends that were not finished, try a larger `--max-iterations` or a smaller `--tolerance`.": (
+            summary["unfinished_ends"] > 0
+        ),
+    }
+    usual = "Report these intervals with the estimates. `--predict` bounds the model's predictions."
+    return [text for text, applies in advice.items() if applies] or [usual]
 
 
 def _conclusions(
@@ -85,7 +120,7 @@ def _conclusions(
 
 
 def _warnings(summary: Mapping[str, Any], table: pd.DataFrame) -> list[str]:
-    warnings = [summary["unconfirmed"]] if summary["unconfirmed"] else []
+    warnings = best_fit.numerical_warnings(summary)
     if len(failed := table["id"][(table[["lower_stopped_by", "upper_stopped_by"]] == "failure").any(axis=1)]):
         warnings.append(
             "A search was not finished, so that end is not known. It is given as infinite, and its note "
@@ -97,7 +132,9 @@ def _warnings(summary: Mapping[str, Any], table: pd.DataFrame) -> list[str]:
         )
     if not summary["at_best"]:
         warnings.append("A profile found a better fit than any start, so more may exist. Run more starts.")
-    elif summary["at_best"] == 1 < summary["starts"]:
+    elif summary.get("confirmed") is False:
+        warnings.append("The search did not confirm the best fit. Run `fit` with a larger `--budget` first.")
+    elif not summary.get("confirmed") and summary["at_best"] == 1 < summary["starts"]:
         warnings.append("Only one start reached the best fit, so a better one may exist. Run more starts.")
     return warnings
 
@@ -115,6 +152,7 @@ def _shown(rows: pd.DataFrame) -> pd.DataFrame:
             "lower": _end(row, "lower"),
             "best": row["best"],
             "upper": _end(row, "upper"),
+            "unit": row["unit"],
             "note": "; ".join(f"{side} end: {row[f'{side}_note']}" for side in SIDES if row[f"{side}_note"]),
         }
         for row in rows.to_dict("records")

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from sbmlkit.analyses.bounds.method.intervals import Intervals
-from sbmlkit.analyses.bounds.method.one_end import End
 from sbmlkit.estimation.constrained.walk import SIDES
 from sbmlkit.estimation.space import Space
 
@@ -16,26 +15,32 @@ _TO_LINEAR: dict[str, Callable[[float], float]] = {"lin": float, "log": math.exp
 _COLUMNS = [
     *("id", "lower", "best", "upper"),
     *(f"{side}_{part}" for part in ("open", "reached", "stopped_by", "note") for side in SIDES),
-    *("kind", "scale", "observable", "condition", "time", "unit"),
+    *("kind", "scale", "observable", "condition", "time", "unit", "name"),
 ]
 
 
 def bounds_tables(
-    intervals: Intervals, space: Space, names: list[str], predicted: pd.DataFrame
+    intervals: Intervals, space: Space, parameters: pd.DataFrame, predicted: pd.DataFrame
 ) -> dict[str, pd.DataFrame]:
-    """The quantities of `intervals` are the parameters of these `names`, then the rows of `predicted`."""
+    """The quantities of `intervals` are the rows of `parameters`, then the rows of `predicted`."""
     scales = {parameter.id: parameter.scale for parameter in space.parameters}
-    blank = {"observable": "", "condition": "", "time": np.nan, "unit": ""}
+    blank = {"observable": "", "condition": "", "time": np.nan}
     labels: list[dict[Any, Any]] = [
-        *({"id": name, "kind": "parameter", "scale": scales[name], **blank} for name in names),
-        *({**label, "kind": "prediction", "scale": "lin"} for label in predicted.to_dict("records")),
+        *(
+            {**label, "kind": "parameter", "scale": scales[label["id"]], **blank}
+            for label in parameters.to_dict("records")
+        ),
+        *(
+            {**label, "name": label["id"], "kind": "prediction", "scale": "lin"}
+            for label in predicted.to_dict("records")
+        ),
     ]
     rows, profiles = [], []
     for quantity, label in enumerate(labels):
-        linear, best = _TO_LINEAR[label["scale"]], intervals.values[quantity]
+        linear, best = _TO_LINEAR[label["scale"]], intervals.ends.values[quantity]
         row = {**label, "best": linear(best)}
         for side, sign in SIDES.items():
-            end = intervals.ends[quantity, sign]
+            end = intervals.ends.furthest[quantity, sign]
             # Integration error can put an end a hair inside a value that cannot move.
             reached = linear(sign * min(sign * end.value, sign * best))
             row |= {
@@ -43,11 +48,11 @@ def bounds_tables(
                 f"{side}_open": end.is_open,
                 f"{side}_reached": reached,
                 f"{side}_stopped_by": end.stopped_by,
-                f"{side}_note": _note(end, space),
+                f"{side}_note": end.note(space.ids),
             }
             profiles += [
                 (label["id"], side, number, linear(value), cost - 2 * intervals.best.value)
-                for number, found in enumerate(intervals.searches[quantity, sign])
+                for number, found in enumerate(intervals.ends.searches[quantity, sign])
                 for value, cost in sorted(zip(found.values, found.costs, strict=True))
             ]
         rows.append(row)
@@ -55,8 +60,3 @@ def bounds_tables(
         "bounds": pd.DataFrame(rows, columns=_COLUMNS),
         "profiles": pd.DataFrame(profiles, columns=["id", "side", "search", "value", "rise"]),
     }
-
-
-def _note(end: End, space: Space) -> str:
-    resting = ", ".join(space.ids[column] for column in np.flatnonzero(end.resting))
-    return end.reason or (f"depends on the bounds of {resting}" if resting else "")

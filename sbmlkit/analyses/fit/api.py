@@ -69,8 +69,8 @@ def fit(
         one implies 50 starts, or 4 for "scatter". With `starts`, "auto" is Fides, or L-BFGS-B for a problem
         that needs adjoint gradients.
     budget
-        The CPU seconds, of all workers together, after which the default search ends: by default 90. Its
-        best point is then still run to convergence. A larger budget extends the run in `out`.
+        The work after which the default search ends, in seconds of a typical core: by default 90. It is
+        counted in integration steps, so a run repeats exactly. The best point is still run to convergence.
     nominal
         Begin the first start at the nominal values. The others are drawn from the priors or the bounds.
     closed_form

@@ -22,7 +22,9 @@ def fit(
     ] = "auto",
     budget: Annotated[
         float | None,
-        typer.Option(metavar="SECONDS", help="CPU time at which the default search ends [default: 90]."),
+        typer.Option(
+            metavar="SECONDS", help="Work, in CPU seconds, that ends the default search [default: 90]."
+        ),
     ] = None,
     nominal: Annotated[bool, typer.Option(help="Begin the first start at the nominal values.")] = True,
     closed_form: Annotated[

@@ -1,6 +1,8 @@
 """`fit_residuals` and `bound_residuals`: fits and bounds for a cost that the user writes in Python."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -8,24 +10,38 @@ import numpy as np
 import pandas as pd
 
 from sbmlkit.analyses.own_cost.method.residuals import CustomCost, Function, Residuals
-from sbmlkit.analyses.own_cost.method.searches import Found, Goal, Searches
+from sbmlkit.analyses.own_cost.method.searches import Found, Searches
 from sbmlkit.analyses.own_cost.predictor import Predictor, Values
 from sbmlkit.analyses.own_cost.result import ResidualBounds, ResidualFit
 from sbmlkit.arguments import listed
 from sbmlkit.engines.protocol import Accuracy
-from sbmlkit.errors import Faults, RunError, did_you_mean, require
+from sbmlkit.errors import Faults, InputError, RunError, did_you_mean, require
+from sbmlkit.estimation.constrained.all_ends import Ends, search_ends
+from sbmlkit.estimation.constrained.one_end import End
 from sbmlkit.estimation.constrained.walk import SIDES
 from sbmlkit.estimation.estimates import linear_values, parameter_table
 from sbmlkit.estimation.fitting.freedom import asymptotic_threshold
+from sbmlkit.estimation.fitting.multistart import check_starts
 from sbmlkit.estimation.objective import Objective
+from sbmlkit.problem.loading import ProblemSource
 from sbmlkit.runs.outcomes import from_arrays
 from sbmlkit.runs.run import Run
-from sbmlkit.runs.runner import member_generator
-from sbmlkit.tables.files import FilePath
+from sbmlkit.runs.runner import Scheduler, member_generator
+from sbmlkit.tables.files import FilePath, recording_reads
+
+_STATUSES = {
+    "data": "converged",
+    "bounds": "below the limit",
+    "model": "below the limit",
+    "failure": "stopped",
+}
+_STRICT = 1e-10
+_SAME_COST, _SAME_COST_RELATIVE = 0.04, 1e-6
 
 
+@recording_reads()
 def fit_residuals(
-    predictor: Any,
+    predictor: Predictor | ProblemSource,
     function: Function,
     *,
     parameters: Values = None,
@@ -33,14 +49,14 @@ def fit_residuals(
     iterations: int = 5000,
     seed: int | None = None,
     workers: int | None = None,
-    scheduler: Any = None,
+    scheduler: Scheduler = None,
     progress: bool = False,
     out: FilePath | None = None,
     overwrite: bool = False,
 ) -> ResidualFit:
     """Minimise a sum of squares that you compute from the predictions, subject to your constraints.
 
-    The result is confirmed, and all its numbers are computed, on RoadRunner at a tolerance of 1e-10.
+    All numbers of the result are computed again at a tolerance of 1e-10, and RoadRunner replays the best fit.
 
     Parameters
     ----------
@@ -55,19 +71,35 @@ def fit_residuals(
         How many searches to run. Those after the first begin at draws from the priors or the bounds.
     iterations
         The most steps of one search.
-    seed, workers, scheduler, out
+    seed, workers, scheduler, progress, out, overwrite
         As for `fit`.
+
+    Returns
+    -------
+    ResidualFit
+        The least `cost`, and the `parameters` that reach it.
 
     Raises
     ------
     RunError
         If no search finds a point that meets every constraint.
+
+    Examples
+    --------
+    >>> import sbmlkit
+    >>> problem = sbmlkit.load("toy")
+    >>> predictor = sbmlkit.Predictor(problem, vary=["k1"])
+    >>> data = problem.measurements["value"].to_numpy()
+    >>> fitted = sbmlkit.fit_residuals(predictor, lambda y: y - data, workers=1)
+    >>> fitted.summary["converged"]
+    True
     """
-    require(starts >= 1, f"starts must be at least 1; got {starts}.")
+    check_starts(starts)
     job = _Job(predictor, function, parameters, iterations)
     run = Run(
         "fit_residuals", inputs=job.inputs, settings=job.settings, seed=seed if starts > 1 or seed else 0,
-        out=out, overwrite=overwrite, workers=workers, scheduler=scheduler, progress=progress,
+        extent={"starts": starts}, out=out, overwrite=overwrite, workers=workers, scheduler=scheduler,
+        progress=progress,
     )  # fmt: skip
     draws = [member_generator(run.seed, index).random((1, len(job.space))) for index in range(1, starts)]
     ends = job.fit([job.start, *(job.space.starts_at(draw)[0] for draw in draws)], run)
@@ -79,6 +111,7 @@ def fit_residuals(
         "parameters": len(job.space),
         "converged": best.status == "converged",
         **job.summary,
+        "roadrunner_confirms": job.is_confirmed(best.x, made.cost),
     }
     history = pd.DataFrame(
         [(index, end.cost, end.status, end.message) for index, end in enumerate(ends)],
@@ -96,8 +129,9 @@ def fit_residuals(
     return run.finish(ResidualFit(summary, tables))
 
 
+@recording_reads()
 def bound_residuals(
-    predictor: Any,
+    predictor: Predictor | ProblemSource,
     function: Function,
     *,
     parameters: Values = None,
@@ -105,15 +139,15 @@ def bound_residuals(
     limit: float | None = None,
     iterations: int = 5000,
     workers: int | None = None,
-    scheduler: Any = None,
+    scheduler: Scheduler = None,
     progress: bool = False,
     out: FilePath | None = None,
     overwrite: bool = False,
 ) -> ResidualBounds:
     """The least and greatest value of each output, with your cost within a limit and your constraints met.
 
-    Each end is the value at a vector that RoadRunner confirms, so the true interval is never narrower. An
-    end whose search was not finished is given as infinite, beside the value that it reached.
+    Each end is the value at a vector that a stricter simulation confirms, so the true interval is never
+    narrower. An end whose search was not finished is given as infinite, beside the value that it reached.
 
     Parameters
     ----------
@@ -126,11 +160,29 @@ def bound_residuals(
     limit
         The highest cost that is acceptable. By default the cost is first minimised from `parameters`, and the
         limit is 3.84 above that: a 95% interval if the residuals are independent and standard normal.
+    workers, scheduler, progress, out, overwrite
+        As for `fit`.
+
+    Returns
+    -------
+    ResidualBounds
+        The intervals in `.table`, and the parameter values behind each end.
 
     Raises
     ------
     InputError
         If a limit is given, and `parameters` exceed it or break a constraint.
+
+    Examples
+    --------
+    >>> import sbmlkit
+    >>> problem = sbmlkit.load("toy")
+    >>> predictor = sbmlkit.Predictor(problem, vary=["k1"])
+    >>> data = problem.measurements["value"].to_numpy()
+    >>> def cost(y):
+    ...     return sbmlkit.Residuals(y - data, outputs={"last": y[-1]})
+    >>> list(sbmlkit.bound_residuals(predictor, cost, workers=1).table.index)
+    ['last']
     """
     job = _Job(predictor, function, parameters, iterations)
     x, made = job.start, job.searches.strict(job.start, slopes=False)
@@ -145,23 +197,23 @@ def bound_residuals(
         x, limit_is_firm = best.x, best.status == "converged"
         made = job.searches.strict(x, slopes=False)
         limit = made.cost + asymptotic_threshold(0.95)
-    goals = {
-        (name, side): Goal(name, sign, made.cost, limit) for name in names for side, sign in SIDES.items()
+    found = search_ends(replace(job.searches, ids=names), x, made.cost, limit, run.runner)
+    assert isinstance(found, Ends)
+    ends = {
+        (name, side): found.furthest[k, sign] for k, name in enumerate(names) for side, sign in SIDES.items()
     }
-    tasks = {f"{name} {side}": (x, goal) for (name, side), goal in goals.items()}
-    stored = run.runner.map(job.searches.bound, tasks, label="Profiling")
-    ends = {key: from_arrays(Found, arrays) for key, arrays in zip(goals, stored, strict=True)}
     vectors = [(*key, *item) for key, end in ends.items() for item in linear_values(job.space, end.x).items()]
     summary = {
         "outputs": len(names),
         "cost": made.cost,
         "limit": limit,
-        "unfinished_ends": sum(end.status == "stopped" for end in ends.values()),
+        "unfinished_ends": sum(end.stopped_by == "failure" for end in ends.values()),
         "limit_is_firm": limit_is_firm,
         **job.summary,
+        "roadrunner_confirms": all(job.is_confirmed(end.x, end.cost) for end in ends.values()),
     }
     tables = {
-        "bounds": _bounds_table({name: float(made.outputs[name].value) for name in names}, ends),
+        "bounds": _bounds_table(dict(zip(names, found.values, strict=True)), ends, job.space.ids),
         "vectors": pd.DataFrame(vectors, columns=["id", "end", "parameterId", "value"]),
         "parameters": job.parameter_table(x),
     }
@@ -171,7 +223,9 @@ def bound_residuals(
 class _Job:
     """What both functions prepare."""
 
-    def __init__(self, predictor: Any, function: Function, parameters: Values, iterations: int) -> None:
+    def __init__(
+        self, predictor: Predictor | ProblemSource, function: Function, parameters: Values, iterations: int
+    ) -> None:
         require(callable(function), f"function must be callable; got {type(function).__name__}.")
         require(iterations >= 1, f"iterations must be at least 1; got {iterations}.")
         predictor = predictor if isinstance(predictor, Predictor) else Predictor(predictor)
@@ -185,7 +239,7 @@ class _Job:
             if p.estimate and not p.lower <= p.nominal <= p.upper
         ).raise_any()
         fast = Objective(self.problem, simulator.stepper.name, simulator.accuracy)
-        strict = Objective(self.problem, "roadrunner", Accuracy(min(1e-10, simulator.accuracy.relative)))
+        strict = fast.with_accuracy(Accuracy(min(_STRICT, simulator.accuracy.relative)))
         self.searches = Searches(CustomCost(fast, function), CustomCost(strict, function), iterations)
         self.space = fast.space
         self.start = np.clip(fast.nominal, self.space.lower, self.space.upper)
@@ -209,6 +263,21 @@ class _Job:
         if all(end.status == "failed" for end in ends):
             raise RunError(f"Every start failed. The first: {ends[0].message}")
         return ends
+
+    def is_confirmed(self, x: np.ndarray, cost: float) -> bool:
+        """By RoadRunner. It can be the one that is wrong, so it only has a say in the report."""
+        try:
+            made = self._reference(x, slopes=False)
+        except (RunError, InputError):
+            return False
+        return abs(made.cost - cost) <= _SAME_COST + _SAME_COST_RELATIVE * cost and not made.broken
+
+    @cached_property
+    def _reference(self) -> CustomCost:
+        strict = self.searches.strict
+        return replace(
+            strict, objective=Objective(self.problem, "roadrunner", strict.objective.simulator.accuracy)
+        )
 
     def parameter_table(self, x: np.ndarray) -> pd.DataFrame:
         """A parameter that `vary` leaves out keeps the mark that the user's table gives it."""
@@ -234,11 +303,18 @@ def _outputs_to_bound(outputs: Sequence[str] | None, made: Residuals, limit: flo
     return names
 
 
-def _bounds_table(best: Mapping[str, float], ends: Mapping[tuple[str, str], Found]) -> pd.DataFrame:
+def _bounds_table(
+    best: Mapping[str, float], ends: Mapping[tuple[str, str], End], ids: list[str]
+) -> pd.DataFrame:
     table = pd.DataFrame({"id": list(best), "lower": -np.inf, "best": list(best.values()), "upper": np.inf})
-    columns = {"cost_at_{}": "cost", "status_at_{}": "status", "{}_reached": "value", "{}_note": "message"}
-    for (column, field), side in product(columns.items(), SIDES):
-        table[column.format(side)] = [getattr(ends[name, side], field) for name in best]
+    columns: dict[str, Callable[[End], object]] = {
+        "cost_at_{}": lambda end: end.cost,
+        "status_at_{}": lambda end: _STATUSES[end.stopped_by],
+        "{}_reached": lambda end: end.value,
+        "{}_note": lambda end: end.note(ids),
+    }
+    for (column, read), side in product(columns.items(), SIDES):
+        table[column.format(side)] = [read(ends[name, side]) for name in best]
     for side in SIDES:
         table[side] = table[side].where(table[f"status_at_{side}"] == "stopped", table[f"{side}_reached"])
     return table

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection, Mapping
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from sbmlkit.engines.protocol import Accuracy
 from sbmlkit.errors import InputError
 from sbmlkit.estimation.objective import Objective
 from sbmlkit.estimation.traced import Traced
-from sbmlkit.problem.loading import load
+from sbmlkit.problem.loading import ProblemSource, load
 from sbmlkit.problem.parameter_values import with_parameters
 from sbmlkit.problem.problem import Problem
 from sbmlkit.problem.readings import with_estimated, with_readings
@@ -40,11 +39,17 @@ class Predictor:
     ----------
     ids
         The parameters of the slopes' last axis, in the parameter table's order.
+
+    Examples
+    --------
+    >>> import sbmlkit
+    >>> sbmlkit.Predictor("toy", vary=["k1"])({"k1": 2.0}).slopes.shape
+    (20, 1)
     """
 
     def __init__(
         self,
-        problem: Any,
+        problem: ProblemSource,
         readings: TableSource | None = None,
         *,
         vary: Collection[str] | None = None,

@@ -18,20 +18,42 @@ def residual_fit_report(summary: Mapping[str, Any], tables: Mapping[str, pd.Data
     constraints = len(tables["constraints"])
     conclusion = (
         f"The cost is {summary['cost']:.6g} over {summary['residuals']} residuals, with "
-        f"{summary['parameters']} parameters fitted. RoadRunner confirms it"
-        + (f", and that all {constraints} constraints hold." if constraints else ".")
+        f"{summary['parameters']} parameters fitted."
+        + (f" All {constraints} constraints hold." if constraints else "")
     )
     sections = [
         Section("Residuals", figure=partial(own_residual_figure, tables["residuals"])),
         *(
-            Section(name.capitalize(), table=tables[name], searchable=len(tables[name]) > 30)
+            Section(
+                name.capitalize(),
+                table=tables[name],
+                searchable=len(tables[name]) > 30,
+                detail=name == "starts",
+            )
             for name in ("constraints", "parameters", "outputs", "starts")
             if len(tables[name])
         ),
     ]
     warning = f"The best start did not converge. {tables['starts']['message'].iloc[0]}"
     title = f"Fit of {summary['problem']} to a cost of your own"
-    return Report(title, [conclusion], sections, [] if summary["converged"] else [warning])
+    freedom = summary["residuals"] - summary["parameters"]
+    fit = f"With residuals in standard errors, a right model costs about {max(freedom, 0)} or a little more."
+    advice = "Give the parameters to `bound_residuals` for the intervals of your outputs."
+    warnings = [] if summary["converged"] else [warning]
+    return Report(
+        title,
+        [conclusion, _replay(summary)],
+        sections,
+        warnings,
+        [f"The cost is {summary['cost']:.6g}. {fit}"],
+        [advice],
+    )
+
+
+def _replay(summary: Mapping[str, Any]) -> str:
+    if summary.get("roadrunner_confirms", True):
+        return "RoadRunner confirms these numbers."
+    return f"RoadRunner could not confirm these numbers. They are the {summary['engine']} engine's."
 
 
 def residual_bounds_report(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> Report:
@@ -49,11 +71,24 @@ def residual_bounds_report(summary: Mapping[str, Any], tables: Mapping[str, pd.D
         warnings.append("The fit that sets the limit did not converge, so the limit may be too high.")
     conclusion = (
         f"{len(table)} outputs were bounded with the cost rising from {summary['cost']:.6g} to at most "
-        f"{summary['limit']:.6g}. RoadRunner confirms the vector behind each end."
+        f"{summary['limit']:.6g}."
+    )
+    fit = (
+        f"The searches began at a cost of {summary['cost']:.6g}. Whether that is a fit depends on your cost."
+    )
+    advice = (
+        "`result.vector(output, end)` gives the parameter values behind an end, to simulate or to go on from."
     )
     figure = partial(relative_figure, as_profiled(table))
     title = f"Bounds for {summary['problem']} under a cost of your own"
-    return Report(title, [conclusion], [Section("Intervals", HOLLOW, figure, table)], warnings)
+    return Report(
+        title,
+        [conclusion, _replay(summary)],
+        [Section("Intervals", HOLLOW, figure, table)],
+        warnings,
+        [fit],
+        [advice],
+    )
 
 
 def as_profiled(table: pd.DataFrame) -> pd.DataFrame:

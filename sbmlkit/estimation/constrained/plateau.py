@@ -1,6 +1,6 @@
 """A way off a plateau: a rate so slow, or so fast, that no nearby value of it changes anything.
 
-Such a variable has next to no slope on log scale, so a descent leaves it be. But its effect grows by the
+Such a variable has almost no gradient on log scale, so a descent leaves it be. But its effect grows by the
 same factor as it does, which tells how far it must jump to matter, and whether that would help.
 """
 
@@ -16,9 +16,9 @@ from sbmlkit.estimation.constrained.step import Penalties
 def off_plateau(evaluate: Evaluate, box: Box, penalties: Penalties, here: Point, gain: float) -> Point:
     """Make each jump of one variable that lowers the merit by `gain`. If none does, return `here`."""
     units = box.units(here.x)
-    residuals = np.append(here.residuals.value, penalties.stretch(here.value))
-    slopes = np.vstack([here.residuals.slopes, penalties.spring * here.quantity.slopes]) * units
-    downhill, curvatures = -residuals @ slopes, np.sum(slopes**2, axis=0) + 1e-300
+    residuals = np.append(here.residuals.value, penalties.miss(here.value))
+    jacobian = np.vstack([here.residuals.slopes, penalties.target_weight * here.quantity.slopes]) * units
+    downhill, curvatures = -residuals @ jacobian, np.sum(jacobian**2, axis=0) + 1e-300
     jumps = np.sign(downhill) * np.log10(1 + np.log(10) * np.abs(downhill) / curvatures)
     landings = box.clip(here.x + jumps * units)
     best = here

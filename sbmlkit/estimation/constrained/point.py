@@ -9,6 +9,9 @@ import numpy as np
 from sbmlkit.estimation.space import Space, typical_sizes
 from sbmlkit.estimation.traced import Traced
 
+_LINEAR_UNIT = 100  # times the value
+_ROUNDING = 1e-10  # units
+
 
 @dataclass(frozen=True)
 class Point:
@@ -36,9 +39,9 @@ class Point:
 
     @cached_property
     def triangle(self) -> np.ndarray:
-        """As few rows as variables, with the same squares as the residuals' slopes.
+        """As few rows as variables, with the same squares as the residuals' Jacobian.
 
-        Squaring the slopes themselves would lose the flat directions, which an interval follows.
+        Squaring the Jacobian itself would lose the flat directions, which an interval follows.
         """
         return np.asarray(np.linalg.qr(self.residuals.slopes, mode="r"))
 
@@ -66,7 +69,7 @@ class Box:
         """A unit is a factor of ten; on linear scale 100 times the value, up to a quarter of the range."""
         decade = space.to_scale(np.full(len(space), 10.0))
         most = np.where(space.logarithmic, decade, np.maximum((space.upper - space.lower) / 4, 1e-300))
-        at_zero = 100 * typical_sizes(space.parameters, np.zeros(len(space)))
+        at_zero = _LINEAR_UNIT * typical_sizes(space.parameters, np.zeros(len(space)))
         return Box(space.lower, space.upper, np.where(space.logarithmic, decade, at_zero), most)
 
     @property
@@ -80,9 +83,9 @@ class Box:
 
     def units(self, x: np.ndarray) -> np.ndarray:
         """A large change of each variable."""
-        return np.minimum(np.maximum(100 * np.abs(x), self.least_unit), self.most_unit)
+        return np.minimum(np.maximum(_LINEAR_UNIT * np.abs(x), self.least_unit), self.most_unit)
 
     def clip(self, x: np.ndarray) -> np.ndarray:
         """Into the box, and onto a bound that only rounding keeps it from."""
-        near = 1e-10 * self.units(x)
+        near = _ROUNDING * self.units(x)
         return np.where(x < self.lower + near, self.lower, np.where(x > self.upper - near, self.upper, x))

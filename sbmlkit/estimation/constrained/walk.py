@@ -1,8 +1,8 @@
 """The least value that a quantity takes while the cost stays within a limit.
 
-The search walks along the quantity's profile. Each stride minimises the cost plus a spring that pulls the
+The search walks along the quantity's profile. Each stride minimises the cost plus a penalty that pulls the
 quantity to a target, and such a minimum lies on the profile however far it ends from the target (Kreutz, Raue
-and Timmer 2012). The spring's force there is the profile's slope, which aims the next stride at the limit.
+and Timmer 2012). The penalty's derivative there is the profile's slope, which aims the next stride.
 """
 
 from contextlib import suppress
@@ -17,8 +17,17 @@ from sbmlkit.estimation.constrained.point import Box, Evaluate, Point
 SIDES = {"lower": 1, "upper": -1}  # the lower end minimises a quantity, and the upper end its negative
 NOISE = 1e-6  # a relative change of the quantity that may be integration error alone
 CLOSE = 1e-3  # a cost is at the limit within this share of the margin between the least cost and the limit
-_STIFFNESS = 10.0  # missing the target by the spring's length costs half this many margins
+_PENALTY = 10.0  # missing the target by the penalty's length costs half this many margins
 _MOST_STRIDES = 200
+_FIRST_REACH = 0.3  # units: the most that a variable may move in the first stride
+_GROWTH, _MOST_OF_A_REFUSED_STRIDE = 3, 0.9  # the next stride, as a multiple of the last
+_HELD_BACK, _STUCK = 0.3, 0.01  # the share of a stride, or of the whole way, that was really gone
+_SHORTENING, _SHORTENING_IF_STUCK = 4, 30  # of the penalty's length
+_SHORTEST = 1e-5  # length, as a share of the way so far or of the value
+_FLAT = 0.1  # below this share of the limit's height, the profile's slope tells nothing of where that is
+_EXACT, _ROUGH = 1e-5, 0.02  # a fit's tolerance, as shares of the margin and of the distance to the limit
+_OVERSHOOT = 1.5
+_AT_BOUND = 1e-6
 _STALLED = "The search stalled below the limit, as it does where a value becomes infinite or jumps."
 
 
@@ -68,32 +77,35 @@ class Walk:
         profile, slope, at_limit, unfinished = [(first.value, first.cost, first.x)], 0.0, False, ""
         for _ in range(_MOST_STRIDES):
             travelled = abs(first.value - here.value) or first_stride
-            if here.value <= floor or length <= 1e-5 * min(travelled, max(abs(here.value), 1e-6 * travelled)):
+            size = min(travelled, max(abs(here.value), NOISE * travelled))
+            if here.value <= floor or length <= _SHORTEST * size:
                 break
-            there, force, unfinished = self._pull(here, slope, behind, stride, length)
+            there, multiplier, unfinished = self._pull(here, slope, behind, stride, length)
             if there.meets_constraints:
                 profile.append((there.value, there.cost, there.x))
             gone = here.value - there.value
             if there.cost > self._limit or not there.meets_constraints:  # too far: aim in between
                 share = (aim - self._height(here)) / max(self._height(there) - self._height(here), 1e-300)
-                stride = float(np.clip(share, 0, 0.9)) * (min(gone, stride) if gone > 0 else stride)
+                stride = float(np.clip(share, 0, _MOST_OF_A_REFUSED_STRIDE)) * (
+                    min(gone, stride) if gone > 0 else stride
+                )
                 length, behind = length / 2, there
             else:
-                behind, here, slope = here, there, force
+                behind, here, slope = here, there, multiplier
                 if at_limit := self._is_at_limit(here):
                     if not unfinished or gone < CLOSE * travelled:
                         break
                     stride = 0.0  # at the limit, but the fit there can still improve
-                elif gone < 0.3 * stride:  # held back: shorten the spring
+                elif gone < _HELD_BACK * stride:  # held back: pull harder
                     left = self._limit - here.cost
                     if self._is_held and left < CLOSE * slope * max(travelled, first_stride):
                         break  # a constraint takes the pull, and all the cost that is left would buy nothing
-                    length /= 4 if gone > 0.01 * stride else 30
+                    length /= _SHORTENING if gone > _STUCK * stride else _SHORTENING_IF_STUCK
                     stride = min(stride, length)
                 else:
-                    height, longest = self._height(here), 3 * max(gone, length / 3)
+                    height, longest = self._height(here), max(_GROWTH * gone, length)
                     newton = 2 * height * (aim - height) / slope if slope > 0 else np.inf
-                    stride = min(newton, longest) if height > 0.1 * aim else longest
+                    stride = min(newton, longest) if height > _FLAT * aim else longest
                     length = max(stride, length / 2)
             if self._descender.exhausted:
                 break
@@ -103,16 +115,16 @@ class Walk:
         if here.value <= floor:
             unfinished = ""
         elif not (at_limit or self._is_held or self._descender.exhausted):
-            # At the quantity's own extreme no spring settles, so the quantity's slopes decide.
+            # At the quantity's own extreme no penalty settles, so the quantity's gradient decides.
             promised = self._first_stride(here, self._box.free & (resting == 0))
-            stalled = promised > 0.01 * (first.value - here.value) + NOISE * abs(here.value)
+            stalled = promised > _STUCK * (first.value - here.value) + NOISE * abs(here.value)
             unfinished = (unfinished or _STALLED) if stalled else ""
         return Extreme(here.x, here.value, here.cost, at_limit, resting, unfinished, profile)
 
     def can_fall(self, start: np.ndarray, fall: float) -> bool:
         """Whether the quantity can fall this much below its value at `start`, within the limit."""
         here = self._evaluate(start, slopes=True)
-        there, _, _ = self._pull(here, 0, here, 1.5 * fall, fall)
+        there, _, _ = self._pull(here, 0, here, _OVERSHOOT * fall, fall)
         return here.value - there.value >= fall and there.cost <= self._limit
 
     def _pull(
@@ -122,15 +134,15 @@ class Walk:
 
         The line through `other` gives a first guess.
         """
-        descender, stiffness = self._descender, _STIFFNESS * self._margin / length**2
-        target = here.value - stride - np.clip(slope / stiffness, 0, length)
-        descender.penalties = replace(descender.penalties, spring=np.sqrt(stiffness / 2), target=target)
+        descender, penalty = self._descender, _PENALTY * self._margin / length**2
+        target = here.value - stride - np.clip(slope / penalty, 0, length)
+        descender.penalties = replace(descender.penalties, target_weight=np.sqrt(penalty / 2), target=target)
         halfway = here.value - stride / 2
 
         def tolerance(point: Point) -> float:
             """A point that has come along, and is far from the limit, only leads the way."""
             distance = min(abs(point.cost - self._limit), self._margin) if point.value < halfway else 0
-            return 1e-5 * self._margin + 0.02 * distance
+            return _EXACT * self._margin + _ROUGH * distance
 
         if other.value != here.value and stride:
             guess = here.x + (other.x - here.x) * stride / (here.value - other.value)
@@ -141,11 +153,11 @@ class Walk:
         there, unfinished = descender.descend(here, tolerance)
         if not unfinished and self._is_at_limit(there):
             there, unfinished = descender.settle(there, tolerance)
-        return there, stiffness * (there.value - target), unfinished
+        return there, penalty * (there.value - target), unfinished
 
     @property
     def _is_held(self) -> bool:
-        return bool(np.any(self._descender.penalties.forces))
+        return bool(np.any(self._descender.penalties.multipliers))
 
     def _is_at_limit(self, point: Point) -> bool:
         return 0 <= self._limit - point.cost <= CLOSE * self._margin
@@ -155,9 +167,9 @@ class Walk:
 
     def _first_stride(self, point: Point, moving: np.ndarray) -> float:
         """Half the way to the limit by the quadratic model, in which no variable may go far."""
-        reach = 0.3 * self._box.units(point.x) * moving
-        slopes = point.triangle * reach
-        curvatures, axes = np.linalg.eigh(slopes.T @ slopes / self._margin)
+        reach = _FIRST_REACH * self._box.units(point.x) * moving
+        jacobian = point.triangle * reach
+        curvatures, axes = np.linalg.eigh(jacobian.T @ jacobian / self._margin)
         along = (point.quantity.slopes * reach) @ axes
         return 0.5 * float(np.sqrt(along**2 @ (1 / (1 + np.maximum(curvatures, 0)))))
 
@@ -166,6 +178,6 @@ class Walk:
         box, push = self._box, point.quantity.slopes
         if slope > 0:
             push = push + 2 * point.residuals.value @ point.residuals.slopes / slope
-        near = 1e-6 * np.minimum(box.upper - box.lower, 1)
+        near = _AT_BOUND * np.minimum(box.upper - box.lower, 1)
         held = ((point.x <= box.lower + near) & (push > 0)) | ((point.x >= box.upper - near) & (push < 0))
         return np.where(held & box.free, np.abs(push), 0.0)

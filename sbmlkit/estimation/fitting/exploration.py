@@ -1,9 +1,8 @@
 """One exploration: generations of descents, each begun from what the earlier ones found, until none gains.
 
-It depends on the seed and its own number alone, unless its time runs out.
+It depends on the seed and its own number alone.
 """
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from sbmlkit.errors import RunError
 from sbmlkit.estimation.constrained.point import Box
 from sbmlkit.estimation.fitting.closed_form import Reduced
 from sbmlkit.estimation.fitting.descent import Descent
+from sbmlkit.estimation.fitting.effort import Effort
 from sbmlkit.estimation.fitting.new_starts import NewStarts, Optimum
 from sbmlkit.estimation.fitting.race import Pace, Racer
 from sbmlkit.estimation.solver import Solution
@@ -69,14 +69,14 @@ class _End(NamedTuple):
 
 
 class Exploration:
-    """It ends after `seconds` on the CPU clock at the latest. No descent takes more than `max_iterations`."""
+    """It ends after an `Effort` of `seconds` at the latest. No descent takes more than `max_iterations`."""
 
     def __init__(self, reduced: Reduced, seed: int, index: int, seconds: float, max_iterations: int) -> None:
-        self._began, self._random = time.process_time(), member_generator(seed, index, 2)
+        self._random = member_generator(seed, index, 2)
         self._fine, space = reduced, reduced.objective.space
         units = Box.of(space).most_unit
         self._units = np.where(np.isfinite(units), units, space.sizes(space.middle))[reduced.outer]
-        self._racer = Racer(self._units, self._began + seconds, max_iterations)
+        self._racer = Racer(self._units, Effort(reduced.objective), seconds, max_iterations)
         self._coarse = self._at(*_COARSE[index % len(_COARSE)])
         self._medium = self._at(*_MEDIUM)
         self._starts = NewStarts(
@@ -95,7 +95,7 @@ class Exploration:
                 self._refine(np.array(known)[:, self._fine.outer] / self._units, "learnt", np.inf)
             first = self._explore()
             descents += self._finished()
-        direct, seconds = first < self._best + CLOSE, time.process_time() - self._began
+        direct, seconds = first < self._best + CLOSE, self._racer.effort.seconds
         return Explored.of(descents, self._tried, self._failed, direct, seconds)
 
     def _from_guess(self, guess: np.ndarray) -> Descent:

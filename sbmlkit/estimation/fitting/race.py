@@ -1,11 +1,11 @@
 """Many descents at once, in which one that falls too slowly to catch up is dropped."""
 
-import time
 from dataclasses import dataclass
 
 import numpy as np
 
 from sbmlkit.estimation.fitting.closed_form import Reduced
+from sbmlkit.estimation.fitting.effort import Effort
 from sbmlkit.estimation.solver import Solution, minimize_batch
 
 _LONGEST_STEP = 1.5  # units
@@ -25,23 +25,25 @@ class Pace:
 
 
 class Racer:
-    """Works in `units` of the outer parameters, and ends every race at `deadline` on the CPU clock."""
+    """Works in `units` of the outer parameters, and ends every race once `effort` exceeds `seconds`."""
 
-    def __init__(self, units: np.ndarray, deadline: float, most_steps: int) -> None:
-        self.units, self._deadline, self._most_steps = units, deadline, most_steps
+    def __init__(self, units: np.ndarray, effort: Effort, seconds: float, most_steps: int) -> None:
+        self.units, self.effort, self._seconds, self._most_steps = units, effort, seconds, most_steps
 
     @property
     def out_of_time(self) -> bool:
-        return time.process_time() > self._deadline
+        return self.effort.seconds > self._seconds
 
     def values(self, reduced: Reduced, points: np.ndarray) -> np.ndarray:
         parts = _batches(reduced, points * self.units)
-        return np.concatenate([reduced.solve_many(part, slopes=False)[1].value for part in parts])
+        with self.effort.counting(len(points), differentiated=False):
+            return np.concatenate([reduced.solve_many(part, slopes=False)[1].value for part in parts])
 
     def terms(
         self, reduced: Reduced, points: np.ndarray, weights: np.ndarray | None = None
     ) -> tuple[np.ndarray, ...]:
-        found = [reduced.many(part, weights) for part in _batches(reduced, points * self.units)]
+        with self.effort.counting(len(points), differentiated=True):
+            found = [reduced.many(part, weights) for part in _batches(reduced, points * self.units)]
         values, gradients, hessians = map(np.concatenate, zip(*found, strict=True))
         return values, gradients * self.units, hessians * np.outer(self.units, self.units)
 

@@ -1,7 +1,6 @@
 """The default search: explorations until the best value has been found again, and pyPESTO to finish it."""
 
 import sys
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -11,6 +10,7 @@ from sbmlkit.engines.protocol import Accuracy
 from sbmlkit.errors import Faults, require
 from sbmlkit.estimation.fitting.closed_form import Reduced
 from sbmlkit.estimation.fitting.descent import Descent
+from sbmlkit.estimation.fitting.effort import Effort
 from sbmlkit.estimation.fitting.exploration import CLOSE, Exploration, Explored
 from sbmlkit.estimation.fitting.multistart import Search, nominal_guess, raise_if_all_failed
 from sbmlkit.estimation.objective import Objective
@@ -19,13 +19,14 @@ from sbmlkit.runs.outcomes import as_arrays, from_arrays
 from sbmlkit.runs.run import fingerprint
 from sbmlkit.runs.runner import Arrays, Runner
 
-BUDGET = 90  # CPU seconds
+BUDGET = 90  # seconds of `Effort`
 _NEEDED = 2.5  # explorations that end at the best value. One that had to learn its way there counts half.
 _FIRST_INHERITING = 4  # from here on, every other exploration goes on from the optima of earlier ones
 _INHERITED, _FINISHED = 5, 2
 _MOST_EXPLORATIONS = 256
 _SECONDS_BEFORE_WORKERS = 2.0  # about what they take to start
-_LEAST_SHARE_LEFT = 0.02  # of the budget, to begin another exploration
+_SHARE_OF_REST = 0.25  # of the budget, for one exploration
+_SPENT = 0.9  # after this share of it none begins
 
 
 @dataclass(frozen=True)
@@ -59,17 +60,17 @@ class _Explorer:
     search: Search
 
     def __call__(self, task: _Task) -> Arrays:
-        search, began = self.search, time.process_time()
+        search = self.search
         if search.optimizer != "lbfgs" and (search.reduced.lower < search.reduced.upper).any():
             exploration = Exploration(
                 search.reduced, search.seed, task.index, task.seconds, search.max_iterations
             )
             return as_arrays(exploration.run(task.guesses, task.known))
-        found = from_arrays(Descent, search((task.index, [*task.guesses, search.start_point(task.index)][0])))
+        effort, start = Effort(search.reduced.objective), [*task.guesses, search.start_point(task.index)][0]
+        with effort.counting(1, differentiated=True):
+            found = from_arrays(Descent, search((task.index, start)))
         found = replace(found, origin="nominal" if task.guesses else "random")
-        return as_arrays(
-            Explored.of([found], 1, int(np.isinf(found.value)), True, time.process_time() - began)
-        )
+        return as_arrays(Explored.of([found], 1, int(np.isinf(found.value)), True, effort.seconds))
 
 
 def search_objective(problem: Problem, engine: str, tolerance: float) -> Objective:
@@ -101,7 +102,7 @@ def default_search(
     budget: float = BUDGET,
     max_iterations: int = 1000,
 ) -> Searched:
-    """A search that is confirmed within its budget gives the same result on any number of workers.
+    """Explorations in the order of their numbers, so the result does not depend on the workers.
 
     Raises
     ------
@@ -111,25 +112,22 @@ def default_search(
     search = Search(reduced, seed, reduced.optimizer, max_iterations)
     guesses, quiet = nominal_guess(search) if nominal else [], replace(runner, progress=False)
     done: list[Explored] = []
-    spent, ended = 0.0, False
-    while not ended:
-        parallel = runner.scheduler is not None or spent > _SECONDS_BEFORE_WORKERS
-        indices = _wave(
-            len(done), 1 if not parallel else _MOST_EXPLORATIONS if runner.scheduler else runner.local_cores
-        )
+    while not _has_ended(done, budget):
+        first, learnt = len(done), done[: _epoch(len(done))]
+        parallel = runner.local_cores if _spent(done) > _SECONDS_BEFORE_WORKERS else 1
+        last = min(first + (parallel if runner.scheduler is None else _MOST_EXPLORATIONS), _next_epoch(first))
+        seconds = _SHARE_OF_REST * (budget - _spent(learnt))
         tasks = {
-            str(k): _Task(k, (budget - spent) / len(indices), guesses * (k == 0), _inherited(done, k))
-            for k in indices
+            f"{k} of {budget:g}": _Task(
+                k, seconds, guesses * (k == 0), _best_points(learnt) if _inherits(k) else []
+            )
+            for k in range(first, last)
         }
         for stored in list(quiet.map(_Explorer(search), tasks, label="Exploring")):
-            done.append(from_arrays(Explored, stored))
-            spent += done[-1].seconds
-            hopeless = len(done) > _NEEDED and np.isinf(_least(done))
-            if ended := hopeless or _is_confirmed(done) or len(done) == _MOST_EXPLORATIONS:
-                break
-        ended = ended or spent > (1 - _LEAST_SHARE_LEFT) * budget
-        if runner.progress and spent > _SECONDS_BEFORE_WORKERS:
-            state = f"least cost {_least(done):.6g}, {spent:.0f} of {budget:g} CPU seconds"
+            if not _has_ended(done, budget):  # one worker would not have run the others
+                done.append(from_arrays(Explored, stored))
+        if runner.progress and _spent(done) > _SECONDS_BEFORE_WORKERS:
+            state = f"least cost {_least(done):.6g}, {min(_spent(done) / budget, 1):.0%} of the budget"
             print(
                 f"Fitting: {sum(found.starts for found in done)} starts, {state}", file=sys.stderr, flush=True
             )
@@ -148,17 +146,30 @@ def _epoch(index: int) -> int:
     return 0 if index < _FIRST_INHERITING else 1 << (index.bit_length() - 1)
 
 
-def _wave(first: int, most: int) -> range:
-    return range(first, min(first + most, max(2 * _epoch(first), _FIRST_INHERITING)))
+def _next_epoch(index: int) -> int:
+    return max(2 * _epoch(index), _FIRST_INHERITING)
 
 
 def _inherits(index: int) -> bool:
     return index >= _FIRST_INHERITING and index % 2 == 0
 
 
-def _inherited(done: Sequence[Explored], index: int) -> list[np.ndarray]:
-    earlier = _sorted(done[: _epoch(index)]) if _inherits(index) else []
-    return [earlier[k].x for k in _distinct(earlier)[:_INHERITED]]
+def _best_points(done: Sequence[Explored]) -> list[np.ndarray]:
+    descents = _sorted(done)
+    return [descents[k].x for k in _distinct(descents)[:_INHERITED]]
+
+
+def _has_ended(done: Sequence[Explored], budget: float) -> bool:
+    if not done:
+        return False
+    hopeless = len(done) > _NEEDED and np.isinf(_least(done))
+    return (
+        hopeless or _is_confirmed(done) or _spent(done) > _SPENT * budget or len(done) == _MOST_EXPLORATIONS
+    )
+
+
+def _spent(done: Sequence[Explored]) -> float:
+    return sum(found.seconds for found in done)
 
 
 def _least(done: Sequence[Explored]) -> float:

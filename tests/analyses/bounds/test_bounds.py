@@ -9,7 +9,7 @@ from scipy import optimize, stats
 
 import sbmlkit
 from sbmlkit import Traced
-from sbmlkit.analyses.bounds.method.one_end import EndSearch
+from sbmlkit.estimation.constrained.one_end import EndSearch
 from sbmlkit.estimation.constrained.point import Box, Point
 from sbmlkit.estimation.constrained.walk import Walk
 
@@ -139,6 +139,20 @@ def test_a_product_is_bounded_though_its_factors_are_open(make):
     assert "Open on both sides: p, q, unseen." in result.report().to_text()
 
 
+@pytest.mark.parametrize(("scale", "bound"), [("log10", 1e3), ("log10", 1e5), ("log", 1e12), ("lin", 1e2)])
+@pytest.mark.parametrize("rate", ["kon / koff", "kon / koff^2", "kon * koff"])
+def test_no_end_is_closed_by_the_bound_of_another_parameter(make, scale, bound, rate):
+    parameters = dict.fromkeys(["kon", "koff"], (scale, 1 / bound, bound, 1))
+    model = f"x' = -({rate}) * x; x = 1; kon = 1; koff = 1"
+
+    table = bounds(
+        make(model, parameters, "x", TIMES, np.exp(-1.7 * TIMES), noise=0.01), predictions=[("koff", "c", 0)]
+    ).table
+
+    assert "data" not in table[["lower_stopped_by", "upper_stopped_by"]].to_numpy()
+    assert (table[ENDS][:2] == [-np.inf, np.inf]).all(axis=None)
+
+
 def test_a_rate_too_fast_to_see_is_open_above_only(make):
     problem = make("x' = -k * x; x = 1; k = 1", {"k": WIDE}, "x", TIMES, np.zeros(6), noise=0.05)
 
@@ -258,15 +272,15 @@ def test_all_faults_in_the_request_are_reported_at_once(dosed):
 
 
 def test_an_interrupted_run_resumes_with_the_result_of_an_unbroken_one(line, tmp_path, monkeypatch):
-    whole, search, ran = bounds(line()), EndSearch.__call__, []
+    whole, search, ran = bounds(line()), EndSearch.run, []
 
-    def stopping_once(self, request):
-        ran.append(request)
+    def stopping_once(self):
+        ran.append(self.request)
         if len(ran) == 3:
             raise KeyboardInterrupt
-        return search(self, request)
+        return search(self)
 
-    monkeypatch.setattr(EndSearch, "__call__", stopping_once)
+    monkeypatch.setattr(EndSearch, "run", stopping_once)
     with pytest.raises(KeyboardInterrupt):
         bounds(line(), out=tmp_path)
     resumed = bounds(line(), seed=None, out=tmp_path)

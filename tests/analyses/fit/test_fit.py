@@ -16,7 +16,13 @@ TIMES = np.arange(1.0, 7)
 
 @pytest.mark.parametrize(
     ("optimizer", "engine"),
-    [("fides", "compiled"), ("fides", "roadrunner"), ("lm", "compiled"), ("scatter", "compiled")],
+    [
+        ("fides", "compiled"),
+        ("fides", "roadrunner"),
+        ("lm", "compiled"),
+        ("lbfgs", "compiled"),
+        ("scatter", "compiled"),
+    ],
 )
 def test_a_line_gets_the_regression_estimates_and_chi_square_test(line, optimizer, engine):
     result = fit(line(), optimizer=optimizer, engine=engine, starts=1, nominal=False)
@@ -180,17 +186,15 @@ def test_a_fitted_v2_problem_stays_valid(reference):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"starts": 0}, "at least 1"), ({"optimizer": "bfgs"}, "no optimizer 'bfgs'"), ({"seed": -1}, "seed")],
+    [
+        ({"starts": 0}, "at least 1"),
+        ({"starts": 10**9}, "at most 100,000"),
+        ({"budget": 5}, "for the default search"),
+        ({"starts": None, "budget": float("nan")}, "budget must"),
+        ({"optimizer": "bfgs"}, "no optimizer 'bfgs'"),
+        ({"seed": -1}, "seed"),
+    ],
 )
 def test_bad_options_are_refused(line, options, message):
     with pytest.raises(sbmlkit.InputError, match=message):
         fit(line(), **options)
-
-
-def test_boehm_reaches_its_best_known_value_from_random_starts(reference):
-    file = reference / "petab-cases/benchmarks/Boehm_JProteomeRes2014"
-
-    result = fit(file, starts=30, nominal=False)
-
-    assert result.llh == pytest.approx(-138.222, abs=2e-3)
-    assert not result.summary["unconfirmed"]

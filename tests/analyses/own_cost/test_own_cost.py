@@ -152,6 +152,19 @@ def test_an_output_that_the_data_do_not_fix_runs_to_its_bounds_and_says_so(probl
     assert "not by the cost" in bounds.report().warnings[0]
 
 
+def test_an_end_that_follows_the_bound_of_another_parameter_is_not_set_by_the_cost(make):
+    parameters = dict.fromkeys(["kon", "koff"], ("log10", 1e-3, 1e3, 1))
+    problem = make("x' = kon / koff; x = 0; kon = 1; koff = 1", parameters, "x", [1.0], [2.0])
+    predictor = sbmlkit.Predictor(problem, pd.DataFrame({"formula": ["x", "koff"], "time": 1}))
+
+    table = sbmlkit.bound_residuals(
+        predictor, lambda y: Residuals((y[:1] - 2) / 0.1, outputs={"koff": y[1]}), workers=1
+    ).table
+
+    assert table.loc["koff", "upper"] == pytest.approx(1e3 / (2 - 0.196), rel=2e-3)
+    assert table.loc["koff", "status_at_upper"] == "below the limit"
+
+
 def test_an_end_beyond_a_long_flat_stretch_is_found(problem):
     def flat_then_steep(y):
         return Residuals(np.stack([y[0], (y[1] - y[0]) ** 4]), outputs={"log rate": np.log10(y[1] - y[0])})

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from sbmlkit.errors import RunError
+from sbmlkit.estimation.constrained.one_end import End, EndSearch, Request
 from sbmlkit.estimation.constrained.point import Evaluate, Point
 from sbmlkit.estimation.objective import Objective
 from sbmlkit.estimation.residuals import PosteriorResiduals
@@ -14,21 +15,26 @@ from sbmlkit.estimation.traced import Traced
 from sbmlkit.problem.problem import Problem
 
 
-class Quantities:
+class ProfiledQuantities:
     """The estimated parameters at `columns`, each on its scale, then the predictions.
 
     `predicting` is the objective's problem with a further measurement row, without a value, for each
     prediction.
     """
 
-    def __init__(self, objective: Objective, columns: Sequence[int], predicting: Problem) -> None:
+    def __init__(
+        self, objective: Objective, columns: Sequence[int], predicting: Problem, iterations: int
+    ) -> None:
         self.objective, self._columns, self._predicting = objective, list(columns), predicting
         self._rows = range(len(objective.problem.measurements), len(predicting.measurements))
+        self._iterations, self._measured = iterations, objective.likelihood.rows
+        self.ids = [*(objective.space.ids[column] for column in columns), *map(str, self._rows)]
         self._residuals = PosteriorResiduals(objective)
 
-    def column(self, quantity: int) -> int | None:
-        """Its position among the estimated parameters, if it is one."""
-        return self._columns[quantity] if quantity < len(self._columns) else None
+    def end(self, request: Request) -> End:
+        column = self._columns[request.quantity] if request.quantity < len(self._columns) else None
+        evaluate = self._evaluator(request.quantity, request.sign, column)
+        return EndSearch(evaluate, self.objective.space, request, self._iterations, column).run()
 
     def values(self, x: np.ndarray) -> np.ndarray:
         if not self._rows:
@@ -38,13 +44,11 @@ class Quantities:
             raise RunError(f"{source}: the prediction is not a finite number.")
         return np.concatenate([x[self._columns], predicted])
 
-    def evaluator(self, quantity: int, sign: int) -> Evaluate:
+    def _evaluator(self, quantity: int, sign: int, column: int | None) -> Evaluate:
         """A prediction is simulated without the others, so that their failures cannot narrow its interval."""
-        column, objective = self.column(quantity), self.objective
+        objective = self.objective
         if column is None:
-            objective = self._with_rows(
-                [*objective.likelihood.rows, self._rows[quantity - len(self._columns)]]
-            )
+            objective = self._with_rows([*self._measured, self._rows[quantity - len(self._columns)]])
 
         def evaluate(x: np.ndarray, *, slopes: bool) -> Point:
             found = objective(x, slopes=slopes)
@@ -53,7 +57,7 @@ class Quantities:
                 value, by_x = x[column], np.eye(1, len(by_x), column)[0]
             residuals = self._residuals.local(found)
             if not np.isfinite(found.value + value + by_x.sum() + residuals.value.sum()):
-                raise RunError("The quantity, a prior or their slopes are not finite numbers.")
+                raise RunError("The quantity, a prior or their derivatives are not finite numbers.")
             return Point(x, 2 * found.value, residuals, residuals[:0], Traced(sign * value, sign * by_x))
 
         return evaluate

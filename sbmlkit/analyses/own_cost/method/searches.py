@@ -1,7 +1,8 @@
 """Searches of a user's cost, as tasks whose result a second, stricter simulation confirms."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -9,8 +10,9 @@ import numpy as np
 from sbmlkit.analyses.own_cost.method.residuals import CustomCost, Residuals
 from sbmlkit.errors import RunError
 from sbmlkit.estimation.constrained.descent import Descender, Record
-from sbmlkit.estimation.constrained.point import Box
-from sbmlkit.estimation.constrained.walk import CLOSE, Walk
+from sbmlkit.estimation.constrained.one_end import End, EndSearch, Request
+from sbmlkit.estimation.constrained.point import Box, Point
+from sbmlkit.estimation.constrained.walk import CLOSE
 from sbmlkit.runs.outcomes import as_arrays
 from sbmlkit.runs.runner import Arrays
 
@@ -18,33 +20,23 @@ _LEAST_GAIN = 1e-5  # of the cost, in a step that is worth taking
 
 
 @dataclass(frozen=True)
-class Goal:
-    """Push an output down (`sign` 1) or up (-1), letting the cost rise from `least` to `limit`."""
-
-    output: str
-    sign: int
-    least: float
-    limit: float
-
-
-@dataclass(frozen=True)
 class Found:
-    """The best confirmed point of a search. `value` is the goal's output there."""
+    """The best confirmed point of a fit."""
 
     x: np.ndarray
     cost: float
-    status: str  # "converged", "below the limit", "stopped" or "failed"
+    status: str  # "converged", "stopped" or "failed"
     message: str
-    value: float = np.nan
 
 
 @dataclass(frozen=True)
 class Searches:
-    """`fast` is searched. What is reported comes from `strict`."""
+    """`fast` is searched. What is reported comes from `strict`. `ids` are the outputs that get intervals."""
 
     fast: CustomCost
     strict: CustomCost
     iterations: int
+    ids: Sequence[str] = ()
 
     def fit(self, start: np.ndarray) -> Arrays:
         """The least cost from this start. It is infinite if no point meets the constraints."""
@@ -57,28 +49,37 @@ class Searches:
             x, made, refused = self._confirmed(record.path or [last.x], np.inf)
         except RunError as error:
             return as_arrays(Found(start, np.inf, "failed", str(error)))
-        unfinished = unfinished or ("RoadRunner did not confirm the last point." if refused else "")
+        unfinished = unfinished or (
+            "A stricter simulation did not confirm the last point." if refused else ""
+        )
         status = "stopped" if unfinished else "converged"
         return as_arrays(Found(x, made.cost, status, unfinished or f"{descender.steps} iterations"))
 
-    def bound(self, task: tuple[np.ndarray, Goal]) -> Arrays:
+    def values(self, x: np.ndarray) -> np.ndarray:
+        outputs = self.strict(x, slopes=False).outputs
+        return np.array([outputs[name].value for name in self.ids], dtype=float)
+
+    def end(self, request: Request) -> End:
         """The extreme of an output, from a start that meets every requirement."""
-        start, goal = task
-        close = CLOSE * (goal.limit - goal.least)
-        limit = goal.limit - close / 2  # the two simulations differ a little
-        evaluate = partial(self.fast.point, output=goal.output, sign=goal.sign)
-        record = Record(evaluate, lambda point: point.value if point.cost <= limit else np.inf)
-        walk = Walk(record, Box.of(self.fast.objective.space), goal.least, limit, self.iterations)
+        space, output, sign = self.fast.objective.space, self.ids[request.quantity], request.sign
+        # The two simulations differ a little.
+        inner = replace(request, limit=request.limit - CLOSE * (request.limit - request.least_cost) / 2)
+
+        def rank(point: Point) -> float:
+            within = point.cost <= inner.limit and ((space.lower <= point.x) & (point.x <= space.upper)).all()
+            return point.value if within else np.inf
+
+        record = Record(partial(self.fast.point, output=output, sign=sign), rank)
+        end = EndSearch(record, space, inner, self.iterations).run()
         try:
-            end = walk.to_extreme(start)
-            x, made, refused = self._confirmed([start, *record.path], goal.limit)
+            x, made, refused = self._confirmed([request.start, *record.path], request.limit)
         except RunError as error:
-            raise RunError(f"The search for an end of {goal.output} failed. {error}") from None
-        value, unfinished = float(made.outputs[goal.output].value), end.unfinished
-        if refused and goal.sign * value - end.value > 10 * CLOSE * (end.profile[0][0] - end.value):
-            unfinished = unfinished or "RoadRunner did not confirm the last points. Use a smaller tolerance."
-        status = "stopped" if unfinished else "converged" if end.at_limit else "below the limit"
-        return as_arrays(Found(x, made.cost, status, unfinished, value))
+            raise RunError(f"The search for an end of {output} failed. {error}") from None
+        value = float(made.outputs[output].value)
+        if refused and sign * (value - end.value) > 10 * CLOSE * sign * (request.best_value - end.value):
+            reason = "A stricter simulation did not confirm the last points. Use a smaller tolerance."
+            end = replace(end, stopped_by="failure", reason=end.reason or reason)
+        return replace(end, x=x, value=value, cost=made.cost)
 
     def _confirmed(self, path: list[np.ndarray], limit: float) -> tuple[np.ndarray, Residuals, int]:
         """The last point of `path` that meets every requirement, and how many after it do not."""

@@ -1,0 +1,100 @@
+"""What a fit says that it has determined, and whether it says that the model fits."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import sbmlkit
+
+fit = partial(sbmlkit.fit, starts=1, optimizer="lm", seed=0, workers=1)
+TIMES = np.arange(1.0, 7)
+WIDE = ("log10", 1e-6, 1e3, 1)
+RATE_ERROR = 0.01 / np.linalg.norm(TIMES * np.exp(-0.4 * TIMES))
+
+
+def decay(make, rate, parameters):
+    model = f"x' = -({rate}) * x; x = 1; " + "; ".join(f"{name} = 1" for name in parameters)
+    return make(model, parameters, "x", TIMES, np.exp(-0.4 * TIMES), noise=0.01)
+
+
+def test_known_noise_gives_the_standard_errors_and_criteria_of_a_regression(line):
+    result = fit(line())
+
+    errors = 0.5 * np.sqrt(np.diag(line.inverse))
+    np.testing.assert_allclose(result.estimates["standard_error"], errors, rtol=1e-4)
+    np.testing.assert_allclose(result.estimates["upper"], line.estimates + 1.959964 * errors, rtol=1e-4)
+    assert (result.aic, result.bic) == pytest.approx((4 - 2 * result.llh, 2 * np.log(8) - 2 * result.llh))
+
+
+def test_estimated_noise_gives_students_intervals(line):
+    table = fit(line(noise="s", s=WIDE)).estimates.loc[["a", "b"]]
+
+    errors = np.sqrt(line.squares / 6 * np.diag(line.inverse))
+    np.testing.assert_allclose(table["standard_error"], errors, rtol=1e-4)
+    np.testing.assert_allclose(table["lower"], line.estimates - stats.t(6).ppf(0.975) * errors, rtol=1e-3)
+
+
+@pytest.mark.parametrize("engine", ["compiled", "roadrunner"])
+@pytest.mark.parametrize(
+    ("rate", "parameters"),
+    [
+        ("kon / koff", {"kon": WIDE, "koff": WIDE}),
+        ("a * b", {"a": WIDE, "b": WIDE}),  # equal at the best fit, where a sum would look the same
+        ("a + b", {"a": WIDE, "b": WIDE}),
+        ("a + b", {"a": WIDE, "b": ("log10", 1e-6, 1, 1e-5)}),
+        ("a - b", {"a": ("lin", 0, 9, 3), "b": ("lin", 0, 9, 1)}),
+        ("a * b / c^2", {"a": WIDE, "b": ("lin", 0, 9, 2), "c": ("log", 1e-3, 1e3, 3)}),
+        ("kon / koff", {"kon": ("log10", 1, 400, 400), "koff": ("log10", 1, 1e3, 1e3)}),  # at their bounds
+    ],
+)
+def test_only_the_combination_in_the_rate_is_determined(make, rate, parameters, engine):
+    result = fit(decay(make, rate, parameters), engine=engine)
+
+    assert list(result.combinations.index) == [rate]
+    assert result.combinations.iloc[0, :2].tolist() == pytest.approx([0.4, RATE_ERROR], rel=2e-3)
+    assert set(result.estimates["status"]) == {"only in a combination"}
+    assert np.isinf(result.estimates[["standard_error", "lower", "upper"]]).all(axis=None)
+    assert f"only {rate} = 0.4" in result.report().to_text()
+
+
+def test_idle_and_fixed_parameters_leave_the_others_errors_alone(make):
+    result = fit(decay(make, "k * held", {"k": WIDE, "held": ("lin", 1, 1, 1), "unseen": WIDE}))
+
+    assert result.estimates["status"].tolist() == ["determined", "fixed", "no effect"]
+    assert result.estimates["standard_error"]["k"] == pytest.approx(RATE_ERROR, rel=1e-3)
+    assert result.combinations.empty
+
+
+def test_a_rate_too_fast_to_see_is_not_called_determined(make):
+    problem = make("x' = -k * x; x = 1; k = 1", {"k": WIDE}, "x", TIMES, np.zeros(6), noise=0.05)
+
+    assert fit(problem).estimates["status"]["k"] != "determined"
+
+
+def test_curves_follow_the_model_between_the_measurements(make):
+    result = fit(decay(make, "k", {"k": WIDE}))
+
+    curves, drawn = result.tables["curves"], result.plot("fit").axes[0].collections[0].get_segments()
+    assert (curves["time"].min(), curves["time"].max(), len(drawn[0]) > 100) == (0, 6, True)
+    np.testing.assert_allclose(curves["simulation"], np.exp(-0.4 * curves["time"]), rtol=1e-4)
+    assert len(result.ensemble) == 1
+
+
+@pytest.mark.parametrize(
+    ("truth", "fits", "flat"),
+    [
+        (lambda t: 1 + t, True, False),
+        (lambda t: (t - 3) ** 2, False, False),
+        (lambda t: 1 + 0 * t, True, True),
+    ],
+)
+def test_a_misfit_and_pure_noise_are_named_though_the_noise_is_estimated(make, truth, fits, flat):
+    times = np.linspace(0, 10, 40)
+    values = truth(times) + np.random.default_rng(0).normal(0, 0.3, 40)
+    parameters = {"a": ("lin", -50, 50, 0), "b": ("lin", -50, 50, 0), "s": WIDE}
+
+    summary = fit(make("x' = b; x = a; a = 0; b = 0", parameters, "x", times, values, noise="s")).summary
+
+    assert (summary["fits_data"], summary["no_better_than_constant"]) == (fits, flat)

@@ -1,0 +1,96 @@
+"""The default search of `fit`."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import sbmlkit
+from sbmlkit.estimation.fitting import search
+from sbmlkit.estimation.fitting.exploration import Exploration
+
+fit = partial(sbmlkit.fit, seed=0, workers=1, nominal=False)
+TIMES = np.linspace(0.2, 20, 60)
+RATE = ("log10", 1e-3, 1e2, 1)
+
+
+@pytest.fixture(scope="module")
+def oscillator(make):
+    """Its frequency has dozens of false optima."""
+    model = "x' = w * z - d * x; z' = -w * x - d * z; x = 0; z = 1; w = 1; d = 1"
+    values = np.exp(-0.05 * TIMES) * np.sin(3.3 * TIMES)
+    return make(model, {"w": RATE, "d": RATE}, "x", TIMES, values, noise=0.05)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_frequency_of_an_oscillation_is_found_and_confirmed(oscillator, seed):
+    result = fit(oscillator, seed=seed)
+
+    assert result.parameters[["w", "d"]].tolist() == pytest.approx([3.3, 0.05], rel=1e-4)
+    assert result.summary["confirmed"] and result.summary["converged"]
+    assert not result.report().warnings
+
+
+def test_mirror_images_are_both_among_the_optima(make):
+    model = "x' = -a * x; z' = -b * z; x = 1; z = 1; a = 1; b = 1"
+    values = np.exp(-0.1 * TIMES) + np.exp(-TIMES)
+
+    result = fit(make(model, {"a": RATE, "b": RATE}, "x + z", TIMES, values, noise=0.01))
+
+    best = result.starts["start"][result.starts["cost"] < result.summary["cost"] + 0.01]
+    optima = result.tables["optima"].query("id == 'a'").set_index("start")["value"]
+    assert set(optima[best].round(2)) == {0.1, 1.0}
+
+
+def test_a_budget_ends_the_search_at_the_same_point_on_any_workers(oscillator, monkeypatch):
+    monkeypatch.setattr(search, "_NEEDED", 1000)
+    monkeypatch.setattr(search, "_SECONDS_BEFORE_WORKERS", -1)
+
+    alone, together = (fit(oscillator, budget=1, workers=workers) for workers in (1, 2))
+
+    assert alone.summary == together.summary
+    pd.testing.assert_frame_equal(alone.tables["optima"], together.tables["optima"], check_exact=True)
+    assert "The budget ended" in alone.report().warnings[0]
+
+
+def test_an_interrupted_search_resumes_with_the_result_of_an_unbroken_one(line, tmp_path, monkeypatch):
+    whole, run, ran = fit(line()), Exploration.run, []
+
+    def stopping_once(self, *arguments):
+        ran.append(self)
+        if len(ran) == 2:
+            raise KeyboardInterrupt
+        return run(self, *arguments)
+
+    monkeypatch.setattr(Exploration, "run", stopping_once)
+    with pytest.raises(KeyboardInterrupt):
+        fit(line(), out=tmp_path)
+    resumed = fit(line(), seed=None, out=tmp_path)
+
+    assert len(ran) == whole.summary["explorations"] + 1
+    pd.testing.assert_frame_equal(resumed.starts, whole.starts, check_exact=True)
+    np.testing.assert_allclose(resumed.parameters[["a", "b"]], line.estimates, atol=1e-4)
+
+
+def test_nominal_values_are_followed_where_no_random_start_can_be_simulated(make):
+    """x = 1 / (1 - k t) is infinite before the last time unless k < 0.05."""
+    values = 1 / (1 - 0.02 * TIMES)
+    problem = make("x' = k * x^2; x = 1; k = 1", {"k": ("lin", 0, 1e6, 0.01)}, "x", TIMES, values, noise=0.01)
+
+    assert fit(problem, nominal=True, budget=1).parameters["k"] == pytest.approx(0.02, rel=1e-4)
+    with pytest.raises(sbmlkit.RunError, match=r"(?s)starts failed.*cannot be simulated"):
+        fit(problem)
+
+
+def test_a_problem_with_only_closed_form_parameters_needs_no_search(make):
+    problem = make("x' = -x; x = 1", {"s": ("lin", -9, 9, 0)}, "s * x", TIMES, -2 * np.exp(-TIMES))
+
+    assert fit(problem).parameters["s"] == pytest.approx(-2)
+
+
+def test_boehm_reaches_its_best_known_value(reference):
+    result = fit(reference / "petab-cases/benchmarks/Boehm_JProteomeRes2014")
+
+    assert result.llh == pytest.approx(-138.222, abs=2e-3)
+    assert not result.summary["unconfirmed"] and not result.summary["reference_differs"]
