@@ -11,8 +11,8 @@ from sbmlkit.estimation.space import Space
 from sbmlkit.reporting.best_fit import parameter_labels
 from sbmlkit.runs.runner import member_generator
 
-# No id has a space in it.
-LOG_DENSITY, DIVERGING, MODE = "log density", "is diverging", "mode of chain"
+# No id has a hyphen in it.
+LOG_DENSITY, DIVERGING, MODE = "log-density", "is-diverging", "mode-of-chain"
 STRONG_CORRELATION = 0.9
 _PREDICTIVE_MEMBERS, _NOISY_DRAWS, _NOISE_STREAM = 200, 5, 8
 _NEAR_BOUND, _SHARE_AT_BOUND = 0.1, 0.01  # of the posterior's width, and of its draws
