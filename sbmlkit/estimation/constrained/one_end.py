@@ -12,6 +12,8 @@ from sbmlkit.estimation.space import Space
 
 _WIDENING = 100.0  # the factor by which a logarithmic bound is moved, to see whether an end follows it
 _CLEARING = 4  # all other bounds move so many times as far, or one of them would stop the end instead
+_LEADING = 0.25  # by the curvature, a parameter must be able to go this share of the way to the moved bound
+_FLAT, _MOST_SUSPECTS = 1e6, 4
 _MATERIAL = 0.02  # a bound matters if moving it by a factor e promises this share of the way to the end
 
 
@@ -110,15 +112,33 @@ class EndSearch:
         if not found.at_limit:
             return "bounds" if resting.any() else "model", resting
         # A product of two parameters bounds either only through the other's bounds. Such an end follows them.
-        fall = float(found.resting @ np.where(resting, room, 0)) / 2
-        if fall > 0:
+        further_below, further_above = (np.where(resting, 0, part) for part in _room(space, box, _CLEARING))
+        for moved in self._suspects(found, box, np.where(resting, room, 0)):
+            fall = float(found.resting @ moved) / 2
             fall = -found.value * np.expm1(-fall / found.value) if vanishing else fall
-            further_below, further_above = _room(space, box, _CLEARING)
-            lower = box.lower - np.where(resting & at_lower, below, further_below)
-            upper = box.upper + np.where(resting & ~at_lower, above, further_above)
+            lower, upper = (
+                box.lower - moved * at_lower - further_below,
+                box.upper + moved * ~at_lower + further_above,
+            )
             if self._walk(replace(box, lower=lower, upper=upper)).can_fall(found.x, fall):
-                return "bounds", resting
+                return "bounds", moved > 0
         return "data", resting
+
+    def _suspects(self, found: Extreme, box: Box, room: np.ndarray) -> list[np.ndarray]:
+        """The moves of bounds to try: all at once, then each alone, as one that gives little hides the rest.
+
+        A parameter that the data hold in place cannot lead the way, whatever its bound.
+        """
+        if not room.any():
+            return []
+        units, margin = box.units(found.x) * box.free, self.request.limit - self.request.least_cost
+        jacobian = self.evaluate(found.x, slopes=True).triangle * units
+        _, singular_values, axes = np.linalg.svd(np.vstack([jacobian, np.eye(len(units)) / _FLAT]), False)
+        reach = units * np.sqrt(margin) * np.linalg.norm(axes.T / singular_values, axis=1)
+        room = np.where(reach > _LEADING * room, room, 0)
+        columns = np.argsort(-found.resting * room)[: min(np.count_nonzero(room), _MOST_SUSPECTS)]
+        alone = [np.where(np.arange(len(room)) == column, room, 0) for column in columns]
+        return [room, *alone] if len(alone) > 1 else alone
 
 
 def _room(space: Space, box: Box, times: int = 1) -> tuple[np.ndarray, np.ndarray]:

@@ -153,6 +153,16 @@ def test_no_end_is_closed_by_the_bound_of_another_parameter(make, scale, bound, 
     assert (table[ENDS][:2] == [-np.inf, np.inf]).all(axis=None)
 
 
+def test_a_bound_that_holds_back_the_best_fit_hides_no_open_end(make):
+    parameters = {"kon": WIDE, "koff": WIDE, "start": ("log10", 0.1, 0.9, 0.5)}
+    model = "x' = -kon / koff * x; x = start; kon = 1; koff = 1; start = 1"
+
+    table = bounds(make(model, parameters, "x", TIMES, np.exp(-0.4 * TIMES), noise=0.01)).table
+
+    assert (table.loc[["kon", "koff"], ENDS] == [-np.inf, np.inf]).all(axis=None)
+    assert table.loc["start", "lower_stopped_by"] == "data"
+
+
 def test_a_rate_too_fast_to_see_is_open_above_only(make):
     problem = make("x' = -k * x; x = 1; k = 1", {"k": WIDE}, "x", TIMES, np.zeros(6), noise=0.05)
 
