@@ -64,6 +64,9 @@ def main(arguments: list[str] | None = None) -> None:
     # By default, Python spends up to a third of a short command on searching the libraries for garbage.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if arguments is None:  # the process is ours
+        for unused in ("amici", "petab"):  # pyPESTO imports them if it can, which takes over a second
+            sys.modules.setdefault(unused, None)  # type: ignore[arg-type]
     # Batch systems end a job with SIGTERM. As an exit, it lets temporary files and locks be cleared away.
     default = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -75,6 +75,13 @@ MAKERS = {
     "fit": lambda saved, out: sbmlkit.fit(saved("init")[0], starts=2, optimizer="lm", out=out, **SERIAL),
     "bounds": lambda saved, out: sbmlkit.bounds(saved("fit")[0], out=out, **SERIAL),
     "adapt": lambda saved, out: sbmlkit.adapt(saved("init")[0], samples=8, segments=20, out=out, **SERIAL),
+    "compare": lambda saved, out: sbmlkit.compare(saved("fit")[0], saved("fit")[0], out=out),
+    "sample": lambda saved, out: sbmlkit.sample(saved("fit")[0], draws=100, chains=2, out=out, **SERIAL),
+    "predict": lambda saved, out: sbmlkit.predict(
+        saved("adapt")[0], changes=["more:v=2*v@10"], until=50, out=out, **SERIAL
+    ),
+    "sensitivity": lambda saved, out: sbmlkit.sensitivity(saved("adapt")[0], out=out, **SERIAL),
+    "design": lambda saved, out: sbmlkit.design(saved("sample")[0], targets=["k"], out=out, **SERIAL),
     "fit_residuals": lambda saved, out: sbmlkit.fit_residuals(*own_cost(saved), out=out, **SERIAL),
     "bound_residuals": lambda saved, out: sbmlkit.bound_residuals(*own_cost(saved), out=out, workers=1),
     "expand": expand,
