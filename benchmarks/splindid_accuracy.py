@@ -1,4 +1,4 @@
-"""Estimated against measured transcription (4sU labelling), and the bound on the half-life.
+"""The accuracy of `deconvolve`: the figures in docs/splindid.md that `reproduce splindid` does not give.
 
 Run as a script, with SBMLKIT_REFERENCE_DATA naming the folder that holds splindid/.
 """
@@ -8,9 +8,69 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.signal import lfilter
 
 import sbmlkit
 from sbmlkit.papers.splindid_simulations import SCENARIOS, synthetic_data
+
+# Rates over 48 h that none of the method's shapes generated. Each is given a random delay of up to 6 h.
+RATES = {
+    "flat": lambda t: 1 + 0 * t,
+    "step up": lambda t: 1 + 3.0 * (t > 18),
+    "step down": lambda t: 1 + 3.0 * (t < 18),
+    "square pulse": lambda t: 1 + 3.0 * (abs(t - 20) < 8),
+    "sigmoid": lambda t: 1 + 3 / (1 + np.exp((20 - t) / 4)),
+    "transient": lambda t: 1 + 5 * t.clip(0) / 6 * np.exp(1 - t.clip(0) / 6),
+    "sine": lambda t: 2 + 1.5 * np.sin(2 * np.pi * t / 24),
+    "daily burst": lambda t: 1 + 6 * np.cos(np.pi * t / 24) ** 8,
+}
+
+
+def other_rates(genes=60, step=2, replicates=1, half_life=2.0, noise=0.15, seed=0, **options):
+    """Synthetic genes with log-normal noise, each fitted on its own: error in % of the peak, and coverage."""
+    rng, tick, rows = np.random.default_rng(seed), 0.02, {}
+    time, kept = np.arange(-5000, 2401) * tick, 2 ** (-tick / half_life)
+    sampled, scored = np.repeat(np.arange(5000, 7401, round(step / tick)), replicates), slice(5000, None, 25)
+    for name, rate in RATES.items():
+        target = rate(time - rng.uniform(0, 6, (genes, 1)))
+        mrna = lfilter([1 - kept], [1, -kept], target)[:, sampled]
+        values = mrna * rng.lognormal(-(noise**2) / 2, noise, mrna.shape)
+        table = {"gene": np.arange(genes).repeat(len(sampled)), "time": np.tile(time[sampled], genes)}
+        table = pd.DataFrame(table | {"value": values.ravel()})
+        result = sbmlkit.deconvolve(table, half_life, times=time[scored], workers=1, **options)
+        truth = target[:, scored]
+        lower, found, upper = (
+            result.rates[f"rate_over_km{end}"].to_numpy().reshape(truth.shape)
+            for end in ("_lower", "", "_upper")
+        )
+        rows[name] = {
+            "error": 100 * np.median(np.sqrt(((found - truth) ** 2).mean(axis=1)) / truth.max(axis=1)),
+            "coverage": 100 * ((lower <= truth) & (truth <= upper)).mean(),
+        }
+    return pd.DataFrame(rows).T
+
+
+def held_out_times(folder, experiment, genes=600, **options):
+    """Yeast cell cycle: the RMS error in log2 at every fourth time, which the fit did not see."""
+    table = pd.read_csv(folder / "spellman1998.tsv.gz", sep="\t").query("experiment == @experiment")
+    wide = table.pivot(index="orf", columns="time_min", values="log2_ratio").dropna()
+    wide = wide.iloc[:: len(wide) // genes].rename_axis(index="gene", columns=None)
+    half_lives = pd.read_csv(folder / "presnyak2015_half_lives.tsv", sep="\t", index_col="orf")[
+        "half_life_min"
+    ]
+    unseen = wide.columns[2:-1:4]
+    seen = wide.drop(columns=unseen)
+    result = sbmlkit.deconvolve(
+        seen, half_lives, default_half_life=7.36, log2=True, times=unseen, bands=False, workers=1, **options
+    )
+    predictions = {
+        "deconvolve": np.log2(result.rates["mrna"].to_numpy().reshape(len(wide), -1)),
+        "the gene's mean": seen.mean(axis=1).to_numpy()[:, None],
+        "straight lines": np.array([np.interp(unseen, seen.columns, row) for row in seen.to_numpy()]),
+    }
+    return {
+        name: np.sqrt(((found - wide[unseen].to_numpy()) ** 2).mean()) for name, found in predictions.items()
+    }
 
 
 def myc(folder):
@@ -87,4 +147,11 @@ def half_life_bounds(draws=100):
 
 if __name__ == "__main__":
     data = Path(os.environ["SBMLKIT_REFERENCE_DATA"]) / "splindid"
-    print(pd.concat({"MYC": myc(data), "salt": salt(data)}).round(3), half_life_bounds().round(1), sep="\n\n")
+    series = {name: held_out_times(data, name) for name in ("alpha", "cdc15", "cdc28", "elu")}
+    tables = (
+        pd.concat({"MYC": myc(data), "salt": salt(data)}).round(3),
+        pd.DataFrame(series).round(3),
+        other_rates(genes=99, seed=1).round(1),
+        half_life_bounds().round(1),
+    )
+    print(*tables, sep="\n\n")

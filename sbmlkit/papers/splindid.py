@@ -53,7 +53,10 @@ def _simulation_study(
     data, half_life = synthetic_data(truth, seeds), truth["half_life"].iloc[0]
 
     def fit(half_life: float | None, **options: Any) -> Any:
-        return sbmlkit.deconvolve(data, half_life, times=truth["time"], workers=workers, **options)
+        # The data sets have one truth, so that sharing between them would flatter the method.
+        return sbmlkit.deconvolve(
+            data, half_life, times=truth["time"], share=False, workers=workers, **options
+        )
 
     results = {
         "paper_km_fitted": fit(None, paper=True),
@@ -85,7 +88,7 @@ def _yeast_study() -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
     rows = []
     for fit in result.fits.itertuples():
         curve = result.rates[result.rates["gene"] == fit.gene]
-        points = result.tables["measurements"].query("gene == @fit.gene")
+        points = result.measurements.query("gene == @fit.gene")
         residuals = points["value"] - np.interp(points["time"], curve["time"], curve["mrna"])
         rate_peaks, mrna_peaks = (_peaks(curve, column) for column in ("rate", "mrna"))
         leads = [mrna_peaks[mrna_peaks > peak][0] - peak for peak in rate_peaks]

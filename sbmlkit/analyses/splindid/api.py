@@ -5,34 +5,39 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from sbmlkit.analyses.splindid.inputs import choose_times, read_inputs
-from sbmlkit.analyses.splindid.method.average import Knots
-from sbmlkit.analyses.splindid.method.batch import Batch, Settings, obstacles
+from sbmlkit.analyses.splindid.method.batch import Batch, DeconvolutionSettings, Knots, obstacles
 from sbmlkit.analyses.splindid.method.deconvolution import estimate_as_arrays
 from sbmlkit.analyses.splindid.method.estimates import Estimates
-from sbmlkit.analyses.splindid.method.fit import Initial, Noise
+from sbmlkit.analyses.splindid.method.evidence import Prior
 from sbmlkit.analyses.splindid.method.grid import Times
 from sbmlkit.analyses.splindid.method.half_life import half_life_range
+from sbmlkit.analyses.splindid.method.penalised import VAGUE_PRIOR
 from sbmlkit.analyses.splindid.method.plan import plan_curves
-from sbmlkit.analyses.splindid.options import check_effects, check_options
+from sbmlkit.analyses.splindid.method.samples import Initial, Noise
+from sbmlkit.analyses.splindid.method.sharing import LEAST_GENES, learn_prior
+from sbmlkit.analyses.splindid.options import check_effects, check_options, check_period
 from sbmlkit.analyses.splindid.result import Deconvolution
-from sbmlkit.analyses.splindid.tables import named_tables
+from sbmlkit.analyses.splindid.summary import DeconvolutionSummary
+from sbmlkit.analyses.splindid.tables import named_tables, one_curve_each
 from sbmlkit.analyses.splindid.transcripts import HalfLives
+from sbmlkit.analyses.splindid.verdicts import changing, not_fitted
 from sbmlkit.arguments import listed
-from sbmlkit.errors import InputError, RunError
+from sbmlkit.errors import InputError, RunError, require
 from sbmlkit.runs.run import Run
-from sbmlkit.runs.runner import Runner, chunks
-from sbmlkit.tables.files import FilePath
+from sbmlkit.runs.runner import Runner, Scheduler, chunks
+from sbmlkit.tables.files import FilePath, recording_reads
 from sbmlkit.tables.table import TableSource
 
 _VALUES_PER_TASK = 24_000  # sampling times, summed over the curves of a task
 _LEAST_TASKS_FOR_WORKERS = 3  # fewer are done before a worker has started
 
 
+@recording_reads()
 def deconvolve(
     table: TableSource,
     half_life: HalfLives | None = None,
@@ -41,8 +46,10 @@ def deconvolve(
     half_life_cv: float = 0.0,
     default_half_life: float | None = None,
     assume: Sequence[float] | None = None,
-    log2: bool = False,
+    log2: bool | None = None,
     genes: Sequence[str] | None = None,
+    period: float | None = None,
+    share: bool | None = None,
     knots: Knots = "average",
     initial: Initial | Literal["auto"] = "auto",
     noise: Noise = "mixed",
@@ -52,7 +59,7 @@ def deconvolve(
     time_unit: str = "",
     export: Sequence[str] = (),
     workers: int | None = None,
-    scheduler: Any = None,
+    scheduler: Scheduler = None,
     progress: bool = False,
     out: FilePath | None = None,
     overwrite: bool = False,
@@ -78,14 +85,21 @@ def deconvolve(
     assume
         Half-lives to try where none is known. By default five, doubling, around the time between samples.
     log2
-        The values are log2 ratios or log2 levels.
+        The values are log2 ratios or log2 levels. By default the header decides.
     genes
         Fit only these.
+    period
+        The period of a rhythm that the genes may follow, in the time unit of `table`, such as 24. Without it
+        rhythms of any period are tried.
+    share
+        Learn from all genes together which shapes are common, and how noisy a gene is. By default this is
+        done from 100 genes on. Without it, a gene's fit does not depend on the others.
     knots
-        "average" weighs splines of every size by AICc, "best" takes the best, and a number fixes the size.
+        "average" weighs all shapes of the rate by their evidence, and "best" reports the likeliest alone.
+        A number limits the spline to so many coefficients; by default it has two for each sampling time.
     initial
         The first level of mRNA: "free", "rest" (a steady state) or "zero". "auto" takes zero where the first
-        values are all exactly 0, and otherwise weighs rest against free by AICc.
+        values are all exactly 0, and otherwise lets the data decide between the other two.
     noise
         The variance of a measurement: "mixed" is a^2 + (b M)^2; "proportional" and "constant" keep one term.
     paper
@@ -102,20 +116,36 @@ def deconvolve(
         Genes to save as SBML and PEtab, in `genes/`.
     workers, scheduler
         The number of processes (by default all cores), or a Dask scheduler's address or client.
+    progress
+        Show how far the run has come.
     out, overwrite
         A folder to save the result in, and whether it may replace another run.
+
+    Returns
+    -------
+    Deconvolution
+        `rates` has the curves and their bands, `fits` a row for each gene, and `misfits` the genes that
+        their curve does not fit.
 
     Raises
     ------
     InputError
         If the input is unusable, or no gene has enough data. Single genes are listed in `failures`.
+
+    Examples
+    --------
+    >>> import sbmlkit
+    >>> result = sbmlkit.deconvolve("cdc5-slt2", half_life="cdc5-slt2")
+    >>> list(result.fits["gene"]), len(result.misfits)
+    (['CDC5', 'SLT2'], 0)
     """
     check_options(half_life_cv, default_half_life, assume, knots, initial, noise, times)
     check_effects(half_life, half_life_cv, default_half_life, assume, bands and not paper)
     genes, export = listed(genes), listed(export)
     knots = knots if isinstance(knots, str) else int(knots)
-    settings = Settings(
-        initial, noise, "best" if paper and knots == "average" else knots, paper, bands and not paper
+    require(not (paper and (period is not None or share)), "The paper's recipe has no period and no sharing.")
+    settings = DeconvolutionSettings(
+        initial, noise, "best" if paper and knots == "average" else knots, paper, bands and not paper, period
     )
     given = read_inputs(
         table,
@@ -135,12 +165,17 @@ def deconvolve(
     reasons = obstacles(batch, settings)
     if len(reasons) == len(curves):
         raise InputError(*(f"{curves['gene'][curve]}: {reason}." for curve, reason in reasons.items()))
-    grid = choose_times(given.measurements["time"].to_numpy(float), times, len(curves))
+    sampled = given.measurements["time"].to_numpy(float)
+    grid = choose_times(sampled, times, len(curves))
+    if period is not None:
+        check_period(period, float(np.ptp(sampled)), step, given.time_unit)
+    share = (len(given.names) >= LEAST_GENES and not paper) if share is None else share
 
     run = Run(
         "deconvolve",
         inputs={"table": given.measurements, "half-lives": curves, "times": grid},
-        settings=asdict(settings) | {"log2": log2, "time_unit": given.time_unit, "export": export},
+        settings=asdict(settings)
+        | {"share": share, "log2": log2, "time_unit": given.time_unit, "export": export},
         out=out,
         overwrite=overwrite,
         workers=workers,
@@ -148,7 +183,8 @@ def deconvolve(
         progress=progress,
     )
     fittable = batch[np.setdiff1d(batch.curve, list(reasons))]
-    found = _estimate_all(fittable, grid, settings, run.runner)
+    prior = learn_prior(fittable, settings) if share else VAGUE_PRIOR
+    found = _estimate_all(fittable, grid, settings, prior, run.runner)
     if found.fits.empty:
         raise RunError(
             "No gene gave a finite fit. Check that the half-lives are in the time unit of the data."
@@ -158,27 +194,37 @@ def deconvolve(
     )
     tables = named_tables(found, curves, reasons) | {"measurements": given.measurements}
     fits = tables["fits"]
-    summary = {
-        "genes": fits["gene"].nunique(),
-        "failed": tables["failures"]["gene"].nunique(),
-        "median_r_squared": fits.groupby("gene")["r_squared"].max().median(),
-        "half_life_source": given.half_lives.attrs["source"],
-        "genes_by_half_life_source": fits.groupby("half_life_source")["gene"].nunique().to_dict(),
-        "missing_values": given.missing_values,
-        "sampling_step": step,
-        "time_unit": given.time_unit,
-        "paper": paper,
-        "noise": noise,
-        "notes": given.notes,
-    }
-    result = Deconvolution(summary, tables)
+    leading = one_curve_each(fits)
+    summary = DeconvolutionSummary(
+        genes=len(leading),
+        failed=tables["failures"]["gene"].nunique(),
+        misfits=len(not_fitted(leading)),
+        changing=None if paper else len(changing(leading)),
+        median_r_squared=fits.groupby("gene")["r_squared"].max().median(),
+        half_life_source=given.half_lives.attrs["source"],
+        genes_by_half_life_source=fits.groupby("half_life_source")["gene"].nunique().to_dict(),
+        missing_values=given.missing_values,
+        sampling_step=step,
+        time_unit=given.time_unit,
+        paper=paper,
+        noise=noise,
+        period=period,
+        shared=share,
+        notes=given.notes,
+        reading=given.reading,
+    )
+    result = Deconvolution(asdict(summary), tables)
     return run.finish(replace(result, files=result.export_files(export)) if export else result)
 
 
-def _estimate_all(batch: Batch, times: Times, settings: Settings, runner: Runner) -> Estimates:
+def _estimate_all(
+    batch: Batch, times: Times, settings: DeconvolutionSettings, prior: Prior, runner: Runner
+) -> Estimates:
     size = max(1, _VALUES_PER_TASK // int(batch.samples.length.max()))
     tasks = {key: batch[np.array(rows)] for key, rows in chunks(len(batch.curve), size).items()}
     if len(tasks) < _LEAST_TASKS_FOR_WORKERS:
         runner = replace(runner, workers=1, progress=False)
-    results = runner.map(partial(estimate_as_arrays, times=times, settings=settings), tasks, label="Genes")
+    results = runner.map(
+        partial(estimate_as_arrays, times=times, settings=settings, prior=prior), tasks, label="Genes"
+    )
     return Estimates.join(map(Estimates.from_arrays, results))

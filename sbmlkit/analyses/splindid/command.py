@@ -27,14 +27,29 @@ def deconvolve(
     assume: Annotated[
         list[float] | None, repeated("--assume", "NUMBER", "A half-life to try where none is known.")
     ] = None,
-    log2: Annotated[bool, typer.Option("--log2", help="The values are log2 ratios.")] = False,
+    log2: Annotated[
+        bool | None,
+        typer.Option("--log2/--linear", help="The scale of the values [default: as the header says]."),
+    ] = None,
     genes: Annotated[list[str] | None, repeated("--gene", "GENE", "Fit only this gene.")] = None,
-    knots: Annotated[str, typer.Option(metavar="average|best|N", help="The size of the spline.")] = "average",
+    period: Annotated[
+        float | None, typer.Option(help="Of a rhythm, in the unit of the times [default: try all].")
+    ] = None,
+    share: Annotated[
+        bool | None,
+        typer.Option(help="Learn smoothness and noise across genes [default: from 100 genes on]."),
+    ] = None,
+    knots: Annotated[
+        str,
+        typer.Option(
+            metavar="average|best|N", help="Average the shapes, take the best, or limit the detail."
+        ),
+    ] = "average",
     initial: Annotated[
         str, typer.Option(metavar="auto|free|rest|zero", help="The first mRNA level.")
     ] = "auto",
     noise: Annotated[
-        str, typer.Option(metavar="mixed|proportional|constant", help="Variance model.")
+        str, typer.Option(metavar="mixed|proportional|constant", help="How the noise grows with the level.")
     ] = "mixed",
     paper: Annotated[bool, typer.Option("--paper", help="Follow the published recipe.")] = False,
     bands: Annotated[bool, typer.Option(help="Add 95% bands.")] = True,

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.interpolate import BSpline, PPoly
 
-from sbmlkit.analyses.splindid.method.fit import GREATEST_SD, LEAST_SD
+from sbmlkit.analyses.splindid.method.samples import GREATEST_SD, LEAST_SD
 from sbmlkit.problem.builder import SbmlBuilder
 from sbmlkit.problem.expression import TIME, ZERO, Expr, apply, number, piecewise, symbol
 from sbmlkit.problem.petab.assemble import make_problem
 from sbmlkit.problem.problem import Problem
+from sbmlkit.problem.splines import cubic_pieces
 
 _COEFFICIENT_RANGE = 10.0  # e-folds of the rate, either way, that a refit may explore
+_Parameter = tuple[str, str, float, float, float, int]  # a row of the parameter table
 
 
 def gene_problem(
@@ -23,8 +24,9 @@ def gene_problem(
 ) -> Problem:
     """Return the problem whose nominal values give the fitted curve.
 
-    The spline of most weight and the noise are estimated. Other splines, which the data could not tell
-    from it, and kM, which they cannot determine, are fixed.
+    The noise and the spline are estimated, and kM is fixed. A spline with more coefficients than there are
+    times needs its penalty, so only its level is estimated. Earlier versions stored several splines for
+    a gene; of those, the one of most weight is estimated.
     """
     first, last = measurements["time"].min(), measurements["time"].max()
     shift = min(first, 0.0)  # SBML models start at time 0
@@ -46,9 +48,11 @@ def gene_problem(
 
     scale = measurements.groupby("time")["value"].mean().max()
     rate, start, parameters = ZERO, ZERO, []
-    for rank, spline in enumerate(splines.sort_values("weight", ascending=False).itertuples(), start=1):
-        own_rate, own_start, own_parameters = _add_spline(model, rank, spline, clock, decay, scale)
-        weight = symbol(model.add_parameter(f"weight_{rank}", spline.weight))
+    for rank, (_, spline) in enumerate(splines.sort_values("weight", ascending=False).iterrows(), start=1):
+        own_rate, own_start, own_parameters = _add_spline(
+            model, rank, spline, clock, decay, scale, measurements["time"].nunique()
+        )
+        weight = symbol(model.add_parameter(f"weight_{rank}", spline["weight"]))
         rate, start = rate + weight * own_rate, start + weight * own_start
         parameters += own_parameters if rank == 1 else []
 
@@ -86,38 +90,44 @@ def gene_problem(
 
 
 def _add_spline(
-    model: SbmlBuilder, rank: int, spline: Any, clock: Expr, decay: Expr, scale: float
-) -> tuple[Expr, Expr, list[tuple[Any, ...]]]:
+    model: SbmlBuilder, rank: int, spline: pd.Series, clock: Expr, decay: Expr, scale: float, times: int
+) -> tuple[Expr, Expr, list[_Parameter]]:
     """Return one spline's rate, its initial mRNA, and its rows for the parameter table."""
-    knots, values = (np.array(text.split(";"), float) for text in (spline.knots, spline.coefficients))
+    knots, values = (np.array(spline[column].split(";"), float) for column in ("knots", "coefficients"))
     names = [model.add_parameter(f"c_{rank}_{index}", value) for index, value in enumerate(values, start=1)]
-    rows: list[tuple[Any, ...]] = [
+    exponent, first = _linear_in(names, knots, clock), symbol(names[0])
+    estimated = dict(zip(names, values, strict=True))
+    if len(values) > times:
+        shift = model.add_parameter(f"log_level_{rank}", 0.0)
+        exponent, first, estimated = exponent + symbol(shift), first + symbol(shift), {shift: 0.0}
+    rows: list[_Parameter] = [
         (name, "lin", value - _COEFFICIENT_RANGE, value + _COEFFICIENT_RANGE, value, 1)
-        for name, value in zip(names, values, strict=True)
+        for name, value in estimated.items()
     ]
-    exponent = model.add_parameter(f"S_{rank}", rule=_cubic_pieces(knots, names, clock))
-    if spline.initial == "free":
-        level = model.add_parameter(f"M0_{rank}", spline.initial_mrna)
-        rows.append((level, "lin", 0.0, 10 * max(scale, spline.initial_mrna), spline.initial_mrna, 1))
-        start = symbol(level)
-    elif spline.initial == "rest":
-        start = (apply("exp", symbol(names[0])) - spline.offset) / decay
-    else:
-        start = ZERO
-        rows = rows[bool(spline.offset) :]  # the paper's form pins R(0) to zero
-    return apply("exp", symbol(exponent)) - spline.offset, start, rows
+    offset, level = spline["offset"], spline["initial_mrna"]
+    rate = apply("exp", symbol(model.add_parameter(f"S_{rank}", rule=exponent))) - offset
+    if spline["initial"] == "free":
+        name = model.add_parameter(f"M0_{rank}", level)
+        return rate, symbol(name), [*rows, (name, "lin", 0.0, 10 * max(scale, level), level, 1)]
+    if spline["initial"] == "rest":
+        return rate, (apply("exp", first) - offset) / decay, rows
+    return rate, ZERO, rows[bool(offset) :]  # the paper's form pins R(0) to zero
 
 
-def _cubic_pieces(knots: np.ndarray, coefficients: list[str], clock: Expr) -> Expr:
-    """A B-spline as a piecewise polynomial that stays linear in its named coefficients."""
+def _linear_in(coefficients: list[str], knots: np.ndarray, clock: Expr) -> Expr:
+    """A B-spline as a piecewise cubic that stays linear in its named coefficients."""
     bases = [PPoly.from_spline(BSpline(knots, unit, 3)).c for unit in np.eye(len(coefficients))]
-    pieces = []
-    for piece in range(3, len(coefficients)):
-        elapsed, polynomial = clock - knots[piece], ZERO
-        for power in range(4):  # Horner's rule, from the cubic term down
-            terms = (
-                number(bases[i][power, piece]) * symbol(coefficients[i]) for i in range(piece - 3, piece + 1)
+    powers = [
+        [
+            sum(
+                (
+                    number(bases[i][power, piece]) * symbol(coefficients[i])
+                    for i in range(piece - 3, piece + 1)
+                ),
+                ZERO,
             )
-            polynomial = polynomial * elapsed + sum(terms, ZERO)
-        pieces += [polynomial, apply("lt", clock, knots[piece + 1])]
-    return piecewise(*pieces[:-1])
+            for piece in range(3, len(coefficients))
+        ]
+        for power in range(4)
+    ]
+    return cubic_pieces(knots[3:-3], powers, clock)

@@ -36,8 +36,9 @@ def gene_figure(
             for axes, column in ((mrna, "mrna"), (rate, "rate"), (both, "rate_over_km")):
                 axes.plot(curve["time"], curve[column], style, color=colour, label=f"{fit.half_life:g}")
 
+        poor = "fits_data" in own and not own["fits_data"].any()
         name = gene if len(gene) <= 24 else f"{gene[:23]}…"
-        mrna.set(title=f"{name}: mRNA", ylabel="mRNA (data units)")
+        mrna.set(title=f"{name}: mRNA{' (not fitted)' * poor}", ylabel="mRNA (data units)")
         rate.set(title="Transcription rate R", ylabel=f"R (mRNA per {time_unit or 'unit of time'})")
         both.set(title="Normalised rate R / kM", ylabel="R / kM (data units)")
         title = None if len(own) == 1 else with_unit("Assumed half-life", time_unit)

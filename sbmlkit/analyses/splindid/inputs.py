@@ -18,7 +18,7 @@ MOST_ROWS = 30_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Inputs:
+class TimeCourses:
     """`names`, `samples` and `half_lives` have an entry for each series: a gene in one condition."""
 
     measurements: pd.DataFrame  # gene (the name of the series), time, value, n, sd
@@ -28,6 +28,7 @@ class Inputs:
     half_lives: pd.DataFrame
     time_unit: str
     notes: list[str]
+    reading: list[str]  # how the table was read
 
 
 def read_inputs(
@@ -35,11 +36,11 @@ def read_inputs(
     half_life: HalfLives | None,
     *,
     sample_sheet: TableSource | None,
-    log2: bool,
+    log2: bool | None,
     time_unit: str,
     genes: Sequence[str],
     export: Sequence[str],
-) -> Inputs:
+) -> TimeCourses:
     data = _select(_time_courses(table, log2, sample_sheet), genes, export)
     time_unit = common_time_unit({"--time-unit": time_unit, data.attrs["source"]: data.attrs["time_unit"]})
     row, names = pd.factorize(data["series"])
@@ -59,7 +60,16 @@ def read_inputs(
         measured[column].to_numpy(float) for column in ("time", "value", "n", "sd")
     )
     samples = Samples.gather(row[present], time, value, len(names), replicates, sd)
-    return Inputs(measured, int((~present).sum()), names, samples, half_lives, time_unit or own_unit, notes)
+    return TimeCourses(
+        measured,
+        int((~present).sum()),
+        names,
+        samples,
+        half_lives,
+        time_unit or own_unit,
+        notes,
+        list(data.attrs.get("reading", ())),
+    )
 
 
 def choose_times(sampled: np.ndarray, wanted: Sequence[float] | None, curves: int) -> Times:
@@ -76,7 +86,7 @@ def choose_times(sampled: np.ndarray, wanted: Sequence[float] | None, curves: in
     return Times(fine_times(sampled), times)
 
 
-def _time_courses(table: TableSource, log2: bool, sample_sheet: TableSource | None) -> pd.DataFrame:
+def _time_courses(table: TableSource, log2: bool | None, sample_sheet: TableSource | None) -> pd.DataFrame:
     if not (isinstance(table, str) and table == BUILT_IN):
         return read_transcripts(table, log2=log2, sample_sheet=sample_sheet)
     from sbmlkit.datasets.spellman1998 import two_genes

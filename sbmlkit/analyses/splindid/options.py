@@ -6,10 +6,13 @@ from typing import get_args
 
 import numpy as np
 
-from sbmlkit.analyses.splindid.method.average import SIZES, Knots
-from sbmlkit.analyses.splindid.method.fit import Initial, Noise
+from sbmlkit.analyses.splindid.method.batch import FEWEST_KNOTS, MOST_KNOTS, Knots
+from sbmlkit.analyses.splindid.method.samples import Initial, Noise
 from sbmlkit.analyses.splindid.transcripts import HalfLives
-from sbmlkit.errors import Faults, InputError
+from sbmlkit.errors import Faults, InputError, require
+
+_MOST_CYCLES_IN_A_STEP = 0.5
+_LONGEST_PERIOD = 4.0  # times the length of the series
 
 
 def check_options(
@@ -29,9 +32,12 @@ def check_options(
             faults.append(f"A half-life must be a positive number; got {value}.")
     if assume is not None and not len(assume):
         faults.append("assume needs at least one half-life.")
-    if knots not in ("average", "best") and not (isinstance(knots, Integral) and 4 <= knots <= SIZES[-1]):
+    if knots not in ("average", "best") and not (
+        isinstance(knots, Integral) and FEWEST_KNOTS <= knots <= MOST_KNOTS
+    ):
         faults.append(
-            f"knots must be 'average', 'best' or a whole number from 4 to {SIZES[-1]}; got {knots!r}."
+            f"knots must be 'average', 'best' or a whole number from {FEWEST_KNOTS} to {MOST_KNOTS}; "
+            f"got {knots!r}."
         )
     for name, choice, choices in (
         ("initial", initial, ("auto", *get_args(Initial))),
@@ -52,3 +58,13 @@ def check_effects(
         raise InputError("assume has no effect when every gene has a half-life. Leave out one of them.")
     if cv and (not bands or (half_life is None and default is None)):
         raise InputError("half_life_cv has no effect without a half-life, without bands, or with paper.")
+
+
+def check_period(period: float, span: float, step: float, time_unit: str) -> None:
+    """Refuse a period that the samples cannot show. Most often it is in another unit."""
+    unit = f" {time_unit}".rstrip()
+    require(
+        step / _MOST_CYCLES_IN_A_STEP <= period <= _LONGEST_PERIOD * span,
+        f"A period of {period:g} cannot show in samples that are {step:.3g}{unit} apart "
+        f"and span {span:g}. Give it in the time unit of the data.",
+    )

@@ -1,79 +1,113 @@
 """The report of a deconvolution."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from sbmlkit.analyses.splindid.method.plan import ASSUMED, DEFAULT, FITTED, KNOWN
+from sbmlkit.analyses.splindid import verdicts
+from sbmlkit.analyses.splindid.method.plan import ASSUMED
+from sbmlkit.analyses.splindid.summary import DeconvolutionSummary
+from sbmlkit.analyses.splindid.tables import one_curve_each
 from sbmlkit.reporting.report import Report, Section
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_GENES_DRAWN = 8
-_EXAMPLES_OF_MANY = 4
-_PLAUSIBLE_HALF_LIVES = (1 / 30, 100)  # relative to the time between samples
+_EXAMPLES_OF_MANY, _MISFITS_OF_MANY = 4, 2
+_TERMS = {
+    "rate R": "How fast the gene is transcribed, in the unit of the data for each unit of time.",
+    "kM": "The decay constant of the mRNA: ln 2 over its half-life.",
+    "R / kM": "The level that the mRNA is heading for, in the unit of the data.",
+    "band": "At each time it holds the true rate with a probability of 95%.",
+    "R-squared": "The share of the data's variance that the curve explains. A flat gene has none to explain.",
+    "probability of change": "That the rate is not constant from a steady start.",
+    "longest half-life": "With a longer one the mRNA could not fall as it does (95%); inf if it never does.",
+}
+_COLUMNS = {
+    "gene": "gene",
+    "misfit": "why it does not fit",
+    "r_squared": "R-squared",
+    "probability_of_change": "probability of change",
+    "shape": "shape",
+    "rate_peak_time": "highest rate at{unit}",
+    "half_life": "half-life{unit}",
+    "half_life_source": "its source",
+    "longest_half_life": "longest half-life{unit}",
+}
 
 
-def build_report(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> Report:
-    fits, unit = tables["fits"], summary["time_unit"]
-    leading = _one_curve_each(fits)
-    many = len(leading) > MOST_GENES_DRAWN
-    drawn = list((leading.nlargest(_EXAMPLES_OF_MANY, "r_squared") if many else leading)["gene"])
+def build_report(summary: DeconvolutionSummary, tables: Mapping[str, pd.DataFrame]) -> Report:
+    fits, failures = tables["fits"], tables["failures"]
+    leading = one_curve_each(fits)
+    return Report(
+        "Transcription rates",
+        verdicts.conclusions(summary, leading),
+        _sections(summary, tables, leading),
+        verdicts.warnings(summary, fits),
+        fit=verdicts.fit_lines(summary, leading, failures),
+        advice=verdicts.advice(summary, leading),
+        terms=_TERMS,
+        reading=summary.reading,
+    )
+
+
+def _sections(
+    summary: DeconvolutionSummary, tables: Mapping[str, pd.DataFrame], leading: pd.DataFrame
+) -> list[Section]:
+    unit, many = summary.time_unit, len(leading) > MOST_GENES_DRAWN
+    examples = leading
+    if many:
+        worst = verdicts.not_fitted(leading).nsmallest(_MISFITS_OF_MANY, "r_squared")
+        examples = pd.concat([leading.drop(worst.index).nlargest(_EXAMPLES_OF_MANY, "r_squared"), worst])
+    moving = verdicts.changing(leading)
+    mapped = moving if len(moving) > 1 else leading
 
     def draw_heat_map() -> "Figure":
         from sbmlkit.analyses.splindid.figures import heat_map
 
-        return heat_map(leading, tables["rates"], unit)
+        return heat_map(mapped, tables["rates"], unit)
 
-    ranged = ASSUMED in summary["genes_by_half_life_source"]
+    ranged = ASSUMED in summary.genes_by_half_life_source
     middle = " A gene without a half-life is shown at the middle one that its data allow." * ranged
     sections = [
         Section(
-            f"The {len(drawn)} best-fitted genes" if many else "Rate and mRNA",
-            "Points are measurements. R / kM is the level that the mRNA is heading for."
+            "The fit, and the rate behind it",
+            f"The best-fitted genes{', then the worst' * bool(summary.misfits)}. " * many
+            + "Points are measurements. R / kM is the level that the mRNA is heading for."
             + " Shaded bands are pointwise 95% intervals, cut off at twice the curve's peak."
-            * ("rate_lower" in tables["rates"] and not (fits["half_life_source"] == ASSUMED).all())
+            * ("rate_lower" in tables["rates"] and not (leading["half_life_source"] == ASSUMED).all())
             + " Dotted curves assume a half-life longer than the data allow." * ranged,
-            lambda: draw_genes(drawn, tables, unit),
+            lambda: draw_genes(list(examples["gene"]), tables, unit),
             name="genes",
-        ),
-        Section(
-            "Every gene",
-            "longest_half_life is a one-sided 95% bound; inf means that the mRNA never clearly falls."
-            + " Each chart has the measured mRNA as points and R / kM as a line." * many
-            + middle,
-            table=leading[
-                ["gene", "half_life", "half_life_source", "longest_half_life", "r_squared", "rate_peak_time"]
-            ],
-            searchable=many,
-            curves=_charts(leading, tables) if many else None,
-        ),
+        )
     ]
     if many:
+        title = "All genes" if len(mapped) == len(leading) else f"The {len(mapped):,} genes that change"
         text = "Grey marks times outside a gene's samples." + middle
-        sections.insert(0, Section("All genes, by peak time", text, draw_heat_map, name="heat map"))
-    if len(failures := tables["failures"]):
-        sections.append(Section("Not fitted", table=failures, searchable=len(failures) > 20))
-    return Report(
-        "Transcription rates", _conclusions(summary, tables, leading), sections, _warnings(summary, fits)
+        sections.append(Section(f"{title}, by peak time", text, draw_heat_map, name="heat map"))
+    names = {key: name.format(unit=f" ({unit})" * bool(unit)) for key, name in _COLUMNS.items()}
+    shown = [key for key in names if key in leading and (key != "misfit" or summary.misfits)]
+    sections.append(
+        Section(
+            "Every gene",
+            "Each chart has the measured mRNA as points and R / kM as a line." * many + middle,
+            table=leading[shown].rename(columns=names),
+            searchable=many,
+            curves=_charts(leading, tables) if many else None,
+        )
     )
+    if len(failures := tables["failures"]):
+        sections.append(Section("Not fitted", table=failures, searchable=len(failures) > 20, detail=True))
+    return sections
 
 
 def draw_genes(genes: Sequence[str], tables: Mapping[str, pd.DataFrame], time_unit: str) -> "Figure":
     from sbmlkit.analyses.splindid.figures import gene_figure
 
     return gene_figure(genes, tables["rates"], tables["fits"], tables["measurements"], time_unit)
-
-
-def _one_curve_each(fits: pd.DataFrame) -> pd.DataFrame:
-    """Of a gene's assumed half-lives, the middle one among those that its data allow."""
-    shortest = ~fits["gene"].duplicated()
-    allowed = fits[shortest | (fits["half_life"] <= fits["longest_half_life"])]
-    by_gene = allowed.groupby("gene", sort=False)["gene"]
-    return allowed[by_gene.cumcount() == (by_gene.transform("size") - 1) // 2]
 
 
 def _charts(fits: pd.DataFrame, tables: Mapping[str, pd.DataFrame]) -> list[dict[str, list[float]]]:
@@ -90,78 +124,3 @@ def _charts(fits: pd.DataFrame, tables: Mapping[str, pd.DataFrame]) -> list[dict
         line = [] if curve is None else np.interp(sampled[points], time[curve], target[curve]).tolist()
         charts.append({"x": sampled[points].tolist(), "points": level[points].tolist(), "line": line})
     return charts
-
-
-def _conclusions(
-    summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame], leading: pd.DataFrame
-) -> list[str]:
-    unit, sources = f" {summary['time_unit']}".rstrip(), summary["genes_by_half_life_source"]
-    quality = summary["median_r_squared"]
-    lines = [
-        f"Fitted the transcription rate of {_genes(summary['genes'])}"
-        + ("." if pd.isna(quality) else f"; the median R-squared of the fit to the mRNA is {quality:.2f}.")
-    ]
-    if len(leading) <= 3:
-        for fit in leading.itertuples():
-            if fit.half_life_source in (KNOWN, DEFAULT):
-                lines.append(
-                    f"{fit.gene}: the rate is highest at {fit.rate_peak_time:.3g}{unit}, "
-                    f"the mRNA at {fit.mrna_peak_time:.3g}{unit}."
-                )
-            elif np.isfinite(fit.longest_half_life):
-                lines.append(f"{fit.gene}: the half-life is at most {fit.longest_half_life:.3g}{unit} (95%).")
-            else:
-                lines.append(
-                    f"{fit.gene}: the mRNA never clearly falls, so it sets no limit on the half-life."
-                )
-    if KNOWN in sources:
-        lines.append(f"Half-lives: {summary['half_life_source']}. Each is taken as constant over the series.")
-    if DEFAULT in sources:
-        lines.append(f"The default half-life was used for {_genes(sources[DEFAULT])}.")
-    if summary["failed"]:
-        first = tables["failures"].iloc[0]
-        lines.append(
-            f"{_genes(summary['failed'])} could not be fitted; see failures.tsv "
-            f"({first['gene']}: {first['reason']})."
-        )
-    if summary["missing_values"]:
-        lines.append(f"Missing values left out: {summary['missing_values']:,}.")
-    return [*lines, *summary["notes"]]
-
-
-def _warnings(summary: Mapping[str, Any], fits: pd.DataFrame) -> list[str]:
-    sources, unit = summary["genes_by_half_life_source"], f" {summary['time_unit']}".rstrip()
-    warnings = []
-    if ASSUMED in sources:
-        tried = ", ".join(
-            f"{value:g}" for value in sorted(set(fits["half_life"][fits["half_life_source"] == ASSUMED]))
-        )
-        warnings.append(
-            f"No half-life was given for {_genes(sources[ASSUMED])}, and kM is not identifiable from "
-            f"mRNA alone. The curves assume half-lives of {tried}{unit}; the data give only an upper bound "
-            "(longest_half_life)."
-        )
-    if FITTED in sources:
-        warnings.append(
-            "kM was fitted, as in the paper, but is not identifiable: the fitted half-life is not a "
-            "measurement, and R and R / kM change with it."
-        )
-    if summary["paper"]:
-        warnings.append("The paper's rate, exp(S) - 1, can be negative and depends on the unit of the data.")
-    known = fits[fits["half_life_source"].isin([KNOWN, DEFAULT])]
-    if too_long := int((known["half_life"] > known["longest_half_life"]).sum()):
-        warnings.append(
-            f"The mRNA of {_genes(too_long)} falls faster than its half-life allows, even with no "
-            "transcription. Compare half_life with longest_half_life in fits.tsv."
-        )
-    usual, step = known["half_life"].median(), summary["sampling_step"]
-    if len(known) and not _PLAUSIBLE_HALF_LIVES[0] <= usual / step <= _PLAUSIBLE_HALF_LIVES[1]:
-        warnings.append(
-            f"The median half-life is {usual:.3g}, while samples are {step:.3g}{unit} apart. "
-            "Are both in one unit? A half-life can state its own, such as 1.5h."
-        )
-    return warnings
-
-
-def _genes(count: int) -> str:
-    return f"{count:,} gene{'s' * (count != 1)}"

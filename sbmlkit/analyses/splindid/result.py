@@ -10,7 +10,10 @@ import numpy as np
 import pandas as pd
 
 from sbmlkit.analyses.splindid.method.plan import ASSUMED
-from sbmlkit.analyses.splindid.report import build_report, draw_genes
+from sbmlkit.analyses.splindid.report import MOST_GENES_DRAWN, build_report, draw_genes
+from sbmlkit.analyses.splindid.summary import DeconvolutionSummary
+from sbmlkit.analyses.splindid.tables import one_curve_each
+from sbmlkit.analyses.splindid.verdicts import not_fitted
 from sbmlkit.errors import InputError, did_you_mean, require
 from sbmlkit.reporting.report import Report
 from sbmlkit.runs.result import Result
@@ -41,14 +44,31 @@ class Deconvolution(Result):
         """The genes that could not be fitted, each with the reason."""
         return self.tables["failures"]
 
+    @property
+    def misfits(self) -> pd.DataFrame:
+        """The rows of `fits` for the genes that their curve does not fit, with the reason in `misfit`."""
+        return not_fitted(one_curve_each(self.fits))
+
+    @property
+    def measurements(self) -> pd.DataFrame:
+        """gene, time, value, n and sd: the data on a linear scale."""
+        return self.tables["measurements"]
+
+    @property
+    def overview(self) -> DeconvolutionSummary:
+        """`summary`, with named attributes."""
+        return DeconvolutionSummary(**self.summary)
+
     def report(self) -> Report:
-        return build_report(self.summary, self.tables)
+        return build_report(self.overview, self.tables)
 
     def plot(self, name: str | None = None) -> Figure:
         """The main figure; or "genes", "heat map", or the rate and mRNA of the gene of that name."""
+        if name is None and self.overview.genes > MOST_GENES_DRAWN:
+            name = "heat map"
         if name in (None, "genes", "heat map"):
             return super().plot(name)
-        return draw_genes([self._fits_of(name)["gene"].iloc[0]], self.tables, self.summary["time_unit"])
+        return draw_genes([self._fits_of(name)["gene"].iloc[0]], self.tables, self.overview.time_unit)
 
     def problem(self, gene: str | None = None, half_life: float | None = None) -> Problem:
         """A gene's fit as a PEtab problem, whose SBML (`.model.sbml`) has the rate as splines in time.
@@ -70,13 +90,13 @@ class Deconvolution(Result):
         chosen = fits if half_life is None else fits[np.isclose(fits["half_life"], half_life, 1e-5, 0)]
         choices = ", ".join(f"{value:g}" for value in fits["half_life"])
         require(len(chosen) == 1, f"Choose a half-life that {gene!r} was fitted with: {choices}.")
-        fit, splines, measurements = chosen.iloc[0], self.tables["splines"], self.tables["measurements"]
+        fit, splines, measurements = chosen.iloc[0], self.tables["splines"], self.measurements
         return gene_problem(
             fit,
             splines[(splines["gene"] == gene) & (splines["half_life"] == fit["half_life"])],
             measurements[measurements["gene"] == gene],
-            noise=self.summary["noise"],
-            time_unit=self.summary["time_unit"],
+            noise=self.overview.noise,
+            time_unit=self.overview.time_unit,
         )
 
     def export_files(self, genes: Sequence[str]) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from sbmlkit.analyses.splindid.method.estimates import Estimates
+from sbmlkit.analyses.splindid.method.misfit import TOO_FAST
 from sbmlkit.analyses.splindid.method.plan import ASSUMED
 
 
@@ -12,6 +13,8 @@ def named_tables(found: Estimates, curves: pd.DataFrame, reasons: dict[int, str]
     fits.insert(1, "half_life_source", curves["half_life_source"])
     # The shortest half-life constrains the fit least, so its estimate of the noise is the one to trust.
     fits["longest_half_life"] = fits.groupby(curves["gene"])["longest_half_life"].transform("first")
+    too_long = fits["half_life"] > fits["longest_half_life"]
+    fits.loc[too_long, "fits_data"], fits.loc[too_long, "misfit"] = False, TOO_FAST
 
     def named(table: pd.DataFrame) -> pd.DataFrame:
         curve = table["curve"].to_numpy()
@@ -31,3 +34,11 @@ def named_tables(found: Estimates, curves: pd.DataFrame, reasons: dict[int, str]
         "failures": failed[["gene", "reason"]].drop_duplicates(ignore_index=True),
         "splines": named(found.splines),
     }
+
+
+def one_curve_each(fits: pd.DataFrame) -> pd.DataFrame:
+    """Of a gene's assumed half-lives, the middle one among those that its data allow."""
+    shortest = ~fits["gene"].duplicated()
+    allowed = fits[shortest | (fits["half_life"] <= fits["longest_half_life"])]
+    by_gene = allowed.groupby("gene", sort=False)["gene"]
+    return allowed[by_gene.cumcount() == (by_gene.transform("size") - 1) // 2]

@@ -5,13 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import quad
-from scipy.interpolate import BSpline, CubicSpline, make_interp_spline
+from scipy.interpolate import BSpline
 from scipy.stats import norm
 
-from sbmlkit.analyses.splindid.method.fit import Form, Splines
+from sbmlkit.analyses.splindid.method.curves import rate_and_mrna
 from sbmlkit.analyses.splindid.method.half_life import longest_half_life
-from sbmlkit.analyses.splindid.method.kinetics import FLOOR, LOG_DECAY, SLOPE, START
-from sbmlkit.analyses.splindid.method.knots import optimal_knots, quantile_knots
+from sbmlkit.analyses.splindid.method.kinetics import FLOOR, LOG_DECAY, PROPORTIONAL, START
+from sbmlkit.analyses.splindid.method.paper_fit import Form, Splines
+from sbmlkit.analyses.splindid.method.paper_knots import optimal_knots, published_knots
 from sbmlkit.analyses.splindid.method.samples import Samples
 
 TIMES = np.array([2.0, 3, 5, 8, 12, 13, 20, 30])
@@ -21,23 +22,27 @@ def one_gene(times, values):
     return Samples.gather(np.zeros(len(times), int), np.asarray(times, float), np.asarray(values, float), 1)
 
 
+def curves(splines, times):
+    return rate_and_mrna(times, splines.knots, splines.x, splines.offset, splines.form.initial == "rest")
+
+
 def some_spline(form, seed, decay=0.35, size=6):
     random = np.random.default_rng(seed)
     times = np.repeat(TIMES, 2)
     values = random.uniform(1, 3, len(times))
     samples = one_gene(times, values)
     x = np.append(random.normal(0, 1.5, size), [0.7, np.log(decay), 0.02, 0.05])
-    return Splines(samples, form, quantile_knots(samples, size), x[None]), times, values
+    return Splines(samples, form, published_knots(samples, size), x[None]), times, values
 
 
-@given(seed=st.integers(0, 1000), log_decay=st.floats(-8, 6), size=st.integers(4, 8), published=st.booleans())
-def test_mrna_is_the_convolution_of_the_rate(seed, log_decay, size, published):
+@given(seed=st.integers(0, 1000), log_decay=st.floats(-8, 6), size=st.integers(4, 8))
+def test_mrna_is_the_convolution_of_the_rate(seed, log_decay, size):
     decay = np.exp(log_decay)
-    splines, _, _ = some_spline(Form(published=published), seed, decay, size)
+    splines, _, _ = some_spline(Form(), seed, decay, size)
     exponent = BSpline(splines.knots[0], splines.x[0, :size], 3)
     times = np.union1d(TIMES, np.linspace(2, 30, 57))
 
-    rate, mrna = splines.curves(times[None])
+    rate, mrna = curves(splines, times[None])
 
     def expected(end):
         def made(time):
@@ -54,9 +59,8 @@ def test_mrna_is_the_convolution_of_the_rate(seed, log_decay, size, published):
 
 
 @pytest.mark.parametrize("initial", ["free", "rest"])
-@pytest.mark.parametrize("published", [False, True])
-def test_gradient_equals_finite_differences(initial, published):
-    form = Form(initial, published=published, fit_decay=True)
+def test_gradient_equals_finite_differences(initial):
+    form = Form(initial, fit_decay=True)
     splines, _, _ = some_spline(form, seed=1)
     free = form.free(splines.size)
 
@@ -71,8 +75,8 @@ def test_gradient_equals_finite_differences(initial, published):
 
 def test_cost_is_the_gaussian_likelihood_of_every_replicate():
     splines, times, values = some_spline(Form(), seed=2)
-    mrna = splines.curves(times[None])[1][0]
-    sd = np.sqrt(splines.x[0, FLOOR] + splines.x[0, SLOPE] * mrna**2)
+    mrna = curves(splines, times[None])[1][0]
+    sd = np.sqrt(splines.x[0, FLOOR] + splines.x[0, PROPORTIONAL] * mrna**2)
 
     expected = -norm.logpdf(values / splines.samples.scale, mrna, sd).sum()
 
@@ -81,17 +85,9 @@ def test_cost_is_the_gaussian_likelihood_of_every_replicate():
 
 def test_a_constant_rate_at_rest_holds_the_level():
     splines, _, _ = some_spline(Form("rest"), seed=0)
-    splines.x[0, :START], splines.x[0, LOG_DECAY] = np.log(6), np.log(2)
+    splines.x[0, :START], splines.x[0, LOG_DECAY] = np.log(6 + splines.offset[0]), np.log(2)
 
-    np.testing.assert_allclose(splines.curves(TIMES[None])[1], 3, rtol=1e-6)
-
-
-def test_knots_are_those_of_not_a_knot_interpolation_at_quantiles():
-    sites = np.quantile(TIMES, np.linspace(0, 1, 7))
-    reference = make_interp_spline(sites, np.sin(sites))
-    np.testing.assert_allclose(reference(TIMES), CubicSpline(sites, np.sin(sites))(TIMES), atol=1e-10)
-
-    np.testing.assert_allclose(quantile_knots(one_gene(TIMES, TIMES), 7)[0], reference.t)
+    np.testing.assert_allclose(curves(splines, TIMES[None])[1], 3, rtol=1e-6)
 
 
 @pytest.mark.parametrize("size", [5, 8, 40])

@@ -9,15 +9,16 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from sbmlkit.analyses.splindid.method.average import Knots, needed
-from sbmlkit.analyses.splindid.method.fit import Form, Initial, Noise
-from sbmlkit.analyses.splindid.method.samples import Floats, Integers, Samples
+from sbmlkit.analyses.splindid.method.samples import Floats, Initial, Integers, Noise, Samples
+
+Knots = Literal["average", "best"] | int
 
 MOST_TIMES = 2000
+FEWEST_KNOTS, MOST_KNOTS = 4, 64
 
 
 @dataclass(frozen=True)
-class Settings:
+class DeconvolutionSettings:
     """The choices that hold for every gene. `sbmlkit.deconvolve` describes them."""
 
     initial: Initial | Literal["auto"] = "auto"
@@ -25,17 +26,13 @@ class Settings:
     knots: Knots = "average"
     published: bool = False
     bands: bool = True
+    period: float | None = None
 
-    def forms(self, starts_at_zero: bool, fit_decay: bool) -> list[Form]:
-        """Return the forms to weigh for a gene, the simplest first."""
-        initials: list[Initial]
+    def simplest_start(self, from_zero: bool) -> Initial:
+        """Return the start with the fewest parameters among those that a gene may get."""
         if self.initial != "auto":
-            initials = [self.initial]
-        elif starts_at_zero:
-            initials = ["zero"]
-        else:
-            initials = ["free"] if self.published else ["rest", "free"]
-        return [Form(initial, self.noise, self.published, fit_decay) for initial in initials]
+            return self.initial
+        return "zero" if from_zero else "free" if self.published else "rest"
 
 
 @dataclass(frozen=True)
@@ -53,17 +50,30 @@ class Batch:
         row, half_life, spread = (curves[column].to_numpy() for column in ("row", "half_life", "spread"))
         return cls(curves.index.to_numpy(), samples[row], half_life, spread)
 
+    @property
+    def decay(self) -> Floats:
+        """kM of each curve."""
+        return np.log(2) / self.half_life
+
     def __getitem__(self, rows: Integers) -> Batch:
         return Batch(self.curve[rows], self.samples[rows], self.half_life[rows], self.spread[rows])
 
 
-def obstacles(batch: Batch, settings: Settings) -> dict[int, str]:
+def needed(size: int, initial: Initial, published: bool, fit_decay: bool) -> tuple[int, int]:
+    """Return the fewest distinct times, and the fewest measurements, that allow a spline of this size."""
+    parameters = size + (initial == "free") + fit_decay - (published and initial == "zero")
+    return parameters + (initial == "zero"), parameters + 2
+
+
+def obstacles(batch: Batch, settings: DeconvolutionSettings) -> dict[int, str]:
     """Return the reason for each curve that cannot be fitted."""
     reasons = {}
-    for forms, group in by_forms(batch, settings):
-        times, values = needed(forms[0], settings.knots)
-        data = group.samples
-        for curve, length, size, scale in zip(group.curve, data.length, data.size, data.scale, strict=True):
+    knots = settings.knots if isinstance(settings.knots, int) else FEWEST_KNOTS
+    for from_zero, group in by_start(batch, settings):
+        data, initial = group.samples, settings.simplest_start(from_zero)
+        columns = group.curve, data.length, data.size, data.scale, np.isnan(group.half_life)
+        for curve, length, size, scale, fit_decay in zip(*(part.tolist() for part in columns), strict=True):
+            times, values = needed(knots, initial, settings.published, fit_decay)
             if length < times or size < values:
                 reasons[curve] = (
                     f"too few points: {size:.0f} values at {length} times, "
@@ -76,12 +86,9 @@ def obstacles(batch: Batch, settings: Settings) -> dict[int, str]:
     return reasons
 
 
-def by_forms(batch: Batch, settings: Settings) -> Iterable[tuple[list[Form], Batch]]:
-    """Yield the parts of `batch` whose curves share their forms, with those forms."""
-    at_zero = (batch.samples.mean[:, 0] == 0) & (batch.samples.scatter[:, 0] == 0)
-    unknown = np.isnan(batch.half_life)
-    for starts_at_zero in (False, True):
-        for fit_decay in (False, True):
-            rows = np.flatnonzero((at_zero == starts_at_zero) & (unknown == fit_decay))
-            if len(rows):
-                yield settings.forms(starts_at_zero, fit_decay), batch[rows]
+def by_start(batch: Batch, settings: DeconvolutionSettings) -> Iterable[tuple[bool, Batch]]:
+    """Yield the curves that do not start with no mRNA, then those that do."""
+    at_zero = batch.samples.starts_at_zero & (settings.initial == "auto") | (settings.initial == "zero")
+    for from_zero in (False, True):
+        if len(rows := np.flatnonzero(at_zero == from_zero)):
+            yield from_zero, batch[rows]

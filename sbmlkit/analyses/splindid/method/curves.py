@@ -3,12 +3,45 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
-from sbmlkit.analyses.splindid.method.kinetics import basis, find_piece, integrate, spline
-from sbmlkit.analyses.splindid.method.samples import Floats
+from sbmlkit.analyses.splindid.method.kinetics import (
+    EXTRAS,
+    LOG_DECAY,
+    START,
+    basis,
+    find_piece,
+    integrate,
+    spline,
+)
+from sbmlkit.analyses.splindid.method.samples import Floats, Initial, Samples
 from sbmlkit.jit import kernel
+
+
+@dataclass(frozen=True)
+class Curves:
+    """A fitted spline of one size for each gene of `samples`, in units of the gene's scale."""
+
+    samples: Samples
+    knots: Floats
+    coefficients: Floats  # of S, where R = exp(S) - offset
+    start: Floats  # the first mRNA level, unless `initial` is "rest"
+    decay: Floats
+    log_decay: Floats  # as the fit used it, without a round trip through exp
+    offset: Floats
+    initial: Initial
+    weight_at_rest: Floats
+    variance: Floats  # gene, 2: that of a measurement is the first plus the second times M^2
+    variance_bias: Floats  # the factor that makes that estimate unbiased
+    residual_freedom: Floats
+
+    def at(self, times: Floats) -> tuple[Floats, Floats]:
+        """Return R and M at each gene's row of `times`, which starts at its first sample."""
+        x = np.pad(self.coefficients, ((0, 0), (0, EXTRAS)))
+        x[:, START], x[:, LOG_DECAY] = self.start, self.log_decay
+        return rate_and_mrna(times, self.knots, x, self.offset, self.initial == "rest")
 
 
 @kernel
@@ -28,18 +61,16 @@ def rate_and_mrna(
 
 
 @kernel
-def spline_and_variance(
-    times: Floats, knots: Floats, x: Floats, covariance: np.ndarray
-) -> tuple[Floats, Floats]:
-    """Return S and its variance at each gene's `times`, given the covariance of the parameters."""
-    value, variance = np.empty_like(times), np.zeros_like(times)
-    for i in range(len(x)):
+def spline_variance(times: Floats, knots: Floats, covariance: Floats) -> Floats:
+    """Return the variance of S at each gene's `times`. `covariance` is by gene, lag and coefficient."""
+    variance = np.empty_like(times)
+    for i in range(len(times)):
         piece = 0
         for j, time in enumerate(times[i]):
             piece = find_piece(knots[i], time, piece)
-            value[i, j] = spline(knots[i], x[i], piece, time)
-            weights = basis(knots[i], piece, time)
+            weights, total = basis(knots[i], piece, time), 0.0
             for a in range(4):
                 for b in range(4):
-                    variance[i, j] += weights[a] * weights[b] * covariance[i, piece + a, piece + b]
-    return value, variance
+                    total += weights[a] * weights[b] * covariance[i, abs(a - b), piece + min(a, b)]
+            variance[i, j] = max(total, 0.0)
+    return variance

@@ -2,47 +2,91 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
-from sbmlkit.analyses.splindid.method import bands
-from sbmlkit.analyses.splindid.method.average import Average, average_splines
-from sbmlkit.analyses.splindid.method.batch import Batch, Settings, by_forms
+from sbmlkit.analyses.splindid.method.batch import Batch, DeconvolutionSettings, by_start
+from sbmlkit.analyses.splindid.method.curves import Curves
 from sbmlkit.analyses.splindid.method.estimates import Estimates
-from sbmlkit.analyses.splindid.method.fit import Form
+from sbmlkit.analyses.splindid.method.evidence import Prior
 from sbmlkit.analyses.splindid.method.grid import Times
 from sbmlkit.analyses.splindid.method.half_life import longest_half_life
+from sbmlkit.analyses.splindid.method.misfit import may_be_too_fast, misfits, r_squared
+from sbmlkit.analyses.splindid.method.paper import fit_as_published
+from sbmlkit.analyses.splindid.method.penalised import LEVEL, Posterior, fit_penalised, total_evidence
 from sbmlkit.analyses.splindid.method.samples import Floats, Integers
+from sbmlkit.analyses.splindid.method.shapes import KINDS, LEAST_CYCLES
 from sbmlkit.runs.runner import Arrays
 
-
-def estimate_as_arrays(batch: Batch, times: Times, settings: Settings) -> Arrays:
-    """Fit a batch that has no `obstacles`. A curve's result does not depend on the others."""
-    return Estimates.join(
-        _estimate(group, forms, times, settings) for forms, group in by_forms(batch, settings)
-    ).to_arrays()
+_FAST_DECAY = 3.0  # e-folds between samples, at which the mRNA follows its rate at once
 
 
-def _estimate(batch: Batch, forms: list[Form], times: Times, settings: Settings) -> Estimates:
-    data = batch.samples
-    fit_decay = forms[0].fit_decay
-    decay = 1 / data.step if fit_decay else np.log(2) / batch.half_life
-    average = average_splines(data, forms, decay, settings.knots)
-    decay = average.decay() if fit_decay else decay
-    half_life = np.log(2) / decay if fit_decay else batch.half_life
+def estimate_as_arrays(batch: Batch, times: Times, settings: DeconvolutionSettings, prior: Prior) -> Arrays:
+    """Fit a batch that has no `obstacles`. Given the prior, a curve does not depend on the others."""
+    return Estimates.join(_estimates(batch, times, settings, prior)).to_arrays()
+
+
+def _estimates(
+    batch: Batch, times: Times, settings: DeconvolutionSettings, prior: Prior
+) -> Iterator[Estimates]:
+    for from_zero, group in by_start(batch, settings):
+        if settings.published:
+            for rows, curves in fit_as_published(group, from_zero, settings):
+                yield _tabulate(group[rows], curves, times, _describe(curves), None)
+            continue
+        for rows, posterior in fit_penalised(group.samples, group.decay, from_zero, settings, prior):
+            fits = _describe(posterior.curves, _gain_of_fast_decay(posterior, from_zero, settings, prior))
+            fits = fits.assign(**_shape_columns(posterior, settings.period))
+            yield _tabulate(group[rows], posterior.curves, times, fits, posterior if settings.bands else None)
+
+
+def _gain_of_fast_decay(
+    posterior: Posterior, from_zero: bool, settings: DeconvolutionSettings, prior: Prior
+) -> Floats:
+    curves, data = posterior.curves, posterior.curves.samples
+    gain = np.zeros(len(data))
+    rows = np.flatnonzero(may_be_too_fast(curves, r_squared(data, curves.at(data.time)[1])))
+    for own, fast in fit_penalised(data[rows], _FAST_DECAY / data.step[rows], from_zero, settings, prior):
+        gain[rows[own]] = total_evidence(fast, prior) - total_evidence(posterior, prior)[rows[own]]
+    return gain
+
+
+def _shape_columns(posterior: Posterior, period: float | None) -> dict[str, np.ndarray]:
+    sizes, kinds = np.array([kind.size for kind in KINDS]), np.array([kind.name for kind in KINDS])
+    rhythmic = (kinds == "rhythm") & (sizes >= LEAST_CYCLES)
+    names = np.select([rhythmic | (kinds == "period"), kinds == "rhythm"], ["rhythm", "smooth"], kinds)
+    shapes, shape = np.unique(names, return_inverse=True)
+    probability = posterior.kind_probability
+    likeliest = shapes[(probability @ np.eye(len(shapes))[shape]).argmax(axis=1)]
+    rhythm = likeliest == "rhythm"
+    found = period or posterior.curves.samples.span / np.where(rhythm, posterior.cycles, 1.0)
+    return {
+        "probability_of_change": 1 - probability[:, 0],
+        "shape": likeliest,
+        "period": np.where(rhythm, found, np.nan),
+    }
+
+
+def _tabulate(
+    batch: Batch, curves: Curves, times: Times, fits: pd.DataFrame, posterior: Posterior | None
+) -> Estimates:
+    data, decay = batch.samples, curves.decay[:, None]
+    half_life = np.where(np.isnan(batch.half_life), np.log(2) / curves.decay, batch.half_life)
 
     # Each gene's integration starts at its own first sample, and nothing is extrapolated.
-    first, last = data.time[:, :1], data.time[:, -1:]
     dense = np.union1d(times.fine, times.reported)
-    dense_grid = np.clip(dense, first, last)
-    dense_rate, dense_mrna = average.curves(dense_grid)
+    dense_grid = np.clip(dense, data.time[:, :1], data.time[:, -1:])
+    dense_rate, dense_mrna = curves.at(dense_grid)
     wanted = np.union1d(0, np.searchsorted(dense, times.reported))
     grid, rate, mrna = (np.take(values, wanted, axis=1) for values in (dense_grid, dense_rate, dense_mrna))
 
-    columns = {"rate": rate, "rate_over_km": rate / decay[:, None], "mrna": mrna}
-    if settings.bands:
-        columns |= bands.limits(batch, average, forms, settings.knots, grid, rate)
-    sound = np.isfinite(average.criterion) & np.isfinite(sum(columns.values())).all(axis=1)
+    columns = {"rate": rate, "rate_over_km": rate / decay, "mrna": mrna}
+    if posterior is not None:
+        columns |= _bands(rate, mrna, posterior.band(grid, rate), decay, batch.spread[:, None])
+    sound = np.isfinite(list(columns.values())).all(axis=(0, 2))
     row, column = np.nonzero(
         (grid == dense[wanted]) & np.isin(dense[wanted], times.reported) & sound[:, None]
     )
@@ -51,57 +95,68 @@ def _estimate(batch: Batch, forms: list[Form], times: Times, settings: Settings)
         | {name: _rounded(values[row, column] * data.scale[row]) for name, values in columns.items()}
     )
 
-    fits = _describe(average)
     fits.insert(0, "curve", batch.curve)
     fits.insert(1, "half_life", half_life)
     for name, values in (("rate", dense_rate), ("mrna", dense_mrna)):
         fits[f"{name}_peak_time"] = dense_grid[np.arange(len(data)), values.argmax(axis=1)]
-    splines = _spline_table(average, batch.curve)
-    return Estimates(fits[sound], rates, splines[splines["curve"].isin(batch.curve[sound])])
+    return Estimates(fits[sound], rates, _spline_table(curves, batch.curve)[sound])
 
 
-def _describe(average: Average) -> pd.DataFrame:
-    data = average.samples
-    at_samples = average.curves(data.time)[1]
-    grand_mean = (data.count * data.mean).sum(axis=1, keepdims=True) / data.size[:, None]
-    unexplained, total = (
-        (data.scatter + data.count * (data.mean - centre) ** 2).sum(axis=1)
-        for centre in (at_samples, grand_mean)
-    )
-    # A gene whose values are all equal has no variance to explain, and so no R-squared.
-    share = np.divide(unexplained, total, out=np.full_like(total, np.nan), where=total > 1e-20)
-    freedom = average.residual_freedom()
-    floor, slope = average.variance().T
-    variance = (floor[:, None] + slope[:, None] * at_samples**2) * (data.size / freedom)[:, None]
+def _bands(
+    rate: Floats, mrna: Floats, limits: tuple[Floats, Floats], decay: Floats, spread: Floats
+) -> dict[str, Floats]:
+    """Return the bands of R and R / k, widened for an uncertain half-life.
+
+    With another k', the rate R + (k' - k) M gives the same mRNA. Its shifts at both ends of the
+    half-life's interval add to the noise in quadrature.
+    """
+    decays = decay * np.exp(ndtri(0.5 + LEVEL / 2) * np.array([-spread, spread]))
+    shifted = np.maximum(rate + (decays - decay) * mrna, 0)
+    columns = {}
+    for name, unit, ends in (("rate", 1.0, shifted), ("rate_over_km", decay, shifted / decays)):
+        centre, lower, upper = rate / unit, limits[0] / unit, limits[1] / unit
+        down, up = np.maximum(centre - ends.min(axis=0), 0), np.maximum(ends.max(axis=0) - centre, 0)
+        columns[f"{name}_lower"] = np.maximum(centre - np.hypot(centre - lower, down), 0)
+        columns[f"{name}_upper"] = centre + np.hypot(upper - centre, up)
+    return columns
+
+
+def _describe(curves: Curves, gain_of_fast_decay: Floats | float = 0.0) -> pd.DataFrame:
+    data = curves.samples
+    at_samples = curves.at(data.time)[1]
+    constant, proportional = curves.variance.T
+    variance = (constant[:, None] + proportional[:, None] * at_samples**2) * curves.variance_bias[:, None]
+    reasons = misfits(curves, at_samples, gain_of_fast_decay)
     return pd.DataFrame(
         {
-            "longest_half_life": longest_half_life(data, variance, freedom),
+            "longest_half_life": longest_half_life(data, variance, curves.residual_freedom),
             "values": data.size.astype(int),
-            "knots": average.best_size,
-            "weight_at_rest": average.weight_at_rest(),
-            "r_squared": 1 - share,
-            "sd_intercept": np.sqrt(floor) * data.scale,
-            "sd_slope": np.sqrt(slope),
+            "knots": curves.coefficients.shape[1],
+            "weight_at_rest": curves.weight_at_rest,
+            "r_squared": r_squared(data, at_samples),
+            "sd_intercept": np.sqrt(constant) * data.scale,
+            "sd_slope": np.sqrt(proportional),
+            "fits_data": reasons == "",
+            "misfit": reasons,
         }
     )
 
 
-def _spline_table(average: Average, curve: Integers) -> pd.DataFrame:
+def _spline_table(curves: Curves, curve: Integers) -> pd.DataFrame:
     """List each spline as exp(S) - `offset`, with S given by B-spline knots and coefficients."""
-    tables = []
-    for member in average.members:
-        splines, scale = member.splines, member.splines.samples.scale
-        table = {
-            "curve": curve[member.rows],
-            "weight": member.weight,
-            "initial": splines.form.initial,
-            "initial_mrna": splines.curves(splines.knots[:, :1].copy())[1][:, 0] * scale,
-            "offset": float(splines.form.published),
-            "knots": _as_text(splines.knots),
-            "coefficients": _as_text(splines.x[:, : splines.size] + np.log(scale)[:, None]),
+    scale = curves.samples.scale
+    knots, which = np.unique(curves.knots, axis=0, return_inverse=True)
+    return pd.DataFrame(
+        {
+            "curve": curve,
+            "weight": 1.0,
+            "initial": curves.initial,
+            "initial_mrna": curves.at(curves.knots[:, :1].copy())[1][:, 0] * scale,
+            "offset": (curves.offset > 0).astype(float),
+            "knots": np.array(_as_text(knots), dtype=object)[which.ravel()],
+            "coefficients": _as_text(curves.coefficients + np.log(scale)[:, None]),
         }
-        tables.append(pd.DataFrame(table))
-    return pd.concat(tables)
+    )
 
 
 def _rounded(values: Floats) -> Floats:

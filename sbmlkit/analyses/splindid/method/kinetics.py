@@ -13,8 +13,8 @@ import numpy as np
 from sbmlkit.analyses.splindid.method.samples import Floats
 from sbmlkit.jit import lean_inner_kernel, lean_kernel
 
-# Positions from the end of a parameter vector. The variance of a sample is FLOOR + SLOPE * M**2.
-START, LOG_DECAY, FLOOR, SLOPE = -4, -3, -2, -1
+# Positions from the end of a parameter vector. The variance of a sample is FLOOR + PROPORTIONAL * M**2.
+START, LOG_DECAY, FLOOR, PROPORTIONAL = -4, -3, -2, -1
 EXTRAS = 4
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(5)

@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+Initial = Literal["free", "rest", "zero"]  # the first mRNA level
+Noise = Literal["mixed", "proportional", "constant"]
+
+# Relative to a gene's level. Without a floor on the variance, exact data would make the likelihood unbounded.
+LEAST_SD, GREATEST_SD = 1e-3, 2.0
 
 
 @dataclass(frozen=True)
@@ -89,6 +95,16 @@ class Samples:
         return self.count.sum(axis=1)
 
     @property
+    def usual_level(self) -> Floats:
+        """The average of each gene's means, with negative ones as zero."""
+        return np.maximum(self.mean, 0).sum(axis=1) / self.length
+
+    @property
+    def starts_at_zero(self) -> NDArray[np.bool_]:
+        """Whether all values at each gene's first time are exactly 0."""
+        return (self.mean[:, 0] == 0) & (self.scatter[:, 0] == 0)
+
+    @property
     def span(self) -> Floats:
         """Time from each gene's first sample to its last."""
         return self.time[:, -1] - self.time[:, 0]
@@ -102,11 +118,3 @@ class Samples:
         """Return the median `step` of the genes that have one, or else 1."""
         several = self[np.flatnonzero(self.length > 1)]
         return float(np.median(several.step)) if len(several) else 1.0
-
-    def quantile_times(self, levels: Floats) -> Floats:
-        """Return quantiles of each gene's sampling times: shape (genes, levels)."""
-        position = levels * (self.length[:, None] - 1)
-        left = np.minimum(position.astype(np.int64), self.length[:, None] - 2)
-        before = np.take_along_axis(self.time, left, axis=1)
-        after = np.take_along_axis(self.time, left + 1, axis=1)
-        return before + (position - left) * (after - before)

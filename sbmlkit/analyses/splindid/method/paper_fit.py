@@ -1,26 +1,28 @@
-"""One spline for each gene of a batch, by maximum likelihood on the shared solver."""
+"""The paper's spline, with R = exp(S) - 1, for each gene of a batch: by maximum likelihood."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
-from sbmlkit.analyses.splindid.method.curves import rate_and_mrna
-from sbmlkit.analyses.splindid.method.kinetics import EXTRAS, FLOOR, LOG_DECAY, SLOPE, START
-from sbmlkit.analyses.splindid.method.likelihood import score
-from sbmlkit.analyses.splindid.method.samples import Floats, Integers, Samples
+from sbmlkit.analyses.splindid.method.kinetics import EXTRAS, FLOOR, LOG_DECAY, PROPORTIONAL, START
+from sbmlkit.analyses.splindid.method.paper_likelihood import score
+from sbmlkit.analyses.splindid.method.samples import (
+    GREATEST_SD,
+    LEAST_SD,
+    Floats,
+    Initial,
+    Integers,
+    Noise,
+    Samples,
+)
 from sbmlkit.estimation.solver import minimize_batch
 from sbmlkit.jit import kernel
 
-Initial = Literal["free", "rest", "zero"]
-Noise = Literal["mixed", "proportional", "constant"]
 Objective = Callable[[Floats, Integers], tuple[Floats, Floats, Floats]]
 
-# Without a floor on the variance, exact zeros would make the likelihood unbounded.
-LEAST_SD, GREATEST_SD = 1e-3, 2.0
 _LOG_RATE_RANGE = (-25.0, 12.0)  # of R / k, relative to the gene's largest mean
 _LOG_DECAY_RANGE = 3.5  # a fitted k stays within this many e-folds of its start
 _LONGEST_STEP = 3.0  # a longer fall in log R can land where the cost is flat, and never return
@@ -32,18 +34,17 @@ class Form:
 
     initial: Initial = "free"
     noise: Noise = "mixed"
-    published: bool = False  # R = exp(S) - 1 in the unit of the data, instead of exp(S)
     fit_decay: bool = False
 
     def shaping(self, size: int) -> Integers:
         """Positions of the free parameters that move M, for a spline of `size` coefficients."""
-        pinned = self.published and self.initial == "zero"  # S(0) = 0, so that R(0) = 0
+        pinned = self.initial == "zero"  # S(0) = 0, so that R(0) = 0
         extras = [START] * (self.initial == "free") + [LOG_DECAY] * self.fit_decay
         return np.array([*range(pinned, size), *(size + EXTRAS + extra for extra in extras)])
 
     def free(self, size: int) -> Integers:
         """Positions of all free parameters."""
-        extras = {"mixed": [FLOOR, SLOPE], "proportional": [SLOPE], "constant": [FLOOR]}
+        extras = {"mixed": [FLOOR, PROPORTIONAL], "proportional": [PROPORTIONAL], "constant": [FLOOR]}
         return np.append(self.shaping(size), size + EXTRAS + np.array(extras[self.noise]))
 
 
@@ -71,7 +72,7 @@ class Splines:
         x[:, LOG_DECAY] = np.log(decay)
         x[:, FLOOR] = {"mixed": 0.02**2, "proportional": LEAST_SD**2, "constant": 0.1**2}[form.noise]
         x[:, FLOOR] += samples.resolution**2
-        x[:, SLOPE] = 0.0 if form.noise == "constant" else 0.2**2
+        x[:, PROPORTIONAL] = 0.0 if form.noise == "constant" else 0.2**2
         return splines
 
     @property
@@ -81,43 +82,39 @@ class Splines:
 
     @property
     def offset(self) -> Floats:
-        """What is taken from exp(S) to give R."""
-        return self.form.published / self.samples.scale
+        """What is taken from exp(S) to give R: 1 in the unit of the data."""
+        return 1 / self.samples.scale
 
     def __getitem__(self, rows: Integers) -> Splines:
         return Splines(self.samples[rows], self.form, self.knots[rows], self.x[rows])
-
-    def curves(self, times: Floats) -> tuple[Floats, Floats]:
-        """Return R and M at each gene's row of `times`, which starts at its first sample."""
-        return rate_and_mrna(times, self.knots, self.x, self.offset, self.form.initial == "rest")
 
     def cost(self) -> Floats:
         """Return -log L of each gene."""
         return self.score(np.empty(0, np.int64))[0]
 
-    def score(self, free: Integers, prior: Floats | None = None) -> tuple[Floats, Floats, Floats]:
+    def score(self, free: Integers) -> tuple[Floats, Floats, Floats]:
         """Return the cost that `optimized` minimises, with its gradient and Fisher matrix."""
-        evaluate, here = self._objective(free, prior)
+        evaluate, here = self._objective(free)
         return evaluate(here, np.arange(len(here)))
 
-    def optimized(self, free: Integers, prior: Floats | None = None, tolerance: float = 1e-6) -> Splines:
-        """Minimise -log L over `free`; `prior` is a precision matrix for the coefficients."""
-        evaluate, here = self._objective(free, prior)
+    def optimized(self, free: Integers, tolerance: float = 1e-6) -> Splines:
+        """Minimise -log L over `free`."""
+        evaluate, here = self._objective(free)
         lower, upper = (bound[free] for bound in _bounds(self.size))
         found = minimize_batch(evaluate, here, lower, upper, tolerance=tolerance, max_step=_LONGEST_STEP).x
         x = self.x.copy()
         x[:, free] = self._origin()[:, free] + found
         return replace(self, x=x)
 
-    def _objective(self, free: Integers, prior: Floats | None) -> tuple[Objective, Floats]:
+    def _objective(self, free: Integers) -> tuple[Objective, Floats]:
         """Return the cost as a function of the distance from the origin, and the present one."""
-        origin, size, data, offset = self._origin()[:, free], self.size, self.samples, self.offset
+        origin, data, offset = self._origin()[:, free], self.samples, self.offset
         at_rest = self.form.initial == "rest"
 
         def evaluate(shift: Floats, members: Integers) -> tuple[Floats, Floats, Floats]:
             x = self.x[members]
             x[:, free] = origin[members] + shift
-            cost, gradient, fisher = score(
+            return score(
                 x,
                 members,
                 free,
@@ -130,12 +127,6 @@ class Splines:
                 data.mean,
                 data.scatter,
             )
-            if prior is not None:
-                pull = np.einsum("ab,gb->ga", prior, shift[:, :size])
-                cost += 0.5 * np.einsum("ga,ga->g", pull, shift[:, :size])
-                gradient[:, :size] += pull
-                fisher[:, :size, :size] += prior
-            return cost, gradient, fisher
 
         return evaluate, self.x[:, free] - origin
 

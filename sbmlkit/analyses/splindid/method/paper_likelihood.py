@@ -1,4 +1,4 @@
-"""The Gaussian likelihood of a gene's samples, with variance FLOOR + SLOPE * M**2."""
+"""The Gaussian likelihood of a gene's samples, with variance FLOOR + PROPORTIONAL * M**2."""
 
 from __future__ import annotations
 
@@ -42,17 +42,17 @@ def score(
     for i in range(members):
         gene = genes[i]
         integrate(time[gene, : length[gene]], knots[gene], x[i], offset[gene], at_rest, mrna, jacobian)
-        floor, slope = x[i, width - 2], x[i, width - 1]
+        floor, proportional = x[i, width - 2], x[i, width - 1]
         for j in range(length[gene]):
             level, replicates = mrna[j], count[gene, j]
-            precision = 1 / (floor + slope * level * level)
+            precision = 1 / (floor + proportional * level * level)
             residual = mean[gene, j] - level
             misfit = (scatter[gene, j] + replicates * residual * residual) * precision
             cost[i] += 0.5 * (misfit - replicates * math.log(precision / (2 * math.pi)))
 
             for a in range(shaping):
                 by_mean[a] = jacobian[j, free[a]]
-                by_variance[a] = 2 * slope * level * precision * by_mean[a]
+                by_variance[a] = 2 * proportional * level * precision * by_mean[a]
             for a in range(shaping, unknowns):
                 by_variance[a] = precision if free[a] == width - 2 else precision * level * level
             for a in range(unknowns):

@@ -1,4 +1,4 @@
-"""Where the pieces of the cubic spline join."""
+"""Where the pieces of the paper's cubic spline join."""
 
 from __future__ import annotations
 
@@ -9,19 +9,10 @@ import numpy as np
 from sbmlkit.analyses.splindid.method.samples import Floats, Samples
 
 
-def quantile_knots(samples: Samples, size: int) -> Floats:
-    """Knots of the not-a-knot spline through `size` quantiles of each gene's sampling times."""
-    return _clamp(samples, samples.quantile_times(np.linspace(0, 1, size)[2:-2]))
-
-
-def even_knots(samples: Samples, size: int) -> Floats:
-    """Knots of a spline of `size` coefficients whose pieces all hold as many samples."""
-    return _clamp(samples, samples.quantile_times(np.linspace(0, 1, size - 2)[1:-1]))
-
-
 def published_knots(samples: Samples, size: int) -> Floats:
     """Knots of the paper: optimal for interpolation at `size` equally spaced times."""
-    return _clamp(samples, samples.time[:, :1] + samples.span[:, None] * optimal_knots(size))
+    first, last = samples.time[:, :1], samples.time[:, -1:]
+    return np.hstack([first] * 4 + [first + samples.span[:, None] * optimal_knots(size)] + [last] * 4)
 
 
 @cache
@@ -45,8 +36,3 @@ def optimal_knots(size: int) -> Floats:
         return np.diff(area(np.clip(edges - first_sites[:, None], 0, 4))) @ signs
 
     return fsolve(products, first_sites + 2, xtol=1e-10) / (size - 1)
-
-
-def _clamp(samples: Samples, interior: Floats) -> Floats:
-    first, last = samples.time[:, :1], samples.time[:, -1:]
-    return np.hstack([first] * 4 + [interior] + [last] * 4)
