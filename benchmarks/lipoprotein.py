@@ -9,8 +9,9 @@ from harness import Case, Row
 import sbmlkit
 from sbmlkit.analyses.lipoprotein.method.model import Parameters
 from sbmlkit.analyses.lipoprotein.method.posterior import Posterior
-from sbmlkit.analyses.lipoprotein.method.sampling import Effort, sample
+from sbmlkit.analyses.lipoprotein.method.sampling import sample
 from sbmlkit.analyses.lipoprotein.method.synthetic import generate
+from sbmlkit.estimation.sampler import Effort
 from sbmlkit.runs.runner import Runner
 
 

@@ -1,7 +1,8 @@
 """Accuracy of the lipoprotein regression on synthetic data: the figures in docs/lipoprotein.md.
 
-    python benchmarks/lipoprotein_accuracy.py fixed|own-recovery|labels|joint|joint-serum|numpyro [SEED...]
+    python benchmarks/lipoprotein_accuracy.py STUDY [SEED...]
 
+STUDY is fixed, own-recovery, censored, labels, joint, joint-serum or numpyro.
 Seed 2007 is the demo's data; by default seeds 1-10 follow it.
 """
 
@@ -15,8 +16,8 @@ from lipoprotein import numpyro_fit, our_fit
 import sbmlkit
 from sbmlkit.analyses.lipoprotein.method.clustering import Grouping, adjusted_rand_index, estimate_labels
 from sbmlkit.analyses.lipoprotein.method.model import Cells
-from sbmlkit.analyses.lipoprotein.method.sampling import Effort
 from sbmlkit.analyses.lipoprotein.method.synthetic import generate
+from sbmlkit.estimation.sampler import Effort
 from sbmlkit.papers.lipoprotein import agreement, recovery
 
 SEEDS = (2007, *range(1, 11))
@@ -29,7 +30,7 @@ def fixed(seed):
     fit = sbmlkit.lipoprotein(study.table, study.clusters, draws=1000, seed=seed, workers=1)
     covered, rmse = recovery(fit.coefficients, study.coefficients)
     errors = ("held_out_error", "held_out_sum_error", "held_out_coverage")
-    reverse = ("reverse_error", "reverse_naive_error", "reverse_coverage")
+    reverse = ("reverse_error", "reverse_share_error", "reverse_coverage")
     return {"covered": covered, "rmse": rmse} | {
         key: fit.summary[key] for key in DIAGNOSTICS + errors + reverse
     }
@@ -45,6 +46,68 @@ def own_recovery(seed):
         both = fit.coefficients.merge(truth).query("nonzero_values >= 17")
         found[f"share covered{name}"] = both["a"].between(both["lower"], both["upper"]).mean()
         found[f"held_out_error{name}"] = fit.summary["held_out_error"]
+    return found
+
+
+def physiological_study(seed, lipids_per_class=(14, 12, 8, 6), subjects=12):
+    """Synthetic lipids that the model did not generate, and each class's true log recovery of each fraction.
+
+    A subject has a level of each lipoprotein, of each class and of each lipid. Serum is the exact sum of the
+    true amounts. A fraction is measured after a loss, with its own noise; shares are Dirichlet, noise gamma.
+    """
+    rng = np.random.default_rng([seed, 19])
+    usual = {"TG": [12, 2, 4, 2], "PC": [3, 1, 7, 9], "CE": [2, 1.5, 12, 5], "SM": [2, 1, 9, 7]}
+    fractions, label = ["VLDL", "IDL", "LDL", "HDL"], np.repeat(range(4), lipids_per_class)
+    shares = np.array([rng.dirichlet(3 * np.array(list(usual.values())[g])) for g in label])
+
+    def gamma(cv, *shape):
+        return rng.gamma(cv**-2, cv**2, shape)
+
+    level = rng.lognormal(0, 1.2, len(label)) * gamma(0.3, subjects, len(label))
+    level *= gamma(0.25, subjects, 4)[:, label]
+    true = level[..., None] * shares * gamma(0.45, subjects, 1, 4) * gamma(0.2, subjects, len(label), 4)
+    a = rng.uniform(-0.3, 0.7, (4, 4))
+    measured = true * np.exp(-a[label]) * gamma(0.08, subjects, 1, 4) * gamma(0.06, *true.shape)
+    names = [f"{list(usual)[g]} {30 + i}:1" for i, g in enumerate(label)]
+    rows = pd.MultiIndex.from_product([range(subjects), names], names=["subject", "lipid"])
+    table = pd.DataFrame(measured.reshape(-1, 4), rows, fractions)
+    table.insert(0, "serum", (true.sum(axis=-1) * gamma(0.1, subjects, len(label))).ravel())
+    truth = pd.DataFrame(a, pd.Index(usual, name="cluster"), pd.Index(fractions, name="fraction"))
+    return table, truth.stack().rename("a").reset_index()
+
+
+def with_gaps(table, seed, mark="<LOD", limits="table", censored=0.15, missing=0.05):
+    """Write the lowest values as `mark`, with one limit for the table or for each lipid or column."""
+    if limits == "lipid":
+        limit = table.stack().groupby("lipid").quantile(censored)
+        below = table.lt(limit[table.index.get_level_values("lipid")].to_numpy(), axis=0)
+    else:
+        below = table < (table.stack() if limits == "table" else table).quantile(censored)
+    lost = np.random.default_rng([seed, 5]).random(table.shape) < missing
+    return table.astype(object).mask(below, mark).mask(lost, "").reset_index()
+
+
+def censored(seed):
+    """Coverage of the true a by 95% intervals, with 15% censored and 5% missing, however they are written."""
+    table, truth = physiological_study(seed)
+    tables = {"complete": table.reset_index()} | {
+        f"{mark or 'empty'} by {limits}": with_gaps(table, seed, mark, limits)
+        for mark, limits in (
+            ("<LOD", "table"),
+            ("0", "table"),
+            ("", "table"),
+            ("<LOD", "column"),
+            ("0", "lipid"),
+        )
+    }
+    found = {}
+    for name, data in tables.items():
+        folds = 3 * (name in ("complete", "<LOD by table"))
+        fit = sbmlkit.lipoprotein(data, folds=folds, chains=2, draws=300, seed=seed, workers=1)
+        found[name] = recovery(fit.coefficients, truth)[0] / len(truth)
+        if folds:
+            keys = "held_out_coverage", "reverse_error", "reverse_share_error", "reverse_coverage"
+            found |= {f"{name}: {key}": fit.summary[key] for key in keys}
     return found
 
 
@@ -95,6 +158,7 @@ def tabulate(study, seeds):
 STUDIES = {
     "fixed": fixed,
     "own-recovery": own_recovery,
+    "censored": censored,
     "labels": labels,
     "joint": joint,
     "joint-serum": joint_from_serum,

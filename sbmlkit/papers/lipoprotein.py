@@ -90,6 +90,12 @@ def reproduce(
             "lipid where the paper has one for each cluster",
             _verdict(s["reverse_error"] < s["reverse_naive_error"]),
         ),
+        Finding(
+            "It also beats serum times the lipid's mean share",
+            "not tested",
+            f"error {s['reverse_error']:.3f} against {s['reverse_share_error']:.3f}",
+            _verdict(s["reverse_error"] < s["reverse_share_error"]),
+        ),
         Finding("LDL explains most of cluster 2 (Fig. 7)", "most", f"{shares['LDL', '2']:.0%}", _BUILT_IN),
         Finding(
             "IDL is negligible everywhere (Fig. 7)",
@@ -109,7 +115,7 @@ def reproduce(
         "comes from synthetic data for which that model is exactly right: it tests the method, not the "
         "biology.",
         *fit.report().warnings,
-        *fit.report().conclusions[:3],
+        *fit.report().fit,
     ]
     return Study(
         "Lipoprotein regression (Sysi-Aho et al. 2007), on synthetic data", conclusions, findings, fit.tables

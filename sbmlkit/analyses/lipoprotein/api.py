@@ -1,31 +1,32 @@
 """`lipoprotein`: Bayesian regression of serum lipids on lipoprotein fractions."""
 
-import warnings
 from collections.abc import Sequence
-from importlib import import_module
-from typing import Any
+from dataclasses import asdict
 
 import numpy as np
 
 from sbmlkit.analyses.lipoprotein.lipidomics import arrange
 from sbmlkit.analyses.lipoprotein.lipids import read_lipidomics, read_serum
-from sbmlkit.analyses.lipoprotein.method.model import Cells
 from sbmlkit.analyses.lipoprotein.method.procedure import fit_study
-from sbmlkit.analyses.lipoprotein.method.sampling import Effort
+from sbmlkit.analyses.lipoprotein.method.sampling import IMPUTATION
+from sbmlkit.analyses.lipoprotein.method.zeros import interpret
 from sbmlkit.analyses.lipoprotein.plan import Clusters, check_size, plan_clusters, plan_folds
 from sbmlkit.analyses.lipoprotein.result import LipoproteinFit, posterior_dataset, predict_new_subjects
 from sbmlkit.analyses.lipoprotein.summary import describe_fit
 from sbmlkit.analyses.lipoprotein.synthetic import synthetic_lipids
 from sbmlkit.arguments import listed
-from sbmlkit.errors import Faults, InputError
+from sbmlkit.errors import Faults
+from sbmlkit.estimation.sampler import Effort, require_sampler
 from sbmlkit.runs.run import Run
-from sbmlkit.tables.files import FilePath
+from sbmlkit.runs.runner import Scheduler, member_generator
+from sbmlkit.tables.files import FilePath, recording_reads
 from sbmlkit.tables.table import TableSource
 
 _LEAST_WARMUP = 150
 _LEAST_WORK_FOR_WORKERS = 2_000_000  # cells times draws; with fixed labels, less is done before workers start
 
 
+@recording_reads()
 def lipoprotein(
     table: TableSource,
     clusters: Clusters = "auto",
@@ -43,7 +44,7 @@ def lipoprotein(
     draws: int | None = None,
     seed: int | None = None,
     workers: int | None = None,
-    scheduler: Any = None,
+    scheduler: Scheduler = None,
     progress: bool = False,
     out: FilePath | None = None,
     overwrite: bool = False,
@@ -57,7 +58,8 @@ def lipoprotein(
     ----------
     table
         `lipid, subject, serum` and a column for each fraction, or `lipid, subject, fraction, value`,
-        all in one unit and corrected for dilution; or "demo" for synthetic data.
+        all in one unit and corrected for dilution; or "demo" for synthetic data. A value below the detection
+        limit is written as <LOD, <0.4 or 0, and a missing one is left empty.
     clusters
         A `lipid, cluster` table or mapping; "class" for the lipid class in each name; "estimate" to
         estimate labels and then fix them; or "joint" to sample them with everything else. "auto" takes
@@ -74,7 +76,8 @@ def lipoprotein(
     composition
         For "estimate" and "joint": whether a lipid's spread over the fractions informs its label.
     paper
-        Fit the published model: it has no term for a single lipid, and "auto" means "joint".
+        Fit the published model: it has no term for a single lipid, takes what was not detected as zero,
+        and "auto" means "joint".
     folds
         Every subject is held out once, in this many refits. 0 skips the validation.
     hold_out
@@ -85,13 +88,28 @@ def lipoprotein(
         If omitted, one is drawn and kept in the result.
     workers, scheduler
         The number of processes (by default all cores), or a Dask scheduler's address or client.
+    progress
+        Show how far the run has come.
     out, overwrite
         A folder to save the result in, and whether it may replace another run.
+
+    Returns
+    -------
+    LipoproteinFit
+        `coefficients` and `shares` for each cluster and fraction, and `predict_fractions` for new serum.
 
     Raises
     ------
     InputError
         If the input is unusable. A fit that has not converged is returned, with `converged` false.
+
+    Examples
+    --------
+    >>> import sbmlkit
+    >>> table, clusters, _ = sbmlkit.synthetic_lipids(seed=1, lipids=20, subjects=4)
+    >>> fit = sbmlkit.lipoprotein(table, clusters, chains=2, draws=50, folds=0, seed=1)
+    >>> len(fit.coefficients)  # five clusters in five fractions
+    25
     """
     automatic = isinstance(clusters, str) and clusters == "auto"
     synthetic = isinstance(table, str) and table == "demo"
@@ -122,7 +140,7 @@ def lipoprotein(
     with faults.gather():
         new_serum = None if serum is None else read_serum(serum, data.lipids)
     faults.raise_any()
-    _require_sampler()
+    require_sampler("lipoprotein")
 
     quick = (
         isinstance(plan.labelling, np.ndarray) and data.serum.size * effort.draws < _LEAST_WORK_FOR_WORKERS
@@ -130,7 +148,7 @@ def lipoprotein(
     run = Run(
         "lipoprotein",
         inputs={
-            "table": data,
+            "table": [data.lipids, data.subjects, data.fractions, data.groups, data.readings],
             "clusters": plan,
             "serum": None if new_serum is None else new_serum.reset_index(),
             "folds": held_out_sets,
@@ -143,26 +161,15 @@ def lipoprotein(
         scheduler=scheduler,
         progress=progress,
     )
-    cells = Cells(data.serum, data.amounts, lipid_terms=not paper)
+    study = interpret(data.readings, member_generator(run.seed, IMPUTATION), paper=paper)
     fitted = fit_study(
-        cells, plan.labelling, effort, held_out_sets, run.seed, run.runner, joint=plan.source == "joint"
+        study, plan.labelling, effort, held_out_sets, run.seed, run.runner, joint=plan.source == "joint"
     )
-    summary, tables = describe_fit(data, plan, fitted, run.seed)
-    dataset = posterior_dataset(data, plan.names[: fitted.posterior.clusters], fitted.posterior)
+    summary, tables = describe_fit(data, plan, fitted, run.seed, synthetic)
+    dataset = posterior_dataset(data, study.cells, plan.names[: fitted.posterior.clusters], fitted.posterior)
     if new_serum is not None:
         tables["fractions"] = predict_new_subjects(dataset, new_serum, run.seed)
     if synthetic:
         tables |= {"synthetic_lipids": table, "synthetic_clusters": true_clusters}
-    return run.finish(LipoproteinFit({**summary, "paper": paper, "synthetic": synthetic}, tables, dataset))
-
-
-def _require_sampler() -> None:
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", category=FutureWarning, module="arviz")
-            for name in ("arviz", "nutpie"):
-                import_module(name)
-    except ImportError as error:
-        raise InputError(
-            f'lipoprotein needs the bayes extra ({error}). In the clone, run: pip install ".[bayes]"'
-        ) from None
+    stated = {key: value for key, value in asdict(summary).items() if value is not None}
+    return run.finish(LipoproteinFit(stated, tables, dataset))

@@ -103,7 +103,7 @@ def draw_coefficients(tables: Tables) -> Figure:
         faces = np.where(rows["rests_on_prior"], "#FFFFFF", colours)
         axes.scatter(rows.index, rows["median"], c=faces, edgecolors=colours, zorder=3)
         axes.set(
-            ylabel="a (ln factor)",
+            ylabel="ln coefficient",
             ylim=(min(ends.min(), 0) - 0.1, max(ends.max(), 0) + 0.1),
         )
         _name_ticks(axes, list(rows["fraction"]))
@@ -203,7 +203,8 @@ def draw_reverse(tables: Tables) -> Figure:
     scored = table[table["measured"] > 0].dropna(subset="median")
     figure, panels = new_figure(3, size=(3.2, 2.7))
     fractions = list(table["fraction"].unique())
-    predictors = (("naive", "Naive mean", "0.6", -0.2), ("median", "Reverse model", COLOURS[0], 0.2))
+    baseline = ("by_share", "Serum × mean share") if "by_share" in table else ("naive", "Mean amount")
+    predictors = ((*baseline, "0.6", -0.2), ("median", "Model", COLOURS[0], 0.2))
     for axes, (column, name, colour, shift) in zip(panels, predictors, strict=False):
         axes.plot(scored["measured"], scored[column], ".", markersize=2, color=colour, alpha=0.5)
         axes.set_title(name)

@@ -24,6 +24,7 @@ class Lipidomics:
     readings: Readings
     incomplete: pd.DataFrame  # lipid, subject, reason: rows that lack serum, or any fraction to explain it
     notes: list[str]
+    reading: list[str]  # how the table was read
 
     @property
     def serum(self) -> np.ndarray:
@@ -79,7 +80,16 @@ def arrange(table: LipidTable, *, paper: bool = False) -> Lipidomics:
         as_array(limits.where(limits < np.inf), np.nan),
     )
     groups = [table.groups[subject] for subject in subjects]
-    return Lipidomics(lipids, subjects, list(amounts.columns), groups, readings, incomplete, notes)
+    return Lipidomics(
+        lipids,
+        subjects,
+        list(amounts.columns),
+        groups,
+        readings,
+        incomplete,
+        notes,
+        list(getattr(table, "reading", ())),
+    )
 
 
 def _as_in_the_paper(table: LipidTable, notes: list[str]) -> pd.DataFrame:

@@ -11,8 +11,9 @@ from sbmlkit.analyses.lipoprotein.lipid_classes import OTHER, SMALLEST_CLASS, cl
 from sbmlkit.analyses.lipoprotein.lipidomics import Lipidomics
 from sbmlkit.analyses.lipoprotein.lipids import in_natural_order, read_clusters
 from sbmlkit.analyses.lipoprotein.method.clustering import Grouping
-from sbmlkit.analyses.lipoprotein.method.sampling import MOST_NUMBERS, Effort, Labelling
+from sbmlkit.analyses.lipoprotein.method.sampling import MOST_NUMBERS, Labelling
 from sbmlkit.errors import Faults, did_you_mean, first_few, require
+from sbmlkit.estimation.sampler import Effort
 from sbmlkit.tables.table import TableSource
 
 Clusters: TypeAlias = TableSource | Mapping[str, object]
@@ -21,7 +22,7 @@ _SOURCES = ("auto", "class", "estimate", "joint")
 
 
 @dataclass(frozen=True)
-class Plan:
+class ClusterPlan:
     """Where the clusters come from."""
 
     source: str  # "table", "class", "estimate" or "joint"
@@ -32,7 +33,7 @@ class Plan:
 
 def plan_clusters(
     data: Lipidomics, clusters: Clusters, count: int, min_size: int | None, composition: bool
-) -> Plan:
+) -> ClusterPlan:
     source = clusters if isinstance(clusters, str) and clusters in _SOURCES else "table"
     unread = [lipid for lipid in data.lipids if lipid_class(lipid) is None]
     if source == "auto":
@@ -44,7 +45,7 @@ def plan_clusters(
             f"{count} clusters of at least {min_size} lipids need more than the {len(data.lipids)} lipids "
             "here. Lower --n-clusters or --min-cluster-size, or give --clusters a table.",
         )
-        return Plan(source, [str(g + 1) for g in range(count)], Grouping(count, min_size, composition))
+        return ClusterPlan(source, [str(g + 1) for g in range(count)], Grouping(count, min_size, composition))
     notes = []
     if source == "class":
         require(
@@ -61,10 +62,10 @@ def plan_clusters(
     else:
         given = read_clusters(clusters, data.lipids)
     names = in_natural_order(given)
-    return Plan(source, names, pd.Index(names).get_indexer(given), notes)
+    return ClusterPlan(source, names, pd.Index(names).get_indexer(given), notes)
 
 
-def check_size(data: Lipidomics, plan: Plan, effort: Effort) -> None:
+def check_size(data: Lipidomics, plan: ClusterPlan, effort: Effort) -> None:
     subjects, lipids, fractions = data.amounts.shape
     numbers = len(plan.names) * subjects * fractions * max(lipids, effort.chains * effort.draws)
     require(

@@ -1,131 +1,61 @@
 """The report of a lipoprotein fit, drawn from its summary and tables alone."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
-from sbmlkit.errors import first_few
+from sbmlkit.analyses.lipoprotein import verdicts
+from sbmlkit.analyses.lipoprotein.summary import LipoproteinSummary
 from sbmlkit.reporting.report import Report, Section
 
-Summary = Mapping[str, Any]
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 Tables = Mapping[str, pd.DataFrame]
 
-_CLUSTERS = {
-    "table": "The clusters were given.",
-    "class": "The clusters are the lipid classes in the names.",
-    "estimate": "The clusters were estimated and then fixed, so the intervals ignore doubt about the labels.",
-    "joint": "The clusters were sampled with the other parameters.",
+_TERMS = {
+    "cluster": "Lipids that share their coefficients, such as a lipid class.",
+    "coefficient": "The factor by which an amount measured in a fraction counts towards serum. Above 1, the "
+    "fraction lost some of the lipid on its way to the instrument. a is its natural logarithm.",
+    "rests on the prior": "The data have not halved the coefficient's uncertainty.",
+    "held out": "Predicted by a fit that did not see this subject.",
+    "median absolute error": "Half of the predictions are nearer than this to the measurement.",
+    "R-hat": "How well independent runs of the sampler agree; 1 is perfect.",
+    "effective sample size": "How many independent draws the sampler's output is worth.",
 }
-_MOST_LIPID_EFFECT = 0.1
-_MOST_UNUSUAL = 0.1  # one in a hundred is expected
 
 
-def build_report(summary: Summary, tables: Tables) -> Report:
-    title = "Serum lipids and lipoprotein fractions" + (" (synthetic data)" if summary["synthetic"] else "")
-    return Report(title, _conclusions(summary, tables), build_sections(tables), _warnings(summary, tables))
-
-
-def _warnings(summary: Summary, tables: Tables) -> list[str]:
-    warnings = []
-    if not summary["converged"]:
-        advice = "Raise --draws, merge very small clusters, or try --clusters estimate."
-        if summary["cluster_source"] == "joint":
-            advice = "Raise --draws, lower --n-clusters, or fix the labels with --clusters estimate."
-        reasons = "; ".join(summary["not_converged_because"])
-        warnings.append(f"The fit has not converged: {reasons}. Do not rely on its numbers. {advice}")
-    lipids_differ = summary["lipid_effect_share"] > _MOST_LIPID_EFFECT and summary["lipid_effect_p"] < 0.001
-    if lipids_differ and "lipid_terms" not in tables:
-        warnings.append(
-            f"Lipids of one cluster differ: {summary['lipid_effect_share']:.0%} of the residual variance "
-            "belongs to the lipid, and this fit has no term for that. The coefficients and shares may be "
-            "less certain than they look. Fit again, without --paper."
-        )
-    if "fractions" in tables:
-        unusual = tables["fractions"].dropna(subset="detection").groupby("subject")["unusual_serum"].mean()
-        if odd := list(unusual.index[unusual > _MOST_UNUSUAL]):
-            warnings.append(
-                f"The serum of {first_few(odd)} is unlike that of the fitted subjects in over "
-                f"{_MOST_UNUSUAL:.0%} of the lipids, so the predicted fractions are doubtful. Check the unit."
-            )
-    return warnings
-
-
-def _conclusions(summary: Summary, tables: Tables) -> list[str]:
-    s = summary
-    lines = [
-        f"{'Converged' if s['converged'] else 'Not converged'}: R-hat at most {s['rhat']:.3f}, effective "
-        f"sample size at least {s['ess']:.0f}, {s['divergences']} divergences ({s['chains']} chains of "
-        f"{s['draws']} draws)."
-    ]
-    fitted = f"{s['fitted_error']:.3f} in the fitted subjects (plain sum of fractions: {s['sum_error']:.3f})"
-    if s["folds"]:
-        lines += [
-            f"The median absolute error of ln serum is {s['held_out_error']:.3f} in held-out subjects "
-            f"(plain sum of fractions: {s['held_out_sum_error']:.3f}), and 90% intervals cover "
-            f"{s['held_out_coverage']:.1%}. It is {s['fitted_error']:.3f} in the fitted subjects, whose own "
-            "terms flatter it.",
-            _reverse_conclusion(s),
-        ]
-        if s["held_out_divergences"]:
-            lines.append(f"{s['held_out_divergences']} draws diverged in the held-out refits.")
-    else:
-        lines.append(f"The median absolute error of ln serum is {fitted}. No subject was held out.")
-    lines += [
-        f"{s['coefficients_on_prior']} of the {len(tables['coefficients'])} coefficients rest mostly on the "
-        "prior.",
-        f"{s['lipids']} {'synthetic ' * s['synthetic']}lipids in {s['clusters']} clusters, and "
-        f"{s['subjects']} subjects. {_CLUSTERS[s['cluster_source']]}",
-    ]
-    if "chain_agreement" in s:
-        lines[-1] += (
-            f" Chains agree on them with an adjusted Rand index of at least {s['chain_agreement']:.2f}."
-        )
-    if "lipid_terms" in tables:
-        sd = tables["scales"].set_index("term").loc["b"]
-        lines.append(
-            f"The lipids of a cluster differ in ln recovery with an SD of {sd['median']:.2f} (95% interval "
-            f"{sd['lower']:.2f} to {sd['upper']:.2f}). See lipid_terms.tsv."
-        )
-    if s["dropped"]:
-        reasons = ", ".join(
-            f"{n} where {why}" for why, n in tables["dropped"]["reason"].value_counts().items()
-        )
-        lines.append(
-            f"{s['dropped']} of {s['cells'] + s['dropped']} rows were dropped: {reasons}. See dropped.tsv."
-        )
-    if "fractions" in tables:
-        new = tables["fractions"]
-        gaps = ", ".join(f"{n} ({why})" for why, n in new["note"].value_counts().items() if why)
-        lines.append(
-            f"fractions.tsv has predictions for {new['subject'].nunique()} new subjects."
-            + (f" Rows without an amount: {gaps}." if gaps else "")
-        )
-    return [*lines, *s["notes"]]
-
-
-def _reverse_conclusion(s: Summary) -> str:
-    if not s["reverse_values"]:
-        return "The reverse model could not be tested: no held-out value was detected in the other subjects."
-    verdict = "beats" if s["reverse_error"] < s["reverse_naive_error"] else "does not beat"
-    return (
-        f"From serum alone, the reverse model {verdict} the naive mean: its error on {s['reverse_values']} "
-        f"held-out non-zero values is {s['reverse_error']:.3f} against {s['reverse_naive_error']:.3f}, and "
-        f"90% intervals cover {s['reverse_coverage']:.1%}. Neither predicts the "
-        f"{s['reverse_values_never_seen']} values found in a fraction where the refit never saw that lipid."
+def build_report(summary: LipoproteinSummary, tables: Tables) -> Report:
+    return Report(
+        "Serum lipids and lipoprotein fractions" + " (synthetic data)" * summary.synthetic,
+        verdicts.conclusions(summary, tables),
+        build_sections(tables),
+        verdicts.warnings(summary, tables),
+        fit=verdicts.fit_lines(summary),
+        advice=verdicts.advice(summary, tables),
+        terms=_TERMS,
+        reading=summary.reading,
     )
 
 
 def build_sections(tables: Tables) -> list[Section]:
-    def drawn(name: str, title: str, text: str, table: pd.DataFrame | None = None) -> Section:
-        def figure() -> Any:
+    def drawn(name: str, title: str, text: str, detail: bool = False) -> Section:
+        def figure() -> "Figure":
             from sbmlkit.analyses.lipoprotein.figures import FIGURES
 
             return FIGURES[name](tables)
 
-        return Section(title, text, figure, table, name)
+        return Section(title, text, figure, name=name, detail=detail)
 
     sections = [
+        drawn(
+            "serum",
+            "Predicted and measured serum",
+            "A point is a lipid in a subject, coloured by subject. The last panel shows how far the error "
+            "falls below that of the plain sum of fractions.",
+        ),
         drawn(
             "shares",
             "Where the serum lipids come from",
@@ -136,37 +66,51 @@ def build_sections(tables: Tables) -> list[Section]:
         drawn(
             "coefficients",
             "Coefficients",
-            "Medians and 95% intervals of a, the log of the factor on a fraction; at 0 the fraction counts "
-            "towards serum as measured. An open grey point rests on the prior: the data have not halved "
-            "its uncertainty.",
-            tables["coefficients"],
+            "Medians and 95% intervals. At 0 a fraction counts towards serum as it was measured, and at 0.69 "
+            "twice. An open grey point rests on the prior.",
         ),
-        drawn(
-            "serum",
-            "Predicted and measured serum",
-            "Posterior predictive medians, coloured by subject. The last panel shows how far the median "
-            "absolute error of ln serum falls below that of the plain sum of fractions.",
-            tables["errors"].dropna(axis=1, how="all"),
+    ]
+    if "held_out_fractions" in tables:
+        text = "The detected amounts of held-out subjects, predicted from their serum alone."
+        sections.append(drawn("reverse", "Fractions predicted from serum", text))
+    coefficients = tables["coefficients"]
+    factors = coefficients[["cluster", "fraction"]].join(np.exp(coefficients[["median", "lower", "upper"]]))
+    factors = factors.assign(
+        **{
+            "measured values": coefficients["nonzero_values"],
+            "rests on the prior": coefficients["rests_on_prior"],
+        }
+    )
+    errors = tables["errors"].dropna(axis=1, how="all").rename(columns=lambda name: name.replace("_", " "))
+    return [
+        *sections,
+        Section(
+            "Coefficients as factors", "With 95% intervals.", table=factors, searchable=True, detail=True
         ),
-        drawn("lipids", "Single lipids", "Evenly spaced lipids of each cluster. A point is a subject."),
+        Section(
+            "Errors by cluster", "Medians of |ln(predicted / measured serum)|.", table=errors, detail=True
+        ),
+        drawn("lipids", "Single lipids", "Evenly spaced lipids of each cluster. A point is a subject.", True),
         drawn(
             "residuals",
             "Residuals by subject",
             "Look for a subject, or a lipid, that is always fitted badly. A cross marks a value beyond its "
             "strip.",
+            True,
         ),
-    ]
-    if "held_out_fractions" in tables:
-        text = "Non-zero values of held-out subjects, predicted from their serum alone."
-        sections.append(drawn("reverse", "Fractions predicted from serum", text))
-    sections += [
-        Section("Clusters", table=tables["clusters"], searchable=True),
-        Section("Scales and degrees of freedom", "Medians and 95% intervals.", table=tables["scales"]),
+        Section("Clusters", table=tables["clusters"], searchable=True, detail=True),
+        Section(
+            "Scales and degrees of freedom",
+            "Of the errors, of the coefficients (a), and of the terms of single subjects (h) and lipids (b). "
+            "Medians and 95% intervals.",
+            table=tables["scales"],
+            detail=True,
+        ),
         Section(
             "Method",
             "Hierarchical regression after Sysi-Aho et al. (2007), Bioinformatics 23(13):i519. The "
             "equations are reconstructed from the paper's prose, and the method is validated on synthetic "
             "data only.",
+            detail=True,
         ),
     ]
-    return sections

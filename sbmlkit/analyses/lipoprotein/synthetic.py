@@ -31,6 +31,17 @@ def synthetic_lipids(seed: int = 2007, *, lipids: int = 210, subjects: int = 17)
         Seed of the random numbers. The default gives the data of `lipoprotein("demo")`.
     lipids, subjects
         The size of the study.
+
+    Returns
+    -------
+    SyntheticLipids
+        The `table` for `lipoprotein`, and the true `clusters` and `coefficients`.
+
+    Examples
+    --------
+    >>> import sbmlkit
+    >>> sbmlkit.synthetic_lipids(seed=1, lipids=20, subjects=4).table.shape
+    (80, 8)
     """
     require(
         lipids >= 10 and subjects >= 2,

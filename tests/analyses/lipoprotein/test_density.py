@@ -6,6 +6,7 @@ from scipy import stats
 
 from sbmlkit.analyses.lipoprotein.method.density import log_density, make_target, parameters_at, position_of
 from sbmlkit.analyses.lipoprotein.method.model import Cells, rough_parameters
+from sbmlkit.analyses.lipoprotein.method.readings import CENSORED, MEASURED
 from sbmlkit.analyses.lipoprotein.method.whitening import linearise
 
 problems = st.tuples(
@@ -14,13 +15,15 @@ problems = st.tuples(
 
 
 def problem(seed, clusters, subjects, fractions, lipid_terms):
-    """A small study with zeros, dropped cells and perhaps an empty cluster, and a random position."""
+    """A small study with cells of every kind and perhaps an empty cluster, and a random position."""
     rng = np.random.default_rng(seed)
     amounts = rng.lognormal(size=(subjects, 6, fractions)) * (rng.random((subjects, 6, fractions)) < 0.6)
     amounts[0, :2, 0] = 1
     serum = rng.lognormal(size=(subjects, 6))
     serum[0, 5] = 0
-    cells, labels = Cells(serum, amounts, lipid_terms), rng.integers(clusters, size=6)
+    status = np.where(rng.random((subjects, 6, 1 + fractions)) < 0.3, CENSORED, MEASURED)
+    variance = rng.uniform(0.01, 0.5, serum.shape) * (rng.random(serum.shape) < 0.3)
+    cells, labels = Cells(serum, amounts, lipid_terms, status, variance), rng.integers(clusters, size=6)
     reference = rough_parameters(cells, clusters)
     reference = reference._replace(b=lipid_terms * rng.normal(0, 0.3, 6), b_scale=0.5 * lipid_terms)
     target = make_target(cells, labels, linearise(cells, reference), reference)
@@ -43,7 +46,12 @@ def model_by_scipy(cells, labels, parameters):
     j, i = np.nonzero((cells.serum > 0) & (cells.amounts.sum(axis=-1) > 0))
     g = labels[i]
     fitted = (np.exp(a[g] + h[g, j]) * cells.amounts[j, i]).sum(axis=1)
-    total += stats.t.logpdf(np.log(cells.serum[j, i]), dof[g], np.log(fitted) + b[i], scale[g]).sum()
+    width, v = np.sqrt(scale[g] ** 2 + cells.variance[j, i]), dof[g]
+    t = (np.log(cells.serum[j, i] / fitted) - b[i]) / width
+    wallace = np.sign(t) * (8 * v + 1) / (8 * v + 3) * np.sqrt(v * np.log1p(t**2 / v))
+    np.testing.assert_allclose(stats.norm.cdf(wallace), stats.t.cdf(t, v), atol=0.01)
+    censored = cells.status[j, i, 0] == CENSORED
+    total += np.where(censored, stats.norm.logcdf(wallace), stats.t.logpdf(t, v) - np.log(width)).sum()
     if cells.lipid_terms:
         total += stats.norm.logpdf(b, 0, b_scale).sum() + stats.halfcauchy.logpdf(b_scale)
     seen = np.zeros(h.shape, dtype=bool)

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import sbmlkit
-from sbmlkit.analyses.lipoprotein.method import posterior
+from sbmlkit.estimation import sampler
 from sbmlkit.papers.lipoprotein import agreement, recovery
 
 QUICK = {"chains": 2, "draws": 50, "folds": 0, "seed": 1, "workers": 1}
@@ -38,6 +38,7 @@ def test_the_reference_files_converge_and_give_back_their_coefficients(reference
     assert (errors["fitted_error"] <= 0.5 * errors["sum_error"]).all()
     assert s["held_out_error"] <= 0.28 and 0.85 <= s["held_out_coverage"] <= 0.95
     assert s["held_out_sum_error"] == pytest.approx(0.537, abs=1e-3)
+    assert s["zeros"] == "absent" and s["fits_data"]
     assert s["reverse_error"] < s["reverse_naive_error"] and 0.85 <= s["reverse_coverage"] <= 0.95
     values, flagged = fit.coefficients["nonzero_values"], fit.coefficients["rests_on_prior"]
     assert flagged[values < 15].all() and not flagged[values >= 100].any()
@@ -133,7 +134,7 @@ def test_serum_in_another_unit_draws_a_warning(study):
 
 def test_a_default_run_that_falls_short_is_run_longer(monkeypatch):
     study = sbmlkit.synthetic_lipids(1, lipids=10, subjects=2)
-    monkeypatch.setattr(posterior, "MIN_ESS", 10**6)
+    monkeypatch.setattr(sampler, "MIN_ESS", 10**6)
 
     fit = sbmlkit.lipoprotein(study.table, study.clusters.assign(cluster=1), **QUICK | {"draws": None})
 

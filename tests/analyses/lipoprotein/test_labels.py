@@ -6,12 +6,13 @@ from hypothesis import strategies as st
 from sbmlkit.analyses.lipoprotein.method.clustering import Grouping, adjusted_rand_index, estimate_labels
 from sbmlkit.analyses.lipoprotein.method.composition import Membership
 from sbmlkit.analyses.lipoprotein.method.joint import joint_chain
-from sbmlkit.analyses.lipoprotein.method.label_moves import exact_sweep
+from sbmlkit.analyses.lipoprotein.method.label_moves import Observations, exact_sweep
 from sbmlkit.analyses.lipoprotein.method.model import Cells, Chain, Parameters
 from sbmlkit.analyses.lipoprotein.method.nuts import nuts_chain
 from sbmlkit.analyses.lipoprotein.method.posterior import Posterior, aligned
 from sbmlkit.analyses.lipoprotein.method.synthetic import generate
 from sbmlkit.analyses.lipoprotein.method.whitening import linearise
+from sbmlkit.estimation.sampler import Effort
 
 
 def test_label_moves_leave_the_posterior_unchanged():
@@ -43,7 +44,7 @@ def test_label_moves_leave_the_posterior_unchanged():
         before, linear = statistics(labels, h, b, serum, profiles), linearise(cells, reference)
         for _ in range(4):
             random = rng.gumbel(size=(4, 2)), -rng.exponential(size=4)
-            exact_sweep(cells.ratios, linear, reference._replace(h=h, b=b), members, *random)
+            exact_sweep(Observations.of(cells), linear, reference._replace(h=h, b=b), members, *random)
         changes.append(np.subtract(statistics(members.labels, h, b, serum, profiles), before))
         moved += (members.labels != labels).sum()
 
@@ -55,7 +56,7 @@ def test_with_one_cluster_the_joint_sampler_agrees_with_nutpie():
     cells, rng = generate(5, lipids=12, subjects=4).cells, np.random.default_rng(1)
 
     joint = joint_chain(cells, Grouping(1, 3), 1500, 200, rng).parameters
-    nuts = nuts_chain(cells, np.zeros(12, dtype=int), 1500, 200, 0.85, rng).parameters
+    nuts = nuts_chain(cells, np.zeros(12, dtype=int), Effort(1, 1500, 200), rng).parameters
 
     for ours, theirs in zip(joint, nuts, strict=True):
         quartiles = np.quantile(theirs, [0.25, 0.5, 0.75], axis=0)

@@ -4,9 +4,11 @@ from scipy import stats
 from sbmlkit.analyses.lipoprotein.method.clustering import Grouping
 from sbmlkit.analyses.lipoprotein.method.forward import lipid_effect, predict_serum
 from sbmlkit.analyses.lipoprotein.method.model import Cells, Chain, Parameters
+from sbmlkit.analyses.lipoprotein.method.readings import MEASURED, ZERO, Readings
 from sbmlkit.analyses.lipoprotein.method.reverse import predict_fractions
 from sbmlkit.analyses.lipoprotein.method.synthetic import generate
 from sbmlkit.analyses.lipoprotein.method.validation import validate
+from sbmlkit.analyses.lipoprotein.method.zeros import interpret
 from sbmlkit.runs.runner import Runner
 
 NORMAL_QUANTILES = stats.norm.ppf([0.05, 0.5, 0.95])
@@ -45,6 +47,8 @@ def test_the_reverse_model_gives_the_conjugate_posterior():
         np.log(found.quantiles[0, 0, 0]), 1.3 + 0.125**0.5 * NORMAL_QUANTILES, atol=0.05
     )
     np.testing.assert_allclose(found.naive, np.e)
+    # The fitted subjects had a serum of 1, so their mean share is e.
+    np.testing.assert_allclose(found.by_share[:, 0, 0], np.exp([2.8, 10.0]))
     assert found.unusual[:, 0].tolist() == [False, True]
 
 
@@ -72,11 +76,13 @@ def test_a_held_out_subject_cannot_reach_its_own_prediction():
     cells, fold = generate(4, lipids=20, subjects=4).cells, [np.array([1])]
     factor = np.array([1, 3.0, 1, 1])[:, None]
 
-    def held_out(serum, amounts):
-        return validate(Cells(serum, amounts), Grouping(2, 3), fold, 0, Runner())
+    def held_out(serum, amounts, zeros_absent):
+        values = np.dstack([serum, amounts])
+        readings = Readings(values, np.where(values > 0, MEASURED, ZERO), np.full(values.shape, np.nan))
+        study = interpret(readings, np.random.default_rng(0), zeros_absent=zeros_absent)
+        return validate(study, Grouping(2, 3), fold, 0, Runner())
 
-    original = held_out(cells.serum, cells.amounts)
-
-    np.testing.assert_array_equal(held_out(cells.serum * factor, cells.amounts).serum, original.serum)
-    changed = held_out(cells.serum, cells.amounts * factor[..., None])
+    original, changed = (held_out(cells.serum * f, cells.amounts, True) for f in (1, factor))
+    np.testing.assert_array_equal(changed.serum, original.serum)
+    original, changed = (held_out(cells.serum, cells.amounts * f, False) for f in (1, factor[..., None]))
     np.testing.assert_array_equal(changed.fractions.quantiles, original.fractions.quantiles)

@@ -15,7 +15,7 @@ class Blocks(NamedTuple):
     """A Gaussian for each cluster and subject."""
 
     information: np.ndarray
-    pull: np.ndarray
+    score: np.ndarray
     mean: np.ndarray
     root: np.ndarray  # lower triangular; the covariance is root' root
     factor: np.ndarray  # scratch: fraction, fraction
@@ -24,10 +24,10 @@ class Blocks(NamedTuple):
 
 @inner_kernel
 def make_blocks(linear: Linearisation, labels: np.ndarray, state: Parameters) -> Blocks:
-    information, pull = block_sums(linear, labels, state.b)
-    scratch = np.empty(information.shape[2:]), np.empty((2, pull.shape[1]))
-    blocks = Blocks(information, pull, np.zeros(pull.shape), np.zeros(information.shape), *scratch)
-    for g in range(len(pull)):
+    information, score = block_sums(linear, labels, state.b)
+    scratch = np.empty(information.shape[2:]), np.empty((2, score.shape[1]))
+    blocks = Blocks(information, score, np.zeros(score.shape), np.zeros(information.shape), *scratch)
+    for g in range(len(score)):
         _solve(blocks, state, g)
     return blocks
 
@@ -37,8 +37,8 @@ def shift(
     blocks: Blocks, linear: Linearisation, state: Parameters, g: int, i: int, b: float, sign: float
 ) -> None:
     """Add lipid i, with the term b, to cluster g's blocks, or take it out."""
-    for j in range(blocks.pull.shape[1]):
-        add_cell(linear, (g, j, i), b, sign, blocks.information, blocks.pull)
+    for j in range(blocks.score.shape[1]):
+        add_cell(linear, (g, j, i), b, sign, blocks.information, blocks.score)
     _solve(blocks, state, g)
 
 
@@ -56,7 +56,7 @@ def predictive(
     scale, dof = state.scale[g], state.dof[g]
     noise = (scale * (1 + 1 / dof)) ** 2
     errors, widenings = blocks.misfit[0], blocks.misfit[1]
-    strength, pull, count = 0.0, 0.0, 0
+    curvature, score, count = 0.0, 0.0, 0
     for j in range(subjects):
         if weight[g, j, i] > 0:
             error, variance = target[g, j, i], 0.0
@@ -68,9 +68,9 @@ def predictive(
                 variance += white * white
             errors[count], widenings[count] = error, 1 + variance / noise
             precision = 1 / (noise / weight[g, j, i] + variance)
-            strength, pull, count = strength + precision, pull + precision * error, count + 1
-    narrowing = 1 / math.sqrt(1 + strength * state.b_scale**2)
-    white_b = pull * state.b_scale * narrowing**2
+            curvature, score, count = curvature + precision, score + precision * error, count + 1
+    narrowing = 1 / math.sqrt(1 + curvature * state.b_scale**2)
+    white_b = score * state.b_scale * narrowing**2
     b = white_b * state.b_scale
     total = count * student_constant(scale, dof) + math.log(narrowing) - 0.5 * white_b**2
     widths, tails = 1.0, 1.0
@@ -114,9 +114,9 @@ def from_white(blocks: Blocks, a: np.ndarray, white: np.ndarray, g: int) -> tupl
 
 @lean_kernel
 def _solve(blocks: Blocks, state: Parameters, g: int) -> None:
-    """Recompute the means and roots of cluster g from its information and pull."""
-    information, pull, mean, root, factor, _ = blocks
-    subjects, size = pull.shape[1:]
+    """Recompute the means and roots of cluster g from its information and score."""
+    information, score, mean, root, factor, _ = blocks
+    subjects, size = score.shape[1:]
     gain = (state.scale[g] * (1 + 1 / state.dof[g])) ** -2
     prior = (state.scale[SUBJECT_TERM] * (1 + 1 / state.dof[SUBJECT_TERM])) ** -2
     for j in range(subjects):
@@ -139,6 +139,6 @@ def _solve(blocks: Blocks, state: Parameters, g: int) -> None:
             mean[g, j, k] = 0.0
             white = 0.0
             for m in range(k + 1):
-                white += root[g, j, k, m] * (pull[g, j, m] * gain + state.a[g, m] * prior)
+                white += root[g, j, k, m] * (score[g, j, m] * gain + state.a[g, m] * prior)
             for m in range(k + 1):
                 mean[g, j, m] += root[g, j, k, m] * white

@@ -26,6 +26,7 @@ from sbmlkit.analyses.lipoprotein.method.lipid_terms import (
     whiten_lipids,
 )
 from sbmlkit.analyses.lipoprotein.method.model import CLUSTER_TERM, SUBJECT_TERM, Cells, Parameters
+from sbmlkit.analyses.lipoprotein.method.uncertain import UncertainCells, add_uncertain_errors, sort_uncertain
 from sbmlkit.analyses.lipoprotein.method.whitening import (
     Frame,
     Linearisation,
@@ -44,6 +45,7 @@ class Target(NamedTuple):
     """Everything that the log posterior needs besides a position."""
 
     cells: SortedCells
+    uncertain: UncertainCells
     h_frame: Frame
     a_frame: Frame
     b_frame: LipidFrame
@@ -52,11 +54,14 @@ class Target(NamedTuple):
 
 def make_target(cells: Cells, labels: np.ndarray, linear: Linearisation, reference: Parameters) -> Target:
     """Set up the log posterior for these labels, whitened around `linear` and `reference`."""
-    information, pull = block_sums(linear, labels, reference.b)
-    h_frame, a_frame = frames(information, pull, reference.spread)
-    a, h = _cluster_and_subject_terms(0 * h_frame.pull, 0 * a_frame.pull, h_frame, a_frame, reference.spread)
+    information, score = block_sums(linear, labels, reference.b)
+    h_frame, a_frame = frames(information, score, reference.spread)
+    a, h = _cluster_and_subject_terms(
+        0 * h_frame.score, 0 * a_frame.score, h_frame, a_frame, reference.spread
+    )
     b_frame = lipid_frame(linear, labels, reference, a[:, None] + h, information)
-    return Target(sort_cells(cells, labels, len(a)), h_frame, a_frame, b_frame, cells.lipid_terms)
+    sorted_cells = sort_cells(cells, labels, len(a)), sort_uncertain(cells, labels, len(a))
+    return Target(*sorted_cells, h_frame, a_frame, b_frame, cells.lipid_terms)
 
 
 def position_of(parameters: Parameters, target: Target) -> np.ndarray:
@@ -71,7 +76,7 @@ def position_of(parameters: Parameters, target: Target) -> np.ndarray:
     )
     parts = []
     for values, frame, offset, gain, prior in levels:
-        _, mean, sd, _ = colour(np.zeros_like(frame.pull), frame, offset, gain, prior)
+        _, mean, sd, _ = colour(np.zeros_like(frame.score), frame, offset, gain, prior)
         along = np.einsum("bke,bk->be", frame.axes, values.reshape(mean.shape))
         parts.append(((along - mean) / sd).ravel())
     return np.concatenate([*parts, *of_lipids, np.log(spread), np.log(parameters.dof - 2)])
@@ -80,19 +85,21 @@ def position_of(parameters: Parameters, target: Target) -> np.ndarray:
 def whitened_size(target: Target) -> int:
     """Return how many entries of a position are whitened terms. Scales and degrees of freedom follow."""
     return (
-        target.h_frame.pull.size + target.a_frame.pull.size + target.lipid_terms * len(target.b_frame.labels)
+        target.h_frame.score.size
+        + target.a_frame.score.size
+        + target.lipid_terms * len(target.b_frame.labels)
     )
 
 
 @kernel
 def _split(position: np.ndarray, target: Target) -> tuple[np.ndarray, ...]:
     """Return u_h, u_a, u_b with log b_scale at its end, log spread and log(dof - 2)."""
-    h_end = target.h_frame.pull.size
-    a_end = h_end + target.a_frame.pull.size
-    families = len(target.a_frame.pull) + 2
+    h_end = target.h_frame.score.size
+    a_end = h_end + target.a_frame.score.size
+    families = len(target.a_frame.score) + 2
     return (
-        position[:h_end].reshape(target.h_frame.pull.shape),
-        position[h_end:a_end].reshape(target.a_frame.pull.shape),
+        position[:h_end].reshape(target.h_frame.score.shape),
+        position[h_end:a_end].reshape(target.a_frame.score.shape),
         position[a_end : -2 * families],
         position[-2 * families : -families],
         position[-families:],
@@ -154,6 +161,8 @@ def log_density(position: np.ndarray, target: Target) -> tuple[float, np.ndarray
         for k in range(size):
             terms[n, k] = a[n // subjects, k] + h[n, k]
     add_errors(target.cells, terms, b, scale, dof, d_h, d_b, sums)
+    d_dofs = np.zeros(clusters + 2)
+    total += add_uncertain_errors(target.uncertain, terms, b, scale, dof, d_h, d_b, d_log_spread, d_dofs)
     for n in range(len(h)):
         for k in range(size):
             d_a[n // subjects, k] += d_h[n, k]
@@ -173,7 +182,7 @@ def log_density(position: np.ndarray, target: Target) -> tuple[float, np.ndarray
         total += prior + log_dof[n] - 2 * math.log(v)  # density proportional to dof^-2
         d_log_spread[n] += (v + 1) * tails - count + d_prior
         d_constant = digamma(0.5 * (v + 1)) - digamma(0.5 * v) - 1 / v
-        d_dof = 0.5 * (count * d_constant - logs + (v + 1) / v * tails) - 2 / v
+        d_dof = 0.5 * (count * d_constant - logs + (v + 1) / v * tails) - 2 / v + d_dofs[n]
         d_log_dof[n] = (d_dof + d_log_spread[n] / (v * (v + 1))) * (v - 2) + 1
 
     if target.lipid_terms:
@@ -190,5 +199,5 @@ def log_density(position: np.ndarray, target: Target) -> tuple[float, np.ndarray
 
 @inner_kernel
 def _half_cauchy(scale: float) -> tuple[float, float]:
-    """Return the log prior density of log `scale`, up to a constant, and its slope."""
+    """Return the log prior density of log `scale`, up to a constant, and its derivative."""
     return math.log(scale / (1 + scale**2)), (1 - scale**2) / (1 + scale**2)

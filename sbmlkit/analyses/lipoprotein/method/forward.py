@@ -35,7 +35,10 @@ def predict_serum(cells: Cells, draws: Chain, rng: np.random.Generator, *, new_s
         h = new_subject_terms(parameters, rng) if new_subjects else parameters.h[:, :, j]
         of_lipids = coefficients(parameters, h)[draw, labels[:, kept]]
         fitted = np.einsum("dik,ik->id", of_lipids, cells.amounts[j, kept], order="C")
-        simulated = np.sort(np.log(fitted) + errors.T[kept])
+        simulated = np.log(fitted) + errors.T[kept]
+        if (variance := cells.added_variance[j, kept, None]).any():
+            simulated += np.sqrt(variance) * rng.standard_normal(simulated.shape)
+        simulated.sort()
         ranks = (np.array(PREDICTIVE_QUANTILES) * len(labels)).astype(int)
         predicted[j, kept] = np.exp(simulated[:, ranks])
     return predicted
@@ -47,6 +50,7 @@ def lipid_effect(residuals: np.ndarray) -> tuple[float, float]:
     This is a one-way analysis of variance of `residuals` (subject, lipid; NaN if not kept), with the most
     extreme clipped.
     """
+    residuals = residuals.compress(np.isfinite(residuals).any(axis=0), axis=1)
     residuals = residuals.clip(*np.nanquantile(residuals, [0.025, 0.975]))
     counts, means = np.isfinite(residuals).sum(axis=0), np.nanmean(residuals, axis=0)
     between_dof, within_dof = len(counts) - 1, counts.sum() - len(counts)

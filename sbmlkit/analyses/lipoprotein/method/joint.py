@@ -17,7 +17,7 @@ from sbmlkit.analyses.lipoprotein.method.density import (
     position_of,
     whitened_size,
 )
-from sbmlkit.analyses.lipoprotein.method.label_moves import exact_sweep
+from sbmlkit.analyses.lipoprotein.method.label_moves import Observations, exact_sweep
 from sbmlkit.analyses.lipoprotein.method.model import Cells, Chain, Parameters, redraw_unobserved, stack
 from sbmlkit.analyses.lipoprotein.method.whitening import linearise
 
@@ -43,7 +43,7 @@ def joint_chain(cells: Cells, grouping: Grouping, draws: int, warmup: int, rng: 
             rng.gumbel(size=(len(labels), grouping.clusters)),
             -rng.exponential(size=len(labels)),
         )
-        exact_sweep(cells.ratios, linear, state, members, gumbel, log_uniform)
+        exact_sweep(Observations.of(cells), linear, state, members, gumbel, log_uniform)
 
         target = make_target(cells, labels, linear, reference)
         observed = target.h_frame.observed.reshape(state.h.shape)

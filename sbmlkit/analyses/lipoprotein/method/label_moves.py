@@ -20,12 +20,25 @@ from sbmlkit.analyses.lipoprotein.method.blocks import (
 )
 from sbmlkit.analyses.lipoprotein.method.composition import Membership, affinity, count_lipid
 from sbmlkit.analyses.lipoprotein.method.likelihood import student_constant
-from sbmlkit.analyses.lipoprotein.method.model import SUBJECT_TERM, Parameters
+from sbmlkit.analyses.lipoprotein.method.model import SUBJECT_TERM, Cells, Parameters
+from sbmlkit.analyses.lipoprotein.method.uncertain import uncertain_term
 from sbmlkit.analyses.lipoprotein.method.whitening import LARGE_PRODUCT, Linearisation
 from sbmlkit.jit import kernel
 
 # Below 1, so that a cluster which the approximation undervalues is still proposed.
 _PROPOSAL_POWER = 0.8
+
+
+class Observations(NamedTuple):
+    """What the exact likelihood needs of `Cells`."""
+
+    ratios: np.ndarray
+    added_variance: np.ndarray
+    serum_censored: np.ndarray
+
+    @classmethod
+    def of(cls, cells: Cells) -> "Observations":
+        return cls(cells.ratios, cells.added_variance, cells.serum_censored)
 
 
 class _Proposal(NamedTuple):
@@ -52,7 +65,7 @@ def approximate_sweep(
 
 @kernel
 def exact_sweep(
-    ratios: np.ndarray,
+    data: Observations,
     linear: Linearisation,
     state: Parameters,
     members: Membership,
@@ -62,7 +75,7 @@ def exact_sweep(
     """Make one Metropolis-Hastings move for each lipid; `members`, `state.b` and `state.h` change."""
     labels, a, h, b = members.labels, state.a, state.h, state.b
     blocks = make_blocks(linear, labels, state)
-    current = np.array([_exact(ratios, labels, state, h[g], g) for g in range(len(a))])
+    current = np.array([_exact(data, labels, state, h[g], g) for g in range(len(a))])
     for i in range(len(labels)):
         old, old_b = labels[i], b[i]
         if members.sizes[old] <= members.min_size:
@@ -78,7 +91,7 @@ def exact_sweep(
                 white, there = to_white(blocks, a[g], h[g], g)
                 shift(blocks, linear, state, g, i, term, sign)
                 terms, back = from_white(blocks, a[g], white, g)
-                density = _exact(ratios, labels, state, terms, g)
+                density = _exact(data, labels, state, terms, g)
                 log_ratio += there + back + density - current[g]
                 moved.append((g, term, sign, terms, density))
             for g, term, sign, terms, density in moved:
@@ -119,7 +132,7 @@ def _propose(
 
 
 @kernel
-def _exact(ratios: np.ndarray, labels: np.ndarray, state: Parameters, h: np.ndarray, g: int) -> float:
+def _exact(data: Observations, labels: np.ndarray, state: Parameters, h: np.ndarray, g: int) -> float:
     """Return the log likelihood of cluster g with subject terms h, plus their log prior."""
     members = np.flatnonzero(labels == g)
     subjects, size = h.shape
@@ -128,6 +141,7 @@ def _exact(ratios: np.ndarray, labels: np.ndarray, state: Parameters, h: np.ndar
     inverse_width = 1 / (dof * scale * scale)
     coefficients = np.empty(size)
     prior, logs, product, count = 0.0, 0.0, 1.0, 0
+    uncertain, constant = 0.0, student_constant(1.0, dof)
     for j in range(subjects):
         for k in range(size):
             coefficients[k] = math.exp(state.a[g, k] + h[j, k])
@@ -135,11 +149,15 @@ def _exact(ratios: np.ndarray, labels: np.ndarray, state: Parameters, h: np.ndar
         for i in members:
             fitted = 0.0
             for k in range(size):
-                fitted += coefficients[k] * ratios[j, i, k]
-            if fitted > 0:
+                fitted += coefficients[k] * data.ratios[j, i, k]
+            variance, censored = data.added_variance[j, i], data.serum_censored[j, i]
+            if variance > 0 or censored:
+                uncertain += uncertain_term(math.log(fitted) + state.b[i], variance, censored, scale, dof)[0]
+                uncertain += 0.0 if censored else constant
+            elif fitted > 0:
                 count += 1
                 product *= 1 + (math.log(fitted) + state.b[i]) ** 2 * inverse_width
                 if product > LARGE_PRODUCT:
                     logs, product = logs + math.log(product), 1.0
     tails = (dof + 1) * (logs + math.log(product)) + (h_dof + 1) * prior
-    return count * student_constant(scale, dof) - 0.5 * tails
+    return count * student_constant(scale, dof) - 0.5 * tails + uncertain

@@ -27,16 +27,20 @@ class SortedCells(NamedTuple):
     mixed_ratios: np.ndarray  # cell, fraction
 
 
-def sort_cells(cells: Cells, labels: np.ndarray, clusters: int) -> SortedCells:
-    """Arrange the kept cells for `add_errors`."""
-    subjects, _, size = cells.ratios.shape
+def by_cluster(chosen: np.ndarray, labels: np.ndarray, clusters: int) -> tuple[np.ndarray, ...]:
+    """Sort the `chosen` cells: return where each cluster begins, and each cell's subject and lipid."""
     order = np.argsort(labels, kind="stable")
-    detected = cells.detected[:, order].T
+    place, subject = np.nonzero(chosen[:, order].T)
+    return np.searchsorted(labels[order[place]], np.arange(clusters + 1)), subject, order[place]
+
+
+def sort_cells(cells: Cells, labels: np.ndarray, clusters: int) -> SortedCells:
+    """Arrange the kept cells for `add_errors`, but for the uncertain ones."""
+    subjects, _, size = cells.ratios.shape
+    detected = cells.detected * ~cells.uncertain
 
     def pick(chosen: np.ndarray) -> tuple[np.ndarray, ...]:
-        place, subject = np.nonzero(chosen)
-        lipid = order[place]
-        starts = np.searchsorted(labels[lipid], np.arange(clusters + 1))
+        starts, subject, lipid = by_cluster(chosen, labels, clusters)
         return starts, labels[lipid] * subjects + subject, lipid, cells.ratios[subject, lipid]
 
     starts, block, lipid, ratios = pick(detected == 1)
@@ -65,15 +69,15 @@ def add_errors(
             coefficients[n, k] = math.exp(terms[n, k])
     for g in range(len(cells.lone_starts) - 1):
         inverse_width = 1.0 / (dof[g] * scale[g] ** 2)
-        slope = -(dof[g] + 1) * inverse_width
+        score_factor = -(dof[g] + 1) * inverse_width
         logs, tails, product = 0.0, 0.0, 1.0
         lone = range(cells.lone_starts[g], cells.lone_starts[g + 1])
         for n in lone:
             error = cells.lone_log_ratio[n] + flat_terms[cells.lone_term[n]] + b[cells.lone_lipid[n]]
             square = error * error * inverse_width
             inverse = 1.0 / (1.0 + square)
-            flat_gradient[cells.lone_term[n]] += slope * error * inverse
-            d_b[cells.lone_lipid[n]] += slope * error * inverse
+            flat_gradient[cells.lone_term[n]] += score_factor * error * inverse
+            d_b[cells.lone_lipid[n]] += score_factor * error * inverse
             tails += square * inverse
             product *= 1.0 + square
             if product > LARGE_PRODUCT:
@@ -92,7 +96,7 @@ def add_errors(
             error = math.log(fitted[n]) + b[lipid[n]]
             square = error * error * inverse_width
             inverse = 1.0 / ((1.0 + square) * fitted[n])
-            weight[n] = slope * error * inverse
+            weight[n] = score_factor * error * inverse
             d_b[lipid[n]] += weight[n] * fitted[n]
             tails += square * inverse * fitted[n]
             product *= 1.0 + square

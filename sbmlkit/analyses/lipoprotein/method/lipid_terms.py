@@ -33,19 +33,19 @@ def lipid_frame(
     information: np.ndarray,
 ) -> LipidFrame:
     """Return the frame, given the best a + h as `terms` and each block's `information`."""
-    strength, pull, overlap = _lipid_sums(linear, labels, terms)
+    curvature, score, overlap = _lipid_sums(linear, labels, terms)
     precision, size = reference.spread**-2, overlap.shape[1]
     gain, b_variance = precision[labels], reference.b_scale**2
     of_a = information.sum(axis=1) * precision[:-2, None, None] + precision[CLUSTER_TERM] * np.eye(size)
     root = np.linalg.inv(np.linalg.cholesky(of_a))[labels]
     coupling = np.einsum("iek,ik->ie", root, gain[:, None] * overlap)
-    hidden = coupling * np.sqrt(b_variance / (1 + b_variance * gain * strength))[:, None]
+    hidden = coupling * np.sqrt(b_variance / (1 + b_variance * gain * curvature))[:, None]
     members = labels == np.arange(len(terms))[:, None]
     share, axes = np.linalg.eigh((members[:, None] * hidden.T) @ hidden)
     stretch = (1 - share) ** -0.5
     return LipidFrame(
         labels,
-        Frame(np.ones((len(pull), 1, 1)), strength.reshape(-1, 1), pull.reshape(-1, 1), overlap > 0),
+        Frame(np.ones((len(score), 1, 1)), curvature.reshape(-1, 1), score.reshape(-1, 1), overlap > 0),
         reference.b,
         np.einsum("iek,ie->ik", root, coupling, order="C"),
         np.einsum(
@@ -59,9 +59,9 @@ def lipid_frame(
 def _lipid_sums(
     linear: Linearisation, labels: np.ndarray, terms: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return each lipid's information and pull for errors of spread 1, and its overlap with each a."""
+    """Return each lipid's information and score for errors of spread 1, and its overlap with each a."""
     _, subjects, lipids, size = linear.shares.shape
-    strength, pull, overlap = np.zeros(lipids), np.zeros(lipids), np.zeros((lipids, size))
+    curvature, score, overlap = np.zeros(lipids), np.zeros(lipids), np.zeros((lipids, size))
     for j in range(subjects):
         for i in range(lipids):
             g = labels[i]
@@ -69,9 +69,9 @@ def _lipid_sums(
             for k in range(size):
                 residual -= linear.shares[g, j, i, k] * terms[g, j, k]
                 overlap[i, k] += weight * linear.shares[g, j, i, k]
-            strength[i] += weight
-            pull[i] += weight * residual
-    return strength, pull, overlap
+            curvature[i] += weight
+            score[i] += weight * residual
+    return curvature, score, overlap
 
 
 class LipidTerms(NamedTuple):

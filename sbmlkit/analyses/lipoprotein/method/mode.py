@@ -13,8 +13,8 @@ from sbmlkit.analyses.lipoprotein.method.density import (
     position_of,
     whitened_size,
 )
-from sbmlkit.analyses.lipoprotein.method.model import Cells, Parameters
-from sbmlkit.analyses.lipoprotein.method.whitening import Linearisation
+from sbmlkit.analyses.lipoprotein.method.model import Cells, Parameters, rough_parameters
+from sbmlkit.analyses.lipoprotein.method.whitening import Linearisation, linearise
 
 
 class Mode(NamedTuple):
@@ -24,6 +24,15 @@ class Mode(NamedTuple):
     position: np.ndarray
     parameters: Parameters
     log_density: float
+
+
+def find_mode(cells: Cells, labels: np.ndarray) -> Mode:
+    """Climb from a rough start, and whiten afresh on the way."""
+    reference = rough_parameters(cells, labels.max() + 1)
+    for _ in range(4):
+        mode = climb(cells, labels, linearise(cells, reference), reference, steps=25)
+        reference = mode.parameters
+    return mode
 
 
 def climb(cells: Cells, labels: np.ndarray, linear: Linearisation, reference: Parameters, steps: int) -> Mode:

@@ -14,9 +14,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sbmlkit.analyses.lipoprotein.method.readings import CENSORED, MEASURED
+
 # `scale` and `dof` hold one entry for each cluster's error, then these two.
 CLUSTER_TERM = -2
 SUBJECT_TERM = -1
+_NEGLIGIBLE_VARIANCE = 1e-4  # of a log sum
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,9 @@ class Cells:
     serum: np.ndarray  # subject, lipid
     amounts: np.ndarray  # subject, lipid, fraction
     lipid_terms: bool = True  # whether the model gives each of these lipids a b
+    # Where something was not measured, `serum` holds its limit and `amounts` the expected values.
+    status: np.ndarray | None = None  # as in `Readings`; None if all that is not zero was measured
+    variance: np.ndarray | None = None  # subject, lipid: of the logarithm of the sum of the amounts
 
     @cached_property
     def kept(self) -> np.ndarray:
@@ -43,14 +49,35 @@ class Cells:
         """The number of non-zero fractions in each kept cell."""
         return (self.ratios > 0).sum(axis=-1)
 
+    @cached_property
+    def measured(self) -> np.ndarray:
+        """Whether each amount of a kept cell was measured, and is not zero."""
+        return (self.ratios > 0) & (True if self.status is None else self.status[..., 1:] == MEASURED)
+
+    @cached_property
+    def serum_censored(self) -> np.ndarray:
+        """Whether each kept cell's serum is only known to lie below the value given."""
+        return self.kept & (False if self.status is None else self.status[..., 0] == CENSORED)
+
+    @cached_property
+    def added_variance(self) -> np.ndarray:
+        """What imputed amounts add to the variance of each kept cell's error."""
+        variance = np.zeros(self.serum.shape) if self.variance is None else self.variance
+        return np.where(self.kept & (variance > _NEGLIGIBLE_VARIANCE), variance, 0.0)
+
+    @cached_property
+    def uncertain(self) -> np.ndarray:
+        """Whether each cell has censored serum or added variance."""
+        return self.serum_censored | (self.added_variance > 0)
+
     def of_subjects(self, chosen: np.ndarray) -> "Cells":
         """Return the cells of some subjects."""
-        return Cells(self.serum[chosen], self.amounts[chosen], self.lipid_terms)
+        status, variance = (None if part is None else part[chosen] for part in (self.status, self.variance))
+        return Cells(self.serum[chosen], self.amounts[chosen], self.lipid_terms, status, variance)
 
     def counts(self, labels: np.ndarray, clusters: int) -> np.ndarray:
-        """Count the non-zero values by cluster, subject and fraction."""
-        present = self.ratios > 0
-        return np.stack([present[:, labels == g].sum(axis=1) for g in range(clusters)])
+        """Count the measured values by cluster, subject and fraction."""
+        return np.stack([self.measured[:, labels == g].sum(axis=1) for g in range(clusters)])
 
 
 class Parameters(NamedTuple):

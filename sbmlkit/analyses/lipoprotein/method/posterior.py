@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import combinations
 
 import numpy as np
-import xarray as xr
 
 from sbmlkit.analyses.lipoprotein.method.clustering import (
     adjusted_rand_index,
@@ -15,8 +14,8 @@ from sbmlkit.analyses.lipoprotein.method.clustering import (
     numbered_by_size,
 )
 from sbmlkit.analyses.lipoprotein.method.model import CLUSTER_TERM, SUBJECT_TERM, Chain, Parameters, stack
+from sbmlkit.estimation import sampler
 
-MAX_RHAT, MIN_ESS = 1.02, 400
 # A coefficient rests on the prior if its posterior is more than this share of the prior's width.
 MAX_PRIOR_SHARE = 0.5
 _PREDICTIVE_DRAWS = 1000
@@ -56,19 +55,14 @@ class Posterior:
         return membership(self.labels.reshape(-1, self.labels.shape[-1]), self.clusters)
 
     @cached_property
-    def rhat(self) -> xr.Dataset:
+    def rhat(self) -> dict[str, np.ndarray]:
         """The rank-normalised split R-hat of every parameter."""
-        return self._diagnose("rhat")
+        return {name: sampler.rhat(draws) for name, draws in self.sampled.items()}
 
     @cached_property
-    def ess(self) -> xr.Dataset:
+    def ess(self) -> dict[str, np.ndarray]:
         """The bulk effective sample size of every parameter."""
-        return self._diagnose("ess")
-
-    def _diagnose(self, statistic: str) -> xr.Dataset:
-        import arviz
-
-        return getattr(arviz, statistic)(arviz.convert_to_dataset(self.sampled))
+        return {name: sampler.ess(draws) for name, draws in self.sampled.items()}
 
     @property
     def worst_rhat(self) -> float:
@@ -82,12 +76,7 @@ class Posterior:
 
     def faults(self) -> list[str]:
         """Return the reasons why the chains have not converged; none if they have."""
-        checks = (
-            (self.worst_rhat <= MAX_RHAT, f"R-hat is {self.worst_rhat:.3f}, above {MAX_RHAT}"),
-            (self.worst_ess >= MIN_ESS, f"ESS is {self.worst_ess:.0f}, below {MIN_ESS}"),
-            (self.divergences == 0, f"{self.divergences} of the draws diverged"),
-        )
-        return [message for passed, message in checks if not passed]
+        return sampler.convergence_faults(self.worst_rhat, self.worst_ess, self.divergences)
 
     def chain_agreement(self) -> float:
         """Return the lowest adjusted Rand index between two chains' most frequent labels."""

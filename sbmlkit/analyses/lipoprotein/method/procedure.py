@@ -6,17 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from sbmlkit.analyses.lipoprotein.method.clustering import Grouping, estimate_labels
-from sbmlkit.analyses.lipoprotein.method.model import Cells
 from sbmlkit.analyses.lipoprotein.method.posterior import Posterior
-from sbmlkit.analyses.lipoprotein.method.sampling import LABELS, MOST_NUMBERS, Effort, Labelling, sample
+from sbmlkit.analyses.lipoprotein.method.sampling import LABELS, MOST_NUMBERS, Labelling, sample
 from sbmlkit.analyses.lipoprotein.method.validation import HeldOut, validate
+from sbmlkit.analyses.lipoprotein.method.zeros import Interpretation
+from sbmlkit.estimation.sampler import Effort
 from sbmlkit.runs.runner import Runner, member_generator
 
 
-class Fitted(NamedTuple):
+class FittedStudy(NamedTuple):
     """What `fit_study` found."""
 
-    cells: Cells
+    study: Interpretation
     posterior: Posterior
     probability: np.ndarray  # of each lipid's most frequent cluster
     first_faults: list[str]  # why a longer run replaced the first, if one did
@@ -24,7 +25,7 @@ class Fitted(NamedTuple):
 
 
 def fit_study(
-    cells: Cells,
+    study: Interpretation,
     labelling: Labelling,
     effort: Effort,
     folds: Sequence[np.ndarray],
@@ -32,9 +33,9 @@ def fit_study(
     runner: Runner,
     *,
     joint: bool,
-) -> Fitted:
+) -> FittedStudy:
     """Fit all subjects, then refit without each fold. Unknown labels are estimated first, unless `joint`."""
-    labels, probability = labelling, None
+    cells, labels, probability = study.cells, labelling, None
     if isinstance(labelling, Grouping) and not joint:
         labels, probability = estimate_labels(cells, labelling, member_generator(seed, LABELS))
     posterior, first_faults = sample(cells, labels, effort, seed, runner), []
@@ -43,5 +44,5 @@ def fit_study(
     if effort.may_extend and fits_in_memory and posterior.faults() and not len(posterior.disputed()):
         posterior, first_faults = sample(cells, labels, effort.raised(), seed, runner), posterior.faults()
     probability = posterior.membership.max(axis=1) if probability is None else probability
-    held_out = validate(cells, labelling, folds, seed, runner) if folds else None
-    return Fitted(cells, posterior, probability, first_faults, held_out)
+    held_out = validate(study, labelling, folds, seed, runner) if folds else None
+    return FittedStudy(study, posterior, probability, first_faults, held_out)

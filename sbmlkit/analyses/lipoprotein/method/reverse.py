@@ -1,8 +1,8 @@
 """Predict a new subject's fractions from serum alone: p(x | y) is proportional to p(y | x) p(x).
 
 In p(x), the fractions in which a lipid is detected follow one of the patterns seen for it in the
-fitted subjects, and the detected amounts are log-normal around the lipid's own means. Draws from
-p(x) are weighted by the forward model's likelihood of the new serum value.
+fitted subjects, and the detected amounts are log-normal around the lipid's own means. The others hold
+what was imputed for them. Draws from p(x) are weighted by the forward model's likelihood of the new serum.
 """
 
 from typing import NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 
 from sbmlkit.analyses.lipoprotein.method.forward import PREDICTIVE_QUANTILES, coefficients, new_subject_terms
 from sbmlkit.analyses.lipoprotein.method.model import Cells, Chain
+from sbmlkit.analyses.lipoprotein.method.readings import MISSING
 
 # A lipid's variance is shrunk towards that of all lipids, which counts as this many values.
 _POOLED_VALUES = 8.0
@@ -25,6 +26,7 @@ class Fractions(NamedTuple):
     detection: np.ndarray  # probability of a non-zero value
     quantiles: np.ndarray  # of the amount if it is detected; the last axis is the quantile
     naive: np.ndarray  # geometric mean of the lipid's non-zero values in the fitted subjects
+    by_share: np.ndarray  # the new serum value times the geometric mean of those values over their serum
     unusual: np.ndarray  # subject, lipid: serum lies outside what the fitted subjects suggest
 
 
@@ -37,7 +39,7 @@ class _Prior(NamedTuple):
 
 
 def _prior(cells: Cells) -> _Prior:
-    present = cells.ratios > 0
+    present = cells.measured
     logs = np.log(np.where(present, cells.amounts, 1.0))
     count = present.sum(axis=0)
     mean = logs.sum(axis=0) / count.clip(min=1)
@@ -71,14 +73,17 @@ def predict_fractions(fitted: Cells, draws: Chain, serum: np.ndarray, rng: np.ra
     parameters = draws.parameters
     recovery = coefficients(parameters, new_subject_terms(parameters, rng))
     normal = rng.multivariate_normal(np.zeros(size), prior.correlation, _SAMPLES, method="cholesky")
+    missing = False if fitted.status is None else fitted.status[..., 1:] == MISSING
+    detected = prior.present | missing & (fitted.amounts > 0) & prior.present.any(axis=0)
     for i in np.flatnonzero(fitted.kept.any(axis=0)):
         subjects = np.flatnonzero(serum[:, i] > 0)
-        patterns = prior.present[fitted.kept[:, i], i]
-        present = patterns[sample * len(patterns) // _SAMPLES]
+        like = np.flatnonzero(fitted.kept[:, i])
+        like = like[sample * len(like) // _SAMPLES]
+        present = detected[like, i]
         # One chi-square for all fractions keeps their correlation.
         dof = prior.dof[i].max()
         noise = normal * np.sqrt(dof / rng.chisquare(dof, (_SAMPLES, 1)))
-        amounts = np.exp(prior.mean[i] + prior.sd[i] * noise) * present
+        amounts = np.where(present, np.exp(prior.mean[i] + prior.sd[i] * noise), fitted.amounts[like, i])
 
         g = draws.labels[draw, i]
         scale, tails = parameters.scale[draw, g], parameters.dof[draw, g]
@@ -93,7 +98,15 @@ def predict_fractions(fitted: Cells, draws: Chain, serum: np.ndarray, rng: np.ra
             quantiles[subjects, i, k] = _weighted_quantiles(amounts[chosen, k], weights[:, chosen])
 
     naive = np.where(prior.present.any(axis=0), np.exp(prior.mean), np.nan)
-    return Fractions(detection, quantiles, np.broadcast_to(naive, shape), unusual)
+    by_share = np.where(serum > 0, serum, np.nan)[..., None] * _mean_shares(fitted)
+    return Fractions(detection, quantiles, np.broadcast_to(naive, shape), by_share, unusual)
+
+
+def _mean_shares(cells: Cells) -> np.ndarray:
+    """Return each lipid's geometric mean of amount over serum, where the amount was measured."""
+    count = cells.measured.sum(axis=0)
+    logs = np.log(np.where(cells.measured, cells.ratios, 1.0)).sum(axis=0)
+    return np.where(count > 0, np.exp(logs / count.clip(min=1)), np.nan)
 
 
 def _weighted_quantiles(values: np.ndarray, weights: np.ndarray) -> np.ndarray:

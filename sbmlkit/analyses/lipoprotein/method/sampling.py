@@ -1,6 +1,5 @@
 """Run the chains of a fit."""
 
-from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -10,30 +9,16 @@ from sbmlkit.analyses.lipoprotein.method.joint import joint_chain
 from sbmlkit.analyses.lipoprotein.method.model import Cells, Chain, Parameters
 from sbmlkit.analyses.lipoprotein.method.nuts import nuts_chain
 from sbmlkit.analyses.lipoprotein.method.posterior import Posterior, aligned
+from sbmlkit.estimation.sampler import Effort
 from sbmlkit.runs.runner import Arrays, Runner, member_generator
 
 # Each use of random numbers has its own stream, so that no option changes another's result.
-CHAINS, LABELS, FOLDS, PREDICTIONS, REVERSE = range(5)
+CHAINS, LABELS, FOLDS, PREDICTIONS, REVERSE, IMPUTATION = range(6)
 
 MOST_NUMBERS = 200_000_000  # in the draws, and in the data times the clusters
 
 # Fixed labels, numbered from 0, or what kind of labels to look for.
 Labelling = np.ndarray | Grouping
-
-
-@dataclass(frozen=True)
-class Effort:
-    """How long and how carefully to sample."""
-
-    chains: int = 4
-    draws: int = 1000
-    warmup: int = 400
-    target_accept: float = 0.85
-    may_extend: bool = False  # whether a run that does not converge is replaced by a `raised` one
-
-    def raised(self) -> "Effort":
-        """Longer chains with smaller steps, for a posterior that the usual effort did not cover."""
-        return replace(self, draws=3 * self.draws, warmup=2 * self.warmup, target_accept=0.93)
 
 
 def sample(cells: Cells, labelling: Labelling, effort: Effort, seed: int, runner: Runner) -> Posterior:
@@ -52,7 +37,7 @@ def _run_chain(cells: Cells, labelling: Labelling, effort: Effort, seed: int, in
     if isinstance(labelling, Grouping):
         chain = joint_chain(cells, labelling, effort.draws, effort.warmup, rng)
     else:
-        chain = nuts_chain(cells, labelling, effort.draws, effort.warmup, effort.target_accept, rng)
+        chain = nuts_chain(cells, labelling, effort, rng)
     return {
         **chain.parameters._asdict(),
         "labels": chain.labels.astype(np.int16),

@@ -8,11 +8,12 @@ import numpy as np
 
 from sbmlkit.analyses.lipoprotein.method.clustering import Grouping, estimate_labels
 from sbmlkit.analyses.lipoprotein.method.forward import predict_serum
-from sbmlkit.analyses.lipoprotein.method.model import Cells
 from sbmlkit.analyses.lipoprotein.method.nuts import nuts_chain
 from sbmlkit.analyses.lipoprotein.method.posterior import Posterior
 from sbmlkit.analyses.lipoprotein.method.reverse import Fractions, predict_fractions
-from sbmlkit.analyses.lipoprotein.method.sampling import FOLDS, Effort, Labelling
+from sbmlkit.analyses.lipoprotein.method.sampling import FOLDS, Labelling
+from sbmlkit.analyses.lipoprotein.method.zeros import Interpretation, interpret
+from sbmlkit.estimation.sampler import Effort
 from sbmlkit.runs.runner import Arrays, Runner, member_generator
 
 # Predictions rest mostly on the noise terms, so one short chain is enough for a fold.
@@ -30,11 +31,11 @@ class HeldOut(NamedTuple):
 
 
 def validate(
-    cells: Cells, labelling: Labelling, folds: Sequence[np.ndarray], seed: int, runner: Runner
+    study: Interpretation, labelling: Labelling, folds: Sequence[np.ndarray], seed: int, runner: Runner
 ) -> HeldOut:
-    """Refit without each fold's subjects. Labels that come from the data are estimated afresh too."""
+    """Refit without each fold's subjects. Imputed values and estimated labels are found afresh too."""
     tasks = {" ".join(map(str, fold)): fold for fold in folds}
-    done = list(runner.map(partial(_run_fold, cells, labelling, seed), tasks, label="Held-out fits"))
+    done = list(runner.map(partial(_run_fold, study, labelling, seed), tasks, label="Held-out fits"))
     subjects = np.concatenate(folds)
     order = np.argsort(subjects)
     serum, *fractions = (
@@ -44,15 +45,16 @@ def validate(
     return HeldOut(subjects[order], serum, Fractions(*fractions), divergences, len(folds))
 
 
-def _run_fold(cells: Cells, labelling: Labelling, seed: int, fold: np.ndarray) -> Arrays:
+def _run_fold(study: Interpretation, labelling: Labelling, seed: int, fold: np.ndarray) -> Arrays:
     rng = member_generator(seed, FOLDS, int(fold[0]))
-    seen = cells.of_subjects(np.setdiff1d(np.arange(len(cells.serum)), fold))
-    unseen = cells.of_subjects(fold)
+    others = study.readings.of_subjects(np.setdiff1d(np.arange(len(study.cells.serum)), fold))
+    seen = interpret(others, rng, paper=not study.cells.lipid_terms, zeros_absent=study.zeros_absent).cells
+    unseen = study.cells.of_subjects(fold)
     labels = estimate_labels(seen, labelling, rng)[0] if isinstance(labelling, Grouping) else labelling
-    chain = nuts_chain(seen, labels, _EFFORT.draws, _EFFORT.warmup, _EFFORT.target_accept, rng)
+    chain = nuts_chain(seen, labels, _EFFORT, rng)
     draws = Posterior.of([chain]).thinned()
     return {
         "serum": predict_serum(unseen, draws, rng, new_subjects=True),
-        **predict_fractions(seen, draws, unseen.serum, rng)._asdict(),
+        **predict_fractions(seen, draws, unseen.serum * ~unseen.serum_censored, rng)._asdict(),
         "divergences": np.array(chain.divergences),
     }

@@ -15,14 +15,15 @@ from sbmlkit.jit import inner_kernel, kernel, lean_inner_kernel
 
 # Terms of a sum of logarithms are multiplied up to this size, to take few logarithms.
 LARGE_PRODUCT = 1e100
+_CENSORED_WEIGHT = 0.05  # a limit on serum says little about its value
 
 
 class Frame(NamedTuple):
     """A Gaussian approximation to the likelihood of each block of coefficients, on its own axes."""
 
     axes: np.ndarray  # block, fraction, axis
-    strength: np.ndarray  # block, axis: eigenvalues of the information matrix
-    pull: np.ndarray  # block, axis: information times the best-fitting value
+    curvature: np.ndarray  # block, axis: eigenvalues of the information matrix
+    score: np.ndarray  # block, axis: information times the best-fitting value
     observed: np.ndarray  # block, fraction: whether any measurement involves the coefficient
 
 
@@ -44,6 +45,8 @@ def linearise(cells: Cells, reference: Parameters) -> Linearisation:
     dof = reference.dof[:-2, None, None]
     variance = reference.scale[:-2, None, None] ** 2 + reference.scale[SUBJECT_TERM] ** 2
     weight = cells.kept * (1 + 1 / dof) ** 2 * (dof + 1) / (dof + 2.5 + (error - reference.b) ** 2 / variance)
+    weight /= 1 + cells.added_variance / reference.spread[:-2, None, None] ** 2
+    weight *= np.where(cells.serum_censored, _CENSORED_WEIGHT, 1.0)
     return Linearisation(shares, error + (shares @ terms[..., None])[..., 0], weight)
 
 
@@ -54,46 +57,46 @@ def add_cell(
     b: float,
     factor: float,
     information: np.ndarray,
-    pull: np.ndarray,
+    score: np.ndarray,
 ) -> None:
-    """Add `factor` times one (cluster, subject, lipid) cell to its block's information and pull."""
+    """Add `factor` times one (cluster, subject, lipid) cell to its block's information and score."""
     g, j, i = cell
-    for k in range(pull.shape[2]):
+    for k in range(score.shape[2]):
         weighted = factor * linear.weight[g, j, i] * linear.shares[g, j, i, k]
         if weighted != 0.0:
-            pull[g, j, k] += weighted * (linear.target[g, j, i] - b)
-            for m in range(pull.shape[2]):
+            score[g, j, k] += weighted * (linear.target[g, j, i] - b)
+            for m in range(score.shape[2]):
                 information[g, j, k, m] += weighted * linear.shares[g, j, i, m]
 
 
 @kernel
 def block_sums(linear: Linearisation, labels: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Sum the information and pull of each cluster and subject, for errors of spread 1."""
+    """Sum the information and score of each cluster and subject, for errors of spread 1."""
     clusters, subjects, lipids, size = linear.shares.shape
     information = np.zeros((clusters, subjects, size, size))
-    pull = np.zeros((clusters, subjects, size))
+    score = np.zeros((clusters, subjects, size))
     for j in range(subjects):
         for i in range(lipids):
-            add_cell(linear, (labels[i], j, i), b[i], 1.0, information, pull)
-    return information, pull
+            add_cell(linear, (labels[i], j, i), b[i], 1.0, information, score)
+    return information, score
 
 
-def frames(information: np.ndarray, pull: np.ndarray, spread: np.ndarray) -> tuple[Frame, Frame]:
+def frames(information: np.ndarray, score: np.ndarray, spread: np.ndarray) -> tuple[Frame, Frame]:
     """Return the frame of h, and that of a with h integrated out at the given spreads."""
     observed = np.diagonal(information, axis1=-2, axis2=-1) > 0
-    size = pull.shape[-1]
+    size = score.shape[-1]
     blur = spread[:-2, None, None, None] ** 2 * np.eye(size) + spread[SUBJECT_TERM] ** 2 * information
-    pooled = np.linalg.solve(blur, np.concatenate([information, pull[..., None]], -1)).sum(axis=1)
+    pooled = np.linalg.solve(blur, np.concatenate([information, score[..., None]], -1)).sum(axis=1)
     return (
-        _frame(information.reshape(-1, size, size), pull.reshape(-1, size), observed),
+        _frame(information.reshape(-1, size, size), score.reshape(-1, size), observed),
         _frame(pooled[..., :-1], pooled[..., -1], observed.max(axis=1)),
     )
 
 
-def _frame(information: np.ndarray, pull: np.ndarray, observed: np.ndarray) -> Frame:
-    strength, axes = np.linalg.eigh(information)
-    along = np.einsum("bke,bk->be", axes, pull)
-    parts = axes, strength.clip(min=0), along, observed.reshape(pull.shape)
+def _frame(information: np.ndarray, score: np.ndarray, observed: np.ndarray) -> Frame:
+    curvature, axes = np.linalg.eigh(information)
+    along = np.einsum("bke,bk->be", axes, score)
+    parts = axes, curvature.clip(min=0), along, observed.reshape(score.shape)
     return Frame(*map(np.ascontiguousarray, parts))
 
 
@@ -118,8 +121,8 @@ def colour(
             explained = 0.0
             for k in range(size):
                 explained += frame.axes[b, k, e] * offset[g, k]
-            variance = 1.0 / (frame.strength[b, e] * gain[g] + prior)
-            mean[b, e] = (frame.pull[b, e] - frame.strength[b, e] * explained) * gain[g] * variance
+            variance = 1.0 / (frame.curvature[b, e] * gain[g] + prior)
+            mean[b, e] = (frame.score[b, e] - frame.curvature[b, e] * explained) * gain[g] * variance
             sd[b, e] = math.sqrt(variance)
             along = mean[b, e] + sd[b, e] * white[b, e]
             for k in range(size):
