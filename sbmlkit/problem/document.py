@@ -42,6 +42,7 @@ def model_text(source: Any) -> tuple[str, str]:
 
 
 def _as_sbml(text: str, name: str, file: Path | None = None) -> str:
+    require(bool(text.strip()), f"{name} is empty.")
     return text.lstrip() if text.lstrip().startswith("<") else antimony_to_sbml(text, name, file)
 
 

@@ -1,7 +1,7 @@
 """A user's table of inputs over time, made a part of the model."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,10 @@ from sbmlkit.problem.model import Model
 from sbmlkit.problem.petab.columns import choices
 from sbmlkit.problem.sbml import parse_model
 from sbmlkit.problem.schedule import Course, constant, schedules
+from sbmlkit.tables.grids import split_unit
 from sbmlkit.tables.table import Table, TableSource, read_table
+from sbmlkit.tables.time_units import time_unit_in
+from sbmlkit.tables.units import conversion_factor
 
 EVERY_CONDITION = ""
 MAX_INPUT_POINTS = 500_000  # as SBML they then stay within the limit of a file
@@ -65,6 +68,7 @@ def read_inputs(source: TableSource, model: Model, conditions: Collection[str]) 
     times, values = table.numbers("time"), table.numbers("value")
     stated = table.text("interpolation", optional=True) != ""
     kinds = np.array(choices(table, "interpolation", ("steps", "lines")))
+    table.faults.extend(_header_faults(table, model))
     table.faults.raise_any()
     groups: dict[str, dict[str, list[int]]] = {}
     for row, (name, condition) in enumerate(keys):
@@ -105,6 +109,22 @@ def with_inputs(model: Model, source: TableSource) -> Model:
     for given in read_inputs(source, model, ()):
         builder.set_input(given.id, [given.course_in()])
     return parse_model(builder.to_sbml())
+
+
+def _header_faults(table: Table, model: Model) -> Iterator[str]:
+    """A misspelt optional column, or a unit that is not the model's, would go unnoticed."""
+    for column in (column for column in table.columns if column not in _COLUMNS):
+        if hint := did_you_mean(column, [name for name in _COLUMNS if name not in table]):
+            yield f"{table.name} has the unknown column {column!r}.{hint}"
+    stated = {column: split_unit(table.spellings[column])[1] for column in ("time", "value")}
+    quantities = [model.quantities[name] for name in {*table.text("input")} if name in model.quantities]
+    pairs = [
+        (time_unit_in(stated["time"]), model.time_unit),
+        *((stated["value"], q.unit) for q in quantities),
+    ]
+    for theirs, own in pairs:
+        if theirs and own and conversion_factor(theirs, own) != 1:
+            yield f"{table.name} is in {theirs} where the model is in {own}. Convert it to the model's unit."
 
 
 def _target_fault(name: str, model: Model) -> str:

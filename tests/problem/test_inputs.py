@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import sbmlkit
 from sbmlkit import InputError
 from sbmlkit.estimation.objective import Objective
+from sbmlkit.problem.builder import SbmlBuilder
 from sbmlkit.problem.inputs import with_inputs
 from sbmlkit.problem.sbml import read_model
 from sbmlkit.problem.schedule import schedules
@@ -129,6 +130,16 @@ def test_an_experiment_of_petab_v2_follows_its_course_from_its_own_start():
     np.testing.assert_allclose(sbmlkit.simulate(problem)["simulation"], [2 + 2 + 5, 5, 5], rtol=1e-7)
 
 
+def test_a_table_in_another_unit_of_time_is_refused():
+    builder = SbmlBuilder(time_unit="h")
+    builder.add_parameter("u")
+    model, inputs = read_model(builder.to_sbml()), table([1], [2])
+
+    assert schedules(with_inputs(model, inputs.rename(columns={"time": "Time (hours)"})).sbml)
+    with pytest.raises(InputError, match="in min where the model is in h"):
+        with_inputs(model, inputs.rename(columns={"time": "Time (min)"}))
+
+
 def test_a_species_can_be_clamped_to_a_course():
     model = read_model("compartment c = 2; species u in c, B in c; u -> B; c * u; u = 9; B = 0")
 
@@ -148,6 +159,7 @@ def test_a_species_can_be_clamped_to_a_course():
         (table([0, 0], [1, 2]), "line 3: this input has another value"),
         (table([0, 1], [1, None]), "line 3: value '' is missing"),
         (table([0, 1], 1, interpolation=["steps", "lines"]), "both in steps and in lines"),
+        (table([0], [1], interpol="lines"), "Did you mean 'interpolation'"),
         (table([0], [1], interpolation="spline"), "none of steps, lines"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
