@@ -18,7 +18,7 @@ _MOST_DENSE_DERIVATIVES = 200_000
 class InitialValues:
     """The variables at the start of some experiments, as functions of the parameter table's values."""
 
-    def __init__(self, problem: Problem, first_periods: Sequence[Period]) -> None:
+    def __init__(self, problem: Problem, first_periods: Sequence[Period], compiled: bool = False) -> None:
         model = problem.model
         own = {name: value for name, value in model.initial.items() if name not in problem.parameters}
         pool: dict[Expr, int] = {}
@@ -38,7 +38,7 @@ class InitialValues:
             )
         self._formulas, self._ids = list(pool), list(problem.parameters)
         is_large = len(pool) * len(self._ids) > _MOST_DENSE_DERIVATIVES
-        self._program = None if is_large else Program(self._formulas, self._ids)
+        self._program = None if is_large else Program(self._formulas, self._ids, compiled)
         self._pool_index = np.array(rows, dtype=int).reshape(len(rows), -1)
 
     def __call__(self, parameters: np.ndarray, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

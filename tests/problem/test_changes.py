@@ -84,6 +84,17 @@ def test_rows_can_be_dropped_added_and_censored_and_keep_their_other_columns():
     assert changed.experiments == problem.experiments and changed.settings == problem.settings
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_a_value_below_a_limit_reaches_other_tools_in_columns_that_they_read(make):
+    problem = make("x' = a; x = 0; a = 1", {"a": ("lin", 0, 9, 1)}, "x", [1, 2, 3], ["<0.4", 2, ">7"])
+
+    theirs = problem.to_petab()
+
+    assert theirs.measurement_df["measurement"].tolist() == [0.4, 2, 7]
+    assert theirs.measurement_df["measurementType"].dropna().tolist() == ["left-censored", "right-censored"]
+    assert sbmlkit.simulate(theirs).llh == pytest.approx(sbmlkit.simulate(problem).llh)
+
+
 def test_parameters_and_priors_change_in_the_export_too(make, tmp_path):
     problem = make("x' = a * b; x = 0; a = 1; b = 3", {"a": ("lin", 0, 9, 1)}, "x", [1], [1])
 

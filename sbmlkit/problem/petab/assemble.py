@@ -11,6 +11,7 @@ import pandas as pd
 from sbmlkit.errors import Faults
 from sbmlkit.problem.expression import Expr, symbol, symbols
 from sbmlkit.problem.petab.columns import COLUMNS, rows
+from sbmlkit.problem.petab.edits import with_censoring_columns
 from sbmlkit.problem.petab.experiments import (
     read_conditions,
     read_experiments,
@@ -145,14 +146,16 @@ def _assemble(name: str, model: Any, tables: Mapping[str, list[Table]], version:
         read_measurements(table, of_row, experiments, observables, parameters)
         for table, of_row in zip(tables["measurements"], of_rows, strict=True)
     ]
+    parsed = pd.concat(measurements, ignore_index=True)
+    joined = {kind: _joined(parts) for kind, parts in tables.items() if parts}
     return Problem(
         name=name,
         model=model,
         parameters=parameters,
         observables={key: observable for key, observable in observables.items() if observable},
         experiments=experiments,
-        measurements=pd.concat(measurements, ignore_index=True),
-        tables={kind: _joined(parts) for kind, parts in tables.items() if parts},
+        measurements=parsed,
+        tables=joined | {"measurements": with_censoring_columns(joined["measurements"], parsed)},
         version=version,
     )
 

@@ -29,6 +29,7 @@ _PARAMETER_COLUMNS = {
     "estimate": "estimate",
     "scale": "parameterScale",
 }
+_CENSORING_COLUMNS = ["measurementType", "censoringBounds"]
 _EXPERIMENT_COLUMNS = ("preequilibrationConditionId", "simulationConditionId", "experimentId")
 
 
@@ -98,10 +99,20 @@ def measurement_table(edited: pd.DataFrame, parsed: pd.DataFrame, table: pd.Data
         cells = [_listed(items) for items in edited[own]]
         if column in table or any(cells):
             new[column] = cells
-    if "lower" in edited and ("measurementType" in table or edited["lower"].notna().any()):
-        censoring = [_censoring(*bounds) for bounds in zip(edited["lower"], edited["upper"], strict=True)]
-        new[["measurementType", "censoringBounds"]] = censoring
-    return new
+    if "measurementType" in new:
+        new[_CENSORING_COLUMNS] = ""
+    return with_censoring_columns(new, edited)
+
+
+def with_censoring_columns(table: pd.DataFrame, parsed: pd.DataFrame) -> pd.DataFrame:
+    """Censored rows as pyPESTO has them, with a limit in place of the measurement: PEtab needs a number."""
+    censored = parsed["lower"].notna().to_numpy()
+    if not censored.any():
+        return table
+    table = table.assign(**{name: table.get(name, "") for name in _CENSORING_COLUMNS}).astype(object)
+    limits = parsed.loc[censored, ["lower", "upper"]].to_numpy().tolist()
+    table.loc[censored, ["measurement", *_CENSORING_COLUMNS]] = [_censoring(*pair) for pair in limits]
+    return table
 
 
 def _listed(items: Sequence[float | str] | float | str) -> str:
@@ -110,8 +121,7 @@ def _listed(items: Sequence[float | str] | float | str) -> str:
     return "" if pd.isna(items) else str(items)
 
 
-def _censoring(lower: float, upper: float) -> tuple[str, str]:
-    if math.isnan(lower):
-        return "", ""
+def _censoring(lower: float, upper: float) -> list[str]:
     kind = "left" if lower == -math.inf else "right" if upper == math.inf else "interval"
-    return f"{kind}-censored", _listed([bound for bound in (lower, upper) if math.isfinite(bound)])
+    limits = [limit for limit in (lower, upper) if math.isfinite(limit)]
+    return [_listed(limits[-1:]), f"{kind}-censored", _listed(limits)]
