@@ -3,6 +3,7 @@
 import tempfile
 import time
 from collections.abc import Hashable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Self
 
@@ -16,8 +17,9 @@ from sbmlkit.runs.runner import Arrays, Runner, chunks
 
 Job = tuple[Courses, Members]
 
-_KEPT_IN_MEMORY = 64 * 2**20
-_SECONDS_BEFORE_WORKERS = 4.0  # they take about half of that to start
+_KEPT_IN_MEMORY = 128 * 2**20
+_SECONDS_BEFORE_PROCESSES, _MOST_THREADS = 8.0, 4
+_SINGLE_PRECISION = 1e-6  # from this tolerance on, single precision loses nothing
 
 
 class Spool:
@@ -31,7 +33,7 @@ class Spool:
 
     def __init__(self) -> None:
         self._file = tempfile.SpooledTemporaryFile(_KEPT_IN_MEMORY)  # noqa: SIM115
-        self._batches: dict[tuple[Hashable, str], list[tuple[int, tuple[int, ...]]]] = {}
+        self._batches: dict[tuple[Hashable, str], list[tuple[int, tuple[int, ...], np.dtype]]] = {}
         self.failures: dict[Hashable, list[str]] = {}
 
     def __enter__(self) -> Self:
@@ -43,14 +45,16 @@ class Spool:
     def add(self, job: Hashable, arrays: Arrays) -> None:
         self.failures.setdefault(job, []).extend(arrays["failures"].tolist())
         for part in ("values", "sensitivities"):
-            self._batches.setdefault((job, part), []).append((self._file.seek(0, 2), arrays[part].shape[1:]))
+            self._batches.setdefault((job, part), []).append(
+                (self._file.seek(0, 2), arrays[part].shape[1:], arrays[part].dtype)
+            )
             self._file.write(arrays[part].ravel().data)
 
     def read(self, job: Hashable, formula: int, part: str = "values") -> np.ndarray:
         """One formula's values by time and member, or its sensitivities by id, time and member."""
         blocks = []
-        for start, shape in self._batches[job, part]:
-            blocks.append(block := np.empty(shape))
+        for start, shape, kind in self._batches[job, part]:
+            blocks.append(block := np.empty(shape, kind))
             self._file.seek(start + formula * block.nbytes)
             self._file.readinto(block.ravel().data)
         return np.concatenate(blocks, axis=-1)
@@ -87,12 +91,15 @@ def run_jobs(jobs: Mapping[tuple[str, ...], Job], spool: Spool, runner: Runner, 
 
 
 def _results(tasks: list[Job], runner: Runner, label: str) -> Iterator[Arrays]:
-    """Unless workers were asked for, they are started only once the work has proved long."""
-    done, began = 0, time.monotonic()
-    if runner.workers is None and runner.scheduler is None:
-        while done < len(tasks) and time.monotonic() - began < _SECONDS_BEFORE_WORKERS:
-            yield _run(tasks[done])
-            done += 1
+    """Threads begin at once, but share the interpreter. Processes take over if the work proves long."""
+    done, began, count = 0, time.monotonic(), min(runner.local_cores, _MOST_THREADS)
+    if count > 1:
+        with ThreadPoolExecutor(count) as threads:
+            while done < len(tasks) and time.monotonic() - began < _SECONDS_BEFORE_PROCESSES:
+                some = tasks[done : done + count]
+                compiled = [courses.is_compiled(members.drift) for courses, members in some]
+                yield from (threads.map if all(compiled) else map)(_run, some)
+                done += len(some)
     if done < len(tasks):
         # A checkpoint of a batch would take as long to write as the batch does to run.
         rest = {str(k): task for k, task in enumerate(tasks[done:])}
@@ -101,4 +108,8 @@ def _results(tasks: list[Job], runner: Runner, label: str) -> Iterator[Arrays]:
 
 def _run(job: Job) -> Arrays:
     courses, members = job
-    return courses(members)
+    found = courses(members)
+    for part in ("values", "sensitivities") if courses.accuracy.relative >= _SINGLE_PRECISION else ():
+        with np.errstate(over="ignore"):
+            found[part] = found[part].astype(np.float32)
+    return found

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-TIE = 1e-5  # values this close, relative to their size, differ only by the integrator's error
+TIE = 5e-5  # values this close, relative to their size, differ only by the integrator's error
 _LEVELS = (0.5, 0.025, 0.975)
 
 
@@ -36,6 +36,7 @@ def band(values: np.ndarray) -> Band:
     with np.errstate(invalid="ignore"):
         between = below + (places % 1) * (above - below)
     found = np.where(np.isfinite(between), between, np.where(places % 1 < 0.5, below, above))
+    found = found.astype(float)
     found[..., 1:] = np.where(last > 0, found[..., 1:], np.nan)
     return Band(*np.moveaxis(found, -1, 0))
 

@@ -25,7 +25,7 @@ from sbmlkit.problem.sbml import parse_model
 from sbmlkit.runs.runner import Arrays
 
 STEP_MARGIN = 1e-9  # of a step's length: it includes its end, also for a reader whose times are rounded
-_MOST_NUMBERS, _MOST_MEMBERS = 4_000_000, 500  # in the largest array of one batch
+_MOST_NUMBERS, _MOST_MEMBERS = 4_000_000, 250  # in the largest array of one batch
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +92,10 @@ class Courses:
         for array in found.values():
             array[..., failures != ""] = np.nan
         return {**found, "failures": failures}
+
+    def is_compiled(self, drift: Drift | None) -> bool:
+        """Get ready for members with such a drift. Only the compiled engine may run them in threads."""
+        return self._prepared(drift)[1].stepper.name == "compiled"
 
     def batch_size(self, drift: Drift | None) -> int:
         """How many members to run together, so that memory depends on neither their number nor the model."""

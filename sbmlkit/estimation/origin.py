@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from sbmlkit.engines.protocol import Accuracy
 from sbmlkit.errors import Faults, did_you_mean, require
 from sbmlkit.estimation.ensemble import Ensemble, Members
 from sbmlkit.problem.changes import start_of
@@ -21,6 +22,7 @@ from sbmlkit.runs.result import open as open_result
 EnsembleSource: TypeAlias = "Result | Ensemble | ProblemSource"
 
 MOST_TIMES = 10_000
+_TOLERANCE_OF_ONE, _TOLERANCE_OF_MANY = 1e-8, 1e-6
 _LEAST_INTERVALS, _MOST_MEASURED_TIMES = 50, 200
 
 
@@ -60,6 +62,11 @@ class Origin:
         """What the parameters do past the last measurement."""
         drifts = [members.drift for members in self.ensemble.conditions.values() if members.drift]
         return "constant" if not drifts else "drifting" if any(d.future for d in drifts) else "held"
+
+    def accuracy(self, tolerance: float | None) -> Accuracy:
+        """By default far finer than a band, and finer still where there is none."""
+        usual = _TOLERANCE_OF_ONE if len(self.ensemble) == 1 else _TOLERANCE_OF_MANY
+        return Accuracy(usual if tolerance is None else tolerance)
 
     def with_members(self, conditions: Mapping[str, Members]) -> "Origin":
         return replace(self, ensemble=Ensemble(self.ensemble.problem, conditions))

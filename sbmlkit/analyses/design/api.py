@@ -10,7 +10,6 @@ from sbmlkit.analyses.design.readings import Readings
 from sbmlkit.analyses.design.result import Design
 from sbmlkit.analyses.design.tables import design_tables
 from sbmlkit.arguments import listed
-from sbmlkit.engines.protocol import Accuracy
 from sbmlkit.errors import require
 from sbmlkit.estimation.batches import Spool
 from sbmlkit.estimation.origin import EnsembleSource, origin_of
@@ -34,7 +33,7 @@ def design(
     choose: int = 5,
     members: int = 4000,
     engine: str = "auto",
-    tolerance: float = 1e-7,
+    tolerance: float | None = None,
     seed: int | None = None,
     workers: int | None = None,
     scheduler: Scheduler = None,
@@ -68,11 +67,11 @@ def design(
     engine
         "auto", "compiled" or "roadrunner".
     tolerance
-        The relative error allowed in one integration step.
+        The relative error allowed in one integration step. By default 1e-6, and 1e-8 for one member.
     seed
         Of any drift past the last measurement. If omitted, one is drawn.
     workers, scheduler
-        The number of processes (by default all cores, once the work proves long), or a Dask client or address.
+        How many cores to use (by default all), or a Dask client or its scheduler's address.
     progress
         Show the progress of long work.
     out, overwrite
@@ -113,7 +112,7 @@ def design(
     end = float(times[np.isfinite(times)].max(initial=origin.start))
     with Spool() as spool:
         readings = Readings(origin.until(end, run.seed).ensemble, catalogues, asked, table, spool)
-        failures = readings.simulate(engine, Accuracy(tolerance), run.runner, precision)
+        failures = readings.simulate(engine, origin.accuracy(tolerance), run.runner, precision)
         tables = design_tables(readings, asked, choose)
     named = table.drop_duplicates("observable")
     measured = [

@@ -27,7 +27,9 @@ def design(
     choose: Annotated[int, typer.Option(help="The most measurements to choose for each target.")] = 5,
     members: Annotated[int, typer.Option(help="Use at most this many members.")] = 4000,
     engine: options.Engine = "auto",
-    tolerance: options.Tolerance = 1e-7,
+    tolerance: Annotated[
+        float | None, typer.Option(help="Relative error of one step [default: 1e-6 or less].")
+    ] = None,
     seed: options.Seed = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,

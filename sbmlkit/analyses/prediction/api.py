@@ -10,7 +10,6 @@ from sbmlkit.analyses.prediction.held_out import HeldOut
 from sbmlkit.analyses.prediction.result import Prediction
 from sbmlkit.analyses.prediction.tables import Followed, central_rows, measured_points, summarise
 from sbmlkit.arguments import listed
-from sbmlkit.engines.protocol import Accuracy
 from sbmlkit.errors import Faults, require
 from sbmlkit.estimation.batches import Spool, run_jobs
 from sbmlkit.estimation.courses import Courses
@@ -42,7 +41,7 @@ def predict(
     times: Sequence[float] | None = None,
     members: int | None = None,
     engine: str = "auto",
-    tolerance: float = 1e-7,
+    tolerance: float | None = None,
     seed: int | None = None,
     workers: int | None = None,
     scheduler: Scheduler = None,
@@ -80,11 +79,11 @@ def predict(
     engine
         "auto", "compiled" or "roadrunner".
     tolerance
-        The relative error allowed in one integration step.
+        The relative error allowed in one integration step. By default 1e-6, and 1e-8 for one member.
     seed
         Of the drift past the last measurement, and of the noise around `data`. If omitted, one is drawn.
     workers, scheduler
-        The number of processes (by default all cores, once the work proves long), or a Dask client or address.
+        How many cores to use (by default all), or a Dask client or its scheduler's address.
     progress
         Show the progress of long work.
     out, overwrite
@@ -151,7 +150,7 @@ def predict(
         for scenario, made in scenarios.items() if len(followed[name].times) and read else ():
             check_starting_changes(problem, name, made, own.drift is not None)
             courses = Courses(
-                problem, name, followed[name].times, read, made, (), engine, Accuracy(tolerance)
+                problem, name, followed[name].times, read, made, (), engine, origin.accuracy(tolerance)
             )
             jobs[name, scenario] = courses, own
     require(bool(jobs), "There is nothing to predict at these times.")

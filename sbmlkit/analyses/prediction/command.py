@@ -34,7 +34,9 @@ def predict(
     ] = None,
     members: Annotated[int | None, typer.Option(help="Use at most this many members [default: all].")] = None,
     engine: options.Engine = "auto",
-    tolerance: options.Tolerance = 1e-7,
+    tolerance: Annotated[
+        float | None, typer.Option(help="Relative error of one step [default: 1e-6 or less].")
+    ] = None,
     seed: options.Seed = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,

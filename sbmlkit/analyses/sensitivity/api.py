@@ -7,7 +7,6 @@ import pandas as pd
 from sbmlkit.analyses.sensitivity import local, sobol
 from sbmlkit.analyses.sensitivity.result import Sensitivity
 from sbmlkit.arguments import listed
-from sbmlkit.engines.protocol import Accuracy
 from sbmlkit.errors import Faults, did_you_mean, require
 from sbmlkit.estimation.batches import Spool, run_jobs
 from sbmlkit.estimation.courses import Courses
@@ -36,7 +35,7 @@ def sensitivity(
     members: int = 400,
     samples: int | None = None,
     engine: str = "auto",
-    tolerance: float = 1e-7,
+    tolerance: float | None = None,
     seed: int | None = None,
     workers: int | None = None,
     scheduler: Scheduler = None,
@@ -76,11 +75,11 @@ def sensitivity(
     engine
         "auto", "compiled" or "roadrunner".
     tolerance
-        The relative error allowed in one integration step.
+        The relative error allowed in one integration step. By default 1e-6, and 1e-8 for one member.
     seed
         Of the Sobol sample, and of any drift past the last measurement. If omitted, one is drawn.
     workers, scheduler
-        The number of processes (by default all cores, once the work proves long), or a Dask client or address.
+        How many cores to use (by default all), or a Dask client or its scheduler's address.
     progress
         Show the progress of long work.
     out, overwrite
@@ -126,7 +125,7 @@ def sensitivity(
         for name in ids:
             read = [quantity.formula for quantity in followed[name].values()]
             courses = Courses(
-                problem, name, own_times[name], read, (), tuple(by), engine, Accuracy(tolerance)
+                problem, name, own_times[name], read, (), tuple(by), engine, origin.accuracy(tolerance)
             )
             jobs[name,] = courses, members.conditions[name]
         return run_jobs(jobs, spool, run.runner, label).drop(columns="job")
