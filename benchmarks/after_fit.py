@@ -2,6 +2,7 @@
 
 import functools
 import time
+from itertools import pairwise
 
 import numpy as np
 from harness import Case, Row, cpu_seconds
@@ -48,7 +49,7 @@ class Loop:
         model.setGlobalParameterValues(self.places, np.concatenate([values[0], 0 * rates[0], [0, 1]]))
         runner.oneStep(0, 1e5)
         edges, rows = np.union1d(knots, [FROM] * (factor != 1)), []
-        for start, end in zip(edges, edges[1:], strict=False):
+        for start, end in pairwise(edges):
             k = knots.searchsorted(start, "right") - 1
             own = [knots[k], factor if start >= FROM else 1]
             model.setGlobalParameterValues(self.places, np.concatenate([levels[k], rates[k], own]))

@@ -2,7 +2,7 @@
 
 import tempfile
 import time
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Self
@@ -16,6 +16,7 @@ from sbmlkit.estimation.ensemble import Members
 from sbmlkit.runs.runner import Arrays, Runner, chunks
 
 Job = tuple[Courses, Members]
+Jobs = dict[tuple[str, ...], Job]  # by condition and any further names
 
 _KEPT_IN_MEMORY = 128 * 2**20
 _SECONDS_BEFORE_PROCESSES, _MOST_THREADS = 8.0, 4
@@ -60,7 +61,7 @@ class Spool:
         return np.concatenate(blocks, axis=-1)
 
 
-def run_jobs(jobs: Mapping[tuple[str, ...], Job], spool: Spool, runner: Runner, label: str) -> pd.DataFrame:
+def run_jobs(jobs: Jobs, spool: Spool, runner: Runner, label: str) -> pd.DataFrame:
     """Fill the spool. Return the members that failed: job, condition, member and reason.
 
     Raises

@@ -36,7 +36,6 @@ def band(values: np.ndarray) -> Band:
     with np.errstate(invalid="ignore"):
         between = below + (places % 1) * (above - below)
     found = np.where(np.isfinite(between), between, np.where(places % 1 < 0.5, below, above))
-    found = found.astype(float)
     found[..., 1:] = np.where(last > 0, found[..., 1:], np.nan)
     return Band(*np.moveaxis(found, -1, 0))
 

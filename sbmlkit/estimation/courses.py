@@ -132,7 +132,7 @@ class Courses:
 
 
 def read_at(problem: Problem, condition: str, times: np.ndarray, watched: Sequence[str] = ()) -> Problem:
-    """With these times in place of the measurements, and one observable that needs the `watched` variables."""
+    """With these times for its measurements, and one observable that needs the `watched` variables."""
     observable = Observable("reading", "", sum(map(symbol, watched), ZERO), ONE, "lin", "normal", (), ())
     blank = [()] * len(times)
     rows = pd.DataFrame({"observable": "reading", "experiment": condition, "time": times, "source": ""})

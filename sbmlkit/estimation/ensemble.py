@@ -58,7 +58,7 @@ class Drift:
         for name, value in zip(self.baselines, lowest, strict=True):
             require(
                 value > (-np.inf if self.stepwise or name in self.signed else 0),
-                f"The drift of {name} reaches {value:g}. It must be a number, and positive unless it is signed.",
+                f"The drift of {name} reaches {value:g}. It must be a number, and positive unless signed.",
             )
 
     @property

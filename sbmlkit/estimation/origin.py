@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from sbmlkit.engines.protocol import Accuracy
 from sbmlkit.errors import Faults, did_you_mean, require
@@ -154,13 +155,14 @@ def origin_of(source: EnsembleSource, conditions: Sequence[str] = ()) -> Origin:
                 hasattr(source, "problem"),
                 f"A result of {source.kind} has no members. Give one of fit, sample or adapt.",
             )
-        problem = load(source)
+        problem = load(source)  # type: ignore[arg-type]
         Faults(
             f"{name} has no nominalValue. Give one, or give the result of a fit."
             for name, parameter in problem.parameters.items()
             if math.isnan(parameter.nominal)
         ).raise_any()
         origin = Origin(Ensemble.constant(problem), "problem", ["These are the nominal values, not a fit."])
+    origin = _with_unmeasured(origin, conditions)
     known = origin.ensemble.conditions
     Faults(
         f"There are no members for the condition {name!r}.{did_you_mean(name, known)}"
@@ -168,3 +170,20 @@ def origin_of(source: EnsembleSource, conditions: Sequence[str] = ()) -> Origin:
         if name not in known
     ).raise_any()
     return origin.with_members({name: known[name] for name in conditions or known})
+
+
+def _with_unmeasured(origin: Origin, conditions: Sequence[str]) -> Origin:
+    """PEtab v1 makes no experiment of a condition without measurements. Constant members can run it."""
+    problem, (members, *others) = origin.ensemble.problem, origin.ensemble.conditions.values()
+    new = [name for name in conditions if name not in problem.experiments]
+    if not new or problem.version != 1 or members.drift or any(own is not members for own in others):
+        return origin
+    tables = problem.tables
+    defined = set(tables["conditions"]["conditionId"]) if "conditions" in tables else set()
+    rows = [
+        tables["measurements"].head(1).assign(simulationConditionId=name, measurement="")
+        for name in new
+        if name in defined
+    ]
+    wider = problem.with_tables(measurements=pd.concat([tables["measurements"], *rows], ignore_index=True))
+    return replace(origin, ensemble=Ensemble(wider, dict.fromkeys(wider.experiments, members)))

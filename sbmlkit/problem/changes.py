@@ -64,7 +64,7 @@ def read_time(text: str) -> float:
 
 
 def acts_once(model: Model, target: str) -> bool:
-    """A state or a compartment's size is set at one moment. Anything else follows the formula from then on."""
+    """A state or a compartment's size is set once. Anything else follows the formula from then on."""
     is_compartment = target in model.index and model.quantities[target].kind == "compartment"
     return is_compartment or target in model.states
 

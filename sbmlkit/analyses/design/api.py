@@ -46,11 +46,11 @@ def design(
     Parameters
     ----------
     result
-        The result of `sample` or `adapt`, its folder, or an `Ensemble`. For that of `fit`, or a problem at its
-        nominal values, the posterior is taken to be normal and the model linear.
+        The result of `sample` or `adapt`, its folder, or an `Ensemble`. For that of `fit`, or a problem at
+        its nominal values, the posterior is taken to be normal and the model linear.
     targets
-        What should become known, each as "FORMULA@CONDITION@TIME". A parameter that is constant needs neither,
-        the only condition need not be named, and the time is by default that of the last measurement.
+        What should become known, each as "FORMULA@CONDITION@TIME". A constant parameter needs neither. The
+        only condition need not be named, and the time is by default that of the last measurement.
     candidates
         What could be measured: a table with observable (an output, state, flux or formula's name), condition,
         time and sd, the error of the measurement in the quantity's own unit. By default every output, state
@@ -101,12 +101,12 @@ def design(
         else read_candidates(candidates, origin, catalogues)
     )
     settings = {
-        "targets": listed(targets), "formulas": dict(formulas or {}), "precision": precision, "choose": choose,
-        "engine": engine, "tolerance": tolerance,
+        "targets": listed(targets), "formulas": dict(formulas or {}), "precision": precision,
+        "choose": choose, "engine": engine, "tolerance": tolerance,
     }  # fmt: skip
     run = Run(
-        "design", inputs={"members": origin.identity, "candidates": table}, settings=settings, seed=seed, out=out,
-        overwrite=overwrite, workers=workers, scheduler=scheduler, progress=progress,
+        "design", inputs={"members": origin.identity, "candidates": table}, settings=settings, seed=seed,
+        out=out, overwrite=overwrite, workers=workers, scheduler=scheduler, progress=progress,
     )  # fmt: skip
     times = np.array([*table["time"], *(target.time for target in asked)])
     end = float(times[np.isfinite(times)].max(initial=origin.start))

@@ -90,11 +90,12 @@ def read_candidates(
 
 def default_candidates(origin: Origin, catalogues: Mapping[str, Quantities]) -> pd.DataFrame:
     """Every output, state and flux, in each condition, at round times and those of the measurements."""
+    problem = origin.ensemble.problem
     grid, parts = origin.grid(origin.last_measured, _INTERVALS), []
     for condition, own in catalogues.items():
         distinct: dict[object, str] = {}
         for name in own.of_kind("output", "state", "flux"):
-            distinct.setdefault(own[name].formula, name)
+            distinct.setdefault(problem.model.expand(own[name].formula, problem.parameters), name)
         axes = [list(distinct.values()), [condition], origin.times_in(condition, grid), [np.nan]]
         parts.append(pd.MultiIndex.from_product(axes, names=_COLUMNS).to_frame(index=False))
     candidates = pd.concat(parts, ignore_index=True)

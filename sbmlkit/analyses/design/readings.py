@@ -11,7 +11,7 @@ from sbmlkit.analyses.design.method import information
 from sbmlkit.analyses.design.method.linear import covariance_root
 from sbmlkit.engines.protocol import Accuracy
 from sbmlkit.errors import RunError, require
-from sbmlkit.estimation.batches import Spool, run_jobs
+from sbmlkit.estimation.batches import Jobs, Spool, run_jobs
 from sbmlkit.estimation.contrasts import TIE
 from sbmlkit.estimation.courses import Courses
 from sbmlkit.estimation.ensemble import Ensemble
@@ -57,13 +57,13 @@ class Readings:
         times: dict[str, list[float]] = {}
         wanted = [(target.condition, [target.quantity.formula], [target.time]) for target in targets]
         for (condition, name), rows in self._groups.items():
-            noise = [
+            levels = [
                 self._noise[row].sd
                 for row in rows
                 if row in self._noise and self._noise[row].sd.op != "number"
             ]
             wanted.append(
-                (condition, [catalogues[condition][name].formula, *noise], self._when[rows].tolist())
+                (condition, [catalogues[condition][name].formula, *levels], self._when[rows].tolist())
             )
         for condition, formulas, moments in wanted:
             own = self._formulas.setdefault(condition, {})
@@ -74,13 +74,13 @@ class Readings:
         self._read = lru_cache(4)(
             lambda condition, formula, part: spool.read(
                 (condition,), self._formulas[condition][formula], part
-            )
+            ).astype(float)
         )
 
     def simulate(self, engine: str, accuracy: Accuracy, runner: Runner, precision: float) -> pd.DataFrame:
         """Run the members, and fill in the default errors. Return the failures."""
         problem, groups = self._ensemble.problem, self._ensemble.conditions
-        jobs = {
+        jobs: Jobs = {
             (name,): (
                 Courses(problem, name, self._times[name], list(own), (), (), engine, accuracy),
                 groups[name],

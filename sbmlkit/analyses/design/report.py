@@ -59,7 +59,8 @@ def design_report(summary: Mapping[str, Any], tables: Tables) -> Report:
         else:
             together = f" With {len(plan) - 1} more, {plan[-1].variance_reduction:.0%}." * (len(plan) > 1)
             conclusions.append(
-                f"{now}. Measuring {measurement(plan[0])} would remove {plan[0].added:.0%} of its variance.{together}"
+                f"{now}. Measuring {measurement(plan[0])} would remove {plan[0].added:.0%} of its "
+                f"variance.{together}"
             )
             advice.append(f"For {titles[target.target]}, measure {'; '.join(map(measurement, plan))}.")
     if not all(summary["helps"][name] for name in tables["targets"]["target"][~tables["targets"]["certain"]]):
@@ -111,8 +112,8 @@ def _warnings(
     targets, ranking = tables["targets"], tables["design"]
     if summary["linear"]:
         warnings.append(
-            "With one set of parameters, the model is taken to be linear around it. That misleads where the data "
-            "leave parameters open. Give the result of sample or adapt to do without it."
+            "With one set of parameters, the model is taken to be linear around it. That misleads where the "
+            "data leave parameters open. Give the result of sample or adapt to do without it."
         )
     elif len(heavy := targets["target"][(targets["tail_share"] > HEAVY_TAIL) & ~targets["certain"]]):
         warnings.append(
@@ -123,8 +124,8 @@ def _warnings(
         warnings.append(f"{summary['left_out']} members have no finite value for a target, and are left out.")
     if len(undefined := ranking[ranking["variance_reduction"].isna()]):
         warnings.append(
-            f"{len(undefined) // len(targets)} candidates have no value in some members, and are ranked last: "
-            f"{first_few(undefined['observable'].map(names).unique())}."
+            f"{len(undefined) // len(targets)} candidates have no value in some members, and are ranked "
+            f"last: {first_few(undefined['observable'].map(names).unique())}."
         )
     return warnings
 

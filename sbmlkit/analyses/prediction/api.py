@@ -11,12 +11,11 @@ from sbmlkit.analyses.prediction.result import Prediction
 from sbmlkit.analyses.prediction.tables import Followed, central_rows, measured_points, summarise
 from sbmlkit.arguments import listed
 from sbmlkit.errors import Faults, require
-from sbmlkit.estimation.batches import Spool, run_jobs
+from sbmlkit.estimation.batches import Jobs, Spool, run_jobs
 from sbmlkit.estimation.courses import Courses
 from sbmlkit.estimation.origin import EnsembleSource, Origin, opened, origin_of
 from sbmlkit.estimation.quantities import Quantities, Quantity, chosen, described
-from sbmlkit.exchange.members import member_sbml
-from sbmlkit.exchange.petab import petab_files, plain_name
+from sbmlkit.exchange.petab import petab_files
 from sbmlkit.problem.changes import Change, check_starting_changes, read_scenarios, split_change
 from sbmlkit.runs.run import Run
 from sbmlkit.runs.runner import Scheduler
@@ -71,11 +70,12 @@ def predict(
     outputs
         The ids or formulas to follow. By default all outputs, states, fluxes, rules and drifting parameters.
     conditions
-        By default all that have members. The first is the one that others are compared with.
+        By default all that have members. After `fit` or `sample`, a condition without measurements may be
+        named too. Later ones are divided by earlier ones.
     times
         When to predict. By default 50 to 125 round times, and those of measurements and changes.
     members
-        Use at most this many, evenly spread. By default all, unless that takes over 2 GB of temporary files.
+        Use at most this many, evenly spread. By default all, unless that takes over 1 GB of temporary files.
     engine
         "auto", "compiled" or "roadrunner".
     tolerance
@@ -141,7 +141,7 @@ def predict(
     )  # fmt: skip
     ensemble = origin.until(grid.max(initial=origin.start), run.seed).ensemble
     followed = {name: Followed(list(own), origin.times_in(name, grid)) for name, own in quantities.items()}
-    jobs = {}
+    jobs: Jobs = {}
     for name, own in ensemble.conditions.items():
         read = [
             *(q.formula for q in quantities[name].values()),
@@ -163,12 +163,6 @@ def predict(
         central = central_rows(spool, followed, list(scenarios))
     tables |= {"quantities": described(quantities.values()), "measured": measured_points(catalogues)}
     files = petab_files(problem, folder="problem")
-    first = next(iter(followed))
-    for scenario in list(scenarios)[1:]:
-        stem = f"scenarios/{plain_name(scenario)}"
-        while f"{stem}.xml".lower() in map(str.lower, files):
-            stem += "_"
-        files[f"{stem}.xml"] = member_sbml(ensemble, first, central[first], scenarios[scenario])
     arrays, layout = stored.to_arrays(ensemble)
     summary = {
         **origin.summary,

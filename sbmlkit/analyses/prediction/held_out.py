@@ -100,8 +100,8 @@ class HeldOut:
             seen = rows["time"].isin(times) & np.isclose(baseline, rows["value"], rtol=1e-9, atol=0)
             parts.append(
                 rows.assign(
-                    median=band(values[places]).median, lower=lower, upper=upper, baseline=baseline, fitted=seen,
-                    covered=(lower <= rows["value"]) & (rows["value"] <= upper),
+                    median=band(values[places]).median, lower=lower, upper=upper, baseline=baseline,
+                    fitted=seen, covered=(lower <= rows["value"]) & (rows["value"] <= upper),
                 )
             )  # fmt: skip
         scored = pd.concat(parts).sort_index()

@@ -204,8 +204,8 @@ def _contrast_sections(
 
 def _score_sections(tables: Tables, names: Mapping[str, str]) -> list[Section]:
     text = (
-        "Errors are root mean squares, in each quantity's unit. The baseline joins the fitted measurements by "
-        "straight lines, and holds the last one."
+        "Errors are root mean squares, in each quantity's unit. The baseline joins the fitted measurements "
+        "by straight lines, and holds the last one."
     )
     scores, points = (
         table.assign(id=table["id"].map(names)) for table in (tables["scores"], tables["held_out"])

@@ -1,5 +1,6 @@
 """The result of `predict`."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -11,9 +12,10 @@ from sbmlkit.analyses.prediction.report import prediction_report
 from sbmlkit.errors import first_few, require
 from sbmlkit.estimation.ensemble import Ensemble
 from sbmlkit.exchange.members import member_sbml
-from sbmlkit.exchange.petab import problem_from_files
+from sbmlkit.exchange.petab import plain_name, problem_from_files
 from sbmlkit.problem.changes import read_scenarios
 from sbmlkit.reporting.report import Report
+from sbmlkit.runs.folder import Folder
 from sbmlkit.runs.result import Result
 
 
@@ -28,7 +30,7 @@ class Prediction(Result):
 
     @property
     def predictions(self) -> pd.DataFrame:
-        """By id, condition, scenario and time: the median and the central 95% of the `members` with a value."""
+        """By id, condition, scenario and time: the median and central 95% of the `members` with a value."""
         return self.tables["predictions"]
 
     @property
@@ -46,7 +48,7 @@ class Prediction(Result):
 
     @property
     def scores(self) -> pd.DataFrame:
-        """For each quantity in `data`: the error of the prediction and of a trivial baseline, and coverage."""
+        """For each quantity in `data`: the errors of the prediction and of a baseline, and the coverage."""
         require("scores" in self.tables, "This prediction was not scored. Give predict some data.")
         return self.tables["scores"]
 
@@ -66,6 +68,16 @@ class Prediction(Result):
         rows = np.flatnonzero(numbers == (central[condition] if member is None else member))
         require(len(rows) > 0, f"There is no member {member} in {condition}, only {first_few(numbers)}.")
         return member_sbml(self._members, condition, int(rows[0]), scenarios[scenario])
+
+    def write(self, folder: Folder) -> None:
+        """With each scenario as SBML, which takes too long to make for a result that is never saved."""
+        models: dict[str, str] = {}
+        for scenario in self.summary["scenarios"][1:]:
+            stem = f"scenarios/{plain_name(scenario)}"
+            while f"{stem}.xml".lower() in map(str.lower, models):
+                stem += "_"
+            models[f"{stem}.xml"] = self.member_sbml(scenario=scenario)
+        Result.write(replace(self, files={**self.files, **models}), folder)
 
     def report(self) -> Report:
         return prediction_report(self.summary, self.tables)

@@ -81,8 +81,8 @@ def central_rows(spool: Spool, followed: Mapping[str, Followed], scenarios: Sequ
     """In each condition, the member that lies nearest to the medians, among those that fail least."""
     rows = {}
     for condition, own in followed.items():
-        failed = sum(np.array(spool.failures[condition, scenario]) != "" for scenario in scenarios)
-        distance = np.zeros(len(spool.failures[condition, scenarios[0]]))
+        failed = (np.array([spool.failures[condition, scenario] for scenario in scenarios]) != "").sum(axis=0)
+        distance = np.zeros(len(failed))
         for position in range(min(len(own.ids), _MOST_TELLING)):
             values = spool.read((condition, scenarios[0]), position)[:: max(len(own.times) // 10, 1)]
             median, lower, upper = (part[:, None] for part in band(values))

@@ -55,7 +55,8 @@ def posterior_report(summary: Mapping[str, Any], tables: Tables, data: "xr.Datas
         Section("Parameters", table=shown, searchable=len(shown) > 40),
         Section("Distributions", text, figure("marginal_figure", worst, data), name="posterior"),
         Section(
-            "Parameters that move together", "", figure("pair_figure", pairs.head(_MOST_PAIRS), posterior, data),
+            "Parameters that move together", "",
+            figure("pair_figure", pairs.head(_MOST_PAIRS), posterior, data),
             table=pairs.assign(a=pairs["a"].map(names), b=pairs["b"].map(names)), name="pairs", detail=True,
         ),
     ]  # fmt: skip
@@ -138,7 +139,8 @@ def _conclusions(summary: Mapping[str, Any], tables: Tables, names: Mapping[str,
     if len(known) and summary["modes"] == 1:
         told = "; ".join(f"{row.name} {with_band(row)}" for row in known.head(_MOST_TOLD).itertuples())
         lines.append(
-            f"The data narrow {len(known)} of {len(main)} parameters on both sides: {told}{'; and more' * (len(known) > _MOST_TOLD)}."
+            f"The data narrow {len(known)} of {len(main)} parameters on both sides: {told}"
+            + ("; and more." if len(known) > _MOST_TOLD else ".")
         )
     if len(bounded):
         told = first_few(f"{row.name} ({row.at_bound})" for row in bounded.itertuples())
@@ -158,7 +160,7 @@ def _conclusions(summary: Mapping[str, Any], tables: Tables, names: Mapping[str,
 def _advice(summary: Mapping[str, Any], main: pd.DataFrame) -> list[str]:
     if summary["modes"] > 1:
         return [
-            "Rule a mode out by bounds or priors if you can, or let design name a measurement that tells them apart."
+            "Rule a mode out by bounds or priors, or let design name a measurement that tells them apart."
         ]
     advice = []
     if summary["divergences"]:

@@ -51,7 +51,7 @@ class Posterior(Result):
 
     @cached_property
     def ensemble(self) -> Ensemble:
-        """The draws as members, numbered as the rows of `draws`. Separate modes are thinned to their weights."""
+        """The draws as members, numbered as the rows of `draws`. Modes are thinned to their weights."""
         rows = weighted_rows(
             self.data[MODE].to_numpy(), self.modes["weight"].to_numpy(), self.data.sizes["draw"]
         )

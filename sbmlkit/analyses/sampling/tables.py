@@ -37,7 +37,7 @@ def dataset(sampled: Sampled, space: Space, values: np.ndarray) -> xr.Dataset:
 
 
 def posterior_table(sampled: Sampled, density: Density, values: np.ndarray) -> pd.DataFrame:
-    """`narrowing` is the posterior's width over the prior's. `at_bound` names an end that the band reaches."""
+    """`narrowing` is the posterior's width over the prior's. `at_bound` names a bound that it reaches."""
     space, (low, high) = density.space, density.prior_range
     flat = np.array([row.prior is None or row.prior.family == "uniform" for row in space.parameters])
     labels, parts = parameter_labels(density.objective.problem, space.ids), []

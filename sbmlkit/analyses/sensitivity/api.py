@@ -8,7 +8,7 @@ from sbmlkit.analyses.sensitivity import local, sobol
 from sbmlkit.analyses.sensitivity.result import Sensitivity
 from sbmlkit.arguments import listed
 from sbmlkit.errors import Faults, did_you_mean, require
-from sbmlkit.estimation.batches import Spool, run_jobs
+from sbmlkit.estimation.batches import Jobs, Spool, run_jobs
 from sbmlkit.estimation.courses import Courses
 from sbmlkit.estimation.ensemble import Ensemble
 from sbmlkit.estimation.origin import EnsembleSource, origin_of
@@ -111,8 +111,9 @@ def sensitivity(
     count = sobol.sample_size(samples, len(by)) if global_ else None
     settings = {"parameters": by, "samples": count, "engine": engine, "tolerance": tolerance}
     run = Run(
-        "sensitivity", inputs={"members": origin.identity, "times": grid, "outputs": followed}, settings=settings,
-        seed=seed, out=out, overwrite=overwrite, workers=workers, scheduler=scheduler, progress=progress,
+        "sensitivity", inputs={"members": origin.identity, "times": grid, "outputs": followed},
+        settings=settings, seed=seed, out=out, overwrite=overwrite, workers=workers, scheduler=scheduler,
+        progress=progress,
     )  # fmt: skip
     end = float(grid.max(initial=origin.start))
     ensemble = origin.until(end, run.seed).ensemble
@@ -121,7 +122,7 @@ def sensitivity(
     require(bool(ids), "No output can be followed at these times. Name some with --output.")
 
     def simulate(spool: Spool, members: Ensemble, by: Sequence[str], label: str) -> pd.DataFrame:
-        jobs = {}
+        jobs: Jobs = {}
         for name in ids:
             read = [quantity.formula for quantity in followed[name].values()]
             courses = Courses(

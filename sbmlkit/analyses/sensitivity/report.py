@@ -41,7 +41,7 @@ def sensitivity_report(summary: Mapping[str, Any], tables: Tables) -> Report:
         orders = ranked.groupby(_PANEL, sort=False)["parameter"].agg(list)
         drawn = [(title(*key), key, order) for key, order in orders.head(_MOST_MAPS).items()]
         if len(orders) > len(drawn):
-            text += f" The first {len(drawn)} of {len(orders)} are drawn. Choose others by --output and --condition."
+            text += f" The first {len(drawn)} of {len(orders)} are drawn; --output chooses others."
         return Section(heading, text, partial(_draw, tables[name], drawn, names, unit), name=name)
 
     def named(table: pd.DataFrame) -> pd.DataFrame:
@@ -84,7 +84,7 @@ def sensitivity_report(summary: Mapping[str, Any], tables: Tables) -> Report:
             "Sensitivities at one set of values may not hold at others that fit as well. Give the result of "
             "sample or adapt for their spread."
             if summary["members"] == 1
-            else "These hold for small changes. For a large one, or one from a given time, use predict --change."
+            else "These hold for small changes. For a large or a late one, use predict --change."
         ],
         terms=members.TERMS | _TERMS | (_SOBOL_TERMS if summary["global"] else {}),
     )
@@ -131,8 +131,8 @@ def _warnings(summary: Mapping[str, Any], tables: Tables, outputs: Mapping[str, 
         errors = tables["sobol"].groupby("output", sort=False)["error"].quantile(0.95)
         if len(rough := errors.index[~(errors <= ROUGH_INDEX)]):
             warnings.append(
-                f"The Sobol indices of {first_few(rough.map(outputs))} are rough: see the column 'error'. Where "
-                "an output spans decades, a few samples make its variance. Ask for --output 'log(ID)', narrow "
-                "the bounds, or raise --samples."
+                f"The Sobol indices of {first_few(rough.map(outputs))} are rough: see the column 'error'. "
+                "Where an output spans decades, a few samples make its variance. Ask for --output 'log(ID)', "
+                "narrow the bounds, or raise --samples."
             )
     return warnings

@@ -31,7 +31,7 @@ class Sensitivity(Result):
 
     @property
     def sobol(self) -> pd.DataFrame:
-        """The share of an output's variance that a parameter causes alone (`first`) and with others (`total`).
+        """The share of an output's variance due to a parameter alone (`first`) and with others (`total`).
 
         `error` is the standard error of either, from the size of the sample.
         """

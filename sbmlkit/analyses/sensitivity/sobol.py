@@ -75,7 +75,7 @@ def indices(
     blocks = []
     for condition, names in outputs.items():
         for position, name in enumerate(names):
-            values = spool.read((condition,), position).reshape(-1, len(by) + 2, count)
+            values = spool.read((condition,), position).astype(float).reshape(-1, len(by) + 2, count)
             usable = np.isfinite(values).all(axis=1)
             for time in np.flatnonzero(~usable.all(axis=1) & usable.any(axis=1)):
                 # SciPy takes only a power of 2, so the others stand in for them.

@@ -120,6 +120,15 @@ def test_groups_are_compared_within_each_member(make):
     assert "steady state" in result.report().to_html({})
 
 
+def test_a_condition_without_measurements_can_be_named(make):
+    conditions = {"conditionId": ["c", "new"], "x": [3, 0]}
+    problem = make(MODEL, PARAMETERS, "x", [2], [1], conditions=conditions)
+
+    found = predict(problem, conditions="new", outputs="y", times=[2]).predictions
+
+    assert found["median"].tolist() == pytest.approx([4 * (1 - np.exp(-1))], rel=1e-5)
+
+
 def random_walk(times, seed):
     steps = np.random.default_rng(seed).normal(0, 0.1 * np.diff(times, prepend=10) ** 0.5, (1000, len(times)))
     return 2 * np.exp(steps.cumsum(axis=1))[:, :, None]

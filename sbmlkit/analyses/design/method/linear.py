@@ -13,7 +13,7 @@ _WIDEST = 1e3  # in its own sizes, the range that stands in for a parameter's in
 def covariance_root(
     problem: Problem, values: np.ndarray, engine: str, accuracy: Accuracy
 ) -> tuple[np.ndarray, np.ndarray]:
-    """At these values of the table: seeds by parameter and direction, and a root of the directions' covariance.
+    """At these values of the table: seeds by parameter and direction, and a root of their covariance.
 
     Bounds count as a normal prior with the variance of the uniform one, so what no data hold stays finite.
     """

@@ -43,10 +43,7 @@ def _run(density: Density, effort: Effort, seed: int, task: tuple[int, np.ndarra
     while not target(start)[0] >= peak - _START_WITHIN - len(start):
         start /= 2
     density.evaluations = density.failures = 0
-    draws = nuts(target, start, effort, rng, correlated=CORRELATED)
+    draws = nuts(target, start, effort, rng)
     positions = target.centre + draws.positions @ target.root.T
     counts = density.evaluations, density.failures, density.failure
     return as_arrays(Chain(positions, draws.log_density, draws.diverging, *counts))
-
-
-CORRELATED = True

@@ -30,7 +30,7 @@ class Unbounded:
         self._width = np.where(self.between, space.upper - self._origin, np.where(high, -1.0, 1.0))
 
     def __call__(self, u: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """x and dx/du, and the logarithm of that derivative, apart from a constant, with its own derivative."""
+        """x, dx/du, the logarithm of that apart from a constant, and the logarithm's derivative."""
         softplus = np.logaddexp(0, u) * self.between
         bounded = self.between | self.beyond
         share = np.where(bounded, np.exp(np.minimum(u * bounded - softplus, 700)), u)
@@ -86,7 +86,7 @@ class Density:
         return value, (self._tilt - gradient) * derivative + pull
 
     def curvature(self, u: np.ndarray) -> np.ndarray:
-        """An estimate of the negative Hessian. The prior's width keeps it positive where nothing else does."""
+        """About the negative Hessian. The prior's width keeps it positive where nothing else does."""
         x, derivative, _, _ = self.unbounded(u)
         low, high = self.unbounded.inverse(self.prior_range)
         own = (2 / np.where(high != low, high - low, _FLAT_WIDTH)) ** 2
