@@ -12,7 +12,12 @@ from scipy.integrate import solve_ivp
 
 import sbmlkit
 
-MODEL = "uptake: -> A; k\nconversion: A -> B; V * A / (K + A)\nloss: B -> ; d * B\nA = 2; B = 0; k = 1; V = 1; K = 1; d = 1"
+MODEL = """
+uptake: -> A; k
+conversion: A -> B; V * A / (K + A)
+loss: B -> ; d * B
+A = 2; B = 0; k = 1; V = 1; K = 1; d = 1
+"""
 CENTRES, WIDTH = {"k": 0.5, "V": 1.0, "K": 1.0, "d": 0.3}, 0.25  # the priors' medians, and their SD in log10
 TIMES, NOISE = np.array([0.5, 1, 2, 3, 5, 8]), 0.1
 SAMPLING = {"chains": 1, "draws": 500, "warmup": 150, "workers": 1}
@@ -181,7 +186,9 @@ def drifting_advice(seed):
 
 
 STUDIES = {
-    calibration: 100, equal_groups: 40, advice: 30, drifting_effect: 40, drifting_equal_groups: 30, drifting_advice: 20,
+    calibration: 100, equal_groups: 40, advice: 30,
+    drifting_effect: 40, drifting_equal_groups: 30,
+    drifting_advice: 20,
 }  # fmt: skip
 
 if __name__ == "__main__":
