@@ -14,17 +14,18 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from amici_models import amici_problem, benchmark_problems, cold_start
+from fitting_search import BEST_KNOWN, WITHIN, time_to_best
 from harness import Case, Row, cpu_seconds
+from pypesto.optimize import FidesOptimizer, OptimizeOptions
 
 import sbmlkit
 from sbmlkit.estimation.fitting.closed_form import Reduced
-from sbmlkit.estimation.fitting.descent import fides_optimizer
 from sbmlkit.estimation.fitting.multistart import Search
 from sbmlkit.estimation.objective import Objective
 from sbmlkit.exchange.petab import petab_files
 
-STARTS = 50
-BOEHM_BEST = 138.222
+AMICI_SECONDS = 120
+ANY_START = OptimizeOptions(allow_failed_starts=True)
 
 FIRST_GRADIENT = """
 import sys, time
@@ -67,22 +68,23 @@ def gradient_row(name, file):
     exact = evaluate(amici_at(file, 1e-12, 1e-15))
     their_errors = errors(evaluate(theirs), exact)
     for tolerance in 10.0 ** np.arange(-8, -13.1, -0.5):
-        ours = sbmlkit.to_pypesto(file, tolerance=tolerance)
+        ours = sbmlkit.to_pypesto(file, search_scales=True, tolerance=tolerance)
         our_errors = errors(evaluate(ours), exact)
         if matched := (our_errors <= their_errors).all():
             break
     note = f"tolerance {tolerance:.0e}" + ("" if matched else ", yet further from AMICI's tight result")
     note += "; errors of value and gradient {:.0e}, {:.0e} ".format(*our_errors)
     note += "(AMICI {:.0e}, {:.0e})".format(*their_errors)
-    note += f"; gradient error at our default {errors(evaluate(sbmlkit.to_pypesto(file)), exact)[1]:.0e}"
+    default = sbmlkit.to_pypesto(file, search_scales=True)
+    note += f"; gradient error at our default {errors(evaluate(default), exact)[1]:.0e}"
     times = [cpu_seconds(partial(evaluate, problem)) for problem in (ours, theirs)]
-    return Row(f"Objective and gradient, {name}", times[0], "AMICI", times[1], 1, note)
+    return Row(f"Objective and gradient, {name}", times[0], "AMICI", times[1], 10, note)
 
 
 def gradient_rows(files):
     rows = [gradient_row(name, file) for name, file in files.items()]
     ours, theirs = np.exp(np.mean(np.log([(row.ours, row.theirs) for row in rows]), axis=0))
-    return [*rows, Row(f"Objective and gradient, geometric mean of {len(rows)}", ours, "AMICI", theirs, 2)]
+    return [*rows, Row(f"Objective and gradient, geometric mean of {len(rows)}", ours, "AMICI", theirs, 10)]
 
 
 def first_gradient(file, cache):
@@ -125,48 +127,34 @@ def start_up_rows(files):
     ]
 
 
-def amici_starts(file, optimizer):
+def amici_time_to_best(name, file, seconds=AMICI_SECONDS):
+    """Multistart Fides on AMICI: the CPU time for each start that reaches the best known value.
+
+    If none does, the whole time is a lower limit. Fides has pyPESTO's default settings.
+    """
     problem, search = amici_problem(file), Search(Reduced(Objective(sbmlkit.load(file))), seed=0)
-    return [optimizer.minimize(problem, search.start_point(index), "0").fval for index in range(STARTS)]
+    optimizer, costs, start = FidesOptimizer(verbose=logging.CRITICAL), [], time.process_time()
+    while (spent := time.process_time() - start) < seconds:
+        found = optimizer.minimize(problem, search.start_point(len(costs)), "0", optimize_options=ANY_START)
+        costs.append(np.inf if found.fval is None else found.fval)
+    hits = np.sum(np.array(costs) < BEST_KNOWN[name] + WITHIN)
+    return spent / max(hits, 1), f"{hits} of {len(costs)} starts reach it"
 
 
-def our_starts(file, closed_form):
-    fitted = sbmlkit.fit(file, starts=STARTS, nominal=False, closed_form=closed_form, seed=0, workers=1)
-    return fitted.starts["cost"]
-
-
-def timed_starts(job, *arguments):
-    """The time of all starts, and how they did."""
-    start = time.process_time()
-    costs = np.array(job(*arguments), dtype=float)
-    outcome = f"{np.sum(costs < BOEHM_BEST + 0.01)} reach {BOEHM_BEST}, best {np.nanmin(costs):.3f}"
-    return time.process_time() - start, outcome
-
-
-def boehm_rows(file):
-    """From the same starts. AMICI's Fisher matrix has half the curvature in the noise levels, so it also gets
-    pyPESTO's default settings, which switch to BFGS updates."""
-    from pypesto.optimize import FidesOptimizer
-
-    same = timed_starts(amici_starts, file, fides_optimizer())
-    default = timed_starts(amici_starts, file, FidesOptimizer(verbose=logging.CRITICAL))
-    ours, plain = timed_starts(our_starts, file, True), timed_starts(our_starts, file, False)
-    pairs = {
-        "same Fides settings": (ours, same),
-        "no closed form": (plain, same),
-        "its default Fides": (ours, default),
-    }
-    return [
-        Row(f"Boehm from {STARTS} random starts, {name}", a[0], "AMICI", b[0], 2, f"{a[1]} (AMICI: {b[1]})")
-        for name, (a, b) in pairs.items()
-    ]
+def search_row(name, file):
+    ours = [time_to_best(name, seed) for seed in range(5)]
+    mean = sum(reached or whole for reached, whole, _ in ours) / max(sum(bool(row[0]) for row in ours), 1)
+    theirs, note = amici_time_to_best(name, file)
+    return Row(f"Random starts to the best known value, {name}", mean, "Fides on AMICI", theirs, 20, note)
 
 
 def run():
     files = benchmark_problems(["benchmarks"])
-    for file in files.values():
+    beer = benchmark_problems()["Beer"]
+    for file in (*files.values(), beer):
         cold_start(file)
-    return [*gradient_rows(files), *start_up_rows(files), *boehm_rows(files["Boehm"])]
+    searches = [search_row(name, files[name]) for name in ("Boehm", "Sneyd")]
+    return [*gradient_rows({**files, "Beer": beer}), *start_up_rows(files), *searches]
 
 
 def synthetic_cascade(folder, states, conditions):
@@ -210,11 +198,30 @@ def case(feature, states, conditions, **options):
     return Case(feature, f"{size}, {10 * states * conditions:,} measurements", prepare)
 
 
+def comparison(conditions):
+    def prepare(folder):
+        synthetic_cascade(folder, 8, conditions)
+        problem = sbmlkit.load(folder / "problem.yaml")
+        for name, own in {"a": problem, "b": problem.with_parameters({"k_x0": {"estimate": False}})}.items():
+            sbmlkit.fit(own, starts=1, optimizer="lm", out=folder / name)
+        return ["compare", "a", "b"], "sbmlkit.compare('a', 'b')"
+
+    return Case("compare", f"2 fits of {80 * conditions:,} measurements", prepare)
+
+
 # A usual size, then ten times the states and parameters, then ten times the conditions.
 CASES = [
     case(feature, *size, **options)
     for feature, options in (("check", {}), ("fit", {"seed": 0}), ("bounds", {"starts": 4, "seed": 0}))
     for size in ((8, 4), (80, 4), (8, 40))
+]
+CASES += [
+    Case(
+        "fit",
+        "cell-cycle",
+        lambda _: (["fit", "cell-cycle", "--seed", "0"], "sbmlkit.fit('cell-cycle', seed=0)"),
+    ),
+    *map(comparison, (4, 40)),
 ]
 
 if __name__ == "__main__":

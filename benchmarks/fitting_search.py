@@ -18,7 +18,7 @@ from sbmlkit.estimation.fitting.exploration import Exploration
 # The cost of the refitted nominal values, except for the last three, where random starts did better.
 BEST_KNOWN = {
     "Boehm": 138.222, "Brannmark": 141.825, "Crauste": 190.964, "Elowitz": -63.240, "Fujita": -53.231,
-    "Sneyd": -319.792, "Weber": 296.202, "Liu": 723.357, "Borghans": -103.298,
+    "Sneyd": -319.792, "Weber": 296.202, "Liu": 723.357, "Borghans": -104.286,
     "Zheng": -292.96, "Blasi": -1090.56, "Schwen": 950.50,
 }  # fmt: skip
 WITHIN = 0.1

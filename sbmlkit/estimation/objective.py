@@ -59,7 +59,7 @@ class Objective:
     ) -> None:
         """`rounding` is for searches: see `Likelihood`."""
         self.problem = problem
-        self.simulator = Simulator(problem, engine, accuracy)
+        self.simulator = Simulator(problem, engine, accuracy, repeated=True)
         self.likelihood = Likelihood(problem, rounding)
         self.space = Space([problem.parameters[name] for name in problem.estimated], rounding)
         self.estimated = np.flatnonzero([parameter.estimate for parameter in problem.parameters.values()])

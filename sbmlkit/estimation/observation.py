@@ -11,6 +11,7 @@ from sbmlkit.problem.expression import Expr, substitute, symbol, symbols
 from sbmlkit.problem.problem import Problem
 
 _GROUP_SIZE = 500  # rows times formulas. Below this, NumPy's overhead costs more than unneeded results.
+_MOST_COMPILED = 12  # groups. With more, compiling takes longer than a search gains.
 
 
 @dataclass(frozen=True)
@@ -65,9 +66,12 @@ class _Group:
 
 
 class Observation:
-    """`probe_of_row` says where among the model's readings each row of the measurement table is."""
+    """`probe_of_row` says where among the model's readings each row of the measurement table is.
 
-    def __init__(self, problem: Problem, probe_of_row: np.ndarray) -> None:
+    If it is to be `repeated` very often, its formulas are compiled.
+    """
+
+    def __init__(self, problem: Problem, probe_of_row: np.ndarray, repeated: bool = False) -> None:
         self._problem, self._probe_of_row = problem, probe_of_row
         table = problem.measurements
         self._times = table["time"].to_numpy()
@@ -77,7 +81,8 @@ class Observation:
             for own, for_noise in zip(table["overrides"], table["noise_overrides"], strict=True)
         ]
         self._numbers = np.array(list(self._position)[len(problem.parameters) :], dtype=float)
-        self._groups = [self._group(members) for members in self._gather()]
+        gathered = list(self._gather())
+        self._groups = [self._group(own, repeated and len(gathered) <= _MOST_COMPILED) for own in gathered]
         self.watched = np.unique(
             np.concatenate([np.zeros(0, dtype=int), *(g.variables for g in self._groups)])
         )
@@ -183,7 +188,7 @@ class Observation:
         if members:
             yield members
 
-    def _group(self, members: list[tuple[list[Expr], np.ndarray]]) -> _Group:
+    def _group(self, members: list[tuple[list[Expr], np.ndarray]], compiled: bool) -> _Group:
         index = self._problem.model.index
         outputs = {formula: None for formulas, _ in members for formula in formulas}
         column = {formula: k for k, formula in enumerate(outputs)}
@@ -200,7 +205,7 @@ class Observation:
         ]
         return _Group(
             rows,
-            Program(list(outputs), [*variables, *parameters, *(f"<{slot}>" for slot in slots)]),
+            Program(list(outputs), [*variables, *parameters, *(f"<{slot}>" for slot in slots)], compiled),
             np.array([index[name] for name in variables], dtype=int),
             np.array(given, dtype=int).reshape(len(rows), -1),
             np.array([[column[formula] for formula in formulas] for formulas, rows in members for _ in rows]),

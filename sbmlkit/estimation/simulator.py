@@ -58,10 +58,13 @@ class Simulator:
     """Predicts every row of a problem's measurement table, whether or not it has a measured value.
 
     A parameter set has the linear values of all parameters. Its results do not depend on the other sets.
+    One that is `repeated` takes longer to make, and less to call.
     """
 
-    def __init__(self, problem: Problem, engine: str = "auto", accuracy: Accuracy | None = None) -> None:
-        self.problem, self.accuracy = problem, accuracy or Accuracy()
+    def __init__(
+        self, problem: Problem, engine: str = "auto", accuracy: Accuracy | None = None, repeated: bool = False
+    ) -> None:
+        self.problem, self.accuracy, self._repeated = problem, accuracy or Accuracy(), repeated
         self.stepper = stepper_for(problem.model, engine)
         table = problem.measurements
         require(len(table) > 0, f"{problem.name} has no measurements.")
@@ -75,7 +78,9 @@ class Simulator:
         )
         times, time_of_row = np.unique(table["time"].to_numpy(), return_inverse=True)
         points, self.probe_of_row = np.unique(member_of_row * len(times) + time_of_row, return_inverse=True)
-        self.observation = Observation(problem, self.probe_of_row)
+        self.observation = Observation(
+            problem, self.probe_of_row, repeated and self.stepper.name == "compiled"
+        )
         self.probes = Probes(points // len(times), times[points % len(times)], self.observation.watched)
         self._initial = InitialValues(problem, [periods[0] for periods in self._periods])
         self._at_rest = np.flatnonzero(np.isinf(self.probes.times))
@@ -84,7 +89,7 @@ class Simulator:
         self._patterns: dict[bytes, tuple[Pattern, np.ndarray, int]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Simulator, (self.problem, self.stepper.name, self.accuracy)
+        return Simulator, (self.problem, self.stepper.name, self.accuracy, self._repeated)
 
     def batch_size(self, by: Sequence[int] | np.ndarray = ()) -> int:
         """How many parameter sets one call should have at most, so that memory stays flat."""

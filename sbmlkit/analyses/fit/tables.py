@@ -41,7 +41,7 @@ def estimate_tables(best: BestFit, uncertainty: Uncertainty | None) -> dict[str,
     combinations, errors = uncertainty.combinations(), uncertainty.standard_errors
     combined = uncertainty.inseparable.copy()
     for combination in combinations:
-        combined[combination.columns[~uncertainty.determined[combination.columns]]] = True
+        combined[combination.columns] |= combination.exact
     closed = uncertainty.determined | uncertainty.fixed
     reach = np.where(closed, errors, 0) * stdtrit(uncertainty.freedom, 0.975)
     lower, upper = (space.to_linear(np.clip(x + sign * reach, space.lower, space.upper)) for sign in (-1, 1))

@@ -82,7 +82,7 @@ class Exploration:
         self._starts = NewStarts(
             self._at_quantiles, reduced.lower / self._units, reduced.upper / self._units, self._random
         )
-        self._size = int(np.clip(3 * len(reduced.outer), *_GENERATION))
+        self._size = int(np.clip(4 * len(reduced.outer), *_GENERATION))
         self._optima: list[Optimum] = []
         self._ends: list[_End] = []
         self._tried = self._failed = 0

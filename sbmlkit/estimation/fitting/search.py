@@ -155,7 +155,8 @@ def _inherits(index: int) -> bool:
 
 
 def _best_points(done: Sequence[Explored]) -> list[np.ndarray]:
-    descents = _sorted(done)
+    """One from each exploration, as the optima of a single one are much alike."""
+    descents = sorted((min(found.descents, key=lambda d: d.value) for found in done), key=lambda d: d.value)
     return [descents[k].x for k in _distinct(descents)[:_INHERITED]]
 
 

@@ -14,6 +14,8 @@ _SINGULAR = 3e-6  # among columns of length one: a smaller singular value is the
 _INVOLVED = 1e-3  # a parameter's least share in a direction that is exactly flat
 _DETERMINED = 0.5  # the largest standard error, in units: then the 95% interval is within a factor of ten
 _FURTHEST = 10.0  # units: the spread that any parameter is allowed when it stands in for another
+_INSIDE, _STEP = 1e-2, 1e-3  # units: the least distance from a bound, and the step of a difference
+_STATIONARY, _AGREEING, _MOST_MEASURED = 0.3, 0.1, 5
 _NO_EFFECT, _ROUNDING = 1e-12, 3e-8
 _NEGLIGIBLE, _WHOLE = 0.03, 0.05  # an exponent that is left out, and the most that one is rounded by
 _MOST_TERMS = 4
@@ -62,26 +64,51 @@ class Uncertainty:
             raise RunError("The problem is too large for its Fisher matrix.")
         self._objective, self._x, box = objective, x, Box.of(objective.space)
         self._units = units = box.units(x)
-        fisher = objective(x).hessian * np.outer(units * box.free, units * box.free)
+        found = objective(x)
+        fisher = found.hessian * np.outer(units * box.free, units * box.free)
         if not np.isfinite(fisher).all():
             raise RunError("The Fisher matrix is not finite.")
-        count, self.freedom = noise_freedom(objective, x) or (np.inf, np.inf)
-        fisher *= min(self.freedom / count, 1) if count < np.inf else 1
         self.fixed, self.without_effect = ~box.free, box.free & (np.diag(fisher) < _NO_EFFECT**2)
         own, self.inseparable = box.free & ~self.without_effect, np.zeros(len(x), dtype=bool)
+        flat = _inverse_root(fisher[np.ix_(own, own)], _SINGULAR)[1]
+        self.inseparable[own] = np.linalg.norm(flat, axis=1) > _INVOLVED
+        inside = own & ~self.inseparable & (np.minimum(x - box.lower, box.upper - x) > _INSIDE * units)
+        if np.linalg.norm((found.gradient * units)[inside]) < _STATIONARY:
+            fisher += self._missed_curvature(fisher, inside)
+        count, self.freedom = noise_freedom(objective, x) or (np.inf, np.inf)
+        fisher *= min(self.freedom / count, 1) if count < np.inf else 1
         plain = np.where(box.free, np.inf, 0.0)
-        root, flat = _inverse_root(fisher[np.ix_(own, own)], _SINGULAR)
-        plain[own], self.inseparable[own] = (
-            np.linalg.norm(root, axis=1),
-            np.linalg.norm(flat, axis=1) > _INVOLVED,
-        )
+        plain[own] = np.linalg.norm(_inverse_root(fisher[np.ix_(own, own)], _SINGULAR)[0], axis=1)
+        plain[self.inseparable] = np.inf
         # By a straight line, a rate that is next to nothing could make up for others by moving without end.
         self._root, _ = _inverse_root(fisher + np.eye(len(x)) / _FURTHEST**2, _ROUNDING)
         errors = np.linalg.norm(self._root, axis=1)
         self.determined = own & ~self.inseparable & (errors < _DETERMINED)
-        self.standard_errors = units * np.where(
-            self.determined, errors, np.where(self.inseparable, np.inf, plain)
-        )
+        self.standard_errors = units * np.where(self.determined, errors, plain)
+
+    def _missed_curvature(self, fisher: np.ndarray, inside: np.ndarray) -> np.ndarray:
+        """Where the Fisher matrix is nearly flat, the residuals themselves may curve the cost much more."""
+        expected, axes = np.linalg.eigh(fisher[np.ix_(inside, inside)])
+        weak = np.flatnonzero(expected < _DETERMINED**-2)[-_MOST_MEASURED:]
+        directions = np.zeros((len(weak), len(inside)))
+        directions[:, inside] = axes[:, weak].T
+        missed = np.zeros(fisher.shape)
+        for direction, curvature in zip(directions, expected[weak], strict=True):
+            step = _STEP * direction * self._units
+            with suppress(RunError):
+                # Two lengths must agree, as a straight step soon leaves a valley that bends.
+                short, long = (
+                    (
+                        self._objective(self._x + k * step).gradient
+                        - self._objective(self._x - k * step).gradient
+                    )
+                    @ step
+                    / (2 * k * _STEP**2)
+                    for k in (1, 3)
+                )
+                if short > _DETERMINED**-2 and abs(long - short) < _AGREEING * short:
+                    missed += (short - curvature) * np.outer(direction, direction)
+        return missed
 
     def combinations(self) -> list[Combination]:
         """Those that are determined though none of their parameters is, with as few terms as can be."""

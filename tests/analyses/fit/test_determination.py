@@ -73,6 +73,15 @@ def test_a_rate_too_fast_to_see_is_not_called_determined(make):
     assert fit(problem).estimates["status"]["k"] != "determined"
 
 
+def test_curvature_that_only_the_residuals_give_is_counted(make):
+    """The model cannot fall below 0, so the best fit has no sensitivity. Chi-square is (k^2 + 1)^2 / 0.01."""
+    problem = make("x' = 0; x = k^2; k = 1", {"k": ("lin", -9, 9, 1)}, "x", [1.0], [-1.0], noise=0.1)
+
+    result = fit(problem, optimizer="fides")
+
+    assert result.estimates["standard_error"]["k"] == pytest.approx(200**-0.5, rel=1e-2)
+
+
 def test_curves_follow_the_model_between_the_measurements(make):
     result = fit(decay(make, "k", {"k": WIDE}))
 
