@@ -64,7 +64,8 @@ class Quantities(dict[str, Quantity]):
         formula = parse_formula(text)
         self._problem.model.expand(formula, self)
         named = {name: quantity.formula for name, quantity in self.items()}
-        return Quantity("formula", text, "", substitute([formula], named)[0])
+        unit = _unit(formula, {name: quantity.unit for name, quantity in self.items()})
+        return Quantity("formula", text, unit, substitute([formula], named)[0])
 
     def measured(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """The times at which a quantity was measured in this condition, and the mean at each."""
@@ -82,7 +83,7 @@ class Quantities(dict[str, Quantity]):
         with np.errstate(invalid="ignore"):
             row = rows.iloc[np.argmin(np.where(times == time, 0, np.abs(times - time)))]
         observable = self._problem.observables[row["observable"]]
-        sd = _bound(observable, observable.noise, (*row["overrides"], *row["noise_overrides"]))
+        sd = with_overrides(observable, observable.noise, (*row["overrides"], *row["noise_overrides"]))
         factor = LOG_FACTORS[observable.transformation]
         return Noise(
             sd * ((factor or 1) * (np.sqrt(2) if observable.distribution == "laplace" else 1)), factor > 0
@@ -101,7 +102,7 @@ class Quantities(dict[str, Quantity]):
             ):
                 continue  # nothing says which scale parameters it would have here
             for overrides in variants:
-                formula = _bound(observable, observable.written or observable.formula, overrides)
+                formula = with_overrides(observable, observable.written or observable.formula, overrides)
                 label = name if len(variants) == 1 else f"{name}({';'.join(map(str, overrides))})"
                 if label in problem.model.quantities and formula is not symbol(label):
                     label = f"{label} (output)"
@@ -156,7 +157,7 @@ def _plain(label: str, name: str) -> str:
     return name if not label or {*label} & {*"\\{$"} else label
 
 
-def _bound(observable: Observable, formula: Expr, overrides: Sequence[float | str]) -> Expr:
+def with_overrides(observable: Observable, formula: Expr, overrides: Sequence[float | str]) -> Expr:
     values = (symbol(item) if isinstance(item, str) else number(item) for item in overrides)
     placeholders = (*observable.placeholders, *observable.noise_placeholders)
     return substitute([formula], dict(zip(placeholders, values, strict=False)))[0]

@@ -50,15 +50,8 @@ def require_sampler(command: str) -> None:
         ) from None
 
 
-def nuts(
-    log_density: LogDensity,
-    start: np.ndarray,
-    effort: Effort,
-    rng: np.random.Generator,
-    *,
-    correlated: bool = False,
-) -> Draws:
-    """Run one chain. With `correlated`, the warm-up also learns the posterior's main correlations."""
+def nuts(log_density: LogDensity, start: np.ndarray, effort: Effort, rng: np.random.Generator) -> Draws:
+    """Run one chain."""
     require_sampler("Sampling")
     import nutpie
     from nutpie.compiled_pyfunc import from_pyfunc
@@ -83,7 +76,6 @@ def nuts(
         save_warmup=False,
         progress_bar=False,
         blocking=False,
-        low_rank_modified_mass_matrix=correlated,
         target_accept=effort.target_accept,
     ).wait()
     stats = trace["sample_stats"]

@@ -8,6 +8,7 @@ import numpy as np
 
 from sbmlkit.estimation.courses import STEP_MARGIN, read_at
 from sbmlkit.estimation.ensemble import Drift, Ensemble
+from sbmlkit.estimation.quantities import with_overrides
 from sbmlkit.exchange.standalone import standalone_models
 from sbmlkit.problem.changes import Change, start_of, starting_changes
 from sbmlkit.problem.expression import TIME, Expr, apply, number, piecewise
@@ -23,7 +24,15 @@ def member_sbml(ensemble: Ensemble, condition: str, row: int, changes: Sequence[
     rows = problem.measurements[problem.measurements["experiment"] == condition]
     own = problem.with_nominal(values)
     own = replace(own, measurements=rows) if len(rows) else read_at(own, condition, np.array([start]))
-    builder = OverridingBuilder(parse_model(next(standalone_models(own)).sbml))
+    plain = next(standalone_models(own))
+    builder = OverridingBuilder(parse_model(plain.sbml))
+    # As they were written, outputs follow a change to a flux or a rule.
+    variants = dict.fromkeys(zip(rows["observable"], rows["overrides"], strict=True)) if changes else {}
+    for output, (name, overrides) in zip(plain.outputs, variants, strict=False):
+        observable = problem.observables[name]
+        builder.set_rule(
+            output, with_overrides(observable, observable.written or observable.formula, overrides)
+        )
     note = f"Member {members.numbers[row]} of an ensemble for {condition}, from time {start:g}."
     if (drift := members.drift) is not None:
         for name, course in zip(drift.ids, drift.values[row].T.astype(float), strict=True):

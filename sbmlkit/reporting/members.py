@@ -28,8 +28,8 @@ def with_band(row: Any, digits: int = 3) -> str:
 
 
 def names_of(quantities: pd.DataFrame) -> dict[str, str]:
-    """What to call each id: its name, with the id if another has that name too."""
-    shared = quantities["name"].duplicated(keep=False) & (quantities["name"] != quantities["id"])
+    """What to call each id: its name, with the id if an earlier one has that name too."""
+    shared = quantities["name"].duplicated() & (quantities["name"] != quantities["id"])
     names = quantities["name"].where(~shared, quantities["name"] + " (" + quantities["id"] + ")")
     return dict(zip(quantities["id"], names, strict=True))
 

@@ -14,6 +14,7 @@ from sbmlkit.reporting.bands import Bands, bands
 from sbmlkit.reporting.members import moment, names_of, with_band
 from sbmlkit.reporting.report import Report, Section
 
+SURE_AT_ANY_TIME = 0.995  # stricter, as the best of many times is taken
 SURE = 0.975  # a contrast's band excludes 1 from this probability on
 _MOST_PANELS, _MOST_CURVES, _MOST_CONTRASTS_TOLD, _MOST_NAMED = 32, 12, 6, 3
 _TITLES = {"state": "States", "flux": "Fluxes", "rule": "Rules", "parameter": "Parameters"}
@@ -33,7 +34,7 @@ def prediction_report(summary: Mapping[str, Any], tables: Tables) -> Report:
     )
     names, contrasts = names_of(quantities), _labelled(tables["contrasts"], summary)
     last = contrasts.drop_duplicates(["id", "curve"], keep="last")
-    conclusions = _contrast_lines(last[last["id"].isin(main)], names, unit) or _level_lines(
+    conclusions = _contrast_lines(contrasts[contrasts["id"].isin(main)], names, unit) or _level_lines(
         tables, main, names, unit
     )
     sections = _contrast_sections(contrasts, last, main, names, unit)
@@ -68,34 +69,39 @@ def _labelled(contrasts: pd.DataFrame, summary: Mapping[str, Any]) -> pd.DataFra
     return contrasts.merge(pairs, on=keys, how="left")
 
 
-def _is_sure(rows: pd.DataFrame) -> pd.Series:
-    return (rows["probability"] - 0.5).abs() >= SURE - 0.5
+def _is_sure(rows: pd.DataFrame, level: float = SURE) -> pd.Series:
+    return (rows["probability"] - 0.5).abs() >= level - 0.5
 
 
-def _contrast_lines(last: pd.DataFrame, names: Mapping[str, str], unit: str) -> list[str]:
-    lines = []
-    for curve, rows in list(last.groupby("curve", sort=False))[:_MOST_CONTRASTS_TOLD]:
-        with np.errstate(all="ignore"):
-            rows = rows.assign(size=np.abs(np.log(rows["median"].abs()))).sort_values("size", ascending=False)
-        single = rows["probability"].isna().all()
-        differing = rows[(rows["size"] > 0) & (single | _is_sure(rows))]
-        head = f"{curve}, {moment(rows['time'].max(), unit)}: "
-        told = "; ".join(
-            f"{names[row.id]} {with_band(row)}" for row in differing.head(_MOST_NAMED).itertuples()
-        )
-        if differing.empty and (single or not (rows["size"] > 0).any()):
-            lines.append(head + "no output differs.")
-        elif differing.empty:
-            row = next(rows.loc[[(rows["probability"] - 0.5).abs().idxmax()]].itertuples())
-            lines.append(
-                f"{head}the data show no difference. The nearest is {names[row.id]}, with the ratio "
-                f"{with_band(row)} and a probability of {row.probability:.2f} that it is higher."
-            )
-        else:
-            count = "" if single else f"{len(differing)} of {len(rows)} outputs differ. "
-            lines.append(f"{head}{count}Largest ratios: {told}.")
-    left = last["curve"].nunique() - len(lines)
+def _contrast_lines(contrasts: pd.DataFrame, names: Mapping[str, str], unit: str) -> list[str]:
+    curves = list(contrasts.groupby("curve", sort=False))
+    lines = [_contrast_line(str(curve), rows, names, unit) for curve, rows in curves[:_MOST_CONTRASTS_TOLD]]
+    left = len(curves) - len(lines)
     return lines + ([f"The table has {left} more comparisons."] if left else [])
+
+
+def _contrast_line(curve: str, rows: pd.DataFrame, names: Mapping[str, str], unit: str) -> str:
+    """What differs at the end or, if nothing does, before it."""
+    single, end = rows["probability"].isna().all(), rows["time"].max()
+    with np.errstate(all="ignore"):
+        rows = rows.assign(size=np.abs(np.log(rows["median"].abs()))).sort_values("size", ascending=False)
+    last, rows = rows[rows["time"] == end], rows[rows["size"] > 0]
+    head, unequal = f"{curve}, {moment(end, unit)}: ", last[last["size"] > 0]
+    if len(differing := unequal[single | _is_sure(unequal)]):
+        told = (f"{names[row.id]} {with_band(row)}" for row in differing.head(_MOST_NAMED).itertuples())
+        count = "" if single else f"{len(differing)} of {len(last)} outputs differ. "
+        return f"{head}{count}Largest ratios: {'; '.join(told)}."
+    for row in rows[single | _is_sure(rows, SURE_AT_ANY_TIME)].itertuples():
+        return (
+            f"{head}no difference shows. Earlier there is one: {names[row.id]} has the ratio "
+            f"{with_band(row)} {moment(row.time, unit)}."
+        )
+    for row in unequal.sort_values("probability", key=lambda p: -(p - 0.5).abs()).itertuples():
+        return (
+            f"{head}the data show no difference. The nearest is {names[row.id]}, with the ratio "
+            f"{with_band(row)} and a probability of {row.probability:.2f} that it is higher."
+        )
+    return f"{head}no output differs."
 
 
 def _level_lines(tables: Tables, main: Sequence[str], names: Mapping[str, str], unit: str) -> list[str]:
@@ -195,9 +201,14 @@ def _contrast_sections(
         return []
     shown = last.assign(quantity=last["id"].map(names)).rename(columns={"curve": "a / b", "median": "ratio"})
     table = shown[["quantity", "a / b", "time", "ratio", "lower", "upper", "probability", "difference"]]
-    labels = {name: (names[name], "ratio") for name in main}
+    first = contrasts.drop_duplicates(["id", "condition", "scenario"])["b"].unique()
+    drawn = contrasts[contrasts["b"].isin(first)]
+    moving = set(drawn["id"][(drawn[["median", "lower", "upper"]].fillna(1) != 1).any(axis=1)])
+    labels = {name: (names[name], "ratio") for name in main if name in moving}
     return [
-        *_figure_section("Ratios over time", "contrasts", contrasts, labels, unit, fold=True),
+        *_figure_section(
+            "Ratios over time, of what differs at all", "contrasts", drawn, labels, unit, fold=True
+        ),
         Section("Ratios at the end", table=table.dropna(axis=1, how="all"), searchable=True),
     ]
 

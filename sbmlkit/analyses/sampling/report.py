@@ -45,7 +45,8 @@ def posterior_report(summary: Mapping[str, Any], tables: Tables, data: "xr.Datas
     text += f" These are the {len(worst)} parameters with the fewest independent draws." * (
         len(worst) < len(main)
     )
-    shown = posterior.drop(columns=["scale", *["mode"] * (summary["modes"] == 1)])
+    shown = posterior.drop(columns=["id", "scale", *["mode"] * (summary["modes"] == 1)])
+    shown = shown[["name", "unit", *shown.columns.drop(["name", "unit"])]]
     sections = [
         Section("Modes", table=tables["modes"]),
         Section(
@@ -163,6 +164,8 @@ def _advice(summary: Mapping[str, Any], main: pd.DataFrame) -> list[str]:
             "Rule a mode out by bounds or priors, or let design name a measurement that tells them apart."
         ]
     advice = []
+    if summary["best_fit"]["fits_data"] is False:
+        advice.append("Check the model and the noise. If parameters may change over time, run adapt.")
     if summary["divergences"]:
         advice.append(
             "Raise --target-accept to 0.99, and give priors to the parameters that the data leave open."
@@ -170,5 +173,7 @@ def _advice(summary: Mapping[str, Any], main: pd.DataFrame) -> list[str]:
     elif not summary["converged"]:
         advice.append("Raise --draws, or give priors to the parameters that the data leave open.")
     if len(unknown := pd.concat(_open_rows(main))):
-        advice.append(f"To learn what would determine it, run design with --target {unknown['id'].iloc[0]}.")
+        advice.append(
+            f"To learn what would determine {unknown['id'].iloc[0]}, give it to design as --target."
+        )
     return advice or ["Give this result to predict, sensitivity or design."]

@@ -84,6 +84,20 @@ def test_fluxes_states_and_rules_can_be_changed(pool, changes, name, expected):
     np.testing.assert_allclose(found["median"], expected(found.index.to_numpy()), rtol=1e-5)
 
 
+def test_an_exported_output_follows_a_changed_flux(make):
+    import roadrunner
+
+    result = predict(make(MODEL, PARAMETERS, "inflow", [1], [1]), changes="more:inflow=3*inflow")
+
+    assert roadrunner.RoadRunner(result.member_sbml()).simulate(0, 1, 2, ["y"])[-1, 0] == pytest.approx(6)
+
+
+def test_a_difference_that_has_passed_is_still_told(pool):
+    text = predict(pool, changes="bolus:x=x+4@2", until=50).report().to_text()
+
+    assert "Earlier there is one: y has the ratio 2 at time 2." in text
+
+
 def test_a_dose_changes_the_start_and_cannot_change_later(make):
     problem = make("x' = -x; x = dose; dose = 1", {"dose": ("lin", 0, 9, 2)}, "x", [1], [1])
 
