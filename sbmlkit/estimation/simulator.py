@@ -78,11 +78,10 @@ class Simulator:
         )
         times, time_of_row = np.unique(table["time"].to_numpy(), return_inverse=True)
         points, self.probe_of_row = np.unique(member_of_row * len(times) + time_of_row, return_inverse=True)
-        self.observation = Observation(
-            problem, self.probe_of_row, repeated and self.stepper.name == "compiled"
-        )
+        compiled = repeated and self.stepper.name == "compiled"
+        self.observation = Observation(problem, self.probe_of_row, compiled)
         self.probes = Probes(points // len(times), times[points % len(times)], self.observation.watched)
-        self._initial = InitialValues(problem, [periods[0] for periods in self._periods])
+        self._initial = InitialValues(problem, [periods[0] for periods in self._periods], compiled)
         self._at_rest = np.flatnonzero(np.isinf(self.probes.times))
         self._least_sizes = least_sizes(list(problem.parameters.values()))
         self._schedules: dict[bytes, Schedule] = {}

@@ -20,7 +20,7 @@ _AT_BOUND = 1e-3  # as a share of the range on log scale
 _TIGHT = 1e-10
 _SAME_LLH, _SAME_LLH_RELATIVE = 0.02, 1e-6
 
-TERMS = {
+TERMS: dict[str, str] = {
     "log-likelihood": "How probable the data are under the model. Higher is better; only differences matter.",
     "cost": "The negative log-likelihood, plus the priors' terms if there are any. Lower is better.",
     "residual": "A measurement less the model's value, in units of the noise.",

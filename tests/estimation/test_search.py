@@ -32,6 +32,15 @@ def test_the_frequency_of_an_oscillation_is_found_and_confirmed(oscillator, seed
     assert not result.report().warnings
 
 
+def test_exact_data_with_estimated_noise_do_not_use_up_the_budget(make):
+    parameters = {"k": RATE, "s": ("log10", 1e-12, 1, 1)}
+    problem = make("x' = -k * x; x = 1; k = 1", parameters, "x", TIMES, np.exp(-0.3 * TIMES), noise="s")
+
+    result = fit(problem, budget=5)
+
+    assert result.summary["confirmed"] and result.parameters["k"] == pytest.approx(0.3, rel=1e-6)
+
+
 def test_mirror_images_are_both_among_the_optima(make):
     model = "x' = -a * x; z' = -b * z; x = 1; z = 1; a = 1; b = 1"
     values = np.exp(-0.1 * TIMES) + np.exp(-TIMES)

@@ -129,11 +129,12 @@ def bounds(
         workers=workers, scheduler=scheduler, progress=progress,
     )  # fmt: skip
     search = Search(Reduced(objective), run.seed, "lm")
+    confirmed = earlier.summary.get("confirmed") if earlier else None
     if searching:
         found = default_search(search.reduced, run.seed, run.runner)
         descents, confirmed = found.descents, found.confirmed
     else:
-        guesses, confirmed = optima or nominal_guess(search), earlier and earlier.summary.get("confirmed")
+        guesses = optima or nominal_guess(search)
         descents = multistart(search, max(1, len(guesses) + count), guesses, run.runner)
     columns = [space.ids.index(name) for name in names]
     quantities = ProfiledQuantities(objective, columns, predicting, max_iterations)

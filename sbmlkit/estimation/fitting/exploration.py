@@ -16,6 +16,7 @@ from sbmlkit.estimation.fitting.descent import Descent
 from sbmlkit.estimation.fitting.effort import Effort
 from sbmlkit.estimation.fitting.new_starts import NewStarts, Optimum
 from sbmlkit.estimation.fitting.race import Pace, Racer
+from sbmlkit.estimation.objective import Objective
 from sbmlkit.estimation.solver import Solution
 from sbmlkit.runs.runner import member_generator
 
@@ -27,6 +28,8 @@ _WARMING, _FINISHING = replace(_FIRST, most_steps=40), Pace(4, 100, 15, damping=
 _GENERATION = 8, 32  # the least and the most descents
 _PARAMETERS_PER_IDLE_TURN = 6  # so many buy one more generation without a gain
 _FAILING_SHARE = 0.75
+_SAME_CURVE = 1e-4  # relative
+_STEPS_AFFORDED = 60  # a generation is no larger than leaves time for so many steps of each descent
 _BY_OBSERVABLE = 0.7  # the share of warm-ups that begin with some observables, and not with early times
 _CHOICES = 3  # a start is the best of so many points
 _OPTIMA, _REFINED = 5, 3  # how many are remembered, and how many of a generation may join them
@@ -49,11 +52,31 @@ class Explored:
     failed: int  # starts that could not be evaluated
     direct: bool  # did the first generation reach the best value?
     seconds: float
+    simulation: np.ndarray  # at the best point
 
     @staticmethod
-    def of(descents: Sequence[Descent], starts: int, failed: int, direct: bool, seconds: float) -> "Explored":
-        columns = zip(*(vars(descent).values() for descent in descents), strict=True)
-        return Explored(*map(np.array, columns), starts, failed, direct, seconds)  # type: ignore[call-arg]
+    def of(
+        objective: Objective,
+        descents: Sequence[Descent],
+        starts: int,
+        failed: int,
+        direct: bool,
+        seconds: float,
+    ) -> "Explored":
+        columns = map(np.array, zip(*(vars(descent).values() for descent in descents), strict=True))
+        best = min(descents, key=lambda descent: descent.value)
+        simulation = objective.many(best.x[None], slopes=False).prediction.simulation[
+            0, objective.likelihood.rows
+        ]
+        return Explored(*columns, starts, failed, direct, seconds, simulation)  # type: ignore[call-arg]
+
+    def agrees_with(self, best: "Explored") -> bool:
+        """Where the noise is tiny, integration error alone parts the costs of one optimum."""
+        if self.values.min() < best.values.min() + CLOSE:
+            return True
+        sizes = np.abs(best.simulation)
+        errors = np.abs(self.simulation - best.simulation) / (sizes + _SAME_CURVE * sizes.max() + 1e-300)
+        return bool(self.values.min() < np.inf and errors.max() < _SAME_CURVE)
 
     @property
     def descents(self) -> list[Descent]:
@@ -93,10 +116,10 @@ class Exploration:
             descents = [self._from_guess(guess) for guess in guesses]
             if len(known):
                 self._refine(np.array(known)[:, self._fine.outer] / self._units, "learnt", np.inf)
-            first = self._explore()
+            first = self._best if self._racer.out_of_time else self._explore()
             descents += self._finished()
         direct, seconds = first < self._best + CLOSE, self._racer.effort.seconds
-        return Explored.of(descents, self._tried, self._failed, direct, seconds)
+        return Explored.of(self._fine.objective, descents, self._tried, self._failed, direct, seconds)
 
     def _from_guess(self, guess: np.ndarray) -> Descent:
         """The user's own start is never dropped, and never integrated coarsely."""
@@ -108,6 +131,10 @@ class Exploration:
 
     def _explore(self) -> float:
         """Returns the best value after the first generation."""
+        racer, before = self._racer, self._racer.effort.seconds
+        racer.terms(self._coarse, self._starts.anywhere(1))
+        affordable = (racer.seconds - before) / (racer.effort.seconds - before) / _STEPS_AFFORDED
+        self._size = int(np.clip(affordable, 2, self._size))
         costs = self._generation(learnt=False, warm=False)
         if np.isinf(costs).mean() > _FAILING_SHARE:  # the model may need more steps or accuracy than most
             self._coarse = self._medium = self._fine
@@ -189,7 +216,7 @@ class Exploration:
 
     def _finished(self) -> list[Descent]:
         """The remembered optima, and ends near the best that lie furthest from them, as mirror images do."""
-        if not self._ends:  # then this start tells why
+        if not self._ends:  # then this start tells why, if a reason is needed
             return [self._descent(self._starts.anywhere(1)[0], False, 1, "random")]
         ends = sorted(self._ends, key=lambda end: end.cost)
         remembered = {optimum.cost for optimum in self._optima}

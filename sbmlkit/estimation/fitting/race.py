@@ -28,11 +28,11 @@ class Racer:
     """Works in `units` of the outer parameters, and ends every race once `effort` exceeds `seconds`."""
 
     def __init__(self, units: np.ndarray, effort: Effort, seconds: float, most_steps: int) -> None:
-        self.units, self.effort, self._seconds, self._most_steps = units, effort, seconds, most_steps
+        self.units, self.effort, self.seconds, self._most_steps = units, effort, seconds, most_steps
 
     @property
     def out_of_time(self) -> bool:
-        return self.effort.seconds > self._seconds
+        return self.effort.seconds > self.seconds
 
     def values(self, reduced: Reduced, points: np.ndarray) -> np.ndarray:
         parts = _batches(reduced, points * self.units)

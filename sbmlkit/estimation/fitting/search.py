@@ -60,17 +60,17 @@ class _Explorer:
     search: Search
 
     def __call__(self, task: _Task) -> Arrays:
-        search = self.search
+        search, objective = self.search, self.search.reduced.objective
         if search.optimizer != "lbfgs" and (search.reduced.lower < search.reduced.upper).any():
             exploration = Exploration(
                 search.reduced, search.seed, task.index, task.seconds, search.max_iterations
             )
             return as_arrays(exploration.run(task.guesses, task.known))
-        effort, start = Effort(search.reduced.objective), [*task.guesses, search.start_point(task.index)][0]
+        effort, start = Effort(objective), [*task.guesses, search.start_point(task.index)][0]
         with effort.counting(1, differentiated=True):
             found = from_arrays(Descent, search((task.index, start)))
         found = replace(found, origin="nominal" if task.guesses else "random")
-        return as_arrays(Explored.of([found], 1, int(np.isinf(found.value)), True, effort.seconds))
+        return as_arrays(Explored.of(objective, [found], 1, int(np.isinf(found.value)), True, effort.seconds))
 
 
 def search_objective(problem: Problem, engine: str, tolerance: float) -> Objective:
@@ -135,10 +135,9 @@ def default_search(
     raise_if_all_failed(descents, starts)
     if search.optimizer == "fides":
         descents = _finished(descents, search, replace(quiet, workers=1))
-    independent = [found for k, found in enumerate(done) if not _inherits(k)]
-    at_best = sum(found.values.min() < _least(done) + CLOSE for found in independent)
+    independent = sum(not _inherits(k) for k in range(len(done)))
     failed = sum(found.failed for found in done)
-    return Searched(descents, starts, failed, len(independent), at_best, _is_confirmed(done))
+    return Searched(descents, starts, failed, independent, len(_at_best(done)), _is_confirmed(done))
 
 
 def _epoch(index: int) -> int:
@@ -177,11 +176,15 @@ def _least(done: Sequence[Explored]) -> float:
     return float(min(found.values.min() for found in done))
 
 
+def _at_best(done: Sequence[Explored]) -> list[Explored]:
+    """Those of the independent explorations."""
+    best = min(done, key=lambda found: found.values.min())
+    return [found for k, found in enumerate(done) if not _inherits(k) and found.agrees_with(best)]
+
+
 def _is_confirmed(done: Sequence[Explored]) -> bool:
     """A value that only learning reaches lies in a rugged landscape, where a better one may still hide."""
-    limit = _least(done) + CLOSE
-    reached = [found for k, found in enumerate(done) if found.values.min() < limit and not _inherits(k)]
-    return sum(1 if found.direct else 0.5 for found in reached) >= _NEEDED
+    return sum(1 if found.direct else 0.5 for found in _at_best(done)) >= _NEEDED
 
 
 def _sorted(done: Sequence[Explored]) -> list[Descent]:
