@@ -43,7 +43,7 @@ def coverage():
         upperBound=[100, 0.45, 100], parameterScale="log10", nominalValue=[5, 0.05, 1], estimate=1
     )  # the two rates could be swapped, so the bounds say which is the faster
     parameters.loc[3] = "sigma", 1e-3, 10, "log10", 1, 1
-    random, covered = np.random.default_rng(0), {False: [], True: []}
+    random, covered, by_errors, rejected = np.random.default_rng(0), {False: [], True: []}, [], 0
     for _ in range(DATA_SETS):
         values = truth["scale"] * b_at(times) + random.normal(0, 0.1, len(times))
         problem = sbmlkit.make_problem(
@@ -57,7 +57,10 @@ def coverage():
                 observableId="y", simulationConditionId="c"
             ),
         )
-        true = [truth["k2"], b_at(20)]
+        true, fitted = [truth["k2"], b_at(20)], sbmlkit.fit(problem, starts=1, optimizer="lm", workers=1)
+        estimates = fitted.estimates.loc[list(truth)]
+        by_errors.append(pd.Series(truth).between(estimates["lower"], estimates["upper"]))
+        rejected += fitted.summary["fits_data"] is False
         for asymptotic, held in covered.items():
             table = sbmlkit.bounds(
                 problem, parameters="k2", predictions=[("B", "c", 20)], asymptotic=asymptotic,
@@ -66,6 +69,9 @@ def coverage():
             held.append((table["lower"] <= true) & (table["upper"] >= true))
     print(f"Share of {DATA_SETS} synthetic data sets whose 95% interval holds the truth:")
     print(pd.DataFrame({f"asymptotic={key}": pd.DataFrame(held).mean() for key, held in covered.items()}))
+    print(
+        f"By standard errors:\n{pd.DataFrame(by_errors).mean()}\nThe true model was rejected {rejected} times."
+    )
 
 
 if __name__ == "__main__":

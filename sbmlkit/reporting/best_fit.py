@@ -162,7 +162,11 @@ def fit_verdict(summary: Mapping[str, Any]) -> list[str]:
     elif "no_test_because" in summary:
         lines.append(f"Chi-square ({chi2:.5g}) does not test the model, as {summary['no_test_because']}.")
     if trend is not None:
-        found = "runs above or below the data for stretches of time" if summary["trend"] else "shows no trend"
+        found = (
+            "runs above or below the data for stretches of time"
+            if summary["trend"]
+            else "shows no clear trend"
+        )
         lines.append(f"{'The model' if summary['trend'] else 'What is left over'} {found} (p = {trend:.2g}).")
     if summary.get("no_better_than_constant"):
         lines.append("A constant for each observable describes the data about as well as the model does.")

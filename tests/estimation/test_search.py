@@ -39,6 +39,7 @@ def test_exact_data_with_estimated_noise_do_not_use_up_the_budget(make):
     result = fit(problem, budget=5)
 
     assert result.summary["confirmed"] and result.parameters["k"] == pytest.approx(0.3, rel=1e-6)
+    assert result.summary["fits_data"]
 
 
 def test_mirror_images_are_both_among_the_optima(make):

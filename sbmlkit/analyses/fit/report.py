@@ -18,8 +18,8 @@ _TERMS = {
     **best_fit.TERMS,
     "standard error": "How much an estimate would vary between repeats of the experiment, judged from the "
     "curvature at the best fit. It is a local approximation.",
-    "determined": "The 95% interval lies within a factor of ten of the estimate. On linear scale, it spans "
-    "less than half of the allowed range.",
+    "determined": "The 95% interval lies within a factor of three of the estimate. On linear scale, it spans "
+    "less than a quarter of the allowed range.",
     "AIC, BIC": "The fit, with a price for each parameter. Among models of the same data, lower is better.",
     "start": "One local search, from one guess of the parameters.",
 }
@@ -200,7 +200,7 @@ def _parameters(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) 
         more = {
             "name": table["name"].where(table["name"] != table["id"], ""),
             "unit": table["unit"],
-            "standard error": table["standard_error"].where(closed),
+            "standard error": table["standard_error"].replace(np.inf, np.nan),
             "95% interval": intervals.where(closed, ""),
             "status": table["status"],
         }

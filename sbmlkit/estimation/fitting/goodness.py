@@ -14,7 +14,7 @@ from sbmlkit.problem.problem import Problem
 
 _LEVEL, _TREND_LEVEL = 0.05, 0.01
 _LEAST_NEIGHBOURS = 6  # pairs of residuals; fewer cannot reach the level
-_SLIGHT = 0.1  # residuals this far below a stated noise level may have any trend
+_SLIGHT, _ROUNDING = 0.1, 1e-4  # residuals this far below the noise, or the signal, may have any trend
 
 
 def goodness_of_fit(objective: Objective, x: np.ndarray, score: Score) -> dict[str, Any]:
@@ -32,17 +32,19 @@ def goodness_of_fit(objective: Objective, x: np.ndarray, score: Score) -> dict[s
     }
     obstacle = next((text for text, holds in obstacles.items() if holds), "")
     p_value = None if obstacle else float(chdtrc(freedom, score.chi2))
-    trend_p_value = _trend(score) if freedom > 0 and score.chi2 > _SLIGHT**2 * freedom else None
+    constants = _beside_constants(objective.problem, score, used)
+    exact = score.chi2 < _SLIGHT**2 * freedom or (constants["explained"] or 0) > 1 - _ROUNDING**2
+    trend_p_value = _trend(score) if freedom > 0 and not exact else None
     trend = trend_p_value is not None and trend_p_value < _TREND_LEVEL
     rejected = trend or (p_value is not None and p_value < _LEVEL)
     return {
-        "fits_data": None if p_value is None and trend_p_value is None else not rejected,
+        "fits_data": None if p_value is None and trend_p_value is None and not exact else not rejected,
         "degrees_of_freedom": freedom,
         "p_value": p_value,
         "no_test_because": obstacle,
         "trend": trend,
         "trend_p_value": trend_p_value,
-        **_beside_constants(objective.problem, score, used),
+        **constants,
     }
 
 

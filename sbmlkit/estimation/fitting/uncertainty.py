@@ -12,7 +12,9 @@ from sbmlkit.estimation.objective import Objective
 
 _SINGULAR = 3e-6  # among columns of length one: a smaller singular value is the error of the sensitivities
 _INVOLVED = 1e-3  # a parameter's least share in a direction that is exactly flat
-_DETERMINED = 0.5  # the largest standard error, in units: then the 95% interval is within a factor of ten
+# The largest standard error, in units: the 95% interval is then within a factor of three. With a larger one,
+# the same approximation on linear scale would not even rule out zero.
+_DETERMINED = 0.24
 _FURTHEST = 10.0  # units: the spread that any parameter is allowed when it stands in for another
 _INSIDE, _STEP = 1e-2, 1e-3  # units: the least distance from a bound, and the step of a difference
 _STATIONARY, _AGREEING, _MOST_MEASURED = 0.3, 0.1, 5
