@@ -52,7 +52,9 @@ def design_report(summary: Mapping[str, Any], tables: Tables) -> Report:
             conclusions.append(f"{now}. It has no uncertainty, so nothing needs measuring.")
         elif not plan:
             best = ranking["variance_reduction"][ranking["target"] == target.target].max()
-            by_chance = ", which chance alone can give with this many members" * bool(best <= target.chance)
+            by_chance = ", which chance alone can give with this many members" * bool(
+                0 < best <= target.chance
+            )
             conclusions.append(
                 f"{now}. Nothing on the list helps: the best removes {best:.0%} of its variance{by_chance}."
             )

@@ -227,12 +227,19 @@ def test_memory_does_not_hold_every_course(pool, monkeypatch):
     assert peak(4000) < 1.3 * peak(1000)
 
 
-def test_the_command_writes_the_tables_and_workers_change_nothing(pool, draws, written, command, tmp_path):
+def test_the_command_writes_the_tables(pool, written, command, tmp_path):
     status, _ = command("predict", written(pool), "--change", "more:k=1.2*k@5", "--out", tmp_path / "out")
 
     assert status == 0
     columns = pd.read_csv(tmp_path / "out/contrasts.tsv", sep="\t").columns[:8].tolist()
     assert columns == ["id", "time", "a", "b", "median", "lower", "upper", "probability"]
+
+
+@pytest.mark.parametrize("seconds_in_threads", [0, 60])
+def test_threads_and_processes_change_nothing(pool, draws, monkeypatch, seconds_in_threads):
+    monkeypatch.setattr(batches, "_SECONDS_BEFORE_PROCESSES", seconds_in_threads)
     ensemble = sbmlkit.Ensemble.constant(pool, draws)
+
     alone, shared = (predict(ensemble, changes="more:k=2*k", workers=count) for count in (1, 2))
+
     pd.testing.assert_frame_equal(alone.predictions, shared.predictions)
