@@ -7,27 +7,50 @@ import unicodedata
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterable, Mapping
-from itertools import islice
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice, zip_longest
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
-from sbmlkit.errors import InputError, require
+from sbmlkit.errors import InputError, first_few, require
+from sbmlkit.tables.bulk import frame_body, text_body
+from sbmlkit.tables.cells import Row, Rows, cell_at, normalised
 from sbmlkit.tables.files import MAX_FILE_BYTES, FilePath, read_bytes, read_text
+from sbmlkit.tables.units import is_unit
 
-# Line numbers with cells. The garbage collector would walk lists again and again, but skips tuples of text.
-Row = tuple[int, tuple[str, ...]]
-Rows = list[Row]
+TableSource: TypeAlias = FilePath | pd.DataFrame | io.StringIO
 Known = Mapping[str, str]  # the caller's name for each simplified header
 
-MAX_TITLE_ROWS = 50
+MAX_TITLE_ROWS = 100
 MAX_CELLS = 50_000_000
 
 _OTHER_SEPARATORS = ";,| "
 _LEAST_FIELD_LIMIT = 2**20  # a formula may be this long
+_LEAST_BULK = 200_000  # characters
+_HEAD_ROWS = 2 * MAX_TITLE_ROWS
 _UNIT = re.compile(r"[(\[（]([^()\[\]（）]*)[)\]）]$")
+
+
+@dataclass(frozen=True)
+class Rest:
+    """Two ways to read all of a large table: as rows of text, or as one body by `bulk.py`."""
+
+    rows: Callable[[], Rows]
+    body: Callable[[int, int, Collection[int]], pd.DataFrame | None]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    rows: Rows  # only the first ones, if there is a `rest`
+    title: str = ""
+    hidden: bool = False
+    rest: Rest | None = None
 
 
 def simplify(header: str) -> str:
@@ -47,14 +70,14 @@ def split_unit(header: str) -> tuple[str, str]:
 
 def match_header(header: str, known: Known) -> str | None:
     """The known column that a header names, with or without a unit in brackets or a leading #."""
-    header = header.lstrip("#")
+    header = header.lstrip("#").rstrip(":")
     return known.get(simplify(header)) or known.get(simplify(split_unit(header)[0]))
 
 
 def find_header(rows: Rows, known: Known) -> tuple[int, int]:
     """The position of the row that names the most known columns, the first of the widest; and that count."""
     first = [cells for _, cells in rows[:MAX_TITLE_ROWS]] or [()]
-    named = {cell: match_header(cell, known) for cell in set().union(*first)}
+    named = {cell: match_header(cell, known) for cell in set().union(*first) if not cell[:1].isdigit()}
     scores = [(len({*map(named.get, cells)} - {None}), sum(map(bool, cells))) for cells in first]
     best = max(scores)
     # A corner cell may be empty, so a header without known names can be one cell short.
@@ -66,21 +89,64 @@ def is_workbook(path: FilePath) -> bool:
     return Path(path).suffix.lower() in (".xlsx", ".xlsm")
 
 
-def file_rows(path: FilePath, known: Known) -> Rows:
-    suffix = Path(path).suffix.lower()
+def open_sheets(
+    source: TableSource, known: Known, name: str, *, lazy: bool = False
+) -> tuple[str, list[Sheet]]:
+    """What to call a table in messages, and its sheets. If `lazy`, a large one is left to `Sheet.rest`."""
+    if isinstance(source, pd.DataFrame):
+        return name, [_frame_sheet(source, name, lazy)]
+    if isinstance(source, io.StringIO):
+        return name, [_text_sheet(source.getvalue(), name, known, lazy)]
     require(
-        suffix not in (".xls", ".xlsb", ".ods", ".numbers", ".pzfx", ".prism"),
+        isinstance(source, str | PathLike),
+        f"{name} must be a file or a data frame; got {type(source).__name__}.",
+    )
+    path, title = split_sheet(source)
+    suffix = path.suffix.lower()
+    require(
+        suffix not in (".xls", ".xlsb", ".ods", ".numbers", ".pzfx", ".prism", ".parquet"),
         f"{path}: {suffix} files cannot be read. Save the table as .xlsx or as 'CSV UTF-8'.",
     )
-    return _excel_rows(path, known) if is_workbook(path) else text_rows(read_text(path), str(path), known)
+    if not is_workbook(path):
+        return str(source), [_text_sheet(read_text(path), str(source), known, lazy)]
+    sheets = _excel_sheets(path)
+    if title:
+        titles = [sheet.title for sheet in sheets]
+        require(title in titles, f"{path} has no sheet {title!r}, only {first_few(titles)}.")
+        sheets = [replace(sheets[titles.index(title)], hidden=False)]
+    return str(source), sheets
 
 
-def text_rows(text: str, name: str, known: Known) -> Rows:
+def split_sheet(path: FilePath) -> tuple[Path, str]:
+    """Split "book.xlsx#Drug" into the file and the sheet."""
+    named = re.fullmatch(r"(?i)(.+?\.xls[xm])#([^/\\]+)", str(path))
+    return (Path(named[1]), named[2]) if named and not Path(path).exists() else (Path(path), "")
+
+
+def only_sheet(name: str, sheets: list[Sheet], known: Known) -> Sheet:
+    """The visible sheet that has the most known columns."""
+    scored = [(find_header(s.rows, known)[1], s) for s in sheets if s.rows and not s.hidden]
+    best = [sheet for matches, sheet in scored if matches == max(score for score, _ in scored)]
+    require(bool(best), f"{name} is empty{', or its sheets are hidden' * any(s.rows for s in sheets)}.")
+    require(
+        len(best) == 1,
+        f"{name}: the sheets {first_few(repr(sheet.title) for sheet in best)} could each be the table. "
+        f"Name one, as in '{name}#{best[0].title}'.",
+    )
+    return best[0]
+
+
+def file_rows(path: FilePath, known: Known) -> Rows:
+    return only_sheet(*open_sheets(path, known, ""), known).rows
+
+
+def _text_sheet(text: str, name: str, known: Known, lazy: bool) -> Sheet:
     csv.field_size_limit(max(csv.field_size_limit(), _LEAST_FIELD_LIMIT))
-    lines = io.StringIO(text, newline=None)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
 
     def split(separator: str, most: int | None = None) -> Rows:
-        lines.seek(0)
+        lines = (line[0] for line in re.finditer(r".*\n|.+", text))
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t")
         try:
             return list(islice(_filled(name, ((reader.line_num, row) for row in reader)), most))
@@ -89,16 +155,24 @@ def text_rows(text: str, name: str, known: Known) -> Rows:
 
     def score(separator: str) -> tuple[int, bool, int]:
         rows = split(separator, MAX_TITLE_ROWS)
-        position, matches = find_header(rows, known)
+        position, matches = find_header([(line, cells * (len(cells) > 1)) for line, cells in rows], known)
         width = len(rows[position][1]) if rows else 0
         fitting = sum(len(cells) == width for _, cells in rows[position:])
-        return matches, width > 1 and separator != " ", fitting
+        is_prose = separator == " " and 2 * fitting <= len(rows) - position  # as "Time course of a mouse"
+        return 0 if is_prose else matches, width > 1 and separator != " ", fitting
 
     separator = max(["\t", *(mark for mark in _OTHER_SEPARATORS if mark in text)], key=score)
-    rows = split(separator)
-    if '"' in text:
-        _refuse_swallowed_rows(name, rows, separator)
-    return rows
+
+    def rows(most: int | None = None) -> Rows:
+        found = split(separator, most)
+        if '"' in text:
+            _refuse_swallowed_rows(name, found, separator)
+        return found
+
+    if lazy and len(text) > _LEAST_BULK and separator != " " and "\0" not in text:
+        head = rows(_HEAD_ROWS)
+        return Sheet(head, rest=Rest(rows, partial(text_body, text, separator, head)))
+    return Sheet(rows())
 
 
 def _refuse_swallowed_rows(name: str, rows: Rows, separator: str) -> None:
@@ -113,7 +187,7 @@ def _refuse_swallowed_rows(name: str, rows: Rows, separator: str) -> None:
                 )
 
 
-def _excel_rows(path: FilePath, known: Known) -> Rows:
+def _excel_sheets(path: Path) -> list[Sheet]:
     import openpyxl
 
     content = io.BytesIO(read_bytes(path))
@@ -121,11 +195,15 @@ def _excel_rows(path: FilePath, known: Known) -> Rows:
         if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > MAX_FILE_BYTES:
             raise ValueError(f"it unpacks to more than the limit of {MAX_FILE_BYTES // 2**20} MB")
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # about styles and charts
-            sheets = {}
+            sheets = []
             for sheet in openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets:
                 sheet.reset_dimensions()  # many programs state them wrongly
                 cells = (["" if cell is None else cell for cell in row] for row in sheet.values)
-                sheets[sheet.title] = list(_filled(str(path), enumerate(cells, start=1)))
+                rows = list(_filled(str(path), enumerate(cells, start=1)))
+                with sheet._get_source() as xml:  # a sheet that is opened for reading lists no merged cells
+                    merged = re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', xml.read())
+                ranges = [openpyxl.utils.range_boundaries(cells.decode()) for cells in merged]
+                sheets.append(Sheet(_unmerged(rows, ranges), sheet.title, sheet.sheet_state != "visible"))
     except InputError:
         raise
     except (
@@ -133,21 +211,40 @@ def _excel_rows(path: FilePath, known: Known) -> Rows:
         *(ValueError, TypeError, LookupError, SyntaxError),
     ) as error:
         raise InputError(f"{path} cannot be read as an Excel workbook: {error}.") from None
-    matches = {title: find_header(rows, known)[1] for title, rows in sheets.items() if rows}
-    best = [title for title in matches if matches[title] == max(matches.values())]
-    require(len(best) < 2, f"{path}: the sheets {best} could each be the table. Save the right one alone.")
-    return sheets[best[0]] if best else []
+    return sheets
 
 
-def frame_rows(frame: pd.DataFrame, name: str) -> Rows:
+def _unmerged(rows: Rows, ranges: list[tuple[int, int, int, int]]) -> Rows:
+    """A cell that is merged downwards holds for each row. Sideways, only a unit is copied: a title stays one
+    cell, and headers extend over empty cells anyway."""
+    lines = [line for line, _ in rows]
+    for left, top, right, bottom in ranges:
+        first = bisect_left(lines, top)
+        if top in lines[first : first + 1] and (value := cell_at(rows[first][1], left - 1)):
+            span = right - left + 1 if is_unit(value) and right - left < len(rows[first][1]) else 1
+            for index in range(first, bisect_left(lines, bottom + 1)):
+                cells = rows[index][1] + ("",) * (left - len(rows[index][1]))
+                rows[index] = lines[index], (*cells[: left - 1], *[value] * span, *cells[left - 1 + span :])
+    return rows
+
+
+def _frame_sheet(frame: pd.DataFrame, name: str, lazy: bool) -> Sheet:
     """A named index is a column, and so is one of text."""
     levels = frame.index.names
     meant = any(level is not None for level in levels) or frame.index.inferred_type == "string"
     if meant and not set(levels) & set(frame.columns):
         frame = frame.reset_index(names=[level or "" for level in levels], allow_duplicates=True)
-    cells = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
-    header = [" ".join(map(str, title)) if isinstance(title, tuple) else title for title in frame.columns]
-    return list(_filled(name, enumerate([header, *cells], start=1)))
+    titles = [title if isinstance(title, tuple) else (title,) for title in frame.columns]
+    header = [*zip_longest(*titles, fillvalue="")] if lazy else [[" ".join(map(str, t)) for t in titles]]
+
+    def rows(most: int | None = None) -> Rows:
+        part = frame.iloc[:most]
+        cells = part.astype(object).where(part.notna(), "").to_numpy().tolist()
+        return list(_filled(name, enumerate([*header, *cells], start=1)))
+
+    if lazy and frame.size > _LEAST_BULK // 10:
+        return Sheet(rows(_HEAD_ROWS), rest=Rest(rows, partial(frame_body, frame, len(header))))
+    return Sheet(rows())
 
 
 def _filled(name: str, rows: Iterable[tuple[int, Iterable[Any]]]) -> Iterable[Row]:
@@ -156,14 +253,9 @@ def _filled(name: str, rows: Iterable[tuple[int, Iterable[Any]]]) -> Iterable[Ro
     for line, row in rows:
         cells = tuple(map(str.strip, map(str, row)))
         if not "".join(cells).isascii():
-            cells = tuple(map(_normalised, cells))
+            cells = tuple(map(normalised, cells))
         count += len(cells)
         if count > MAX_CELLS:
             raise InputError(f"{name} has more than the limit of {MAX_CELLS:,} cells.")
         if any(cells):
             yield line, cells
-
-
-def _normalised(cell: str) -> str:
-    """é has two spellings, and pasted text has no-break spaces."""
-    return unicodedata.normalize("NFC", cell).replace("\N{NO-BREAK SPACE}", " ")

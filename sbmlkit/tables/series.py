@@ -1,40 +1,167 @@
-"""Time courses from a table in any common layout: long, a column per time, or a column per series."""
+"""Any table of measurements as one tidy frame. Every cell that is not empty is used, or named as not used.
+
+`blocks` finds the tables in a file. For each, `roles` picks the columns that describe rows, `rows` reads
+them, and `columns` reads the headers of the others. A value is then described by its row and its column.
+"""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import union_categoricals
 
-from sbmlkit.errors import InputError, require
-from sbmlkit.tables.grids import split_unit
-from sbmlkit.tables.table import Table, TableSource, read_table
-from sbmlkit.tables.time_units import TIME_UNIT, time_unit_in
-from sbmlkit.tables.units import conversion_factor, is_amount
+from sbmlkit.errors import Faults, InputError, first_few, require
+from sbmlkit.tables.account import Account, counted
+from sbmlkit.tables.blocks import Block, read_blocks
+from sbmlkit.tables.columns import ColumnReader
+from sbmlkit.tables.grids import MAX_CELLS, TableSource, plain_spelling, split_unit
+from sbmlkit.tables.pairing import Column
+from sbmlkit.tables.roles import column_roles, with_errors_apart, with_units_in_titles
+from sbmlkit.tables.rows import Described, describe_rows, refuse_hidden_groups
+from sbmlkit.tables.samples import NeedsSheet, SampleSheet, read_sample_sheet, time_of, with_draft
+from sbmlkit.tables.scale import to_linear
+from sbmlkit.tables.schema import CONDITIONS, Schema
+from sbmlkit.tables.spread import ERRORS, check_errors
+from sbmlkit.tables.times import in_one_unit
 
-STATISTICS = ("value", "mean", "sd", "sem", "n")
-_Read = tuple[pd.DataFrame, list[int]]  # the points, and the positions of the columns that gave them
+Instrument = Callable[[Block, Account], Block]
 
-_ALIASES = {
-    "time": ["t", "timepoint", "times", "day", "days", "hour", "hours", "minutes", "week", "weeks"]
-    + [f"time_{unit}" for unit in ("s", "sec", "min", "h", "hr", "hours", "d", "days")],
-    "value": ["values", "measurement", "expression"],
-    "mean": ["average", "avg"],
-    "sd": ["std", "s.d.", "stdev", "stddev", "standard deviation"],
-    "sem": ["se", "s.e.m.", "stderr", "standard error"],
-    "replicate": ["rep"],
-}
-_STATISTIC = r"(?P<statistic>mean|avg|sd|std|stdev|sem|se|stderr|n)"
-_STATISTIC_AFTER = re.compile(rf"(?P<rest>.*[^\s_.(])[\s_.(]+{_STATISTIC}\)?", re.IGNORECASE)
-_STATISTIC_BEFORE = re.compile(rf"{_STATISTIC}[\s_.]+(?P<rest>.+)", re.IGNORECASE)
-_REPLICATE_SUFFIX = re.compile(r"[\s_.-]{1,3}(?:rep(?:licate)?|r)[\s_]*\d+$", re.IGNORECASE)
-_REPLICATE_HEADER = re.compile(r"(?:rep(?:licate)?|r|value|sample|mouse|exp)[\s_.]*\d+", re.IGNORECASE)
-_TIME_HEADER = re.compile(
-    rf"(?:(?:time|t|x)[\s_=]*|(?P<before>{TIME_UNIT})[\s_]*)?(?P<time>-?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)"
-    rf"[\s_]*(?P<after>{TIME_UNIT})?(?:_\d+)?",
-    re.IGNORECASE,
-)
+_ROWS_AT_ONCE = 1024  # which stay in the processor's cache while they are turned
+_NUMBERS = ("value", *ERRORS, "side", "stated limit", "line", "column")
+
+
+@dataclass(frozen=True, eq=False)
+class Tidy:
+    """A table's values, with a row of `points` for each cell; a missing one stays in as NaN.
+
+    `points` has these columns. All of text are categorical, with "" where the table says nothing.
+
+    - The schema's key and labels; condition, subject, replicate, unit and scale; time, or else fraction.
+    - `value`, and `sd`, `sem` and `n` if the table has any errors.
+    - If the schema allows censored cells, `side` and `limit` as in `Measured`.
+    - Each value of the model that the table sets, as "=" and its header.
+    - `line`, and a number for each `column` of values.
+    """
+
+    points: pd.DataFrame
+    source: str
+    times: np.ndarray  # the distinct ones, sorted
+    time_unit: str
+    unmatched: list[str]  # the names that mean nothing to the model
+    layout: str
+    account: Account
+    key: str
+    titles: set[str]  # every header, with and without its unit
+
+    @property
+    def has_errors(self) -> bool:
+        return "sd" in self.points
+
+    @property
+    def states_logs(self) -> bool:
+        return any(self.points["scale"].cat.categories)
+
+    def linear(self, log2: bool | None = None) -> pd.DataFrame:
+        """The points on linear scale. `log2` says what the values are; by default their headers do."""
+        points, sentence = to_linear(self.points, self.source, log2)
+        if sentence:
+            self.account.note(sentence)
+        return points
+
+    def reading(self) -> list[str]:
+        """How the table was read, in a few sentences."""
+        points = self.points
+        names, subjects, *groups = (
+            [name for name in points[role].cat.categories if name]
+            for role in (self.key, "subject", *CONDITIONS)
+            if role in points
+        )
+        given = int(points["value"].count())
+        censored = int(np.count_nonzero(points["side"])) if "side" in points else 0
+        errors = [error for error in ERRORS if error in points and points[error].count()]
+        what = first_few(names) if len(names) < 7 else counted(len(names), self.key)
+        parts = [f"{counted(given + censored, 'value')} of {what}"]
+        if errors:
+            parts[0] += f", with {' and '.join(e if e == 'n' else e.upper() for e in errors)}"
+        if "time" in points and len(times := self.times):
+            shown = (
+                ", ".join(map("{:g}".format, times)) if len(times) < 10 else f"{times[0]:g} to {times[-1]:g}"
+            )
+            parts.append(f"{counted(len(times), 'time')} ({f'{shown} {self.time_unit}'.strip()})")
+        if "fraction" in points:
+            parts.append(f"the fractions {first_few(points['fraction'].cat.categories)}")
+        parts += [f"the condition{'s' * (len(own) > 1)} {first_few(own)}" for own in groups if own]
+        parts += [counted(len(subjects), "subject")] * bool(subjects)
+        parts += [f"{censored:,} beyond a limit"] * bool(censored)
+        if empty := len(points) - given - censored:
+            parts.append(counted(empty, "empty cell"))
+        return [
+            f"Read {Path(self.source).name}, with {self.layout}: {'; '.join(parts)}.",
+            *self.account.sentences(),
+        ]
+
+
+def read_tidy(source: TableSource, schema: Schema, instrument: Instrument | None = None) -> Tidy:
+    """Read a table in any layout. `instrument` may first rewrite a block that a known program wrote."""
+    account = Account()
+    name, blocks = read_blocks(source, schema, account)
+    sheet = None if schema.sample_sheet is None else read_sample_sheet(schema.sample_sheet, schema, account)
+    parts, unmatched, layouts, faults = [], [], [], Faults()
+    firsts: dict[object, int] = {}
+    width = 0
+    try:
+        for block in blocks:
+            block = instrument(block, account) if instrument else block
+            with faults.gather():
+                part, layout = _read_block(block, schema, sheet, account, unmatched, len(blocks) == 1)
+                # A block that only continues another has the same columns.
+                first = firsts.setdefault((block.labels, *block.header), width)
+                width += len(block.table.columns) * (first == width)
+                parts.append(part.assign(column=part["column"] + first) if first else part)
+                layouts.append(layout)
+    except NeedsSheet as needs:
+        raise with_draft(needs, source, schema) from None
+    faults.raise_any()
+    if sheet is not None:
+        sheet.require_all_found(name, [title for block in blocks for title in block.table.columns])
+    _refuse_blocks_that_repeat(name, parts)
+    points = _joined(parts, schema, account)
+    numbers, time_unit = np.zeros(0), ""
+    if schema.timed:
+        stated = points["time"].cat
+        times = [time_of(text) for text in stated.categories]
+        numbers, time_unit = (
+            in_one_unit(times, schema.time_unit, schema.time_zero, name, account)
+            if times
+            else (np.zeros(0), "")
+        )
+        points["time"] = numbers[stated.codes]
+    if "sd" in points:
+        check_errors(points, name, faults)
+    faults.raise_any()
+    titles = {
+        text
+        for block in blocks
+        for row in block.header
+        for cell in row
+        for text in (cell, split_unit(cell)[0])
+    }
+    titles |= set(points[schema.key].cat.categories if schema.roles else ())
+    layout = layouts[0] + (f" in {len(blocks)} blocks" if len(blocks) > 1 else "")
+    return Tidy(
+        points,
+        name,
+        np.unique(numbers),
+        time_unit,
+        list(dict.fromkeys(unmatched)),
+        layout,
+        account,
+        schema.key,
+        titles,
+    )
 
 
 def read_series(
@@ -44,223 +171,250 @@ def read_series(
     labels: Sequence[str] = (),
     aliases: Mapping[str, Iterable[str]] | None = None,
     name: str = "table",
-    unnamed: str = "",
+    time_unit: str = "",
 ) -> pd.DataFrame:
-    """Read time courses into long form.
-
-    Parameters
-    ----------
-    key
-        The column that names a series, such as "gene". In a table with a column per series, the headers do.
-    labels
-        Other text columns to keep, such as "condition". An absent one is filled with "".
-    unnamed
-        The name of the one series of a table that names none. By default such a table is refused.
+    """`read_tidy` for a small table on linear scale, as a plain data frame.
 
     Returns
     -------
-    Columns `key`, `labels`, time, line, and either value (a row per replicate) or mean with sd, sem and n
-    (NaN where not given). A missing value stays in as NaN, for the caller to count. `attrs` has the
-    table's name as "source", "time_unit" if the header gives one, and as "ignored" the headers of the
-    columns that were not used.
+    Columns `key`, `labels`, time, line, and either value (a row per replicate) or mean with sd, sem and n.
+    `attrs` has the table's name as "source", its "time_unit", and how it was read as "reading".
     """
-    table = read_series_table(source, key, labels=labels, aliases=aliases, name=name)
-    return series_of(table, key, labels=labels, unnamed=unnamed)
-
-
-def read_series_table(
-    source: TableSource,
-    key: str,
-    *,
-    labels: Sequence[str] = (),
-    aliases: Mapping[str, Iterable[str]] | None = None,
-    verbatim: Collection[str] = (),
-    name: str = "table",
-) -> Table:
-    """The first half of `read_series`, for a caller that must see the columns before `series_of` does."""
-    known = [key, *labels, "time", *STATISTICS, "replicate"]
-    aliases = {**_ALIASES, **(aliases or {})}
-    table = read_table(source, known, aliases=aliases, verbatim=set(verbatim) - set(known), name=name)
-    require(len(table) > 0, f"{table.name} has a header but no data.")
-    _refuse_errors_in_other_units(table)
-    return table
-
-
-def _refuse_errors_in_other_units(table: Table) -> None:
-    """An "SD (%)" or "SD (µM)" beside values in mM would be read as if in mM."""
-    names, units = zip(*map(split_unit, table.titles), strict=True)
-    for position, (column, unit) in enumerate(zip(table.columns, units, strict=True)):
-        about, statistic = ("", column) if column in STATISTICS else split_statistic(names[position])
-        if statistic in ("sd", "sem") and ("%" in unit or is_amount(unit)):
-            owners = [p for p, name in enumerate(names) if name == about] if about else []
-            owners += [p for p, other in enumerate(table.columns) if other in ("value", "mean")]
-            own = units[owners[0] if owners else position - 1]
-            require(
-                conversion_factor(unit, own) == 1 if own else "%" not in unit,
-                f"{table.name}: the errors in {table.titles[position]!r} are not in the unit of their "
-                f"values{f', {own}' if own else ''}. Convert them to that unit.",
-            )
-
-
-def has_column_per_series(table: Table, key: str) -> bool:
-    return "time" in table and not any(column in table for column in (key, "value", "mean"))
-
-
-def series_of(table: Table, key: str, *, labels: Sequence[str] = (), unnamed: str = "") -> pd.DataFrame:
-    single = "value" in table or "mean" in table or any(map(_REPLICATE_HEADER.fullmatch, table.columns))
-    if unnamed and single and "time" in table and key not in table:
-        table = replace(table, cells=table.cells.assign(**{key: unnamed}))
-    described = (key, *labels, "time", "replicate")
-    others = [position for position, column in enumerate(table.columns) if column not in described]
-    if "time" not in table:
-        series, used = _from_time_columns(table, key, others)
-    elif has_column_per_series(table, key):
-        series, used = _from_series_columns(table, key, others)
-    elif "value" in table or "mean" in table:
-        series, used = _from_long(table, key), [p for p in others if table.columns[p] in STATISTICS]
-    else:
-        series, used = _from_replicate_columns(table, key, others)
-    for label in labels:
-        series[label] = table.text(label, optional=True)[np.searchsorted(table.lines, series["line"])]
-    table.faults.raise_any()
-    if "mean" in series and not {"sd", "sem"} & set(series) and "value" not in series:
-        series = series.rename(columns={"mean": "value"})
-    statistics = ["value"] if "value" in series else ["mean", "sd", "sem", "n"]
-    series = series.reindex(columns=[key, *labels, "time", *statistics, "line"]).reset_index(drop=True)
-    ignored = [table.columns[position] for position in sorted(set(others) - set(used))]
+    tidy = read_tidy(source, Schema(key, labels, aliases or {}, name, time_unit=time_unit))
+    points = tidy.linear()
+    conditions = points["condition"].cat.categories
+    require(
+        "condition" in labels or len(conditions) < 2,
+        f"{tidy.source} has several conditions: {first_few(conditions)}. Give one.",
+    )
+    series = points[[key, *labels, "time", "value", *ERRORS * tidy.has_errors, "line"]]
+    series = series.astype(dict.fromkeys([key, *labels], str))
+    series = series.rename(columns={"value": "mean"}) if tidy.has_errors else series
     series.attrs = {
-        "source": table.name,
-        "time_unit": _time_unit(table),
-        "ignored": list(filter(None, ignored)),
+        "source": tidy.source,
+        "time_unit": tidy.time_unit,
+        "ignored": list(dict.fromkeys(tidy.account.unused["columns"])),
+        "reading": tidy.reading(),
     }
     return series
 
 
-def _time_unit(table: Table) -> str:
-    """The unit in a header such as "time (min)" or "15 min", as s, min, h, d or weeks."""
-    timed = (
-        [table.spellings["time"]] if "time" in table else list(filter(_TIME_HEADER.fullmatch, table.columns))
+def _read_block(
+    block: Block,
+    schema: Schema,
+    sheet: SampleSheet | None,
+    account: Account,
+    unmatched: list[str],
+    alone: bool,
+) -> tuple[pd.DataFrame, str]:
+    """The block's values with what describes each, and its layout in words."""
+    block = with_errors_apart(with_units_in_titles(block, schema))
+    roles, titles = column_roles(block, schema, sheet)
+    account.skip("columns", (titles[p] for p, role in roles.items() if role == "ignore"))
+    reader = ColumnReader(block, roles, titles, schema, sheet, account, alone)
+    columns = reader.read()
+    rows = describe_rows(block, roles, titles, schema, sheet, account)
+    unmatched += reader.unmatched + rows.unmatched
+    require(
+        bool(columns or unmatched),
+        f"{block.table.name} has no column of values; its header has: "
+        f"{first_few(filter(None, block.table.columns))}.",
     )
-    return time_unit_in(" ".join(timed))
-
-
-def _from_long(table: Table, key: str) -> pd.DataFrame:
-    series = _points(table, key, table.text(key), table.numbers("time"))
-    series = series.assign(
-        **{column: table.numbers(column, optional=True) for column in STATISTICS if column in table}
+    used = {p for column in columns for p in (column.position, *column.errors.values())}
+    unused = [p for p in range(len(titles)) if p not in used and roles.get(p, "ignore") == "ignore"]
+    refuse_hidden_groups(rows, [p for p in unused if block.words(p)], schema, account)
+    require(
+        len(rows.table) * len(columns) <= MAX_CELLS,
+        f"{block.table.name} has more than the limit of {MAX_CELLS:,} cells.",
     )
-    if "mean" not in table and ("sd" in table or "sem" in table):
-        return series.rename(columns={"value": "mean"})
-    return series
+    points = _points(rows, columns, schema)
+    rows.table.faults.raise_any()
+    if "statistic" in points:
+        points = _with_rows_of_errors(points, block.table.name)
+    if schema.key not in rows.says and len({column.says.get(schema.key) for column in columns}) > 1:
+        return points, f"a column for each {schema.key}"
+    along = any({"time", "fraction", "subject"} & column.says.keys() for column in columns)
+    return (
+        points,
+        "a column for each sample" if along else f"a row for each {'time' if schema.timed else 'sample'}",
+    )
 
 
-def _from_replicate_columns(table: Table, key: str, positions: list[int]) -> _Read:
-    replicates = [p for p in positions if _REPLICATE_HEADER.fullmatch(table.columns[p])]
-    if not replicates:
-        raise InputError(
-            f"{table.name} has no column 'value', 'mean' or 'rep1'; "
-            f"its header has: {', '.join(table.columns[:20])}."
+def _points(rows: Described, columns: list[Column], schema: Schema) -> pd.DataFrame:
+    table, shape = rows.table, (len(rows.table), len(columns))
+
+    def flat(parts: Sequence[np.ndarray]) -> np.ndarray:
+        starts = range(0, shape[0], _ROWS_AT_ONCE) if parts else ()
+        pieces = [np.stack([part[start : start + _ROWS_AT_ONCE] for part in parts], 1) for start in starts]
+        return np.concatenate(pieces).ravel() if pieces else np.zeros(0)
+
+    if schema.censoring:
+        measured = [table.measured(column.position) for column in columns]
+        numbers = {
+            name: flat([part[index] for part in measured])
+            for index, name in enumerate(("value", "side", "stated limit"))
+        }
+    else:
+        numbers = {"value": flat([table.numbers(column.position, optional=True) for column in columns])}
+    if any(column.errors for column in columns):
+        nothing = np.full(shape[0], np.nan)
+        for kind in (*ERRORS, "cv"):
+            numbers[kind] = flat(
+                [
+                    table.numbers(c.errors[kind], optional=True) if kind in c.errors else nothing
+                    for c in columns
+                ]
+            )
+        numbers["sd"] = np.where(
+            np.isnan(numbers["sd"]), numbers.pop("cv") * np.abs(numbers["value"]) / 100, numbers["sd"]
         )
-    rows = _points(table, key, table.text(key), table.numbers("time"))
-    return _melt(table, [(rows, "value", position) for position in replicates], []), replicates
+    numbers["line"] = np.repeat(table.lines.astype(np.int32), shape[1])
+    numbers["column"] = np.tile(np.arange(shape[1], dtype=np.int32), shape[0])
+    roles = dict.fromkeys([*rows.says, *(role for column in columns for role in column.says)])
+    texts = {
+        role: _crossed(
+            rows.says.get(role), [column.says.get(role, "") for column in columns], shape, role in CONDITIONS
+        )
+        for role in roles
+    }
+    return pd.DataFrame(texts | numbers, copy=False)
 
 
-def _from_series_columns(table: Table, key: str, positions: list[int]) -> _Read:
-    times, headers = table.numbers("time"), _split_headers(table, positions)
-    if table.columns[0] == "":  # the row numbers that R and pandas write
-        del headers[0]
-    for position, (series, _) in headers.items():
+def _crossed(
+    of_rows: pd.Series | None, of_columns: list[str], shape: tuple[int, int], join: bool
+) -> pd.Categorical:
+    """What the row and the column of each value say of it. The column wins, unless both are joined."""
+    column_codes, column_texts = pd.factorize(np.array(of_columns, dtype=object))
+    if of_rows is None:
+        return _categorical(np.tile(_small(column_codes), shape[0]), column_texts)
+    row_codes, row_texts = pd.factorize(of_rows.to_numpy())
+    if not any(of_columns):
+        return _categorical(np.repeat(_small(row_codes), shape[1]), row_texts)
+    pairs = [_join(c, r) if join else c or r for r in row_texts for c in column_texts]
+    codes, texts = pd.factorize(np.array(pairs, dtype=object))
+    return _categorical(codes[np.add.outer(row_codes * len(column_texts), column_codes).ravel()], texts)
+
+
+def _small(codes: np.ndarray) -> np.ndarray:
+    """In the type that pandas would otherwise copy millions of them to."""
+    return codes.astype(np.min_scalar_type(-codes.max(initial=0) - 3))
+
+
+def _categorical(codes: np.ndarray, texts: Iterable[str]) -> pd.Categorical:
+    return pd.Categorical.from_codes(codes, pd.Index(list(texts), dtype=object), validate=False)
+
+
+def _blank(length: int) -> pd.Categorical:
+    return _categorical(np.zeros(length, np.int8), [""])
+
+
+def _join(*labels: str) -> str:
+    return ", ".join(dict.fromkeys(filter(None, labels)))
+
+
+def _with_rows_of_errors(points: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Put the rows "SD", "SEM" and "n" beside the row of their means."""
+    about = [role for role in points if role not in (*_NUMBERS, "statistic", "unit")]
+    point = points.groupby([*about, "column"], observed=True, sort=False).ngroup()
+    kinds = points.pop("statistic")
+    means = points[kinds == "mean"].copy()
+    erring = point[kinds != "mean"]
+    wrong = pd.concat([point, kinds], axis=1).duplicated() & point.isin(erring)
+    wrong |= ~point.isin(point[kinds == "mean"]) & points["value"].notna()
+    if wrong.any():
+        raise InputError(
+            f"{name}, line {points['line'][wrong].iloc[0]}: this row is not one of exactly one mean and its "
+            "errors. Give each mean and each error once."
+        )
+    for kind in ERRORS if kinds.isin(["sd", "sem"]).any() else ():
+        means[kind] = point[kinds == "mean"].map(
+            points["value"][kinds == kind].set_axis(point[kinds == kind])
+        )
+    return means.reset_index(drop=True)
+
+
+def _refuse_blocks_that_repeat(name: str, parts: list[pd.DataFrame]) -> None:
+    """Blocks of the same times that nothing tells apart may be conditions as well as replicates."""
+    seen: set[frozenset[tuple[str, str]]] = set()
+    for part in parts if len(parts) > 1 else ():
+        about = part.loc[
+            part["value"].notna(), [role for role in part if role not in _NUMBERS]
+        ].drop_duplicates()
+        own = {frozenset(zip(about, row, strict=True)) for row in about.itertuples(index=False)}
+        times = {text for point in own & seen for role, text in point if role == "time"}
         require(
-            series != "",
-            f"{table.name}: the column after {table.columns[position - 1]!r} has values but no header. "
-            "Name it; replicates repeat their name.",
+            len(times) < 2 or 2 * len(own & seen) <= len(own),
+            f"{name}, line {part['line'].min()}: this block repeats the times of an earlier one, so it may "
+            f"be a replicate or another condition. Put a label above each block, such as Control or "
+            f"Replicate 1.",
         )
-    require(bool(headers), f"{table.name} has a time column but no data columns.")
-    # "A (mM)" and "A_sd" are about the same series.
-    names = [name for name, kind in headers.values() if kind in ("value", "mean")]
-    full = {split_unit(name)[0]: name for name in names} | {name: name for name in names}
-    with_errors = {full[name] for name, kind in headers.values() if kind in ("sd", "sem") and name in full}
-    columns = []
-    for position, (name, kind) in headers.items():
-        if with_errors and table.columns[position] == "n" and table.columns.count("n") == 1:
-            about, kind = sorted(with_errors), "n"
-        elif kind in ("value", "mean") or full.get(name) in with_errors:
-            about = [full[name]]
-        else:  # STAT_n counts nothing if STAT has no errors
-            about, kind = [table.columns[position]], "value"
-        columns += [(_points(table, key, series, times), kind, position) for series in about]
-    return _melt(table, columns, [key, "line"]), list(headers)
+        seen |= own
 
 
-def _from_time_columns(table: Table, key: str, positions: list[int]) -> _Read:
-    headers = _split_headers(table, positions)
-    timed = {p: match for p, (rest, _) in headers.items() if (match := _TIME_HEADER.fullmatch(rest))}
-    if not timed:
-        raise InputError(
-            f"{table.name} has neither a column 'time' nor a column per time point (such as 0, 15, 30); "
-            f"its header has: {', '.join(table.columns[:20])}."
-        )
-    if unread := [
-        table.columns[p] for p in positions if p > min(timed) and p < max(timed) and p not in timed
-    ]:
-        raise InputError(
-            f"{table.name}: no time can be read from the headers {unread}. Give each as a number."
-        )
-    times = {p: float(match["time"].replace(",", ".")) for p, match in timed.items()}
-    units = {(match["before"] or match["after"] or " ")[0].lower() for p, match in timed.items() if times[p]}
-    if len(units) > 1:
-        raise InputError(f"{table.name}: the time points in the header mix units. Give them all in one unit.")
-    first_column_names_rows = key not in table and 0 in positions and 0 not in timed
-    names = table.text(table.columns[0] if first_column_names_rows else key)
-    columns = [(_points(table, key, names, times[p]), headers[p][1], p) for p in timed]
-    return _melt(table, columns, ["time", "line"]), [*timed, *[0] * first_column_names_rows]
-
-
-def _split_headers(table: Table, positions: list[int]) -> dict[int, tuple[str, str]]:
-    """What each column is about, and its statistic. A bare "SD" belongs to the column before it."""
-    headers: dict[int, tuple[str, str]] = {}
-    for position in positions:
-        header, (about, statistic) = table.columns[position], headers.get(position - 1, ("", ""))
-        if about and (header in ("sd", "sem") or (header == "n" and statistic in ("sd", "sem"))):
-            headers[position] = about, header
-        elif split_unit(header)[0] in table.verbatim:
-            headers[position] = header, "value"
+def _joined(parts: list[pd.DataFrame], schema: Schema, account: Account) -> pd.DataFrame:
+    """All blocks in one frame, with the columns that `Tidy` promises."""
+    promised = [schema.key, *schema.labels, "condition", "subject", "replicate", "unit", "scale"]
+    promised.append("time" if schema.timed else "fraction")
+    columns: dict[str, np.ndarray | pd.Categorical] = {}
+    for role in dict.fromkeys([*promised, *(role for part in parts for role in part)]):
+        if role in _NUMBERS:
+            numbers = [
+                part[role].to_numpy() if role in part else np.full(len(part), np.nan) for part in parts
+            ]
+            columns[role] = np.concatenate(numbers) if len(parts) > 1 else numbers[0]
         else:
-            headers[position] = split_statistic(table.spellings[header] if header == "n" else header)
-    return headers
+            texts = [part[role].array if role in part else _blank(len(part)) for part in parts]
+            columns[role] = (
+                union_categoricals(texts).remove_unused_categories()
+                if len(parts) > 1 or not len(parts[0])
+                else texts[0]
+            )
+    points = pd.DataFrame(columns, copy=False)
+    for role in {"label", *CONDITIONS} & set(points):
+        points[role] = _spelled_alike(points[role].array, account)
+    extra = [role for role in ("label", *CONDITIONS[1:]) if role in points and role not in schema.labels]
+    varying = [role for role in extra if len(points[role].cat.categories) > 1]
+    if varying:
+        groups = points.groupby(
+            [*varying[:1], "condition", *varying[1:]] if varying[0] == "label" else ["condition", *varying],
+            observed=True,
+            sort=False,
+        )
+        names = np.array([_join(*labels) for labels in groups.size().index], dtype=object)
+        codes, texts = pd.factorize(names)
+        points["condition"] = _categorical(codes[groups.ngroup().to_numpy()], texts)
+    for role in points:
+        if role[0] == "=" or role == "limit":
+            texts = points[role].cat
+            numbers = pd.to_numeric(pd.Series(texts.categories), errors="coerce").to_numpy(float)
+            if wrong := [
+                text
+                for text, n in zip(texts.categories, numbers, strict=True)
+                if np.isnan(n) and text not in ("", "nan")
+            ]:
+                raise InputError(f"{role.lstrip('=')} is given as {wrong[0]!r}, which is not a number.")
+            points[role] = numbers[texts.codes]
+    if schema.censoring:
+        stated = points.pop("stated limit")
+        points["limit"] = (
+            stated.fillna(points["limit"].where(points["side"] < 0)) if "limit" in points else stated
+        )
+    for role in extra:
+        del points[role]
+    return points
 
 
-def split_statistic(header: str) -> tuple[str, str]:
-    """Split glucose_sd into (glucose, sd), and glucose_rep2 into (glucose, value)."""
-    name, unit = split_unit(header)
-    if unit and (inner := split_statistic(name))[0] != name:
-        return f"{inner[0]} ({unit})", inner[1]
-    match = _STATISTIC_AFTER.fullmatch(header) or _STATISTIC_BEFORE.fullmatch(header)
-    if match is None or match["statistic"] == "N":  # Urea_N is a name
-        return _REPLICATE_SUFFIX.sub("", header), "value"
-    statistic = match["statistic"].lower()
-    return match["rest"], next((s for s, words in _ALIASES.items() if statistic in words), statistic)
-
-
-def _points(table: Table, key: str, names: np.ndarray | str, times: np.ndarray | float) -> pd.DataFrame:
-    return pd.DataFrame({key: names, "time": times, "line": table.lines})
-
-
-def _melt(table: Table, columns: list[tuple[pd.DataFrame, str, int]], point: list[str]) -> pd.DataFrame:
-    """Stack data columns; those that are statistics of one `point` end in one row."""
-    summarised = any(statistic in ("sd", "sem") for _, statistic, _ in columns)
-    parts = []
-    for rows, statistic, position in columns:
-        if statistic in ("value", "mean"):
-            statistic = "mean" if summarised else "value"
-        parts.append(rows.assign(**{statistic: table.numbers(position, optional=True)}))
-    series = pd.concat(parts, ignore_index=True)
-    if summarised:
-        require("mean" in series, f"{table.name} has columns of errors, but none of values for them.")
-        points = series.groupby(point, sort=False, as_index=False)
-        if (points["mean"].count()["mean"] > 1).any():
-            raise InputError(f"{table.name} has both replicate columns and errors. Give one or the other.")
-        series = points.first()
-    elif "n" in series:
-        series = series[series["n"].isna()]
-    return series.sort_values("line", kind="stable")
+def _spelled_alike(labels: pd.Categorical, account: Account) -> pd.Categorical:
+    """Control and control are one condition, but the genotypes AA and Aa are two."""
+    first: dict[str, str] = {}
+    names = [
+        first.setdefault(plain_spelling(name), name)
+        if name.lower() == "wt" or re.search(r"[^\W\d]{3}", name)
+        else name
+        for name in labels.categories
+    ]
+    codes, texts = pd.factorize(np.array(names, dtype=object))
+    for name, same in zip(labels.categories, names, strict=True):
+        if name != same:
+            account.note(f"{name!r} was read as {same!r}.")
+    return labels if len(texts) == len(names) else _categorical(codes[labels.codes], texts)

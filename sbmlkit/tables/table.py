@@ -1,51 +1,60 @@
 """The one table reader: text files, Excel sheets and data frames, as people really save them."""
 
-import io
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
-from os import PathLike
-from typing import TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sbmlkit.errors import Faults, InputError, did_you_mean, require
 from sbmlkit.tables import grids
-from sbmlkit.tables.files import FilePath
-from sbmlkit.tables.grids import MAX_CELLS, Known, Rows, simplify, split_unit
-
-TableSource: TypeAlias = FilePath | pd.DataFrame | io.StringIO
-
-MISSING = frozenset(
-    {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "--", "–", "—", "nd", "n.d."}
+from sbmlkit.tables.cells import (
+    DECIMAL_COMMA,
+    GROUPED,
+    MAYBE_THOUSANDS,
+    MISSING,
+    Rows,
+    as_text,
+    censoring,
+    decimal_marks,
+    is_comment,
+    is_missing,
+    plain_number,
+    unguard,
 )
+from sbmlkit.tables.grids import MAX_CELLS, Known, TableSource, simplify, split_unit
 
-_WIDE_AND_TYPOGRAPHIC = str.maketrans("０１２３４５６７８９．＋－−–", "0123456789.+---")
-_DECIMAL_COMMA = r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?"
-_DECIMAL_POINT = r"[-+]?\d*\.\d+(?:[eE][-+]?\d+)?"
-_MAYBE_THOUSANDS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+__all__ = ["MISSING", "Measured", "Table", "TableSource", "ends_in_totals", "read_table", "table_of"]
+
 # A finite number that no decimal comma elsewhere in the table could put in doubt. Most cells are one.
-_UNMISTAKABLE = re.compile(rf"(?!{_MAYBE_THOUSANDS}$)-?\d{{1,99}}(?:\.\d+)?(?:[eE][-+]?\d\d?)?", re.ASCII)
-# Thousands that cannot be anything else: 1,250.5 or 1.250.000 or 1 250.
-_GROUPED = re.compile(
-    r"[-+]?[1-9]\d{0,2}(?P<mark>[,.'\N{NARROW NO-BREAK SPACE} ])\d{3}"
-    r"(?:(?P=mark)\d{3})*(?:(?!(?P=mark))[.,]\d+)?"
-)
+_UNMISTAKABLE = re.compile(rf"(?!{MAYBE_THOUSANDS}$)-?\d{{1,99}}(?:\.\d+)?(?:[eE][-+]?\d\d?)?", re.ASCII)
+
+
+class Measured(NamedTuple):
+    """`side` is -1 for a cell such as <0.4, 1 for >7 and else 0. Such a cell has no value, and its `limit`
+    is NaN if it states none, as in <LOD."""
+
+    value: np.ndarray
+    side: np.ndarray
+    limit: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Cells as stripped text, indexed by line number. Reading a column notes its faults in `faults`."""
+    """Cells as stripped text, indexed by line number. Reading a column notes its faults in `faults`.
+
+    In a large table of time courses, a column of plain numbers holds floats.
+    """
 
     name: str
     cells: pd.DataFrame
     faults: Faults = field(default_factory=Faults)
     spellings: Mapping[str, str] = field(default_factory=dict)  # each column's header as the user wrote it
     titles: Sequence[str] = ()  # the same by position, for the columns as they were read
-    verbatim: Collection[str] = ()  # headers that mean only what they say
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -79,26 +88,47 @@ class Table:
                 )
             )
 
-    def text(self, column: str, *, optional: bool = False) -> np.ndarray:
+    def text(self, column: str | int, *, optional: bool = False) -> np.ndarray:
         """A column of names. If `optional`, cells may be empty and the column may be absent."""
-        if optional and column not in self:
+        if optional and isinstance(column, str) and column not in self:
             return np.full(len(self), "", dtype=object)
-        cells = self._column(column).to_numpy(dtype=object, copy=True)
+        texts = self._column(column)
+        cells = texts.to_numpy(dtype=object, copy=True) if texts.dtype != float else as_text(texts)
         if not optional:
             for line in self.lines[cells == ""]:
-                self.fault(line, f"{column} is empty. Fill it in, or remove the row.")
+                self.fault(line, f"{texts.name} is empty. Fill it in, or remove the row.")
         return cells
 
     def numbers(self, column: str | int, *, optional: bool = False, infinite: bool = False) -> np.ndarray:
         """A column of numbers, by name or position. If `optional`, what is missing or absent gives NaN."""
-        if isinstance(column, int):
-            texts = self.cells.iloc[:, column]
-        elif optional and column not in self:
+        if optional and isinstance(column, str) and column not in self:
             return np.full(len(self), np.nan)
-        else:
-            texts = self._column(column)
+        texts = self._column(column)
+        if texts.dtype == float:
+            values = texts.to_numpy()
+            if not (np.isinf(values) if optional else ~np.isfinite(values)).any():
+                return values
+            texts = pd.Series(as_text(texts), name=texts.name)
+        return self._parsed(texts, optional, infinite)
+
+    def measured(self, column: str | int) -> Measured:
+        """A column of numbers that may be missing or censored."""
+        texts = self._column(column)
+        distinct = () if texts.dtype == float else texts.unique()
+        found = {cell: beyond for cell in distinct if (beyond := censoring(cell))}
+        if not found:
+            values = self.numbers(column, optional=True)
+            return Measured(values, np.zeros(len(self), np.int8), np.full(len(self), np.nan))
+        sides, numbers = zip(*(found.get(cell, (0, cell)) for cell in texts), strict=True)
+        side, values = (
+            np.array(sides, np.int8),
+            self._parsed(pd.Series(numbers, name=texts.name), True, False),
+        )
+        return Measured(np.where(side, np.nan, values), side, np.where(side, values, np.nan))
+
+    def _parsed(self, texts: pd.Series, optional: bool, infinite: bool) -> np.ndarray:
         codes, cells = pd.factorize(texts)
-        parsed = [self._parse(cell, optional, infinite) for cell in cells.to_numpy(dtype=object)]
+        parsed = [self.parse(cell, optional, infinite) for cell in cells.to_numpy(dtype=object)]
         bad = [code for code, value in enumerate(parsed) if isinstance(value, str)]
         for row in np.flatnonzero(np.isin(codes, bad)):
             self.fault(self.lines[row], f"{texts.name} {cells[codes[row]][:60]!r} {parsed[codes[row]]}")
@@ -106,38 +136,38 @@ class Table:
 
     def with_decimal_point(self, cell: str) -> str:
         """For a cell that holds a number or a formula: a number's decimal comma becomes a point."""
-        respelled = re.fullmatch(_DECIMAL_COMMA, cell) or _GROUPED.fullmatch(cell) or not cell.isascii()
-        if respelled and isinstance(self._parse(cell, False, False), float):
-            return _plain_number(cell)
+        respelled = re.fullmatch(DECIMAL_COMMA, cell) or GROUPED.fullmatch(cell) or not cell.isascii()
+        if respelled and isinstance(self.parse(cell), float):
+            return plain_number(cell)
         return cell
 
-    def _column(self, column: str) -> pd.Series:
+    def _column(self, column: str | int) -> pd.Series:
+        if isinstance(column, int):
+            return self.cells.iloc[:, column]
         self.require(column)
         if self.columns.count(column) > 1:
             raise InputError(f"{self.name} has the column {column!r} twice. Remove or rename one.")
         return self.cells[column]
 
-    def _parse(self, cell: str, optional: bool, infinite: bool) -> float | str:
+    def parse(self, cell: str, optional: bool = False, infinite: bool = False) -> float | str:
         """The number in a cell, or what is wrong with it."""
         if _UNMISTAKABLE.fullmatch(cell):
             return float(cell)
-        if cell.lower() in MISSING:
+        if is_missing(cell):
             return np.nan if optional else "is missing. Give a number, or remove the row."
-        if ("," in cell or self._has_commas) and re.fullmatch(_MAYBE_THOUSANDS, cell):
+        if ("," in cell or self._has_commas) and re.fullmatch(MAYBE_THOUSANDS, cell):
             mark = "," if "," in cell else "."
             if self._decimal_marks != {mark} and (mark == "," or "," in self._decimal_marks):
                 return f"is ambiguous: {mark!r} may mark decimals or thousands. Use a decimal point only."
         try:
-            value = float(_plain_number(cell))
+            value = float(plain_number(cell))
         except ValueError:
-            return "is not a number. Give a plain number" + (
-                ", or leave the cell empty." if optional else "."
-            )
+            return _why_no_number(cell, optional)
         return value if infinite or np.isfinite(value) else "is not finite. Give a finite number."
 
     @cached_property
     def _distinct_cells(self) -> np.ndarray:
-        return pd.unique(self.cells.to_numpy(dtype=object).ravel())
+        return pd.unique(self.cells.select_dtypes(exclude=float).to_numpy(dtype=object).ravel())
 
     @cached_property
     def _has_commas(self) -> bool:
@@ -145,23 +175,19 @@ class Table:
 
     @cached_property
     def _decimal_marks(self) -> set[str]:
-        """The marks that this table uses in numbers where they cannot mean thousands."""
-        return {
-            mark
-            for mark, pattern in ((",", _DECIMAL_COMMA), (".", _DECIMAL_POINT))
-            if any(
-                re.fullmatch(pattern, cell) and not re.fullmatch(_MAYBE_THOUSANDS, cell)
-                for cell in self._distinct_cells
-            )
-        }
+        return decimal_marks(self._distinct_cells)
 
 
-def _plain_number(cell: str) -> str:
-    if not cell.isascii():
-        cell = cell.translate(_WIDE_AND_TYPOGRAPHIC)
-    if (grouped := _GROUPED.fullmatch(cell)) and not re.fullmatch(_MAYBE_THOUSANDS, cell):
-        cell = cell.replace(grouped["mark"], "")
-    return cell.replace(",", ".").replace("_", " ")  # Python alone would read 1_0 as 10
+def _why_no_number(cell: str, optional: bool) -> str:
+    if re.fullmatch(r"[-+\d.,eE]+\*", cell):
+        return (
+            "has an asterisk, which may mark a value that Prism excluded, or a significant one. "
+            "Remove the value or the asterisk."
+        )
+    if "±" in cell or "+/-" in cell:
+        return "holds an error that may be an SD or an SEM. End the column's header in '± SD' or '± SEM'."
+    why = "is beyond a limit, which cannot be used here" if censoring(cell) else "is not a number"
+    return f"{why}. Give a plain number{', or leave the cell empty' * optional}."
 
 
 def read_table(
@@ -169,7 +195,6 @@ def read_table(
     columns: Sequence[str],
     *,
     aliases: Mapping[str, Iterable[str]] | None = None,
-    verbatim: Collection[str] = (),
     name: str = "table",
 ) -> Table:
     """Read a TSV, CSV, Excel file or data frame.
@@ -181,41 +206,31 @@ def read_table(
         without regard to case, spaces or underscores. Other columns keep their spelling.
     aliases
         Other spellings of those names.
-    verbatim
-        Headers that are never taken for one of `columns`, such as a species named T.
     name
         What to call a data frame in messages.
     """
     known = {simplify(alias): column for column, others in (aliases or {}).items() for alias in others}
     known |= {simplify(column): column for column in columns}
-    if isinstance(source, pd.DataFrame):
-        rows = grids.frame_rows(source, name)
-    elif isinstance(source, io.StringIO):
-        rows = grids.text_rows(source.getvalue(), name, known)
-    else:
-        require(
-            isinstance(source, str | PathLike),
-            f"{name} must be a file or a data frame; got {type(source).__name__}.",
-        )
-        name, rows = str(source), grids.file_rows(source, known)
-    require(bool(rows), f"{name} is empty.")
+    name, sheets = grids.open_sheets(source, known, name)
+    rows = grids.only_sheet(name, sheets, known).rows
     position = 0 if isinstance(source, pd.DataFrame) else grids.find_header(rows, known)[0]
     titles = rows[position][1]
-    table = _table(name, titles, _column_names(titles, known, verbatim), rows[position + 1 :])
-    _refuse_totals(table)
-    return replace(table, verbatim=verbatim)
-
-
-def unguard(cell: str) -> str:
-    """Drop the apostrophe that keeps a spreadsheet from running a cell as a formula."""
-    return re.sub(r"^'(?='*[-=+@])", "", cell)
-
-
-def _column_names(titles: Sequence[str], known: Known, verbatim: Collection[str]) -> list[str]:
-    """A column's own name wins over an alias of it, which then stays an ordinary column."""
-    matched = [
-        None if split_unit(title)[0] in verbatim else grids.match_header(title, known) for title in titles
+    header = _column_names(titles, known)
+    body = [
+        (line, cells) for line, cells in rows[position + 1 :] if cells != titles and not is_comment(cells)
     ]
+    cells = table_of(name, header, body).cells
+    used = [bool(title) or (cells.iloc[:, p] != "").any() for p, title in enumerate(header)]
+    spellings = dict(zip(header, titles, strict=True))
+    table = Table(name, cells.loc[:, used], spellings=spellings, titles=list(compress(titles, used)))
+    if ends_in_totals(table):
+        raise InputError(f"{table.where(table.lines[-1])}: this row holds the sums of the others. Remove it.")
+    return table
+
+
+def _column_names(titles: Sequence[str], known: Known) -> list[str]:
+    """A column's own name wins over an alias of it, which then stays an ordinary column."""
+    matched = [grids.match_header(title, known) for title in titles]
     exact = [
         column is not None and simplify(column) in (simplify(title), simplify(split_unit(title)[0]))
         for title, column in zip(titles, matched, strict=True)
@@ -227,27 +242,19 @@ def _column_names(titles: Sequence[str], known: Known, verbatim: Collection[str]
     ]
 
 
-def _refuse_totals(table: Table) -> None:
+def ends_in_totals(table: Table) -> bool:
     """A spreadsheet's last row of sums would pass for data."""
-    if len(table) < 3 or not re.fullmatch(r"(?i)(grand )?(totals?|sum):?", table.cells.iat[-1, 0]):
-        return
+    if len(table) < 3 or not re.fullmatch(r"(?i)(grand )?(totals?|sum):?", str(table.cells.iat[-1, 0])):
+        return False
     scratch = replace(table, faults=Faults())
-    columns = [scratch.numbers(position, optional=True) for position in range(1, len(table.columns))]
-    require(
-        not any(
-            values[-1] != 0 and np.isclose(values[-1], np.nansum(values[:-1]), 1e-4, 0) for values in columns
-        ),
-        f"{table.where(table.lines[-1])}: this row holds the sums of the others. Remove it.",
+    columns = (scratch.numbers(position, optional=True) for position in range(1, len(table.columns)))
+    return any(
+        values[-1] != 0 and np.isclose(values[-1], np.nansum(values[:-1]), 1e-4, 0) for values in columns
     )
 
 
-def _table(name: str, titles: Sequence[str], header: list[str], rows: Rows) -> Table:
-    width = len(titles)
-    body = [
-        (line, cells)
-        for line, cells in rows
-        if cells != titles and not (cells[0].startswith("#") and not any(cells[1:]))
-    ]
+def table_of(name: str, header: Sequence[str], body: Rows) -> Table:
+    width = len(header)
     require(width * len(body) <= MAX_CELLS, f"{name} has more than the limit of {MAX_CELLS:,} cells.")
     if too_long := [line for line, cells in body if len(cells) > width and any(cells[width:])]:
         raise InputError(
@@ -259,7 +266,5 @@ def _table(name: str, titles: Sequence[str], header: list[str], rows: Rows) -> T
         )
     grid = [cells if len(cells) == width else (cells + ("",) * width)[:width] for _, cells in body]
     grid = [tuple(map(unguard, cells)) if "'" in "".join(cells) else cells for cells in grid]
-    frame = pd.DataFrame(grid, columns=header, index=[line for line, _ in body], dtype=object)
-    used = [bool(title) or any(row[position] for row in grid) for position, title in enumerate(header)]
-    spellings = dict(zip(header, titles, strict=True))
-    return Table(name, frame.loc[:, used], spellings=spellings, titles=list(compress(titles, used)))
+    lines = pd.Index([line for line, _ in body], dtype=int)
+    return Table(name, pd.DataFrame(grid, columns=list(header), index=lines, dtype=object))

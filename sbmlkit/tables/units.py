@@ -39,6 +39,11 @@ _MEANINGS: dict[str, tuple[Fraction, dict[str, int]]] = {
     **{label: (Fraction(seconds), {"s": 1}) for label, seconds in SECONDS.items()},
     "%": (Fraction(1, 100), {}),
 }
+_OTHER_UNITS = re.compile(
+    r"(?i)a\.? ?u\.?|arb\S*( units?)?|r[fl]u|[tc]pm|[fr]pkm|i?u|°C|counts?|fold( change)?|%(?! ?(cv|rsd)).*|"
+    r"secs?|seconds?|mins|minutes?|hrs?|hours?|days?|wks?|week|h*:mm(:ss)?|mm?:ss|log ?(2|10)( \S+)?"
+)
+_LONGEST_UNIT = 40
 
 
 def unit_label(model: libsbml.Model, unit: str) -> str:
@@ -73,11 +78,29 @@ def is_amount(label: str) -> bool:
     return not {"mol", "g"}.isdisjoint(_meaning(label)[1])
 
 
+def is_unit(text: str) -> bool:
+    """Is this surely a unit, and no name or dose? "mM" and "cells/mL" are, "Drug" and "10 nM" are not."""
+    text = text.strip("()[] ")
+    if len(text) > _LONGEST_UNIT or not re.match(r"[^\W\d]|[%°]|1/|10\^", text):
+        return False
+    words = re.findall(r"[^\W\d_]+|%", _plain(text))
+    known = [_is_unit_word(word) for word in words]
+    powers_only = not re.search(r"[^\W\d]\d", text) or "/" in text  # M1 and d3 are names
+    return bool(_OTHER_UNITS.fullmatch(text)) or (powers_only and (any(known) if "/" in text else all(known)))
+
+
+def _is_unit_word(word: str) -> bool:
+    return _SYMBOLS.get(word, word) in _MEANINGS or bool(_OTHER_UNITS.fullmatch(word))
+
+
+def _plain(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).replace("−", "-").replace("\N{GREEK SMALL LETTER MU}", "u")
+
+
 def _meaning(label: str) -> tuple[Fraction, Counter[str]]:
     """A word that is no known unit, as in "nmol/mg protein", is a base unit of its own."""
     size, powers = Fraction(1), Counter[str]()
-    plain = unicodedata.normalize("NFKC", label).replace("−", "-").replace("\N{GREEK SMALL LETTER MU}", "u")
-    for position, part in enumerate(plain.split("/")):
+    for position, part in enumerate(_plain(label).split("/")):
         for word in re.findall(r"[^\s*·]+", part):
             sign = -1 if position else 1
             if re.fullmatch(r"\d+(\.\d+)?(e[-+]?\d\d?)?", word) and float(word):

@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,7 +18,9 @@ def points(series, column="value"):
 
 
 @pytest.fixture
-def read(tmp_path):
+def read(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
     def read_text(text):
         (tmp_path / "data.csv").write_bytes(text.encode())
         return read_series(tmp_path / "data.csv", "gene")
@@ -83,8 +87,7 @@ def test_missing_values_stay_in_as_nan(read):
         ("gene;time;value\nA;0;1,5\nA;1;1.234\n", "line 3: value '1.234' is ambiguous"),
         ("gene,time,value\nA,0,<0.4\nA,x,1\n", "2 problems"),
         ("gene,time,value\nA,0,1,5\n", "line 2: the row has more cells"),
-        ("gene,30 min,1 h\nA,1,2\n", "mix units"),
-        ("gene,0,10\nA,1,2\nB,3,4\nTotal,4,6\n", "line 4: this row holds the sums"),
+        ("gene,30,1 h\nA,1,2\n", "the time 30 has no unit"),
         ('gene,time,value,note\nA,0,1,"5 in\nA,1,2,\nA,2,3,x', "line 2: a quotation mark"),
         ("", "is empty"),
     ],
@@ -99,11 +102,9 @@ def test_what_is_ambiguous_or_wrong_is_named(read, text, message):
         st.sampled_from([*'\t,;"\n .-1A', "gene", "time", "value", "sd", "mean", "0", "NA"]), max_size=40
     )
 )
-def test_any_text_is_read_or_refused_with_an_input_error(tmp_path_factory, pieces):
-    path = tmp_path_factory.mktemp("fuzz") / "data.csv"
-    path.write_text("".join(pieces))
+def test_any_text_is_read_or_refused_with_an_input_error(pieces):
     try:
-        series = read_series(path, "gene")
+        series = read_series(io.StringIO("".join(pieces)), "gene", name="data.csv")
     except InputError as error:
         assert "data.csv" in str(error)
     else:

@@ -2,40 +2,42 @@
 
 from collections.abc import Collection
 
-import numpy as np
 import pandas as pd
 
 from sbmlkit.errors import Faults, InputError, did_you_mean
 from sbmlkit.tables.grids import plain_spelling
 from sbmlkit.tables.series import read_series
+from sbmlkit.tables.spread import standard_deviation
 from sbmlkit.tables.table import TableSource, read_table
 
 
-def read_genes(source: TableSource) -> pd.DataFrame:
-    """A row for each point: condition ("" for all), gene, time, mean, sd and source.
+def read_genes(source: TableSource, time_unit: str = "") -> pd.DataFrame:
+    """A row for each point: condition ("" for all), gene, time, mean, sd, n and source.
 
     A point has the SD of its replicates, its `sd`, or its `sem` (times the root of `n` if that is given).
-    `attrs["missing"]` counts the rows without a value.
+    `attrs["missing"]` counts the rows without a value, and `attrs["reading"]` says how the table was read.
     """
-    series = read_series(source, "gene", labels=["condition"], name="the gene table")
+    series = read_series(source, "gene", labels=["condition"], name="the gene table", time_unit=time_unit)
     name, keys = series.attrs["source"], ["condition", "gene", "time"]
     series["gene"] = series.groupby(series["gene"].map(plain_spelling))["gene"].transform("first")
     present = series.dropna(subset="value" if "value" in series else "mean")
     faults = Faults()
     if "value" in series:
         points = present.groupby(keys, as_index=False).agg(
-            mean=("value", "mean"), sd=("value", "std"), line=("line", "first")
+            mean=("value", "mean"), sd=("value", "std"), n=("value", "size"), line=("line", "first")
         )
     else:
-        points = present.assign(sd=present["sd"].fillna(present["sem"] * np.sqrt(present["n"].fillna(1))))
+        points = present.assign(
+            sd=standard_deviation(present).fillna(present["sem"]), n=present["n"].fillna(1)
+        )
         faults.extend(
             f"{name}, line {point.line}: {point.gene} at time {point.time:g} is given twice. Keep one."
             for point in points[points.duplicated(keys)].itertuples()
         )
     points = points.assign(source=[f"{name}, line {line}" for line in points["line"]]).sort_values(keys)
     faults.raise_any()
-    genes = points[[*keys, "mean", "sd", "source"]].reset_index(drop=True)
-    genes.attrs = {"source": name, "missing": len(series) - len(present), "ignored": series.attrs["ignored"]}
+    genes = points[[*keys, "mean", "sd", "n", "source"]].reset_index(drop=True)
+    genes.attrs = series.attrs | {"missing": len(series) - len(present)}
     return genes
 
 

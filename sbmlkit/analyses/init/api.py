@@ -3,9 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,77 +11,27 @@ import pandas as pd
 from sbmlkit.analyses.init.draft.drafting import Choices, Draft
 from sbmlkit.analyses.init.draft.mismatches import mismatches
 from sbmlkit.analyses.init.draft.parameters import search_row
+from sbmlkit.analyses.init.result import Setup
 from sbmlkit.arguments import listed
-from sbmlkit.errors import InputError, RunError, first_few, require
+from sbmlkit.errors import InputError, RunError, first_few
 from sbmlkit.estimation.simulator import Simulator
-from sbmlkit.exchange.petab import petab_files, problem_from_files
-from sbmlkit.problem.petab.assemble import make_problem
+from sbmlkit.exchange.petab import petab_files
+from sbmlkit.problem.loading import ModelSource
 from sbmlkit.problem.problem import Problem
-from sbmlkit.reporting.report import Report, Section
-from sbmlkit.runs.result import Result
 from sbmlkit.runs.run import Run
-from sbmlkit.tables.files import FilePath, read_text
+from sbmlkit.tables.files import FilePath, recording_reads
 from sbmlkit.tables.table import TableSource
 
-_MOST_PANELS = 16
 
-
-class Setup(Result):
-    """A new PEtab problem with the record of how it was made. Any analysis takes it as its problem."""
-
-    kind = "init"
-
-    @cached_property
-    def problem(self) -> Problem:
-        return problem_from_files(self.files, name=self.summary["problem"])
-
-    @property
-    def matches(self) -> pd.DataFrame:
-        """Each name of the table, with the model's formula for it or a suggestion."""
-        return self.tables["matches"]
-
-    def report(self) -> Report:
-        summary, matched = self.summary, self.matches[self.matches["formula"] != ""]
-        pairs = (
-            name if name == formula else f"{name} as {formula}"
-            for name, formula in zip(matched["name"], matched["formula"], strict=True)
-        )
-        conclusions = [
-            f"Matched: {first_few(pairs)}. Measurements: {summary['measurements']}; conditions: "
-            f"{summary['conditions']}.",
-            f"To estimate ({summary['estimated']}): {first_few(summary['estimated_ids'])}. "
-            "The bounds are wide guesses around the model's values; narrow them in parameters.tsv.",
-            *(
-                f"The error of {first_few(names)} is {noise}."
-                for noise, names in matched.groupby("noise", sort=False)["name"]
-            ),
-            *summary["assumed"],
-        ]
-        shown = "Points are measurements, and lines are the model with its own values."
-        shown += f" The first {_MOST_PANELS} observables are drawn." * (summary["observables"] > _MOST_PANELS)
-        sections = [
-            Section("The data, and the model before fitting", shown, figure=self._figure, name="data"),
-            Section("What each name was matched to", table=self.matches),
-            *(
-                Section(kind.title(), table=self.problem.tables[kind])
-                for kind in ("conditions", "parameters")
-            ),
-        ]
-        return Report(f"A new problem for {summary['problem']}", conclusions, sections, summary["warnings"])
-
-    def _figure(self) -> Any:
-        from sbmlkit.reporting.measurements import measurement_figure
-
-        table = self.tables["simulations"]
-        first = table[table["observableId"].factorize()[0] < _MOST_PANELS]
-        return measurement_figure(first, self.summary["time_unit"], self.summary["units"])
-
-
+@recording_reads()
 def init(
-    model: Any,
+    model: ModelSource,
     table: TableSource,
     *,
+    sample_sheet: TableSource | None = None,
     match: Mapping[str, str] | None = None,
+    columns: Mapping[str, str] | None = None,
+    time_zero: str | float | None = None,
     estimate: Sequence[str] | None = None,
     fix: Sequence[str] = (),
     initial: Sequence[str] = (),
@@ -105,8 +53,18 @@ def init(
         An SBML or Antimony file or text, a COMBINE archive, or a tellurium, RoadRunner or libSBML object.
     table
         A TSV, CSV or Excel file or a data frame: long or wide, with replicates or with means and errors.
+        "book.xlsx#Sheet" picks one sheet.
+    sample_sheet
+        A table that says what each sample is. It has the column `sample`, which names a column of the data,
+        and any of time, condition, replicate, subject, observable and the model's constants.
     match
         The model's formula for a name in the table. Ids, names and formulas are matched without it.
+    columns
+        What a column holds, by its header, where the table leaves it open: "time", "observable", "condition",
+        "subject", "replicate", "value", "sd", "sem", "n" or "ignore". A constant of the model may be an
+        "input" over time, or one that runs in "steps" or along "lines".
+    time_zero
+        When the experiment starts, as the table writes it: -30, "09:00:00" or "2026-03-01 09:00".
     estimate
         The ids to estimate. By default, each constant parameter that a measurement depends on,
         unless it is 0 or belongs to a dosing schedule.
@@ -128,11 +86,29 @@ def init(
         if there is none. "sd" prefers the SD. "constant" and "proportional" always estimate it.
     keep_times, keep_units
         Do not convert times, or values, from the unit in the table's header to the model's.
+    out
+        A folder for the PEtab files and the report. By default nothing is written.
+    overwrite
+        Replace another result in that folder. Files that you edited are never replaced.
+
+    Returns
+    -------
+    Setup
+        The problem, with what each name was matched to and how the table was read. Any analysis takes it.
 
     Raises
     ------
     InputError
         If nothing in the table matches the model, or with each cell, unit and option that cannot be used.
+        If the names of samples do not say what they are, a draft sample sheet goes to the working folder.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import sbmlkit
+    >>> table = pd.DataFrame({"time": [1, 2, 4], "A": [7.4, 5.5, 3.0], "SD": 0.2})
+    >>> sbmlkit.init("A -> ; k * A; A = 10; k = 0.1", table).problem.estimated
+    ['k']
     """
     choices = Choices(
         dict(match or {}),
@@ -146,8 +122,10 @@ def init(
         noise,
         keep_times,
         keep_units,
+        dict(columns or {}),
+        "" if time_zero is None else str(time_zero),
     )
-    draft = Draft(model, table, choices)
+    draft = Draft(model, table, sample_sheet, choices)
     is_file = isinstance(model, Path) or (isinstance(model, str) and not re.search(r"[\n<>;]", model))
     problem = draft.problem(Path(model).stem if is_file else "the model")
     problem, simulated = _scaled_to_data(problem, draft, _simulate(problem, draft))
@@ -158,6 +136,9 @@ def init(
         "measurements": len(simulations),
         "observables": len(problem.observables),
         "conditions": len(problem.experiments),
+        "subjects": len(set(draft.points.rows["subject"]) - {""}),
+        "inputs": [match.formula for match in draft.points.settings.inputs],
+        "reading": draft.points.reading,
         "estimated": len(problem.estimated),
         "estimated_ids": problem.estimated,
         "unmatched": list(draft.points.unmatched),
@@ -167,17 +148,7 @@ def init(
         "units": {name: observable.unit for name, observable in problem.observables.items()},
     }
     run = Run("init", inputs={"problem": problem}, settings=asdict(choices), out=out, overwrite=overwrite)
-    if out is not None and not overwrite:
-        _refuse_to_lose_edits(Path(out), files)
     return run.finish(Setup(summary, {"matches": _matches(draft), "simulations": simulations}, files=files))
-
-
-def _refuse_to_lose_edits(folder: Path, files: Mapping[str, str]) -> None:
-    for name, text in files.items():
-        require(
-            not (folder / name).exists() or read_text(folder / name) == text,
-            f"{folder / name} was edited. Choose another folder, or pass --overwrite to lose the edits.",
-        )
 
 
 def _simulate(problem: Problem, draft: Draft) -> np.ndarray:
@@ -201,9 +172,7 @@ def _scaled_to_data(problem: Problem, draft: Draft, simulated: np.ndarray) -> tu
             factor = float(f"{sizes[0] / sizes[1]:.3g}")
             table.loc[scale] = list(map(str, search_row(scale, table["parameterName"][scale], factor)))
             simulated[rows] *= factor
-    return make_problem(
-        problem.model, name=problem.name, **{**problem.tables, "parameters": table}
-    ), simulated
+    return problem.with_tables(parameters=table.reset_index(drop=True)), simulated
 
 
 def _left_out(draft: Draft) -> list[str]:
@@ -223,6 +192,9 @@ def _matches(draft: Draft) -> pd.DataFrame:
         (label, m.formula, m.how, draft.observables[m.name], int(counts[label]), draft.noises[m.name], "")
         for label, m in points.matches.items()
         if label in counts
+    ]
+    rows += [
+        (m.name, m.formula, "input", "", len(course), "", "") for m, course in points.settings.inputs.items()
     ]
     rows += [(label, "", "", "", 0, "", hint.strip()) for label, hint in points.unmatched.items()]
     columns = ["name", "formula", "matched_by", "observableId", "points", "noise", "suggestion"]

@@ -12,6 +12,18 @@ from sbmlkit.options import default_folder, named_values, repeated, run_command
 def init(
     model: Annotated[str, typer.Argument(metavar="MODEL", help="SBML, Antimony or a COMBINE archive.")],
     table: Annotated[Path, typer.Argument(metavar="TABLE", help="Time courses as TSV, CSV or Excel.")],
+    sample_sheet: Annotated[
+        Path | None, typer.Option(metavar="TABLE", help="What each column or well holds.")
+    ] = None,
+    columns: Annotated[
+        list[str] | None,
+        repeated(
+            "--column", "NAME=ROLE", "What a column holds, such as condition, subject, input or ignore."
+        ),
+    ] = None,
+    time_zero: Annotated[
+        str | None, typer.Option(metavar="TIME", help="When the experiment starts, as the table writes it.")
+    ] = None,
     match: Annotated[
         list[str] | None, repeated("--match", "NAME=FORMULA", "What a name in the table measures.")
     ] = None,
@@ -52,6 +64,7 @@ def init(
         sbmlkit.init,
         locals(),
         match=named_values(match, "--match"),
+        columns=named_values(columns, "--column"),
         conditions=_by_condition(conditions or []),
     )
     print(f"Next: sbmlkit fit {(out or default_folder('init')) / 'problem.yaml'}")

@@ -2,28 +2,27 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from sbmlkit.errors import InputError, did_you_mean, first_few, require
+from sbmlkit.errors import Faults, InputError, did_you_mean, first_few, require
+from sbmlkit.tables.grids import split_unit
+from sbmlkit.tables.samples import SERUM
+from sbmlkit.tables.schema import Schema
+from sbmlkit.tables.series import read_tidy
 from sbmlkit.tables.table import Table, TableSource, read_table
+from sbmlkit.tables.units import conversion_factor, is_unit
 
-_KNOWN = ("lipid", "subject", "serum", "group", "fraction", "value")
 _ALIASES = {
-    "lipid": ("lipid name", "lipid species"),
+    "lipid": ("lipid name", "lipid species", "lipids", "metabolite name"),
     "subject": ("subject id", "sample", "sample id", "patient", "participant"),
     "serum": ("plasma",),
     "value": ("concentration",),
 }
 _NAME_FRACTIONS = "Remove the column, or name the real fractions with --fraction."
-_LIMIT = r"(?:l?lo[dq]|[mb]?dl|[mb]?ql|blo?[dq])"
-# <0.4, <LOD, < LOD (0.4), BLQ and the like. "n.d." may also mean not determined, so it stays an empty cell.
-_BELOW_LIMIT = re.compile(
-    rf"(?:(?:<=?|≤|＜|below)\s*|(?={_LIMIT}))(?:{_LIMIT}\s*)?\(?(?P<limit>[\d.,][-+\d.,e]*)?\)?|not detected",
-    re.IGNORECASE,
-)
+_NEGATIVE = "Give concentrations, not logarithms; 0 means not detected."
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +33,11 @@ class LipidTable:
     values: pd.DataFrame  # NaN where a cell is empty or below a limit
     limits: pd.DataFrame  # the limit that a cell lies below; inf if it gives none, NaN for all other cells
     groups: dict[str, str]  # of each subject
-    notes: list[str]
+    reading: list[str]  # how the table was read
+
+    @property
+    def notes(self) -> list[str]:
+        return []
 
 
 def in_natural_order(names: Iterable[str]) -> list[str]:
@@ -47,78 +50,102 @@ def in_natural_order(names: Iterable[str]) -> list[str]:
 def read_lipidomics(
     source: TableSource, fractions: Sequence[str] | None = None, sample_sheet: TableSource | None = None
 ) -> LipidTable:
-    """Read `lipid, subject, serum` with a column per fraction, or `lipid, subject, fraction, value`."""
-    table = read_table(source, [*_KNOWN, *(fractions or ())], aliases=_ALIASES, name="the lipid table")
-    require(len(table) > 0, f"{table.name} has no rows.")
-    notes: list[str] = []
-    cells = _stacked(table, fractions) if "fraction" in table else _side_by_side(table, fractions, notes)
-    groups = _groups(table)
-    if len(groups) < 2 and not table.faults:
-        table.faults.append(
-            f"{table.name} has only one subject, {next(iter(groups))!r}. The model needs two."
-        )
-    table.faults.raise_any()
-    return LipidTable(table.name, cells.where(cells >= 0), -cells.where(cells < 0), groups, notes)
-
-
-def _side_by_side(table: Table, fractions: Sequence[str] | None, notes: list[str]) -> pd.DataFrame:
-    table.require("lipid", "subject", "serum", *(fractions or ()))
-    others = [column for column in table.columns if column not in _KNOWN]
-    names = list(fractions or (name for name in others if _has_numbers(table.cells[[name]])))
-    require(bool(names), f"{table.name} has no fractions. Add a column for each, such as VLDL, LDL and HDL.")
-    require(all(names), f"{table.name} has a column of numbers with no name. {_NAME_FRACTIONS}")
-    if not fractions and (ignored := [name for name in others if name not in names]):
-        notes.append(f"Columns that hold no numbers were ignored: {first_few(ignored)}.")
-    values = {name: _concentrations(table, name) for name in ("serum", *names)}
-    frame = pd.DataFrame(values, _keys(table, "lipid", "subject"))
-    if not fractions:
-        _refuse_annotations(table, frame.drop(columns="serum").clip(lower=0))
-    return frame
-
-
-def _has_numbers(cells: pd.DataFrame) -> bool:
-    return any(
-        re.fullmatch(r"[-+.,]*\d[-+.,\deE]*", cell) or _BELOW_LIMIT.fullmatch(cell)
-        for cell in cells.to_numpy().flat
+    """Read a table that gives each value a lipid, a subject and a fraction, of which serum is one."""
+    aliases = {word: _ALIASES[word] for word in ("lipid", "value")}
+    schema = Schema(
+        "lipid", (), aliases, "the lipid table", "", sample_sheet, censoring=True, fractions=fractions or ()
     )
+    tidy, faults = read_tidy(source, schema), Faults()
+    name, points = tidy.source, tidy.linear()
+    rows = points[["value", "line"]].assign(
+        limit=points["limit"].where(points["limit"] > 0, np.inf).where(points["side"] < 0),
+        **{part: _respelled(points[part]) for part in ("lipid", "subject", "condition")},
+    )
+    rows["fraction"], factors = _fractions_in_one_unit(points, name)
+    rows[["value", "limit"]] = rows[["value", "limit"]].mul(factors, axis=0)
+    found = list(rows["fraction"].unique())
+    spellings = {fraction.casefold(): fraction for fraction in fractions or ()}
+    rows["fraction"] = rows["fraction"].map({own: spellings.get(own.casefold(), own) for own in found})
+    wanted = list(dict.fromkeys(["serum", *(fractions or found)]))
+    faults += [
+        f"{name} has no column {fraction!r}, nor rows of that fraction.{did_you_mean(fraction, found)}"
+        for fraction in wanted
+        if fraction.casefold() not in map(str.casefold, found)
+    ]
+    if len(wanted) == 1:
+        faults.append(f"{name} has no fractions. Add a column for each, such as VLDL, LDL and HDL.")
+    tidy.account.skip("fractions", (own for own in rows["fraction"].unique() if own not in wanted))
+    rows = rows.assign(above=points["side"] > 0)[rows["fraction"].isin(wanted)]
+    groups = _check_rows(rows, name, faults)
+    faults.raise_any()
+    wide = rows.set_index(["lipid", "subject", "fraction"])[["value", "limit"]].unstack("fraction")
+    wide = wide.reindex(pd.MultiIndex.from_frame(rows[["lipid", "subject"]].drop_duplicates()))
+    values, limits = (wide[part][wanted].rename_axis(columns=None) for part in ("value", "limit"))
+    if not fractions:
+        _refuse_annotations(name, values.drop(columns="serum").mask(limits.notna(), 0), faults)
+    faults.raise_any()
+    return LipidTable(name, values, limits, groups, tidy.reading())
 
 
-def _refuse_annotations(table: Table, values: pd.DataFrame) -> None:
+def _respelled(names: pd.Series) -> np.ndarray:
+    """Pasted lipid names often hold doubled or non-breaking spaces."""
+    return np.array([" ".join(name.split()) for name in names.cat.categories], dtype=object)[names.cat.codes]
+
+
+def _fractions_in_one_unit(points: pd.DataFrame, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """Each value's fraction without its unit, and the factor to the unit of the first that has one."""
+    headers = points["fraction"].cat
+    parts = [split_unit(text) if is_unit(split_unit(text)[1]) else (text, "") for text in headers.categories]
+    first = next((unit for _, unit in parts if unit), "")
+    factors = [conversion_factor(unit or first, first) for _, unit in parts]
+    require(
+        None not in factors, f"{name}: {first_few(headers.categories)} are not in one unit. Convert them."
+    )
+    names = ["serum" if SERUM.fullmatch(text) else text for text, _ in parts]
+    return np.array(names, dtype=object)[headers.codes], np.array(factors, dtype=float)[headers.codes]
+
+
+def _check_rows(rows: pd.DataFrame, name: str, faults: Faults) -> dict[str, str]:
+    """Returns the group of each subject."""
+    cells = rows.groupby(["lipid", "subject", "fraction"], sort=False)["line"]
+    rows = rows.assign(
+        first=cells.transform("first"), group=rows.groupby("subject")["condition"].transform("first")
+    )
+    messages = {
+        "{fraction} is negative ({value:g}). " + _NEGATIVE: rows["value"] < 0,
+        "{fraction} is above a limit, which cannot be used. Give a number, or leave it empty.": rows["above"],
+        "lipid {lipid!r}, subject {subject!r} is a duplicate of line {first}. Keep one, or average "
+        "them.": cells.cumcount() > 0,
+        "subject {subject!r} is in group {condition!r}, but earlier in {group!r}.": rows["condition"]
+        != rows["group"],
+    }
+    for message, wrong in messages.items():
+        faults += [
+            f"{name}, line {row['line']}: {message.format(**row)}" for row in rows[wrong].to_dict("records")
+        ]
+    groups = dict(rows[["subject", "group"]].drop_duplicates().to_numpy())
+    if len(groups) < 2 and not faults:
+        faults.append(f"{name} has only one subject, {next(iter(groups), '')!r}. The model needs two.")
+    return groups
+
+
+def _refuse_annotations(source: str, values: pd.DataFrame, faults: Faults) -> None:
     """A total, an age or an m/z beside the fractions would otherwise be fitted as one of them."""
     if values.shape[1] > 2:
         halves = (2 * values.div(values.sum(axis=1), axis=0) - 1).abs() < 0.01
-        table.faults.extend(
-            f"{table.name}: the column {name!r} is the sum of the other fractions. {_NAME_FRACTIONS}"
+        faults.extend(
+            f"{source}: the column {name!r} is the sum of the other fractions. {_NAME_FRACTIONS}"
             for name in values.columns[halves.mean() > 0.9]
         )
     positive = values.loc[:, (values > 0).mean() > 0.5]
     for level in ("lipid", "subject"):
         by_level = positive.groupby(level=level)
         if 1 < by_level.ngroups <= len(values) / 2:
-            table.faults.extend(
-                f"{table.name}: the column {name!r} has one value for each {level}, so it is not a "
+            faults.extend(
+                f"{source}: the column {name!r} has one value for each {level}, so it is not a "
                 f"fraction. {_NAME_FRACTIONS}"
                 for name in positive.columns[by_level.nunique().max() == 1]
             )
-
-
-def _stacked(table: Table, fractions: Sequence[str] | None) -> pd.DataFrame:
-    table.require("lipid", "subject", "value")
-    is_serum = table.cells["fraction"].str.lower().isin(["serum", *_ALIASES["serum"]])
-    table.cells.loc[is_serum, "fraction"] = "serum"
-    keys = _keys(table, "lipid", "subject", "fraction")
-    values = pd.Series(_concentrations(table, "value"), keys)
-    found = list(keys.unique("fraction"))
-    wanted = list(dict.fromkeys(["serum", *(fractions or found)]))
-    table.faults.extend(
-        f"{table.name} has no rows whose fraction is {name!r}.{did_you_mean(name, found)}"
-        for name in wanted
-        if name not in found
-    )
-    if len(wanted) == 1:
-        table.faults.append(f"{table.name} has no fraction besides serum.")
-    table.faults.raise_any()
-    return values.unstack("fraction")[wanted]
 
 
 def _keys(table: Table, *columns: str) -> pd.MultiIndex:
@@ -135,36 +162,17 @@ def _keys(table: Table, *columns: str) -> pd.MultiIndex:
 
 
 def _names(table: Table, column: str) -> list[str]:
-    """Pasted lipid names often hold doubled or non-breaking spaces."""
-    return [" ".join(name.split()) for name in table.text(column)]
+    return list(_respelled(pd.Series(table.text(column), dtype="category")))
 
 
 def _concentrations(table: Table, column: str) -> np.ndarray:
-    """A cell below a detection limit gives minus that limit, or minus infinity if it states none."""
-    table.require(column)
-    texts = table.text(column, optional=True)
-    limits = {text: found["limit"] or "" for text in set(texts) if (found := _BELOW_LIMIT.fullmatch(text))}
-    below = np.array([text in limits for text in texts], dtype=bool)
-    if limits:
-        table = replace(table, cells=table.cells.assign(**{column: [limits.get(t, t) for t in texts]}))
-    values = table.numbers(column, optional=True)
+    """A cell below a detection limit gives 0."""
+    values, side, _ = table.measured(column)
     for line, value in zip(table.lines[values < 0], values[values < 0], strict=True):
-        table.fault(
-            line,
-            f"{column} is negative ({value:g}). Give concentrations, not logarithms; 0 means not detected.",
-        )
-    return np.where(below, -np.where(values > 0, values, np.inf), values)
-
-
-def _groups(table: Table) -> dict[str, str]:
-    groups: dict[str, str] = {}
-    subjects = _names(table, "subject")
-    for line, subject, group in zip(table.lines, subjects, table.text("group", optional=True), strict=True):
-        if groups.setdefault(subject, group) != group:
-            table.fault(
-                line, f"subject {subject!r} is in group {group!r}, but earlier in {groups[subject]!r}."
-            )
-    return groups
+        table.fault(line, f"{column} is negative ({value:g}). {_NEGATIVE}")
+    for line in table.lines[side > 0]:
+        table.fault(line, f"{column} is above a limit, which cannot be used. Give a number.")
+    return np.where(side < 0, 0.0, values)
 
 
 def read_clusters(source: TableSource | Mapping[str, object], lipids: Sequence[str]) -> list[str]:
@@ -201,4 +209,4 @@ def read_serum(source: TableSource, lipids: Sequence[str]) -> pd.DataFrame:
         raise InputError(
             f"{table.name} has no positive value for any fitted lipid, such as {first_few(lipids[:3])}."
         )
-    return serum.loc[in_natural_order(serum.index)].clip(lower=0)
+    return serum.loc[in_natural_order(serum.index)]

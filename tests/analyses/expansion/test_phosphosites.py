@@ -62,5 +62,5 @@ def test_conditions_and_replicates_stay_apart():
 
     read = read_sites(pd.concat([drug, REPLICATES.assign(condition="control")]))
 
-    assert list(read.samples["condition"]) == ["control"] * 6 + ["drug"] * 5
-    np.testing.assert_array_equal(read.values, [[1, 3, 2, 6, 4, 8, 2, 4, 3, 6, 5]])
+    assert list(read.samples["condition"]) == ["control"] * 6 + ["drug"] * 6
+    np.testing.assert_array_equal(read.values, [[1, 3, 2, 6, 4, 8, np.nan, 2, 4, 3, 6, 5]])

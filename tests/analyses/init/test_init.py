@@ -217,7 +217,7 @@ def test_what_is_left_out_or_doubtful_is_said():
     assert "'Prodcut' matches nothing and was left out. Did you mean 'Product'?" in text
     assert "A starts at 4 in the data but 10 in the model" in text
     assert "median of its others, 0.3" in text
-    assert "'batch' was not used" in said(init("batch,species,time,value\n1,A,1,7\n2,A,1,8\n"))
+    assert "Not used: columns batch" in said(init("batch,species,time,value\n1,A,1,7\n2,A,1,8\n"))
 
 
 def test_times_are_converted_to_the_unit_that_the_model_states():
@@ -339,9 +339,9 @@ def test_a_roadrunner_model_keeps_what_was_set_but_not_where_it_was_simulated_to
     ("text", "options", "message"),
     [
         ("time,Aa,Z\n1,2,3\n", {}, "(?s)Nothing in the table matches.*Did you mean 'A'"),
-        ("time,A,A_sd\n-1,2,1\n1,2,-1\n", {}, "(?s)2 problems.*line 2: time -1.*line 3: sd -1"),
-        ("time,A\n1,<0.4\n", {}, "line 2: A '<0.4' is not a number"),
-        ("time,A,dose\n1,7,1\n2,5,2\n", {}, "'dose' changes with time"),
+        ("time,A,A_sd,n\n1,2,1,0.5\n1,2,-1,3\n", {}, "(?s)2 problems.*line 3: sd -1.*line 2: n 0.5"),
+        ("time,A\n1,<LOD\n", {}, "only values beyond a limit that is not stated"),
+        ("time,A\n1,7\n", {"columns": {"tme": "time"}}, "has no column 'tme'. Did you mean 'time'"),
         ("condition,time,A\nwt,1,7\n,2,5\n", {}, "line 3: condition is empty"),
         ("time,A,\n1,7,8\n", {}, "has values but no header"),
         ("time,A\n1,0\n", {"noise": "proportional"}, "must be positive"),

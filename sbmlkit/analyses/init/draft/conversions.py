@@ -8,6 +8,7 @@ import pandas as pd
 from sbmlkit.analyses.init.draft.matching import Match
 from sbmlkit.analyses.init.draft.points import Points
 from sbmlkit.analyses.init.draft.remarks import Remarks
+from sbmlkit.analyses.init.draft.settings import Settings
 from sbmlkit.errors import Faults, InputError, first_few
 from sbmlkit.problem.expression import in_order, symbols
 from sbmlkit.problem.formula import parse_formula
@@ -33,17 +34,23 @@ def in_model_time(points: Points, model: Model, convert: bool, remarks: Remarks)
         f"Times were converted from {theirs} to {ours}, the model's unit. If it really runs in {theirs}, "
         "add --keep-times."
     )
-    times: pd.Series = points.rows["time"] * float(factor.numerator) / float(factor.denominator)
-    return replace(points, rows=points.rows.assign(time=times))
+
+    def converted(rows: pd.DataFrame) -> pd.DataFrame:
+        return rows.assign(time=rows["time"] * float(factor.numerator) / float(factor.denominator))
+
+    inputs = {match: converted(course) for match, course in points.settings.inputs.items()}
+    return replace(points, rows=converted(points.rows), settings=replace(points.settings, inputs=inputs))
 
 
 def in_model_units(points: Points, model: Model, relative: Collection[str], remarks: Remarks) -> Points:
     """Convert the measurements with their errors, and the values that columns set."""
     faults, factors = Faults(), dict[Match, float]()
-    for match in (*points.matches.values(), *points.inputs):
+    values, inputs = points.settings.values, points.settings.inputs
+    setting = {*inputs, *(match for own in values.values() for match in own)}
+    for match in (*points.matches.values(), *sorted(setting, key=str)):
         if match.name not in relative:
             with faults.gather(points.source):
-                factors[match] = _factor(match, model, is_input=match in points.inputs)
+                factors[match] = _factor(match, model, is_input=match in setting)
     faults.raise_any()
     converted = {match: _unit_of(match, model) for match, factor in factors.items() if factor != 1}
     if not converted:
@@ -54,15 +61,17 @@ def in_model_units(points: Points, model: Model, relative: Collection[str], rema
         "table's units, add --keep-units."
     )
     by_row = points.rows["label"].map({label: factors.get(m, 1.0) for label, m in points.matches.items()})
-    by_id = {match.formula: factors.get(match, 1.0) for match in points.inputs}
     return replace(
         points,
         rows=points.rows.assign(**{part: points.rows[part] * by_row for part in ("value", "sd", "sem")}),
         matches={label: replace(m, unit=converted.get(m, m.unit)) for label, m in points.matches.items()},
-        settings={
-            condition: {name: value * by_id.get(name, 1.0) for name, value in values.items()}
-            for condition, values in points.settings.items()
-        },
+        settings=Settings(
+            {
+                name: {m: value * factors.get(m, 1.0) for m, value in own.items()}
+                for name, own in values.items()
+            },
+            {m: course.assign(value=course["value"] * factors.get(m, 1.0)) for m, course in inputs.items()},
+        ),
     )
 
 

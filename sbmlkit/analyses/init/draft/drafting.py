@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -13,17 +13,22 @@ from sbmlkit.analyses.init.draft import parameters
 from sbmlkit.analyses.init.draft.conditions import REST, Conditions, draft_conditions
 from sbmlkit.analyses.init.draft.conversions import in_model_time, in_model_units
 from sbmlkit.analyses.init.draft.matching import Matcher
-from sbmlkit.analyses.init.draft.noise import NOISE_MODELS, check_errors, choose_noise
+from sbmlkit.analyses.init.draft.noise import NOISE_MODELS, check_positive, choose_noise
 from sbmlkit.analyses.init.draft.parameters import Row, search_row
 from sbmlkit.analyses.init.draft.points import read_points
 from sbmlkit.analyses.init.draft.remarks import Remarks
 from sbmlkit.analyses.init.draft.source import estimable_model
 from sbmlkit.errors import Faults, did_you_mean, first_few, require
 from sbmlkit.problem.builder import SbmlBuilder
+from sbmlkit.problem.expression import symbols
 from sbmlkit.problem.formula import parse_formula
+from sbmlkit.problem.loading import ModelSource
 from sbmlkit.problem.petab.assemble import make_problem
 from sbmlkit.problem.problem import Problem
 from sbmlkit.tables.table import TableSource
+
+BEFORE = "before time 0"
+_CENSORED = {-1: "left-censored", 1: "right-censored"}
 
 
 @dataclass(frozen=True)
@@ -41,28 +46,46 @@ class Choices:
     noise: str
     keep_times: bool
     keep_units: bool
+    columns: Mapping[str, str]
+    time_zero: str
 
 
 class Draft:
     """Reads and checks the inputs. `problem` then writes the tables."""
 
-    def __init__(self, model: Any, table: TableSource, choices: Choices) -> None:
+    def __init__(
+        self, model: ModelSource, table: TableSource, sample_sheet: TableSource | None, choices: Choices
+    ) -> None:
         noise = choices.noise
         require(noise in NOISE_MODELS, f"There is no noise model {noise!r}, only {', '.join(NOISE_MODELS)}.")
         self.remarks, self._choices = Remarks(), choices
         self.model = estimable_model(model, self.remarks)
         self._matcher = Matcher(self.model, choices.match)
-        points = read_points(table, self.model, self._matcher, self.remarks)
-        check_errors(points.rows, noise, points.source)
+        points = read_points(
+            table,
+            self.model,
+            self._matcher,
+            self.remarks,
+            sample_sheet=sample_sheet,
+            roles=choices.columns,
+            time_zero=choices.time_zero,
+        )
+        if noise == "proportional":
+            check_positive(points.rows, points.source)
         if not choices.keep_units:
             points = in_model_units(points, self.model, choices.relative, self.remarks)
         self.points = in_model_time(points, self.model, not choices.keep_times, self.remarks)
         self._named = {match.name: match for match in points.matches.values()}
         self._settings = {
-            name: {**points.settings[name], **choices.conditions.get(name, {})}
+            name: {
+                **{match.formula: value for match, value in points.settings.values[name].items()},
+                **choices.conditions.get(name, {}),
+            }
             for name in points.rows["condition"].unique()
         }
+        self._inputs = {match.formula: course for match, course in self.points.settings.inputs.items()}
         self._check_choices()
+        self._place_baselines()
         self._new_id = SbmlBuilder(self.model.sbml).new_id
         self._rows: list[Row] = []
         self.observables: dict[str, str] = {}  # the id of each measured name
@@ -83,7 +106,35 @@ class Draft:
             observables=observables,
             conditions=conditions.table,
             measurements=measurements,
+            inputs=self._input_table(conditions),
         )
+
+    def _input_table(self, conditions: Conditions) -> pd.DataFrame | None:
+        courses = [
+            course.assign(input=name, condition=course["condition"].map(conditions.during)).dropna()
+            for name, course in self._inputs.items()
+        ]
+        return pd.concat(courses, ignore_index=True) if courses else None
+
+    def _place_baselines(self) -> None:
+        """Until time 0 nothing happens, so what was measured earlier is the state at the start."""
+        rows = self.points.rows
+        if not (early := rows["time"] < 0).any():
+            return
+        self.remarks.warnings.append(
+            f"The model starts at time 0, so {early.sum()} values from before then count as its state at "
+            f"the start. If the experiment began earlier, say when with --time-zero."
+        )
+        observed = set(symbols(self.model.expand(parse_formula(m.formula)) for m in self._named.values()))
+        jumps = rows["condition"].map(
+            {name: not observed.isdisjoint(own) for name, own in self._settings.items()}
+        )
+        if (early & jumps).any():  # as when a dose is a species' initial value
+            self._settings[BEFORE] = dict(self._choices.conditions.get(REST, {}))
+        placed = rows.assign(
+            time=rows["time"].clip(lower=0), condition=rows["condition"].mask(early & jumps, BEFORE)
+        )
+        self.points = replace(self.points, rows=placed)
 
     def _check_choices(self) -> None:
         model, choices = self.model, self._choices
@@ -113,6 +164,8 @@ class Draft:
             if not (isinstance(value, Real) and math.isfinite(value))
         ]
         set_ids |= {name for values in self._settings.values() for name in values}
+        faults += [f"--set: {name} is an input over time." for name in sorted(set_ids & self._inputs.keys())]
+        set_ids |= self._inputs.keys()
         estimated = dict.fromkeys([*(choices.estimate or ()), *choices.initial, *choices.separate])
         faults += [
             f"{name!r} cannot be estimated and also fixed or set by a condition."
@@ -124,7 +177,7 @@ class Draft:
     def _conditions(self) -> Conditions:
         model, choices = self.model, self._choices
         rest = dict(choices.conditions.get(REST, {})) if choices.preequilibrate else None
-        taken = {name for values in (*self._settings.values(), rest or {}) for name in values}
+        taken = {name for values in (*self._settings.values(), self._inputs, rest or {}) for name in values}
         plain = [name for name in parameters.constants(model) if name not in {*taken, *choices.separate}]
         self._add_constants(plain)
         starts = {
@@ -138,10 +191,16 @@ class Draft:
                 for name in dict.fromkeys(choices.separate)
             }
             for condition in self._settings
+            if condition != BEFORE
         }
         alike = defaultdict(list)
-        for condition, values in self._settings.items():
-            alike[frozenset({**values, **lasting[condition]}.items())].append(condition)
+        for condition, own in lasting.items():
+            courses = (
+                c.loc[c["condition"] == condition, ["time", "value"]].to_numpy().tobytes()
+                for c in self._inputs.values()
+            )
+            alike[frozenset({**self._settings[condition], **own}.items()), *courses].append(condition)
+        lasting[BEFORE] = next(iter(lasting.values()))
         for names in alike.values():
             if len(names) > 1:
                 self.remarks.warnings.append(
@@ -209,7 +268,7 @@ class Draft:
                     "observableName": name,
                     "observableFormula": formula,
                     "noiseFormula": f"noiseParameter1_{key}",
-                    "observableTransformation": "log" if self._choices.noise == "proportional" else "lin",
+                    "observableTransformation": "log" if noise.on_log_scale else "lin",
                     "observableUnit": match.unit,
                 }
             )
@@ -220,6 +279,9 @@ class Draft:
                 "time": rows["time"],
                 "measurement": rows["value"],
                 "noiseParameters": self._rows[-1].parameterId if noise.errors is None else noise.errors,
+                "replicateId": rows["subject"].mask(rows["subject"] == ""),
+                "measurementType": rows["side"].map(_CENSORED),
+                "censoringBounds": rows["value"].where(rows["side"] != 0),
             }
             measurements.append(pd.DataFrame(columns))
         return pd.DataFrame(observables), pd.concat(measurements, ignore_index=True).dropna(axis=1, how="all")

@@ -11,12 +11,10 @@ from sbmlkit.problem.formula import parse_formula
 from sbmlkit.problem.model import Model
 from sbmlkit.tables.grids import split_unit
 
-_NUMBERED = re.compile(r"(.+?)[\s_.#-]{1,2}\d{1,2}")
-
 
 @dataclass(frozen=True)
 class Match:
-    name: str  # without its unit or replicate number
+    name: str  # without its unit
     formula: str
     how: str
     unit: str = ""
@@ -27,6 +25,8 @@ class Matcher:
 
     def __init__(self, model: Model, given: Mapping[str, str]) -> None:
         self._model, self._given, self.used = model, dict(given), set[str]()
+        self._found: dict[str, Match | None] = {}
+        self._changing = {*model.states, *(name for event in model.events for name in event.assignments)}
         faults = Faults()
         for name, formula in given.items():
             with faults.gather(f"--match {name}"):
@@ -39,29 +39,34 @@ class Matcher:
                 self._by_spelling[_loose(spelling)].add(key)
 
     def find(self, label: str) -> Match | None:
-        bare, unit = split_unit(label)
-        for name, its_unit in ((label, ""), (bare, unit)):
-            if found := self._look_up(name):
-                return Match(name, *found, its_unit)
-        return None
+        if label not in self._found:
+            readings = ((label, ""), split_unit(label))
+            found = (Match(name, *meant, unit) for name, unit in readings if (meant := self._look_up(name)))
+            self._found[label] = next(found, None)
+        return self._found[label]
+
+    def is_start(self, header: str) -> bool:
+        bare = split_unit(header)[0]
+        return split_unit(bare if split_unit(bare)[1] else header)[1].lower() in ("0", "initial")
+
+    def setting(self, header: str, wide: bool) -> Match | None:
+        """The value that a column such as "dose" sets. Beside measured columns, a start is headed "A(0)"."""
+        bare, unit = split_unit(header)
+        if self.is_start(header):
+            start, unit = (bare, unit) if split_unit(bare)[1] else (header, "")
+            match = self.find(start)
+            return replace(match, unit=unit) if match and match.formula in self._model.index else None
+        match = self.find(header) if header else None
+        settable = match is not None and match.formula in self._model.index
+        return match if match and settable and not (wide and match.formula in self._changing) else None
 
     def find_all(self, labels: list[str]) -> dict[str, Match]:
-        """Also takes "A 1" and "A 2" for replicates of A, if there are several and they mean nothing else."""
         found = {label: match for label in labels if (match := self.find(label))}
-        numbered = defaultdict(list)
-        for label in labels:
-            bare, unit = split_unit(label)
-            if label not in found and (parts := _NUMBERED.fullmatch(bare)):
-                numbered[f"{parts[1]} ({unit})" if unit else parts[1]].append(label)
-        for stem, replicates in numbered.items():
-            if (len(replicates) > 1 or stem in found) and (match := self.find(stem)):
-                found |= dict.fromkeys(replicates, Match(match.name, match.formula, "replicate", match.unit))
         units = defaultdict(set)
         for match in found.values():
             units[match.name].add(match.unit)
         # "A (mM)" and "A (a.u.)" are two measurements, not replicates.
-        found |= {label: replace(m, name=label) for label, m in found.items() if len(units[m.name]) > 1}
-        return {label: found[label] for label in labels if label in found}
+        return found | {label: replace(m, name=label) for label, m in found.items() if len(units[m.name]) > 1}
 
     def suggestion(self, label: str) -> str:
         name = split_unit(label)[0]

@@ -1,18 +1,16 @@
 """A user's model, made ready for estimation."""
 
-from typing import Any
-
 import libsbml
 
 from sbmlkit.analyses.init.draft.remarks import Remarks
 from sbmlkit.errors import require
 from sbmlkit.problem.document import read_document
-from sbmlkit.problem.loading import load_model
+from sbmlkit.problem.loading import ModelSource, load_model
 from sbmlkit.problem.model import Model
 from sbmlkit.problem.sbml import read_model
 
 
-def estimable_model(source: Any, remarks: Remarks) -> Model:
+def estimable_model(source: ModelSource, remarks: Remarks) -> Model:
     """PEtab sees only global parameters, and many published models keep theirs inside the reactions."""
     model = load_model(source)
     require(bool(model.quantities), "The model is empty.")

@@ -1,0 +1,106 @@
+"""The result of `init`, and its report."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from sbmlkit.errors import first_few
+from sbmlkit.exchange.petab import problem_from_files
+from sbmlkit.problem.problem import Problem
+from sbmlkit.reporting.report import Report, Section
+from sbmlkit.runs.result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_PANELS = 16
+_TERMS = {
+    "condition": "One experiment: the model with the values that a group, dose or treatment sets.",
+    "observable": "What was measured, as a formula of the model's species and parameters.",
+    "error": "The standard deviation with which a measurement is weighed in a fit.",
+    "bounds": "The range in which a fit searches for a parameter.",
+}
+
+
+class Setup(Result):
+    """A new PEtab problem with the record of how it was made. Any analysis takes it as its problem."""
+
+    kind = "init"
+
+    @cached_property
+    def problem(self) -> Problem:
+        return problem_from_files(self.files, name=self.summary["problem"])
+
+    @property
+    def matches(self) -> pd.DataFrame:
+        """Each name of the table, with the model's formula for it or a suggestion."""
+        return self.tables["matches"]
+
+    @property
+    def reading(self) -> list[str]:
+        """How the table was read, and what was not used."""
+        return list(self.summary.get("reading", ()))
+
+    def report(self) -> Report:
+        summary, matched = self.summary, self.matches[self.matches["observableId"] != ""]
+        pairs = (
+            name if name == formula else f"{name} as {formula}"
+            for name, formula in zip(matched["name"], matched["formula"], strict=True)
+        )
+        conclusions = [
+            f"Matched: {first_few(pairs)}. Measurements: {summary['measurements']}; conditions: "
+            f"{summary['conditions']}.",
+            f"To estimate ({summary['estimated']}): {first_few(summary['estimated_ids'])}.",
+            *(
+                f"The error of {first_few(names)} is {noise}."
+                for noise, names in matched.groupby("noise", sort=False)["name"]
+            ),
+            *summary["assumed"],
+        ]
+        shown = "Points are measurements, and lines are the model with its own values."
+        shown += f" The first {_MOST_PANELS} observables are drawn." * (summary["observables"] > _MOST_PANELS)
+        tables = self.problem.tables
+        sections = [
+            Section("The data, and the model before fitting", shown, figure=self._figure, name="data"),
+            Section("What each name was matched to", table=self.matches),
+            Section("Conditions", table=tables["conditions"]),
+            Section("Parameters and their bounds", table=tables["parameters"], searchable=True, detail=True),
+        ]
+        return Report(
+            f"A new problem for {summary['problem']}",
+            conclusions,
+            sections,
+            summary["warnings"],
+            fit=self._distance(),
+            advice=[
+                "The bounds are wide guesses around the model's values. Narrow them in parameters.tsv, then "
+                "fit."
+            ],
+            terms=_TERMS,
+            reading=self.reading,
+        )
+
+    def _distance(self) -> list[str]:
+        table = self.tables["simulations"]
+        measured, simulated = (
+            pd.to_numeric(table[c], errors="coerce") for c in ("measurement", "simulation")
+        )
+        shares = (
+            (simulated - measured).abs() / measured.abs().groupby(table["observableId"]).transform("max")
+        ).dropna()
+        if shares.empty or shares.median() == float("inf"):
+            return ["Nothing is fitted yet."]
+        return [
+            f"Nothing is fitted yet. With its own values, the model typically misses a point by "
+            f"{shares.median():.0%} of its series' largest value."
+        ]
+
+    def _figure(self) -> Figure:
+        from sbmlkit.reporting.measurements import measurement_figure
+
+        table = self.tables["simulations"]
+        first = table[table["observableId"].factorize()[0] < _MOST_PANELS]
+        return measurement_figure(first, self.summary["time_unit"], self.summary["units"])

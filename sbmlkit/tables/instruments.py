@@ -1,0 +1,232 @@
+"""The tables of phosphosites that MaxQuant, DIA-NN and Spectronaut write, as plain tables of samples."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from sbmlkit.errors import InputError, require
+from sbmlkit.tables.account import Account
+from sbmlkit.tables.blocks import Block
+from sbmlkit.tables.table import Table
+
+LEAST_LOCALISATION = 0.75  # "class I" sites
+
+_CONTAMINANT = r"(?i)(?:CON__|Cont_|contam_|cRAP-)"
+_MAXQUANT_SAMPLES = [  # the first kind that a table has is used
+    re.compile(rf"(?i){kind} (?P<sample>{name})(?:___(?P<multiplicity>\d))?")
+    for kind, name in (
+        ("Reporter intensity corrected", r"\d.*?"),
+        ("Reporter intensity", r"\d.*?"),
+        ("Ratio H/L normalized", r"\S.*?"),
+        ("Intensity", r"(?![LMH](?:___\d)?$)\S.*?"),
+    )
+]
+_DIA_NN = ("protein", "protein.names", "gene.names", "residue", "site", "sequence")
+
+
+class _Columns:
+    """A table's columns by their names in any letter case, with Perseus' prefixes such as "T: " removed."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.titles = [re.sub(r"^[CNTM]: ", "", title) for title in table.columns]
+        self.positions = {title.casefold(): p for p, title in reversed(list(enumerate(self.titles)))}
+
+    def has(self, *names: str) -> bool:
+        return all(name in self.positions for name in names)
+
+    def text(self, *names: str) -> pd.Series:
+        """The first of these columns that the table has; empty if it has none."""
+        position = next((self.positions[name] for name in names if name in self.positions), None)
+        return pd.Series(
+            "" if position is None else self.table.text(position, optional=True),
+            range(len(self.table)),
+            object,
+        )
+
+    def first(self, *names: str) -> pd.Series:
+        return pd.Series(
+            [cell.partition(";")[0].removesuffix(".0") for cell in self.text(*names)], dtype=object
+        )
+
+    def numbers(self, title: str) -> np.ndarray:
+        return self.table.numbers(self.positions[title.casefold()], optional=True)
+
+
+def phosphosite_block(block: Block, account: Account) -> Block:
+    """A block of site, gene, residue, position and a column for each sample; any other table as it is."""
+    columns = _Columns(block.table)
+    if columns.has("localization prob", "amino acid") and not columns.has("site"):
+        program, read = "MaxQuant", _maxquant
+    elif columns.has("ptm.siteaa", "ptm.sitelocation") or columns.has("ptm.collapsekey"):
+        program, read = "Spectronaut", _spectronaut
+    elif columns.has("protein", "residue", "site", "gene.names"):
+        program, read = "DIA-NN", _dia_nn
+    else:
+        require(
+            not (
+                columns.has("precursor.id")
+                or columns.has("eg.precursorid")
+                or columns.has("modified sequence")
+            ),
+            f"{block.table.name} lists peptides, not sites. Give the program's table of sites: Phospho "
+            f"(STY)Sites.txt of MaxQuant, report.phosphosites_90.tsv of DIA-NN, or the PTM site report of "
+            f"Spectronaut.",
+        )
+        return block
+    sites, samples, flags = read(columns, account)
+    block.table.faults.raise_any()
+    require(
+        bool(samples),
+        f"{block.table.name} is a table of {program}, but has no quantities for single samples.",
+    )
+    flags = {"of contaminants": sites["protein"].str.match(_CONTAMINANT), **flags}
+    keep, counts = np.ones(len(sites), bool), []
+    for reason, flagged in reversed(flags.items()):
+        if dropped := int((keep & np.asarray(flagged, bool)).sum()):
+            counts.append(f"{dropped:,} {reason}")
+        keep &= ~np.asarray(flagged, bool)
+    require(keep.any(), f"{block.table.name} has no site left: {', '.join(counts)}.")
+    account.note(
+        f"It is a table of {program}, whose 0 means not measured. Its other columns describe the sites."
+    )
+    account.skip("sites:", counts)
+    kept = sites[keep]
+    texts = {"site": _site_ids(kept), **{part: kept[part] for part in ("gene", "residue", "position")}}
+    cells = {name: pd.Series(text.to_numpy(object), dtype=object) for name, text in texts.items()}
+    cells |= {name: np.where(values == 0, np.nan, values)[keep] for name, values in samples.items()}
+    frame = pd.DataFrame(cells, copy=False).set_axis(kept["line"].to_numpy())
+    return replace(block, table=Table(block.table.name, frame), header=[tuple(frame.columns)], anchor=0)
+
+
+Read = tuple[pd.DataFrame, Mapping[str, np.ndarray], Mapping[str, "pd.Series | np.ndarray"]]
+
+
+def _sites(columns: _Columns, **parts: pd.Series) -> pd.DataFrame:
+    sites = pd.DataFrame({"multiplicity": "", **parts, "line": columns.table.lines})
+    return sites.assign(gene=sites["gene"].where(sites["gene"] != "", sites["protein"]))
+
+
+def _site_ids(sites: pd.DataFrame) -> pd.Series:
+    """Akt1_S473; where that is not enough, with the number of phosphates on the peptide, or the protein."""
+    ids = sites["gene"] + "_" + sites["residue"] + sites["position"]
+    for detail in ("multiplicity", "protein", "line"):
+        repeated = ids.duplicated(keep=False)
+        if repeated.any():
+            differs = sites[detail][repeated].groupby(ids[repeated]).transform("nunique") > 1
+            ids[differs.index[differs]] += "_" + sites[detail][differs.index[differs]].astype(str)
+    return ids
+
+
+def _maxquant(columns: _Columns, account: Account) -> Read:
+    require(
+        not any(title.casefold().startswith("ratio m/l") for title in columns.titles),
+        f"{columns.table.name} has three SILAC labels. Make a table with a column for each sample.",
+    )
+    found: dict[str, dict[str | None, str]] = defaultdict(dict)
+    for pattern in _MAXQUANT_SAMPLES:
+        for match in filter(None, map(pattern.fullmatch, columns.titles)):
+            found[match["sample"]][match["multiplicity"]] = match[0]
+        if found:
+            break
+    samples = {}
+    for sample, titles in found.items():
+        parts = [titles[None]] if None in titles else titles.values()
+        samples[sample] = np.nansum([columns.numbers(title) for title in parts], axis=0)
+    if any(set(titles) - {None} for titles in found.values()):
+        account.note("Singly and multiply phosphorylated peptides of a site count together.")
+    protein = columns.first("protein", "leading proteins", "proteins")
+    multiplicity = columns.text("multiplicity").str.replace("___", "M")
+    sites = _sites(
+        columns,
+        protein=protein,
+        gene=columns.first("gene names"),
+        residue=columns.text("amino acid"),
+        position=columns.first("position", "positions within proteins", "positions"),
+        multiplicity=multiplicity,
+    )
+    flags = {
+        f"with a localisation probability below {LEAST_LOCALISATION}": ~(
+            columns.numbers("localization prob") >= LEAST_LOCALISATION
+        ),
+        "of contaminants": (columns.text("potential contaminant", "contaminant") == "+")
+        | protein.str.startswith("CON__"),
+        "of decoys": (columns.text("reverse", "decoy") == "+") | protein.str.startswith("REV__"),
+    }
+    return sites, samples, flags
+
+
+def _dia_nn(columns: _Columns, account: Account) -> Read:
+    """DIA-NN has already chosen its sites by their localisation."""
+    sites = _sites(
+        columns,
+        protein=columns.first("protein"),
+        gene=columns.first("gene.names"),
+        residue=columns.text("residue"),
+        position=columns.first("site"),
+    )
+    block = Block(columns.table, [tuple(columns.titles)])
+    others = [p for p, title in enumerate(columns.titles) if title and title.casefold() not in _DIA_NN]
+    return (
+        sites,
+        {columns.titles[p]: columns.numbers(columns.titles[p]) for p in others if block.is_numeric(p)},
+        {},
+    )
+
+
+def _spectronaut(columns: _Columns, account: Account) -> Read:
+    """A report has a row for each site and run, or, as a pivot report, a column for each run."""
+    key = columns.text("ptm.collapsekey").str.extract(r"^(.*)_([A-Z])(\d+)_(M\d+)").fillna("").astype(object)
+
+    def stated(part: int, *names: str) -> pd.Series:
+        return _or(columns.first(*names), key[part])
+
+    sites = _sites(
+        columns,
+        protein=_or(stated(0, "ptm.proteinid"), columns.first("pg.proteingroups", "pg.proteinaccessions")),
+        gene=columns.first("pg.genes"),
+        residue=stated(1, "ptm.siteaa"),
+        position=stated(2, "ptm.sitelocation"),
+        multiplicity=_or(key[3], "M" + columns.first("ptm.multiplicity")),
+    )
+    modification = columns.text("ptm.modificationtitle")
+    other = ((modification != "") & ~modification.str.contains("(?i)phospho")).to_numpy(bool)
+    decoy = columns.text("eg.isdecoy").str.lower().isin(["true", "1"]).to_numpy()
+    quantities = {}
+    unsure = np.zeros(len(sites), int)
+    for title in columns.titles:
+        if title.casefold().endswith("ptm.quantity"):
+            run = title[: -len("ptm.quantity")]
+            values = columns.numbers(title)
+            if columns.has(probability := f"{run}ptm.siteprobability".casefold()):
+                low = (columns.numbers(probability) < LEAST_LOCALISATION) & (values > 0)
+                unsure, values = unsure + low, np.where(low, np.nan, values)
+            quantities[run.rstrip(".")] = values
+    if count := int(unsure[~other].sum()):
+        account.skip("values:", [f"{count:,} with a localisation probability below {LEAST_LOCALISATION}"])
+    if "" in quantities:
+        run = columns.text("r.filename", "r.label")
+        if (run == "").any():
+            raise InputError(
+                f"{columns.table.name} does not name the run of each row. Add R.FileName to the report."
+            )
+        sites = sites.assign(other=other, decoy=decoy)
+        site = sites.groupby([part for part in sites if part != "line"], sort=False).ngroup()
+        wide = pd.Series(quantities[""]).groupby([site, run], sort=False).max().unstack().sort_index()
+        sites = sites[~site.duplicated()].reset_index(drop=True)
+        other, decoy = sites["other"].to_numpy(), sites["decoy"].to_numpy()
+        quantities = {name: wide[name].to_numpy() for name in run.unique()}
+    empty = ~np.any([values > 0 for values in quantities.values()], axis=0) if quantities else other
+    return (
+        sites,
+        quantities,
+        {"with no value left": empty, "of other modifications": other, "of decoys": decoy},
+    )
+
+
+def _or(first: pd.Series, second: pd.Series) -> pd.Series:
+    return first.where(first != "", second)

@@ -1,0 +1,241 @@
+"""What each row of a block is about: its name, time, condition, subject and statistic."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from sbmlkit.errors import InputError, first_few, require
+from sbmlkit.tables.account import Account, counted
+from sbmlkit.tables.blocks import Block
+from sbmlkit.tables.cells import is_missing
+from sbmlkit.tables.grids import simplify
+from sbmlkit.tables.headers import count_from_one, names_a_control, numbered, split_header
+from sbmlkit.tables.roles import Roles
+from sbmlkit.tables.samples import NeedsSheet, SampleSheet, Says, describe_names, read_time, time_text
+from sbmlkit.tables.schema import ASIDE, CONDITIONS, Schema
+from sbmlkit.tables.table import Table
+from sbmlkit.tables.times import stated_unit
+
+_MOST_FAULTS = 1000
+_NO_GENE = re.compile(r"__\w+|N_(?:unmapped|multimapping|noFeature|ambiguous)")  # of HTSeq and STAR
+
+
+@dataclass(frozen=True)
+class Described:
+    """The rows of a block that hold data. `says` has a column of text for each role, and the same index."""
+
+    table: Table
+    says: pd.DataFrame
+    unmatched: list[str]
+
+
+def describe_rows(
+    block: Block, roles: Roles, titles: list[str], schema: Schema, sheet: SampleSheet | None, account: Account
+) -> Described:
+    table, key = block.table, schema.key
+    cells: dict[str, np.ndarray] = {}
+    for p, role in roles.items():
+        if role == "ignore" or (role in CONDITIONS and not block.words(p) and role not in schema.labels):
+            continue
+        texts = table.text(p, optional=True)
+        if role in (key, "time", "subject", "sample", *CONDITIONS) and _is_merged(texts, role):
+            texts = pd.Series(texts).mask(texts == "").ffill().to_numpy(dtype=object)
+            account.note(f"Empty cells under {titles[p] or role!r} were read as the one above.")
+        if role in ("subject", "replicate"):
+            texts = _mapped(texts, {text: text.removesuffix(".0") for text in pd.unique(texts)})
+        cells[role] = cells[role] + ", " + texts if role in cells else texts
+    rows = Described(table, pd.DataFrame(cells, index=table.cells.index, dtype=object), [])
+    rows = _with_statistics(rows, schema, account)
+    if "sample" in rows.says:
+        rows = _with_samples(rows, schema, sheet, account)
+    if key in rows.says:
+        rows = _with_known_names(rows, schema, account)
+    names = {role: titles[p] or role for p, role in roles.items()}
+    if "time" in names:
+        _read_times(rows, names["time"])
+    for position, role in roles.items():
+        if role[0] == "=" or role == "limit":
+            rows.says[role] = [repr(float(number)) for number in rows.table.numbers(position, optional=True)]
+    for role in {key, *(() if schema.timed else ("subject", "fraction"))} & set(rows.says):
+        for line in rows.table.lines[rows.says[role] == ""]:
+            table.fault(line, f"{names.get(role, role)} is empty. Fill it in, or remove the row.")
+    return rows
+
+
+def _mapped(texts: np.ndarray, changes: dict[str, str]) -> np.ndarray:
+    codes, distinct = pd.factorize(texts)
+    return np.array([changes.get(text, text) for text in distinct], dtype=object)[codes]
+
+
+def _kept(rows: Described, keep: np.ndarray) -> Described:
+    if keep.all():
+        return rows
+    return replace(rows, table=replace(rows.table, cells=rows.table.cells[keep]), says=rows.says[keep].copy())
+
+
+def _is_merged(texts: np.ndarray, role: str) -> bool:
+    """Saved as text, cells that were merged downwards leave each label followed by empty cells."""
+    filled = texts != ""
+    if not filled[0] or filled[-1] or filled.sum() < 2 or (filled[1:] & filled[:-1]).any():
+        return False
+    return bool((texts[filled][1:] != texts[filled][:-1]).all()) or role == "time"
+
+
+def _with_statistics(rows: Described, schema: Schema, account: Account) -> Described:
+    """Find rows such as "mean" and "SD". Beside the replicates that they summarise, they are not used."""
+    says, key = rows.says, schema.key
+    kinds = np.full(len(says), "", dtype=object)
+    for role in {"statistic", "replicate", "subject", "sample"} & set(says):
+        found = {word: schema.statistic(word) for word in says[role].unique()}
+        if role != "statistic" and not {"mean", "sd", "sem"} & set(found.values()):
+            continue
+        own = _mapped(says[role].to_numpy(), found)
+        if role == "statistic" and (unknown := [word for word, kind in found.items() if word and not kind]):
+            require(
+                all(word.isdigit() or split_header(word, schema).replicate for word in unknown),
+                f"{rows.table.name}: {first_few(unknown)} is no statistic. Use value, mean, SD, SEM or n.",
+            )
+        kinds = np.where(own != "", own, kinds)
+        says[role] = says[role].mask(own != "", "")
+    if key in says and schema.recognises is not None:  # rows "A", "A SD", or just "SD"
+        names = says[key].to_numpy().copy()
+        headers = {name: split_header(name, schema) for name in set(names) if not schema.knows(name)}
+        for row, name in enumerate(names):
+            if (header := headers.get(name)) and header.statistic and row + bool(header.text):
+                names[row], kinds[row] = header.text or names[row - 1], header.statistic
+        says[key] = names
+    kinds[kinds == "value"] = ""
+    if "statistic" in says:
+        del says["statistic"]
+    if not (kinds != "").any():
+        return rows
+    series = says[key] if key in says else pd.Series("", says.index)
+    labelled = set(series[kinds == "mean"]) & set(series[kinds == ""])
+    points = [role for role in says if role not in ("replicate", "subject", "sample")]
+    repeats = says[kinds == ""].duplicated(points) if points else pd.Series(True, says.index[kinds == ""])
+    summarised = {*labelled, *series[kinds == ""][repeats], *[""] * (key in says)}
+    unused = (kinds == "other") | (kinds == "cv") | ((kinds != "") & series.isin(summarised).to_numpy())
+    account.skip("rows of summaries, lines", map(str, rows.table.lines[unused]))
+    if (kinds[~unused] != "").any():
+        says["statistic"] = np.where(kinds == "", "mean", kinds)
+    return _kept(rows, ~unused)
+
+
+def _with_known_names(rows: Described, schema: Schema, account: Account) -> Described:
+    names = rows.says[schema.key]
+    distinct = list(names.unique())
+    if schema.recognises is None:
+        unknown = [name for name in distinct if name[:1] in "_N" and _NO_GENE.fullmatch(name)]
+        unknown += [name for name in distinct[-2:] if name in ("Mean", "Average", "mean", "average")]
+    else:
+        stems = {}
+        for stem, group in numbered(distinct, schema).items():
+            require(
+                count_from_one(group.values()),
+                f"{rows.table.name}: the rows {first_few(map(repr, group))} are not numbered 1 to "
+                f"{len(group)}, so they may be replicates or doses. Name them all {stem!r}, and add a "
+                f"column that tells them apart.",
+            )
+            stems |= dict.fromkeys(group, stem)
+        headers = {name: split_header(name, schema) for name in distinct if name and not schema.knows(name)}
+        stems |= {name: h.text for name, h in headers.items() if schema.knows(h.text)}
+        if any(header.scale for header in headers.values()):
+            rows.says["scale"] = [headers[name].scale if name in headers else "" for name in names]
+        unknown = [name for name in headers if name not in stems]
+        rows.says[schema.key] = _mapped(names.to_numpy(), stems)
+        rows.unmatched.extend(
+            name for name in unknown if not ASIDE.fullmatch(simplify(re.sub(r"[(\[].*", "", name)))
+        )
+    account.skip("rows", unknown)
+    return _kept(rows, ~names.isin(unknown).to_numpy())
+
+
+def _read_times(rows: Described, title: str) -> None:
+    says, table = rows.says, rows.table
+    texts = says["time"] + "\n" + says.pop("time unit") if "time unit" in says else says["time"]
+    codes, distinct = pd.factorize(texts)
+    times = []
+    for code, text in enumerate(distinct):
+        cell, _, unit = text.partition("\n")
+        time = read_time(table, cell, stated_unit(f"time ({unit})" if unit else title))
+        if isinstance(time, str):
+            for line in table.lines[codes == code]:
+                table.fault(line, f"time {cell[:60]!r} {time}")
+            if len(table.faults) > _MOST_FAULTS:
+                table.faults.raise_any()
+        times.append("nan " if isinstance(time, str) else time_text(time))
+    says["time"] = np.array(times, dtype=object)[codes]
+
+
+def _with_samples(rows: Described, schema: Schema, sheet: SampleSheet | None, account: Account) -> Described:
+    """Add what each row's sample is."""
+    samples = rows.says.pop("sample")
+    names = list(samples.unique())
+    described: dict[str, Says]
+    if sheet is not None:
+        described = {name: says for name in names if sheet.knows(name) and (says := sheet.says(name))}
+        for role in {"time", "subject", "fraction", schema.key} & {
+            r for says in described.values() for r in says
+        }:
+            lacking = [name for name, says in described.items() if role not in says]
+            require(
+                not lacking or (role == "subject" and schema.timed),
+                f"{sheet.name} gives no {role} for {first_few(lacking)}.",
+            )
+    else:
+        described, settled = describe_names(names, schema)
+        unread = [
+            name for name in names if name not in described and not re.search(r"(?i)blank|qc|^temp", name)
+        ]
+        if unread or not settled:
+            raise NeedsSheet(
+                f"{rows.table.name}: names such as {(unread or names)[0]!r} do not say what each sample is.",
+                {name: described.get(name, {}) for name in names if name in described or name in unread},
+            )
+    account.skip("samples", (name for name in names if name not in described))
+    for role in dict.fromkeys(role for says in described.values() for role in says):
+        if role not in rows.says or (sheet is not None and role != "time"):
+            own = {name: described.get(name, {}).get(role, "") for name in names}
+            rows.says[role] = _mapped(samples.to_numpy(), own)
+    return _kept(rows, samples.isin(described).to_numpy())
+
+
+def refuse_hidden_groups(rows: Described, unused: list[int], schema: Schema, account: Account) -> None:
+    """A column that is not used must not be all that tells two groups of rows apart."""
+    says = rows.says
+    points = [role for role in says if role not in ("replicate", "subject", "limit") and role[0] != "="]
+    point = says.groupby(points, sort=False).ngroup().to_numpy() if points else np.zeros(len(says), int)
+    if len(point) == 0 or point.max() + 1 == len(point):
+        return
+    if "time" not in says and not {"replicate", "subject", "statistic"} & set(says) and schema.timed:
+        repeated = int((np.bincount(point) > 1).sum())
+        account.note(f"Rows of the same name were read as replicates ({counted(repeated, 'name')}).")
+    settings = [role for role in says if role[0] == "="]
+    if settings:
+        point = says.groupby(points + settings, sort=False).ngroup().to_numpy()
+    spread = next((says[role] for role in ("time", schema.key) if role in says), pd.Series(0, says.index))
+    for position in unused if schema.timed else ():
+        title = rows.table.columns[position]
+        levels = pd.Series(rows.table.text(position, optional=True))
+        words = [word for word in levels.unique() if not is_missing(word) or word.lower() in ("none", "-")]
+        if schema.given(title) or not title or not 1 < levels.nunique() <= len(levels) / 2:
+            continue
+        numbered_samples = simplify(title) != "sample" or all(
+            len(w) < 2 or re.search(r"\d", w) for w in words
+        )
+        if ASIDE.fullmatch(simplify(title)) and numbered_samples and not any(map(names_a_control, words)):
+            continue
+        own = next((says[role] for role in ("subject", "replicate") if role in says), None)
+        if own is not None and levels.nunique() >= own.nunique() > 2 and not any(map(names_a_control, words)):
+            continue  # a trait of each animal, such as its weight
+        covered = pd.Series(spread.to_numpy()).groupby(levels).nunique()
+        if levels.groupby(point).nunique().max() > 1 and 2 * covered.min() > spread.nunique():
+            fix = schema.how_to_call(title, "condition", "subject", "ignore")
+            if schema.recognises is not None:
+                fix += f" If it sets a value of the model, add --match '{title}=ID'."
+            raise InputError(
+                f"{rows.table.name}: rows that differ only in {title!r} ({first_few(words)}) may be "
+                f"replicates or conditions. {fix}"
+            )

@@ -1,0 +1,134 @@
+"""What a reader expects of a table, and the words by which headers say what they hold."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from sbmlkit.tables.grids import TableSource, match_header, simplify, split_unit
+
+STATISTICS = ("value", "mean", "sd", "sem", "n", "cv", "other")
+# In this order, their labels make up a condition's name.
+CONDITIONS = (
+    *("condition", "treatment", "group", "genotype", "strain", "diet", "cell line", "experiment"),
+    *("drug", "inhibitor", "stimulus", "stimulation", "perturbation", "medium", "cell type", "tissue", "arm"),
+)
+CONTROL = re.compile(
+    r"(?i)control|ctr?l|ctr|wt|wild.?type|veh(icle)?|untreated|dmso|mock|placebo|sham|saline"
+)
+SUBJECT = r"mouse|mice|rat|animal|subject|patient|donor|participant|volunteer|individual|pig"
+# Columns that annotate replicates, and so change nothing.
+ASIDE = re.compile(
+    r"(?:sample|well|plate|batch|run|cage|dish|flask|tube|date|file|index|row|units?|note|comment|remark|"
+    r"operator|temp\.?|temperature|t°.*|cycle|cyclenr\.?|unnamed:\d+|)s?(?:id|no\.?|name|number)?"
+)
+
+_TIME_UNITS = ("s", "sec", "min", "h", "hr", "hours", "d", "days", "weeks")
+_WORDS = {
+    "time": ["t", "timepoint", "timepoints", "times", "day", "days", "hour", "hours", "min", "minute"]
+    + ["minutes", "seconds", "week", "weeks", "ZT", "elapsed", "elapsed time"]
+    + [f"time{mark}{unit}" for unit in _TIME_UNITS for mark in ("", "/", ",", "-", ".", "in")],
+    "value": ["values", "measurement", "expression"],
+    "mean": ["average", "avg", "means"],
+    "sd": ["std", "s.d.", "stdev", "stddev", "st.dev.", "std.dev.", "standard deviation"],
+    "sem": ["se", "s.e.", "s.e.m.", "stderr", "standard error"],
+    "n": [],
+    "cv": ["%cv", "cv%", "rsd", "%rsd"],
+    "other": ["median", "minimum", "maximum", "variance", "95% ci"],
+    "replicate": ["rep", "replicates", "repeat", "biorep", "bioreplicate", "biological replicate"],
+    "subject": [w + end for w in SUBJECT.split("|") for end in ("", "id", "no", "no.", "nr", "number", "#")],
+    "sample": ["sample id", "sample name", "samples", "well", "wells"],
+    "unit": ["units"],
+    "time unit": ["time units"],
+    "statistic": ["stat", "statistics", "summary"],
+    "limit": ["lod", "loq", "lloq", "detection limit"],
+    "ignore": ["cycle nr.", "cycle nr"],
+    **{word: [] for word in CONDITIONS},
+    "condition": ["conditions", "conditionId", "simulationConditionId"],
+}
+
+
+@dataclass(frozen=True)
+class Schema:
+    """
+    Attributes
+    ----------
+    key
+        What a series is, such as "gene". A column of that name, the first column, or the headers name each.
+    labels, aliases
+        Other columns of text to keep, and other spellings of any column.
+    name
+        What to call a data frame in messages.
+    unnamed
+        The name of the one series of a table that names none. By default such a table is refused.
+    time_unit, time_zero
+        The unit to convert times to, and the time to count them from (None if there is no such option).
+    censoring
+        Whether the analysis can use cells such as <0.4.
+    fractions
+        For samples that have a subject and a fraction in place of a time: the fractions that the user named.
+    recognises, sets, verbatim
+        For a model's data: whether a name means something to it; whether a header sets one of its values
+        (in a table that has, or has not, a column for each series); and its ids, which mean only themselves.
+    roles
+        What the user says that a column holds, by its header; None if there is no such option.
+    """
+
+    key: str
+    labels: Sequence[str] = ()
+    aliases: Mapping[str, Iterable[str]] = field(default_factory=dict)
+    name: str = "table"
+    unnamed: str = ""
+    sample_sheet: TableSource | None = None
+    time_unit: str = ""
+    time_zero: str | None = None
+    censoring: bool = False
+    fractions: Sequence[str] | None = None
+    recognises: Callable[[str], bool] | None = None
+    sets: Callable[[str, bool], bool] = lambda header, wide: False
+    verbatim: Collection[str] = ()
+    roles: Mapping[str, str] | None = None
+
+    @property
+    def timed(self) -> bool:
+        return self.fractions is None
+
+    @cached_property
+    def known(self) -> dict[str, str]:
+        own = dict.fromkeys((self.key, *self.labels), ())
+        words = (
+            _WORDS
+            if self.timed
+            else {"fraction": ["lipoprotein"]} | {r: w for r, w in _WORDS.items() if r != "time"}
+        )
+        return {
+            simplify(word): role
+            for vocabulary in (words, self.aliases, own)
+            for role, others in vocabulary.items()
+            for word in (*others, role)
+            if word not in ("other", "ignore")
+        }
+
+    def given(self, title: str) -> str:
+        roles = self.roles or {}
+        return roles.get(title) or roles.get(split_unit(title)[0], "")
+
+    def role(self, title: str) -> str:
+        """What a header says that its column holds; "" if it is no known word."""
+        return self.given(title) or (title and match_header(title, self.known)) or ""
+
+    def statistic(self, word: str) -> str:
+        """The statistic that a cell names, as the label of a row does."""
+        if word.lower() in ("min", "max", "total", "sum", "count"):
+            return "other"
+        role = self.known.get(simplify(word.rstrip(":")), "")
+        return role if role in STATISTICS else ""
+
+    def knows(self, name: str) -> bool:
+        return self.recognises is not None and bool(name) and self.recognises(name)
+
+    def how_to_call(self, title: str, *roles: str) -> str:
+        """The end of a message that asks what a column holds."""
+        if self.roles is None:
+            return f"Head it {' or '.join(repr(role) for role in roles if role != 'ignore')}, or remove it."
+        return f"Say which with --column '{title}={'|'.join(roles)}'."

@@ -1,0 +1,308 @@
+"""Synthetic tables as laboratories deliver them, for a model of A and B in µM and minutes."""
+
+import io
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from messy_tables import MODEL, write_study
+
+from sbmlkit import InputError
+from sbmlkit.analyses.init.draft.conversions import in_model_time, in_model_units
+from sbmlkit.analyses.init.draft.matching import Matcher
+from sbmlkit.analyses.init.draft.points import read_points
+from sbmlkit.analyses.init.draft.remarks import Remarks
+from sbmlkit.problem.sbml import read_model
+
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
+
+
+@pytest.fixture
+def in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@cache
+def model():
+    return read_model(MODEL)
+
+
+def read(table, sheet=None, match=None, roles=None, time_zero=""):
+    table, sheet = (io.StringIO(t.replace("|", "\n")) if isinstance(t, str) else t for t in (table, sheet))
+    remarks, matcher = Remarks(), Matcher(model(), match or {})
+    points = read_points(
+        table, model(), matcher, remarks, sample_sheet=sheet, roles=roles or {}, time_zero=time_zero
+    )
+    return in_model_time(in_model_units(points, model(), (), remarks), model(), True, remarks)
+
+
+def tidy(points):
+    rows = points.rows[["name", "condition", "time", "value", "sd", "n"]].fillna(0).round(9)
+    return sorted(rows.replace({"condition": {"baseline": ""}}).itertuples(index=False, name=None))
+
+
+def values(points):
+    return [point[:4] for point in tidy(points)]
+
+
+def workbook(sheets, merged=()):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    for cells in merged:
+        book.worksheets[0].merge_cells(cells)
+    book.save("book.xlsx")
+    return Path("book.xlsx")
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_a_study_in_any_layout_reads_back_as_the_same_data(seed, tmp_path):
+    written = write_study(seed, tmp_path)
+
+    expected = [(*point[:2], *np.round(point[2:], 9)) for point in written.points]
+    assert tidy(read(written.path)) == expected, written.layout
+
+
+TWO_GROUPS = [("A", "Control", 2, 5), ("A", "Control", 5, 6), ("A", "Drug", 2, 7), ("A", "Drug", 5, 8)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",Control,Drug|time,A,A|2,5,7|5,6,8",
+        "Cell batch,Control,Drug|time,A,A|2,5,7|5,6,8",
+        "time,A,A|,Control,Drug|2,5,7|5,6,8",
+        "time,A,|,Control,Drug|2,5,7|5,6,8",
+        "time,Control,Drug|,A,A|2,5,7|5,6,8",
+        "A|time,Control,Drug|2,5,7|5,6,8",
+        "time,A_Control,A_Drug|2,5,7|5,6,8",
+        "time,Control A,Drug A|2,5,7|5,6,8",
+        "time,A (Control),A (Drug)|2,5,7|5,6,8",
+        "species,time,Control,Drug|A,2,5,7|A,5,6,8",
+        "species,Control_2min,Control_5min,Drug_2min,Drug_5min|A,5,6,7,8",
+        "Control|time,A|2,5|5,6|Drug|time,A|2,7|5,8",
+        "Study 7||Condition:,Control|time,A|2,5|5,6||Condition:,Drug|A,time|7,2|8,5",
+        "time,A|Control|2,5|5,6|Drug|2,7|5,8",
+        "time,A|# Control|2,5|5,6|# Drug|2,7|5,8",
+        "Control|time,A|2,5|5,6|Mean,5.5||Drug|time,A|2,7|5,8|Mean,7.5||Measured on Monday",
+        "species,2,5|Control|A,5,6|Drug|A,7,8",
+        "Control,,,Drug,|time,A,,time,A|2,5,,2,7|5,6,,5,8",
+        "condition,time,A|Control,2,5|,5,6|Drug,2,7|,5,8",
+        "condition,time,A|Control,2,5|control,5,6|Drug,2,7|Drug,5,8",
+        "drug,time,A|Control,2,5|Control,5,6|Drug,2,7|Drug,5,8",
+        "condition,Control,Control,Drug,Drug|time,2,5,2,5|A,5,6,7,8",
+        "time,2,5,2,5|condition,Control,Control,Drug,Drug|A,5,6,7,8",
+    ],
+)
+def test_conditions_are_never_pooled(text):
+    assert values(read(text)) == TWO_GROUPS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,A,B,SD,SD|2,5,4,.3,.9|5,2,6,.2,.8",
+        "Time,A,,B,|,Mean,SD,Mean,SD|2,5,.3,4,.9|5,2,.2,6,.8",
+        "Time,Mean,,SD,|,A,B,A,B|2,5,4,.3,.9|5,2,6,.2,.8",
+        "Time,A Mean,A SD,B Mean,B SD|2,5,.3,4,.9|5,2,.2,6,.8",
+        "Time,A,,B,|,Mean,%CV,Mean,%CV|2,5,6,4,22.5|5,2,10,6,13.33333333333",
+        "time,A (mean ± SD),B ± SD|2,5 ± 0.3,4±0.9|5,2 +/- 0.2,6 ± 0.8",
+        "Time,2,5|A,5,2|A SD,.3,.2|B,4,6|SD,.9,.8",
+        "species,statistic,2,5|A,mean,5,2|A,SD,.3,.2|B,mean,4,6|B,SD,.9,.8",
+        "time,A,SD,weight,SD,B,SD|2,5,.3,30,2,4,.9|5,2,.2,31,3,6,.8",
+    ],
+)
+def test_each_error_finds_its_values(text):
+    expected = [("A", 2, 5, 0.3), ("A", 5, 2, 0.2), ("B", 2, 4, 0.9), ("B", 5, 6, 0.8)]
+
+    assert [(name, *numbers[:3]) for name, _, *numbers in tidy(read(text))] == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,A,,|2,5,6,7|5,1,2,3",
+        "time,A:Y1,A:Y2,A:Y3|2,5,6,7|5,1,2,3",
+        "time,A,,|,1,2,3|2,5,6,7|5,1,2,3",
+        "time,A,A,A|mouse,101,102,107|2,5,6,7|5,1,2,3",
+        "time,A_1,A_2,A_3,Mean,SD|2,5,6,7,6,1|5,1,2,3,2,1",
+        "time,A rep1,A rep2,A rep3,A mean|2,5,6,7,6|5,1,2,3,2",
+        "A|time,Mouse 1,Mouse 2,Mouse 3,Average|2,5,6,7,6|5,1,2,3,2",
+        "Rep 1|time,A|2,5|5,1|Rep 2|time,A|2,6|5,2|Rep 3|time,A|2,7|5,3",
+        "mouse,time,A|1,2,5|2,2,6|3,2,7|mean,2,6|SEM,,.6|1,5,1|2,5,2|3,5,3|mean,5,2",
+        "time,A|2,5|,6|,7|Mean,6|5,1|,2|,3|Mean,2",
+        "time,2,5|A 1,5,1|A 2,6,2|A 3,7,3|Mean,6,2",
+        "species,time,Conc (uM)|A,2,5|A,2,6|A,2,7|A,5,1|A,5,2|A,5,3",
+    ],
+)
+def test_replicates_stay_single_and_their_summaries_are_not_data(text):
+    assert [point[2:] for point in values(read(text))] == [(2, 5), (2, 6), (2, 7), (5, 1), (5, 2), (5, 3)]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "minutes"),
+    [
+        ("time", "30s|2 min|1.5 h", [0.5, 2, 90]),
+        ("time (h)", "0.5|45 min|1 h 30 min", [30, 45, 90]),
+        ("time", "0:00:30|1:30:00|26:00:00", [0.5, 90, 1560]),
+        ("time", "0 days 00:10:00|1.00:00:00|1900-01-01 02:00:00", [10, 1440, 1560]),
+        ("time (h:mm)", "0:30|1:30", [30, 90]),
+        ("time (min)", "0:30|1:30", [0.5, 1.5]),
+        ("time", "baseline|Day 3|D7|week 2", [0, 4320, 10080, 20160]),
+        ("time", "ZT2|ZT14", [120, 840]),
+        ("ZT", "2|14", [120, 840]),
+        ("Time/min", "-15|0|5", [-15, 0, 5]),
+        ("time", "Day -1|Day 1", [-1440, 1440]),
+    ],
+)
+def test_times_as_people_write_them(header, cells, minutes):
+    down = read(f"{header},A|" + "|".join(f"{cell},1" for cell in cells.split("|")))
+    along = read(f"{header},{cells.replace('|', ',')}|A" + ",1" * len(minutes))
+
+    assert list(down.rows["time"]) == list(along.rows["time"]) == pytest.approx(minutes)
+
+
+@pytest.mark.parametrize(
+    ("cells", "zero"),
+    [
+        ("09:00:00|09:30:00", "09:00"),
+        ("2026-03-01 23:45|2026-03-02 00:15", "2026-03-01 23:45"),
+        ("-30|0", "-30"),
+    ],
+)
+def test_times_count_from_the_start_that_the_user_names(cells, zero):
+    table = "time,A|" + "|".join(f"{cell},1" for cell in cells.split("|"))
+
+    assert list(read(table, time_zero=zero).rows["time"]) == [0, 30]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("time,A 1,A 10|2,5,1|5,2,1", "not numbered 1 to 2.*--sample-sheet"),
+        ("time,A_0,A_10nM|2,5,1|5,2,1", "not numbered 1 to 2"),
+        ("time,A,A|,1,10|2,5,1|5,2,1", "replicates, doses or animals"),
+        ("time,A|2,5|5,2||time,A|2,1|5,1", "line 6: this block repeats.*label"),
+        ("time,A|2,5|5,2|# Drug|2,1|5,1", "line 5: this block repeats"),
+        ("time,A,,,B,,|2,5.6,.3,3,4.1,.3,3|5,2.1,.2,3,5.7,.3,3", "a replicate or an error"),
+        ("time,A,A,A|2,5.6,.3,3|5,2.1,.2,3|9,1.1,.2,3", "replicates, or a mean"),
+        ("time,SD,A|2,.3,5", "which values the column 'SD' belongs to"),
+        (",nM,|time,A,B|2,5,4", "'A' alone, or for 'B' too"),
+        (",,Control,,Drug|time,A,B,A,B|2,5,4,3,2", "under none of the headings"),
+        ("sex,time,A|m,2,5|m,5,2|f,2,7|f,5,3", "differ only in 'sex'.*--column 'sex=condition"),
+        ("sample,time,A|WT_1,2,5|WT_1,5,2|KO_1,2,7|KO_1,5,3", "differ only in 'sample'"),
+        ("time,Control,Drug|2,5,7|5,6,8", "name samples, and not what was measured"),
+        ("time,A|1:30,5", "hours and minutes, or minutes and seconds"),
+        ("time,A|09:00:00,5|09:30:00,4", "times of day.*--time-zero"),
+        ("time,A|2026-03-01,5", "dates.*--time-zero"),
+        ("time,A|15,5|1 h,4", "the time 15 has no unit"),
+        ("time,A|2,5.6*", "asterisk"),
+        ("time,A|2,5.6 ± 0.3", "an SD or an SEM"),
+        ("time,A|2,5|soon,4", "line 3: time 'soon' is not a time"),
+        ("species,0,0.1,15,15.1|A,1,2,3,4", "R or pandas renamed"),
+        ("condition;time;A|dose=1,000;2;5", "sets dose to '1,000'"),
+        ("time,dose,A|0,3.0,1|0,3.2,1|9,4.1,2|9,4.4,2", "'dose=input'"),
+    ],
+)
+def test_what_has_two_readings_is_refused_with_what_settles_it(text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+def test_the_option_that_a_refusal_names_settles_it():
+    text = "sex,time,A|m,2,5|m,5,2|f,2,7|f,5,3"
+
+    assert set(read(text, roles={"sex": "condition"}).rows["condition"]) == {"m", "f"}
+    assert set(read(text, roles={"sex": "ignore"}).rows["condition"]) == {"baseline"}
+    [course] = read(
+        "time,dose,A|0,3.0,1|0,3.2,1|9,4.1,2|9,4.3,2", roles={"dose": "input"}
+    ).settings.inputs.values()
+    assert list(course["value"]) == pytest.approx([3.1, 4.2])
+
+
+def test_all_that_is_not_used_is_named():
+    text = "My study||time,A,weight,notes|2,5,30,ok|# pipette changed|5,2,31,|Mean,3.5,30.5||End of file"
+
+    unused = read(text).reading[-1]
+
+    for name in ("My study", "weight", "notes", "pipette changed", "Mean", "End of file"):
+        assert name in unused
+
+
+def test_merged_cells_and_excels_times():
+    rows = [["group", "time", "A", "B"], [None, None, "nM"], ["wt", pd.Timedelta("90min"), 5, 6]]
+    rows += [[None, pd.Timedelta("26h"), 7, 8], ["ko", pd.Timestamp("00:30").time(), 9, 10]]
+
+    found = values(read(workbook({"Data": rows}, ["A1:A2", "B1:B2", "C2:D2", "A3:A4"])))
+
+    assert found[:3] == [("A", "ko", 30, 0.009), ("A", "wt", 90, 0.005), ("A", "wt", 1560, 0.007)]
+    assert found[3] == ("B", "ko", 30, 0.01)
+
+
+def test_sheets_that_may_be_stages_of_the_same_data_are_refused_until_one_is_named():
+    path = workbook(
+        {"Notes": [["By Ann"]], "Raw": [["time", "A"], [2, 50]], "Normalised": [["time", "A"], [2, 5]]}
+    )
+
+    with pytest.raises(InputError, match=r"'Raw', 'Normalised' could each be the table.*book.xlsx#Raw"):
+        read(path)
+    assert values(read(path.with_name("book.xlsx#Normalised"))) == [("A", "", 2, 5)]
+
+
+BIOTEK = "Date,1/2/2026|Time,10:32:11 AM|Reader,Synergy||600||"
+BIOTEK += "Time,T° 600,A1,A2,B1|0:00:00,37,1,2,3|0:10:00,37,4,5,6"
+TECAN = (
+    "Mode,Absorbance||OD|Cycle Nr.,1,2|Time [s],0,600|Temp. [°C],37,37|A1,1,4|A2,2,5|B1,3,6||End Time:,9:14"
+)
+
+
+@pytest.mark.parametrize("text", [BIOTEK, BIOTEK + "|0:00:00||Results|,1,2|A,0.5,0.6,Max V", TECAN])
+def test_a_sample_sheet_says_what_the_wells_of_a_plate_hold(text):
+    found = read(text, "sample,condition,observable|A1,wt,A|A02,ko,A")
+
+    assert values(found) == [("A", "ko", 0, 2), ("A", "ko", 10, 5), ("A", "wt", 0, 1), ("A", "wt", 10, 4)]
+    assert "B1" in found.reading[-1]
+
+
+def test_each_read_of_a_plate_is_an_observable():
+    text = BIOTEK + "||GFP||Time,T° GFP,A1,A2,B1|0:00:00,37,7,8,9"
+
+    found = read(text, "sample,dose|B1,3", match={"600": "A", "GFP": "B"})
+
+    assert values(found) == [("600", "dose=3", 0, 3), ("600", "dose=3", 10, 6), ("GFP", "dose=3", 0, 9)]
+
+
+def test_a_draft_sheet_can_be_completed_and_never_replaces_a_file(tmp_path):
+    (tmp_path / "doses.csv").write_text("time,A 1,A 10\n2,5,1\n")
+    (tmp_path / "doses-samples.tsv").write_text("mine")
+
+    for _ in range(2):
+        with pytest.raises(InputError, match=r"--sample-sheet doses-samples-2\.tsv"):
+            read(tmp_path / "doses.csv")
+
+    assert (tmp_path / "doses-samples.tsv").read_text() == "mine"
+    draft = pd.read_csv("doses-samples-2.tsv", sep="\t")
+    with pytest.raises(InputError, match="says nothing about its samples"):
+        read(tmp_path / "doses.csv", draft)
+    found = read(tmp_path / "doses.csv", draft.assign(condition=["low", "high"]))
+    assert values(found) == [("A", "high", 2, 1), ("A", "low", 2, 5)]
+
+
+@pytest.mark.parametrize(
+    ("sheet", "message"),
+    [
+        ("sample,time|s1,0|s2,5|s33,9", "lists samples that the table lacks: s33"),
+        ("sample,time,condition|s1,0,a|s2,,a", "no time for s2"),
+        ("sample,time|s1,0|s1,5", "line 3: the sample 's1' is there twice"),
+        ("sample,time,sex|s1,0,m|s2,0,f|s3,5,m|s4,5,f", "differ in 'sex'"),
+    ],
+)
+def test_a_faulty_sample_sheet_is_refused(sheet, message):
+    with pytest.raises(InputError, match=message):
+        read("species,s1,s2,s3,s4|A,1,2,3,4", sheet)
