@@ -4,27 +4,20 @@ from functools import lru_cache
 
 from sbmlkit.engines.protocol import Engine
 from sbmlkit.engines.stepper import Stepper
-from sbmlkit.engines.switches import Switches
 from sbmlkit.errors import InputError, require
 from sbmlkit.problem.model import Model
 
 
-def _compiled(model: Model, switches: Switches) -> Engine:
-    for event in switches.fire_inside_stretches:
-        raise InputError(
-            f"event {event.id!r} {'has a delay' if event.delayed else 'is triggered by a state'}"
-        )
-    if switches.volumes_jump_with_states:
-        raise InputError("a compartment's size jumps with a state")
+def _compiled(model: Model) -> Engine:
     from sbmlkit.engines.compiled.engine import CompiledEngine
 
     return CompiledEngine(model)
 
 
-def _roadrunner(model: Model, switches: Switches) -> Engine:
-    from sbmlkit.engines.reference import RoadRunnerEngine
+def _roadrunner(model: Model) -> Engine:
+    from sbmlkit.engines.reference.engine import RoadRunnerEngine
 
-    return RoadRunnerEngine(model, switches)
+    return RoadRunnerEngine(model)
 
 
 # In the order that `auto` tries them. One that cannot take a model raises an InputError with the reason.
@@ -36,12 +29,12 @@ ENGINES = ("auto", *_MAKERS)
 def stepper_for(model: Model, engine: str = "auto") -> Stepper:
     """`auto` is the first engine that covers every feature of the model."""
     require(engine in ENGINES, f"There is no engine {engine!r}, only {', '.join(ENGINES)}.")
-    switches, (*preferred, last) = Switches(model), _MAKERS
+    *preferred, last = _MAKERS
     reason = "it covers every feature of the model" if engine == "auto" else "it was asked for"
     for name in (name for name in preferred if engine in ("auto", name)):
         try:
-            return Stepper(_MAKERS[name](model, switches), switches, reason)
+            return Stepper(_MAKERS[name](model), reason, stepper_for)
         except InputError as error:
             reason = f"the {name} engine cannot take this model, as {str(error).rstrip('.')}"
             require(engine == "auto", f"T{reason[1:]}. Use the engine {last!r} or 'auto'.")
-    return Stepper(_MAKERS[last](model, switches), switches, reason)
+    return Stepper(_MAKERS[last](model), reason, stepper_for)

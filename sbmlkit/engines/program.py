@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from sbmlkit.engines.taming import tamed
 from sbmlkit.problem.expression import OPERATIONS, TIME, Expr, gradients, in_order, symbols
 
 
@@ -47,7 +48,8 @@ class Program:
         self.outputs, self._inputs, self._compiled = list(outputs), inputs, compiled
         names = set(symbols(outputs))
         self._columns = {name: column for column, name in enumerate(inputs) if name in names}
-        self._tape = self._new_tape(outputs)
+        self._tamed = tamed(outputs)
+        self._tape = self._new_tape(self._tamed)
         self.used = np.array(list(self._columns.values()), dtype=np.int64)
 
     def __call__(self, values: np.ndarray, time: np.ndarray | float = 0.0) -> np.ndarray:
@@ -90,11 +92,11 @@ class Program:
         position = {name: column for column, name in enumerate([*self._columns, TIME.name])}
         entries = [
             (row, position[name], slope)
-            for row, slopes in enumerate(gradients(self.outputs, position))
+            for row, slopes in enumerate(gradients(self._tamed, position))
             for name, slope in slopes.items()
         ]
         rows, columns = (np.array([entry[part] for entry in entries], dtype=np.int64) for part in (0, 1))
-        return self._new_tape([*self.outputs, *(slope for _, _, slope in entries)]), rows, columns
+        return self._new_tape([*self._tamed, *(slope for _, _, slope in entries)]), rows, columns
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Program, (self.outputs, self._inputs, self._compiled)

@@ -1,7 +1,7 @@
-"""What an engine does: integrate a batch of members over a stretch of time that has no switch in it."""
+"""What an engine does: advance a batch of members through time, with its switches and events."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -14,7 +14,7 @@ class Accuracy:
     """Error tolerances of one integration step."""
 
     relative: float = 1e-10
-    floor: float = 1e-4  # the absolute tolerance is relative * floor * the model's smallest scale
+    floor: float = 1e-4  # errors count as absolute below this share of a state's own peak, at most
     sensitivity_factor: float = 10.0  # sensitivities may be this much less accurate than values
     max_steps: int = 100_000  # between two output times
     max_order: int = 5
@@ -38,18 +38,36 @@ class Batch:
     tangents: np.ndarray  # member, variable, direction
     triggers: np.ndarray  # member, event: was its trigger true when last looked at?
     failures: np.ndarray  # member: why it failed (its values are then NaN), or ""
+    waiting: Any = None  # member: the delayed events that are still to come, in the engine's form, or None
+    trace: Any = None  # where the compiled engine records its steps for an adjoint
+
+    def __post_init__(self) -> None:
+        if self.waiting is None:
+            self.waiting = np.empty(len(self.values), dtype=object)
 
     def __len__(self) -> int:
         return len(self.values)
 
     def __getitem__(self, members: np.ndarray) -> "Batch":
-        return Batch(
-            self.values[members], self.tangents[members], self.triggers[members], self.failures[members]
-        )
+        parts = self.values, self.tangents, self.triggers, self.failures, self.waiting
+        return Batch(*(part[members] for part in parts), self.trace)  # type: ignore[call-arg]
 
     def __setitem__(self, members: np.ndarray, other: "Batch") -> None:
         self.values[members], self.tangents[members] = other.values, other.tangents
         self.triggers[members], self.failures[members] = other.triggers, other.failures
+        self.waiting[members] = other.waiting
+
+    def check(self, model: Model, probes: "Probes") -> None:
+        """Kernels see bare pointers, so a wrong size would read or write beyond an array."""
+        count, watched = len(self.failures), probes.watched
+        if not (
+            self.values.shape == self.tangents.shape[:2] == (count, len(model.variables))
+            and self.triggers.shape == (count, len(model.events))
+            and probes.members.shape == probes.times.shape == (len(probes),)
+            and (not len(probes) or 0 <= probes.members[0] <= probes.members[-1] < count)
+            and (not len(watched) or 0 <= watched.min() <= watched.max() < len(model.variables))
+        ):
+            raise ValueError("The sizes of a batch or of its probes do not fit the model.")
 
     @property
     def alive(self) -> np.ndarray:
@@ -70,11 +88,18 @@ class Probes:
     def __len__(self) -> int:
         return len(self.times)
 
+    def __getitem__(self, rows: np.ndarray) -> "Probes":
+        return Probes(self.members[rows], self.times[rows], self.watched)
+
 
 @dataclass(frozen=True)
 class Readings:
     values: np.ndarray  # probe, variable; NaN after a failure
     tangents: np.ndarray  # probe, watched variable, direction
+    floors: np.ndarray | None = None  # member, state: the size below which errors counted as absolute
+
+    def __setitem__(self, rows: np.ndarray, other: "Readings") -> None:
+        self.values[rows], self.tangents[rows] = other.values, other.tangents
 
     @staticmethod
     def blank(probes: Probes, batch: Batch) -> "Readings":
@@ -85,23 +110,18 @@ class Readings:
         )
 
 
-@dataclass(frozen=True)
-class Stretch:
-    """For each member, where to integrate. The model sees time held within `earliest` and `latest`, which lie
-    just inside the stretch, so that a switch at either end cannot leak into it."""
-
-    start: np.ndarray
-    end: np.ndarray
-    earliest: np.ndarray
-    latest: np.ndarray
-    scale: np.ndarray  # the smallest size of a state that matters
-
-
 class Engine(Protocol):
     name: str
     model: Model
-    has_sensitivities: bool  # without them it is never given tangents
 
-    def integrate(self, batch: Batch, stretch: Stretch, probes: Probes, accuracy: Accuracy) -> Readings:
-        """Move the live members of `batch` to the stretch's end in place, and note failures there."""
+    def advance(
+        self,
+        batch: Batch,
+        start: np.ndarray,
+        end: np.ndarray,
+        probes: Probes,
+        accuracy: Accuracy,
+        share: bool,
+    ) -> Readings:
+        """As `Stepper.advance`, with times for each member."""
         ...

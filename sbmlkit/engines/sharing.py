@@ -1,41 +1,62 @@
 """Members that begin alike, such as experiments with one resting period, share that beginning."""
 
+from collections.abc import Callable, Collection
+
 import numpy as np
 
-from sbmlkit.engines.protocol import Accuracy, Batch, Engine, Probes, Readings, Stretch
+from sbmlkit.engines.protocol import Batch, Probes, Readings
+from sbmlkit.problem.model import Model
+
+# Advances a batch in place, given which of the members it holds.
+Run = Callable[[np.ndarray, Batch, Probes], Readings]
 
 
-def integrate_shared(
-    engine: Engine, in_rates: np.ndarray, batch: Batch, stretch: Stretch, probes: Probes, accuracy: Accuracy
+class Sharing:
+    """Members that agree in the variables `felt` and `changing` go the same way. Only the latter change."""
+
+    def __init__(self, model: Model, felt: Collection[str], changing: Collection[str]) -> None:
+        self.changing = np.array(sorted(model.index[name] for name in changing), dtype=np.int64)
+        self._felt = np.array(
+            sorted(model.index[n] for n in {*felt, *changing} if n in model.index), dtype=int
+        )
+
+    def groups(self, batch: Batch, *more: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The first member of each group, and each member's group. They agree in `more` too."""
+        blend = np.cos(np.arange(batch.tangents.shape[2]))  # equal only if all tangents are
+        felt = batch.values[:, self._felt], (batch.tangents @ blend)[:, self._felt]
+        seen: dict[bytes, int] = {}
+        keys = np.column_stack([*more, batch.alive, batch.triggers, *felt])
+        return np.unique(
+            [seen.setdefault(key.tobytes(), k) for k, key in enumerate(keys)], return_inverse=True
+        )
+
+    def count(self, batch: Batch, *more: np.ndarray) -> int:
+        return len(self.groups(batch, *more)[0])
+
+
+def advance_shared(
+    run: Run, sharing: Sharing, batch: Batch, start: np.ndarray, end: np.ndarray, probes: Probes
 ) -> Readings:
-    """As `engine.integrate`, but once for members that agree in their states and the variables `in_rates`."""
-    states = len(engine.model.rates)
-    felt = np.union1d(np.arange(states), in_rates)
-    tangents = batch.tangents @ np.cos(np.arange(batch.tangents.shape[2]))  # equal only if all are
-    keys = np.column_stack(
-        [stretch.start, stretch.end, batch.alive, batch.values[:, felt], tangents[:, felt]]
+    """As `run`, but once for each group of members."""
+    fires_at_end = np.zeros(len(batch), dtype=bool)
+    fires_at_end[probes.members[probes.times == end[probes.members]]] = batch.triggers.shape[1] > 0
+    leaders, group = sharing.groups(batch, start, end, fires_at_end)
+    if len(leaders) == len(batch) or batch.trace:
+        return run(np.arange(len(batch)), batch, probes)
+    order, changing, led = np.lexsort((probes.times, group[probes.members])), sharing.changing, batch[leaders]
+    of_leaders = Probes(group[probes.members][order], probes.times[order], probes.watched)
+    read = run(leaders, led, of_leaders)
+    # Each member keeps its own constants.
+    readings = Readings(
+        batch.values[probes.members],
+        batch.tangents[probes.members[:, None], probes.watched],
+        None if read.floors is None else read.floors[group],
     )
-    seen: dict[bytes, int] = {}
-    leaders, group = np.unique(
-        [seen.setdefault(key.tobytes(), k) for k, key in enumerate(keys)], return_inverse=True
-    )
-    if len(leaders) == len(batch):
-        return engine.integrate(batch, stretch, probes, accuracy)
-    order = np.lexsort((probes.times, group[probes.members]))
-    led = batch[leaders]
-    of_leaders = Stretch(*(array[leaders] for array in vars(stretch).values()))
-    read = engine.integrate(
-        led, of_leaders, Probes(group[probes.members][order], probes.times[order], probes.watched), accuracy
-    )
-    # Only the states are shared. Each member keeps its own constants.
-    readings = Readings(batch.values[probes.members], batch.tangents[probes.members[:, None], probes.watched])
-    readings.values[order, :states] = read.values[:, :states]
-    watched = np.flatnonzero(probes.watched < states)
+    readings.values[order[:, None], changing] = read.values[:, changing]
+    watched = np.flatnonzero(np.isin(probes.watched, changing))
     readings.tangents[order[:, None], watched] = read.tangents[:, watched]
-    batch.values[:, :states], batch.tangents[:, :states] = (
-        led.values[group, :states],
-        led.tangents[group, :states],
-    )
+    batch.values[:, changing] = led.values[group[:, None], changing]
+    batch.tangents[:, changing], batch.triggers = led.tangents[group[:, None], changing], led.triggers[group]
     for member in np.flatnonzero(batch.alive & ~led.alive[group]):
         batch.fail(member, led.failures[group[member]])
     return readings

@@ -32,9 +32,6 @@ class Switches:
         timed = depending_on(roots, {TIME.name}) - on_states
         self.jumps_with_states = any(node.op in JUMPS and node in on_states for node in in_order(model.rates))
         self.fire_inside_stretches = [e for e in model.events if e.delayed or e.trigger in on_states]
-        self.volumes_jump_with_states = any(
-            n.op in JUMPS and n in on_states for n in in_order(model.volumes.values())
-        )
         self.volumes_jump = any(
             node.op in JUMPS and node in timed for node in in_order(model.volumes.values())
         )
@@ -61,19 +58,15 @@ class Switches:
             or any(time is not ZERO for time in times)
         )
         self._times = Program(list(dict.fromkeys(times)), model.variables)
+        self._last_input = max([0.0, *(schedule.times.max() for schedule in model.inputs)])
         self._searched = tuple(searched)
         self._searched_names = [name for name in symbols(searched) if name != TIME.name]
         self._searched_columns = [model.index[name] for name in self._searched_names]
 
-    def moved_unpredictably_by(self, batch: Batch) -> bool:
-        """Do the tangents move a switch whose time has no formula to differentiate?"""
-        return self.jumps_with_states or bool(
-            self._searched and batch.tangents[:, self._searched_columns].any()
-        )
-
-    def latest(self, batch: Batch) -> float:
+    def latest(self, batch: Batch) -> np.ndarray:
+        """For each member, the last switch whose time is known beforehand, or 0."""
         times = self._times(batch.values)
-        return float(times[np.isfinite(times)].max(initial=0))
+        return np.where(np.isfinite(times), times, 0).max(axis=1, initial=self._last_input)
 
     def next(self, batch: Batch, now: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each member's next stop after `now`, at most `end`, and the tangents of that time."""

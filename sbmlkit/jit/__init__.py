@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import pickle
+import re
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -39,6 +40,11 @@ def lean_inner_kernel(function: Function) -> Function:
     return inner_kernel(function, _nrt=False)
 
 
+def lean_called_kernel(function: Function) -> Function:
+    """An inner kernel with many callers, which would take long to compile into each."""
+    return cast(Function, _compile(function, no_cpython_wrapper=True, _nrt=False))
+
+
 def _compile(function: Function, **options: bool) -> Any:
     return numba.njit(  # type: ignore[call-overload]
         function, error_model="numpy", nogil=True, no_cfunc_wrapper=True, **options
@@ -71,5 +77,14 @@ class _CheckedCache(caching.NullCache):
 
 @cache
 def _hash_of_sources(package: Path) -> str:
+    """Of this folder, of the kernel's own, and of the files with kernels that those import."""
+    root = Path(__file__).parents[2]
     files = [file for folder in (Path(__file__).parent, package) for file in sorted(folder.glob("*.py"))]
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+    sources = [file.read_bytes() for file in files]
+    for source in sources:  # which grows
+        for module in re.findall(rb"^from (sbmlkit[\w.]*) import", source, re.MULTILINE):
+            file = root.joinpath(*module.decode().split(".")).with_suffix(".py")
+            if file not in files and file.is_file() and b"\nfrom sbmlkit.jit" in (text := file.read_bytes()):
+                files.append(file)
+                sources.append(text)
+    return hashlib.sha256(b"".join(sources)).hexdigest()

@@ -111,6 +111,23 @@ def larger(builder: Any, a: Any, b: Any) -> Any:
     return builder.bitcast(_call(builder, "llvm.umax.v8i64", _BITS, *bits), _VECTOR)
 
 
+@_function(_LANES(_LANES, _LANES))
+def upper(builder: Any, a: Any, b: Any) -> Any:
+    """The greater of two signed numbers, in each lane."""
+    return builder.select(builder.fcmp_ordered("<", a, b), b, a)
+
+
+@_function(_LANES(_LANES, _LANES))
+def lower(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), b, a)
+
+
+@_function(_LANES(_LANES, _LANES))
+def if_above(builder: Any, a: Any, b: Any) -> Any:
+    """`a` where it is above `b`, and zero elsewhere."""
+    return builder.select(builder.fcmp_ordered(">", a, b), a, _VECTOR([0.0] * LANES))
+
+
 @_function(types.float64(_LANES))
 def largest(builder: Any, values: Any) -> Any:
     """Of magnitudes, or NaN if any is."""

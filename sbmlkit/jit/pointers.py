@@ -11,6 +11,7 @@ from typing import Annotated, Any, get_origin, get_type_hints
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 Floats = Annotated[np.ndarray, types.CPointer(types.float64), np.float64]
@@ -35,7 +36,7 @@ def pack(record: Any) -> bytes:
         array = words[position]
         if array.dtype != dtype or not array.flags.c_contiguous:
             raise TypeError(f"{record._fields[position]} is not a contiguous array of {dtype}.")
-        words[position] = array.ctypes.data
+        words[position] = array.__array_interface__["data"][0]
     for position in records:
         words[position] = pack(words[position])
     return layout.pack(*words)
@@ -58,14 +59,14 @@ def unpacker(record: type) -> Any:
 @cache
 def _layout(record: type) -> tuple[struct.Struct, list[tuple[int, np.dtype]], list[int]]:
     """The struct, its arrays with their types, and the records inside it."""
-    kinds = _kinds(record)
+    kinds = field_kinds(record)
     arrays = [(k, np.dtype(kind.__metadata__[1])) for k, kind in enumerate(kinds) if get_origin(kind)]
     inner = {k: _layout(kind)[0].size for k, kind in enumerate(kinds) if hasattr(kind, "_fields")}
     codes = (f"{inner[k]}s" if k in inner else "d" if kind is float else "q" for k, kind in enumerate(kinds))
     return struct.Struct("".join(codes)), arrays, list(inner)
 
 
-def _kinds(record: type) -> list[Any]:
+def field_kinds(record: type) -> list[Any]:
     return list(get_type_hints(record, include_extras=True).values())
 
 
@@ -73,7 +74,7 @@ def _numba_type(kind: Any) -> Any:
     if kind in (int, float):
         return types.int64 if kind is int else types.float64
     if isinstance(kind, type):
-        return types.NamedTuple([_numba_type(field) for field in _kinds(kind)], kind)
+        return types.NamedTuple([_numba_type(field) for field in field_kinds(kind)], kind)
     return kind.__metadata__[0]
 
 
@@ -103,5 +104,36 @@ def _call_model(_: Any, address: Any, time: Any, inputs: Any, outputs: Any) -> A
     return types.void(types.int64, types.float64, pointer, pointer), generate
 
 
+def _copy(_: Any, source: Any, target: Any, count: Any) -> Any:
+    """`target[:count] = source[:count]`, which may overlap."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        cgutils.raw_memmove(builder, args[1], args[0], args[2], 8)
+
+    return types.void(source, source, types.int64), generate
+
+
+def _clear(_: Any, target: Any, count: Any) -> Any:
+    """`target[:count] = 0`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        cgutils.memset(builder, args[0], builder.mul(args[1], args[1].type(8)), 0)
+
+    return types.void(target, types.int64), generate
+
+
+def _run(_: Any, routine: Any, registers: Any) -> Any:
+    """Run a routine of `engines.compiled.routines`. Its first word is the address of the code to call."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        function = ir.FunctionType(ir.VoidType(), [argument.type for argument in args])
+        builder.call(builder.load(builder.inttoptr(args[0], function.as_pointer().as_pointer())), args)
+
+    return types.void(types.int64, types.CPointer(types.float64)), generate
+
+
 offset: Any = intrinsic(_offset)
+copy: Any = intrinsic(_copy)
+clear: Any = intrinsic(_clear)
+run: Any = intrinsic(_run)
 call_model: Any = intrinsic(_call_model)

@@ -115,15 +115,26 @@ class Expr:
         return repr(_flatten(self))
 
 
-_nodes: weakref.WeakValueDictionary[tuple[Any, ...], Expr] = weakref.WeakValueDictionary()
+# A WeakValueDictionary would double the time to make a node, so dead entries are swept now and then.
+_nodes: dict[tuple[Any, ...], weakref.ref[Expr]] = {}
+_sweep_at = [100_000]
 
 
 def _node(op: str, args: tuple[Expr, ...] = (), name: str = "", value: float = math.nan) -> Expr:
-    key = (op, *map(id, args)) if args else (op, name, repr(value))
-    node = _nodes.get(key)
+    if len(args) == 2:
+        key: tuple[Any, ...] = (op, id(args[0]), id(args[1]))
+    else:
+        key = (op, *map(id, args)) if args else (op, name, value if value == value else None)
+    held = _nodes.get(key)
+    node = None if held is None else held()
     if node is None:
-        node = _nodes[key] = Expr()
+        node = Expr()
         node.op, node.args, node.name, node.value = op, args, name, value
+        _nodes[key] = weakref.ref(node)
+        if len(_nodes) > _sweep_at[0]:
+            for dead in [key for key, held in _nodes.copy().items() if held() is None]:
+                _nodes.pop(dead, None)
+            _sweep_at[0] = 100_000 + 2 * len(_nodes)
     return node
 
 
@@ -141,8 +152,13 @@ TIME = symbol("<time>")  # no SBML id has angle brackets
 
 def apply(op: str, *operands: Expr | float) -> Expr:
     """An operation on expressions, with constants folded and zeros and ones dropped."""
-    args = tuple([operand if isinstance(operand, Expr) else number(operand) for operand in operands])
+    args: Any = operands
     first, last = args[0], args[-1]
+    if first.__class__ is not Expr or last.__class__ is not Expr or len(args) > 2:
+        args = tuple([operand if isinstance(operand, Expr) else number(operand) for operand in operands])
+        first, last = args[0], args[-1]
+    if first.op != "number" != last.op and op != "neg" and op != "select":
+        return _node(op, args)
     if first.op == last.op == args[len(args) // 2].op == "number":
         return _folded(op, *args)
     match op:
@@ -238,19 +254,20 @@ def resolve(definitions: Mapping[str, Expr]) -> dict[str, Expr]:
 
 def gradients(roots: Sequence[Expr], names: Container[str]) -> list[dict[str, Expr]]:
     """The nonzero partial derivatives of each root by the named symbols."""
-    slopes: dict[Expr, dict[str, Expr]] = {}
+    found: dict[Expr, dict[str, Expr]] = {}
+    steep: set[Expr] = set()  # may overflow on the way to a finite result
     for node in in_order(roots):
-        if node.op == "symbol":
-            slopes[node] = {node.name: ONE} if node.name in names else {}
+        if not node.args:
+            found[node] = {node.name: ONE} if node.name and node.name in names else {}
             continue
-        inner = [slopes[arg] for arg in node.args]
-        involved = {name: None for slope in inner for name in slope}
-        found = {name: _chain_rule(node, *(slope.get(name, ZERO) for slope in inner)) for name in involved}
-        slopes[node] = {name: slope for name, slope in found.items() if slope is not ZERO}
-    return [slopes[root] for root in roots]
+        if node.op in ("exp", "sinh") or not steep.isdisjoint(node.args):
+            steep.add(node)
+        first, last = found[node.args[-2 if node.op == "select" else 0]], found[node.args[-1]]
+        found[node] = _chain_rule(node, first, last, node in steep) if first or last else first
+    return [dict(found[root]) for root in roots]
 
 
-_SLOPES: dict[str, Callable[[Expr, Expr], Expr]] = {
+_DERIVATIVES: dict[str, Callable[[Expr, Expr], Expr]] = {
     "exp": lambda x, y: y,
     "log": lambda x, y: 1 / x,
     "sin": lambda x, y: apply("cos", x),
@@ -267,26 +284,54 @@ _SLOPES: dict[str, Callable[[Expr, Expr], Expr]] = {
 }
 
 
-def _chain_rule(node: Expr, *slopes: Expr) -> Expr:
-    a, b, slope_a, slope_b = node.args[0], node.args[-1], slopes[0], slopes[-1]
-    match node.op:
-        case "add" | "sub" | "neg":
-            return apply(node.op, *slopes)
+def _chain_rule(node: Expr, of_a: dict[str, Expr], of_b: dict[str, Expr], steep: bool) -> dict[str, Expr]:
+    """The gradient of a node, from those of its arguments a and b (the branches, for a `select`)."""
+    op, a, b = node.op, node.args[0], node.args[-1]
+    times = "zero_mul" if steep else "mul"
+    match op:
+        case "add" | "sub":
+            return _summed(op, of_a, of_b)
+        case "neg":
+            return _summed("sub", {}, of_a)
         case "mul" | "zero_mul":
-            return apply(node.op, slope_a, b) + apply(node.op, a, slope_b)
+            return _summed("add", _scaled(op, b, of_a), _scaled(op, a, of_b))
         case "div":
-            return (slope_a - node * slope_b) / b
+            inverse = ONE / b
+            through_b = _scaled(times, node * inverse, of_b) if of_b else of_b
+            return _summed("sub", _scaled(times, inverse, of_a), through_b)
         case "pow":
             # At a base of zero one factor is infinite and the other zero. The limit is zero.
-            by_base = apply("mul" if b.value >= 1 else "zero_mul", b * a ** (b - 1), slope_a)
-            return by_base + apply("zero_mul", node, apply("log", a)) * slope_b
-        case "min" | "max":
-            return apply("select", apply("eq", node, a), slope_a, slope_b)
-        case "select":
-            return apply("select", a, slopes[1], slope_b)
-        case op if op in _SLOPES:
-            return _SLOPES[op](a, node) * slope_a
-    return ZERO
+            by_base = _scaled("mul" if b.value >= 1 else "zero_mul", b * _next_power(node), of_a)
+            by_exponent = _scaled("mul", apply("zero_mul", node, apply("log", a)), of_b) if of_b else of_b
+            return _summed("add", by_base, by_exponent)
+        case "min" | "max" | "select":
+            test = a if op == "select" else apply("eq", node, a)
+            chosen = {n: apply("select", test, of_a.get(n, ZERO), of_b.get(n, ZERO)) for n in of_a | of_b}
+            return {name: derivative for name, derivative in chosen.items() if derivative is not ZERO}
+        case op if op in _DERIVATIVES:
+            return _scaled("mul", _DERIVATIVES[op](a, node), of_a)
+    return {}
+
+
+def _next_power(power: Expr) -> Expr:
+    """a^(b - 1) beside a^b. A division is much quicker than a second power."""
+    a, b = power.args
+    return (
+        a ** (b - 1) if b.op == "number" else apply("select", apply("eq", a, 0), ZERO ** (b - 1), power / a)
+    )
+
+
+def _scaled(op: str, factor: Expr, gradient: dict[str, Expr]) -> dict[str, Expr]:
+    return {} if factor is ZERO else {name: apply(op, factor, part) for name, part in gradient.items()}
+
+
+def _summed(op: str, first: dict[str, Expr], second: dict[str, Expr]) -> dict[str, Expr]:
+    total = dict(first) if second else first
+    for name, part in second.items():
+        total[name] = apply(op, total.get(name, ZERO), part)
+        if total[name] is ZERO:
+            del total[name]
+    return total
 
 
 def _flatten(root: Expr) -> list[tuple[Any, ...]]:

@@ -1,7 +1,7 @@
 """A model as differential equations. Every id has the value that it has in SBML's mathematics."""
 
 import hashlib
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,11 +10,13 @@ import numpy as np
 
 from sbmlkit.errors import InputError, did_you_mean
 from sbmlkit.problem.expression import TIME, ZERO, Expr, resolve, substitute, symbol, symbols
+from sbmlkit.problem.frozen import FrozenDict
+from sbmlkit.problem.schedule import Schedule
 
 
 @dataclass(frozen=True)
 class Quantity:
-    kind: str  # species, parameter, compartment, stoichiometry or reaction
+    kind: str  # species, parameter, compartment, stoichiometry, reaction or schedule
     name: str
     unit: str
 
@@ -25,10 +27,19 @@ class Event:
     trigger: Expr
     assignments: Mapping[str, Expr]
     priority: Expr | None
-    delayed: bool
+    delay: Expr | None
     initially_true: bool
     persistent: bool
     values_from_trigger_time: bool
+
+    @property
+    def delayed(self) -> bool:
+        return self.delay not in (None, ZERO)
+
+    @property
+    def formulas(self) -> list[Expr]:
+        """Its delay, its priority and the values that it assigns."""
+        return [self.delay or ZERO, self.priority or ZERO, *self.assignments.values()]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,6 +47,7 @@ class Model:
     """All expressions here are in terms of `variables` and `TIME` alone."""
 
     sbml: str  # the text that was read
+    reader: Callable[[str], "Model"]  # what read it
     quantities: Mapping[str, Quantity]
     variables: tuple[str, ...]  # first the states, then what only events and conditions can change
     rates: tuple[Expr, ...]  # of the states
@@ -44,6 +56,7 @@ class Model:
     volumes: Mapping[str, Expr]  # the compartment size of each variable that is a concentration
     events: tuple[Event, ...]
     time_unit: str
+    inputs: tuple[Schedule, ...] = ()
 
     @property
     def states(self) -> tuple[str, ...]:
@@ -55,7 +68,7 @@ class Model:
 
     @cached_property
     def index(self) -> dict[str, int]:
-        return {name: position for position, name in enumerate(self.variables)}
+        return FrozenDict({name: position for position, name in enumerate(self.variables)})
 
     @cached_property
     def fingerprint(self) -> str:
@@ -65,7 +78,9 @@ class Model:
     def initial_values(self) -> np.ndarray:
         """Of the variables, as the model itself gives them at time 0."""
         resolved = resolve({**self.initial, TIME.name: ZERO})
-        return np.array([resolved[name].value for name in self.variables])
+        values = np.array([resolved[name].value for name in self.variables])
+        values.flags.writeable = False
+        return values
 
     def ids(self, *kinds: str) -> list[str]:
         return [name for name, quantity in self.quantities.items() if quantity.kind in kinds]
@@ -85,9 +100,7 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A worker reads and compiles a model once, however many tasks bring it.
-        from sbmlkit.problem.sbml import parse_model
-
-        return parse_model, (self.sbml,)
+        return self.reader, (self.sbml,)
 
     def __repr__(self) -> str:
         return (

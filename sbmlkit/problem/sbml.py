@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 import libsbml
 
 from sbmlkit.errors import InputError, did_you_mean
-from sbmlkit.problem.document import model_text, read_document
+from sbmlkit.problem.document import model_text, simulated_document
 from sbmlkit.problem.expression import (
     ONE,
     TIME,
@@ -23,9 +24,11 @@ from sbmlkit.problem.expression import (
     symbols,
     truth,
 )
+from sbmlkit.problem.frozen import FrozenDict
 from sbmlkit.problem.mathml import MathReader, rate_of
 from sbmlkit.problem.model import Event, Model
 from sbmlkit.problem.quantities import is_concentration, read_quantities, species_references
+from sbmlkit.problem.schedule import schedules
 from sbmlkit.tables.units import unit_label
 
 
@@ -42,11 +45,13 @@ def read_model(source: Any) -> Model:
 
 @lru_cache(maxsize=16)
 def parse_model(text: str) -> Model:
-    document = read_document(text)
+    document = simulated_document(text)
     sbml = document.getModel()
     _refuse_unsupported(sbml)
     reader = MathReader(sbml)
-    quantities = read_quantities(sbml)
+    inputs, quantities = schedules(text), read_quantities(sbml)
+    for name in (name for schedule in inputs for name in (schedule.selector, *schedule.targets)):
+        quantities[name] = replace(quantities[name], kind="schedule")
     rules = [rule for rule in sbml.getListOfRules() if rule.isSetMath()]
     assigned = {rule.getVariable(): reader.read(rule.getMath()) for rule in rules if rule.isAssignment()}
     assigned |= {reaction.getId(): _kinetic_law(reaction, reader) for reaction in sbml.getListOfReactions()}
@@ -75,14 +80,16 @@ def parse_model(text: str) -> Model:
     states = [name for name in initial if name in rates]
     model = Model(
         sbml=text,
-        quantities=quantities,
+        reader=parse_model,
+        quantities=FrozenDict(quantities),
         variables=(*states, *(name for name in initial if name not in rates)),
         rates=tuple(stand_ins[rate_of(name).name] for name in states),
-        initial=dict(zip(initial, substitute(list(initial.values()), everything), strict=True)),
-        definitions=defined,
-        volumes=volumes,
+        initial=FrozenDict(zip(initial, substitute(list(initial.values()), everything), strict=True)),
+        definitions=FrozenDict(defined),
+        volumes=FrozenDict(volumes),
         events=tuple(_events(sbml, reader, everything)),
         time_unit=unit_label(sbml, sbml.getTimeUnits()),
+        inputs=inputs,
     )
     _check_ids(model, [*assigned, *ruled_rates, *starts])
     return model
@@ -183,7 +190,7 @@ def _events(sbml: libsbml.Model, reader: MathReader, definitions: Mapping[str, E
                     a.getVariable(): value for a in event.getListOfEventAssignments() if (value := read(a))
                 },
                 priority=read(event.getPriority()),
-                delayed=read(event.getDelay()) not in (None, ZERO),
+                delay=read(event.getDelay()),
                 initially_true=event.getTrigger().getInitialValue(),
                 persistent=event.getTrigger().getPersistent(),
                 values_from_trigger_time=event.getUseValuesFromTriggerTime(),
@@ -191,7 +198,7 @@ def _events(sbml: libsbml.Model, reader: MathReader, definitions: Mapping[str, E
 
 
 def _check_ids(model: Model, targets: list[str]) -> None:
-    in_events = [m for e in model.events for m in (e.trigger, e.priority or ZERO, *e.assignments.values())]
+    in_events = [m for e in model.events for m in (e.trigger, *e.formulas)]
     used = symbols([*model.rates, *model.initial.values(), *model.definitions.values(), *in_events])
     unknown = [name for name in (*used, *targets) if name not in model.quantities and name != TIME.name]
     unknown += [name for event in model.events for name in event.assignments if name not in model.index]

@@ -44,7 +44,7 @@ def problem_of(model, parameters, formula, times, conditions=None, *, rests=Fals
 
 def predict(problem, engine):
     prediction = Simulator(problem, engine).predict(problem.nominal, range(len(problem.parameters)))
-    return prediction.simulation, prediction.simulation_slopes
+    return prediction.simulation, prediction.simulation_sensitivities
 
 
 @both_engines
@@ -298,16 +298,6 @@ def test_a_failure_says_when_and_why(engine):
         sbmlkit.simulate(problem_of("x' = k; x = 0; k = 1", {"k": 1}, "x", [0], rests=True), engine=engine)
 
 
-def test_auto_takes_roadrunner_for_what_the_compiled_engine_declines_by_name():
-    model = "x' = 1; x = 0; refill: at x > 1: x = 0"
-
-    course = sbmlkit.timecourse(model, [2.25])
-
-    assert (course.attrs["engine"], course["x"].iloc[0]) == ("roadrunner", pytest.approx(0.25))
-    with pytest.raises(sbmlkit.InputError, match="event 'refill' is triggered by a state"):
-        sbmlkit.timecourse(model, [2.25], "compiled")
-
-
 @both_engines
 def test_a_condition_can_set_an_id_that_only_an_observable_uses(engine):
     conditions = {"a": {"gain": 2}, "b": {"gain": "k"}}
@@ -326,5 +316,5 @@ def test_events_due_at_the_start_see_the_given_values_in_a_model_with_delays():
         course = sbmlkit.timecourse(model, [0, 1, 2], values={"P": level})
 
         np.testing.assert_array_equal(course[["Q", "R"]].T, [[0, 0, 1], [fired] * 3])
-    with pytest.raises(sbmlkit.RunError, match="delayed event 'late' is due at the start"):
-        sbmlkit.timecourse("late: at 1 after P > 1, t0 = false: P = 0; P = 2", [2])
+    late = sbmlkit.timecourse("at 1 after P > 1, t0 = false: P = 0; P = 2", [0.9, 1.1])
+    assert list(late["P"]) == [2, 0]

@@ -13,7 +13,7 @@ def simulate(
     parameters: Annotated[
         Path | None, typer.Option(metavar="TSV", help="Values to use, such as those of a fit.")
     ] = None,
-    engine: options.Engine = "roadrunner",
+    engine: options.Engine = "auto",
     tolerance: options.Tolerance = 1e-10,
     out: options.Out = None,
     overwrite: options.Overwrite = False,

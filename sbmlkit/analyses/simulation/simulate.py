@@ -69,7 +69,7 @@ def simulate(
     problem: Any,
     *,
     parameters: TableSource | Mapping[str, float] | None = None,
-    engine: str = "roadrunner",
+    engine: str = "auto",
     tolerance: float = 1e-10,
     out: FilePath | None = None,
     overwrite: bool = False,

@@ -1,115 +1,214 @@
 """The compiled engine, behind the engine protocol."""
 
 import threading
-from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
-from sbmlkit.engines.compiled import integrator
-from sbmlkit.engines.compiled.machine_code import MachineCode
-from sbmlkit.engines.compiled.sparse import plan_factorisation
-from sbmlkit.engines.compiled.workspace import Job, Memory, System
-from sbmlkit.engines.protocol import Accuracy, Batch, Probes, Readings, Stretch
-from sbmlkit.jit.lanes import LANES, padded
-from sbmlkit.jit.pointers import floats, pack
-from sbmlkit.problem.expression import TIME, ZERO, Expr, gradients
+from sbmlkit.engines.compiled.equations import Equations
+from sbmlkit.engines.compiled.kernels import hybrid, records, smooth
+from sbmlkit.engines.compiled.system import CompiledSystem, Memory
+from sbmlkit.engines.protocol import Accuracy, Batch, Probes, Readings
+from sbmlkit.engines.sharing import Sharing, advance_shared
+from sbmlkit.jit.pointers import floats
+from sbmlkit.jit.records import Stored
+from sbmlkit.problem.expression import symbols
 from sbmlkit.problem.model import Model
 
+# Machine code takes about as long to make as it saves in this many steps, whatever the model's size.
+STEPS_BEFORE_COMPILING = 30_000
+MAX_WAITING_EVENTS = 100_000
+
 _REASONS = {
-    integrator.NOT_FINITE: "a rate is not a finite number",
-    integrator.TOO_MANY_STEPS: "the integrator needed too many steps",
-    integrator.STEP_TOO_SMALL: "a value or a rate became infinite or undefined",
+    records.QUEUE_FULL: f"more than {MAX_WAITING_EVENTS:,} delayed events were waiting",
+    records.NOT_FINITE: "a rate is not a finite number",
+    records.TOO_MANY_STEPS: "the integrator needed too many steps",
+    records.STEP_TOO_SMALL: "a value or a rate became infinite or undefined",
+    records.TOO_MANY_SWITCHES: "the model had switched too many times",
+    records.ENDLESS_CASCADE: "its events keep triggering each other",
+    records.BAD_DELAY: "the delay of an event is negative or undefined",
 }
+_NO_TRACE = np.zeros(0), np.zeros(1, dtype=np.int64)
 
 
 class CompiledEngine:
     name = "compiled"
-    has_sensitivities = True
 
     def __init__(self, model: Model) -> None:
-        self.model = model
-        self.steps = 0  # taken so far, for tests and benchmarks
-        states, length = len(model.rates), padded(len(model.rates))
-        self._slots = {name: k if k < states else k - states + length for name, k in model.index.items()}
-        slopes = gradients(model.rates, {*model.states, TIME.name})
-        rows, columns, jacobian = self._entries(slopes)
-        plan = plan_factorisation(states, list(zip(rows.tolist(), columns.tolist(), strict=True)))
-        with_jacobian = [*model.rates, *[ZERO] * (length - states), *jacobian]
-        self._code = MachineCode([with_jacobian, []], self._slots)
-        self._plain = System(
-            states=states,
-            blocks=length // LANES,
-            variables=len(model.variables),
-            rates_and_jacobian=self._code.addresses[0],
-            by_constants=self._code.addresses[1],
-            jacobian_entries=len(rows),
-            jacobian_rows=rows,
-            jacobian_columns=columns,
-            constant_entries=0,
-            constant_rows=rows[:0],
-            constant_variables=columns[:0],
-            plan=plan,
-            follows_time=any(TIME.name in by_name for by_name in slopes),
-        )
+        self.model, self.equations = model, Equations(model)
+        self.steps = 0  # taken so far
         self._lock = threading.Lock()
-        self._memory = lru_cache(8)(lambda directions, thread: self._new_memory(directions))
+        self._systems: dict[tuple[tuple[int, ...], bool], CompiledSystem] = {}
+        self._memories: dict[tuple[CompiledSystem, int, int, int], Memory] = {}
+        plain = self.system((), False)
+        self.slots, self.point_size = plain.slots, plain.point_size
 
-    def _new_memory(self, directions: int) -> Memory:
-        with self._lock:  # a second `_sensitive` would free the code that the first one's users still call
-            return Memory(self._sensitive if directions else self._plain, directions)
+    def advance(
+        self,
+        batch: Batch,
+        start: np.ndarray,
+        end: np.ndarray,
+        probes: Probes,
+        accuracy: Accuracy,
+        share: bool,
+    ) -> Readings:
+        if not share or len(batch) < 2 or self.model.has_delays:
+            return self._run(batch, start, end, probes, accuracy)
+
+        def shared(sharing: Sharing, until: np.ndarray, at: Probes) -> Readings:
+            def run(members: np.ndarray, part: Batch, at: Probes) -> Readings:
+                return self._run(part, start[members], until[members], at, accuracy)
+
+            return advance_shared(run, sharing, batch, start, until, at)
+
+        before_events, throughout = self._sharing
+        if before_events is None or before_events.count(batch, start, end) == throughout.count(
+            batch, start, end
+        ):
+            return shared(throughout, end, probes)
+        # Some members part only when an event assigns them different values.
+        middle = self._first_stop(batch, start, end, accuracy)
+        if not (middle > start).any():
+            return shared(throughout, end, probes)
+        readings, early = Readings.blank(probes, batch), probes.times < middle[probes.members]
+        readings[early] = shared(before_events, middle, probes[early])
+        readings[~early] = late = self.advance(batch, middle, end, probes[~early], accuracy, share)
+        return Readings(readings.values, readings.tangents, late.floors)
 
     @cached_property
-    def _sensitive(self) -> System:
-        """The system with its derivatives by constants, which a plain simulation need not wait for."""
-        model = self.model
-        rows, variables, slopes = self._entries(gradients(model.rates, {*model.variables} - {*model.states}))
-        self._constants_code = MachineCode([slopes], self._slots)
-        return self._plain._replace(
-            by_constants=self._constants_code.addresses[0],
-            constant_entries=len(rows),
-            constant_rows=rows,
-            constant_variables=variables,
+    def _sharing(self) -> tuple[Sharing | None, Sharing]:
+        """What members must agree in until the first event, if its time is foreseen, and throughout."""
+        model, equations = self.model, self.equations
+        changing = {*model.states, *(name for event in model.events for name in event.assignments)}
+        changing |= {name for schedule in model.inputs for name in (schedule.selector, *schedule.targets)}
+        changing |= set(model.volumes) if self._systems[(), False].record.events.resizes else set()
+        felt = symbols([*model.rates, *model.volumes.values(), *(event.trigger for event in model.events)])
+        in_events = symbols(formula for event in model.events for formula in event.formulas)
+        is_foreseen = not any(
+            equations.switches[k].on_states
+            for trigger in equations.triggers
+            for k in equations.switches_in(trigger)
         )
+        before_events = Sharing(model, felt, changing) if is_foreseen and {*in_events} - {*felt} else None
+        return before_events, Sharing(model, [*felt, *in_events], changing)
 
-    def _entries(self, slopes: Sequence[Mapping[str, Expr]]) -> tuple[np.ndarray, np.ndarray, list[Expr]]:
-        """The row, the variable and the formula of each derivative."""
-        places = [(row, name) for row, by_name in enumerate(slopes) for name in by_name if name != TIME.name]
-        return (
-            np.array([row for row, _ in places], dtype=np.int64),
-            np.array([self.model.index[name] for _, name in places], dtype=np.int64),
-            [slopes[row][name] for row, name in places],
+    def _first_stop(self, batch: Batch, start: np.ndarray, end: np.ndarray, accuracy: Accuracy) -> np.ndarray:
+        """For each member, a time before which no event fires."""
+        plain = Batch(batch.values, batch.tangents[:, :, :0], batch.triggers, batch.failures)
+        job = self._job(plain, start, end, Probes(), accuracy)._replace(peek=1)
+        self._call(self.system((), False), job, np.flatnonzero(batch.alive), 0, len(self.model.events) + 1)
+        return np.where(batch.alive & (job.outcomes[:, 0] == records.DONE), job.outcomes[:, 1], start)
+
+    def _run(
+        self, batch: Batch, start: np.ndarray, end: np.ndarray, probes: Probes, accuracy: Accuracy
+    ) -> Readings:
+        """A member that needs more than the plain system, or a longer queue, is run again from its start."""
+        job, directions, alive = (
+            self._job(batch, start, end, probes, accuracy),
+            batch.tangents.shape[2],
+            batch.alive,
         )
+        traced = job.trace_length[0]
+        waiting = [() if events is None else events for events in batch.waiting] if job.has_delays else []
+        capacity = 2 ** int(len(self.model.events) + 2 * max(map(len, waiting), default=0)).bit_length()
+        tasks = [(alive.nonzero()[0], tuple[int, ...](), capacity)]
+        while tasks:
+            members, sliders, capacity = tasks.pop()
+            system, job.trace_length[0] = self.system(sliders, directions > 0), traced
+            if job.has_delays:
+                job = job._replace(waiting=_queues(waiting, members, capacity, system.event_rows, directions))
+            self._call(system, job, members, directions, capacity)
+            status = job.outcomes[members, 0]
+            for member in members[status == records.DONE] if job.has_delays else ():
+                queue = job.waiting[member]
+                batch.waiting[member] = queue[queue[:, 0, 0] >= 0] if queue[0, 0, 0] >= 0 else None
+            if status.any():
+                slides, switches = status == records.SLIDES, job.outcomes[members, 3].astype(int)
+                tasks += [
+                    (members[slides & (switches == k)], (*sliders, k), capacity)
+                    for k in {*switches[slides].tolist()}
+                ]
+                if (status == records.OVER_BUDGET).any():
+                    with self._lock:
+                        system.compile()
+                    tasks.append((members[status == records.OVER_BUDGET], sliders, capacity))
+                if (status == records.QUEUE_FULL).any() and capacity < MAX_WAITING_EVENTS:
+                    tasks.append((members[status == records.QUEUE_FULL], sliders, 4 * capacity))
+        if self.model.events:
+            batch.triggers = job.triggers != 0
+        for member in (~alive | (job.outcomes[:, 0] != records.DONE)).nonzero()[0]:
+            status, reached, unread, _ = job.outcomes[member]
+            unread = int(unread) if alive[member] else job.first_probe[member]
+            job.read_values[unread : job.first_probe[member + 1]] = np.nan
+            if alive[member]:
+                batch.fail(member, f"{_REASONS[int(status)]} at time {reached:.6g}")
+        return Readings(job.read_values, job.read_tangents, job.floors)
 
-    def integrate(self, batch: Batch, stretch: Stretch, probes: Probes, accuracy: Accuracy) -> Readings:
-        readings, alive, directions = Readings.blank(probes, batch), batch.alive, batch.tangents.shape[2]
-        batch.values, batch.tangents = floats(batch.values), floats(batch.tangents)
-        job = Job(
-            members=len(batch),
-            directions=directions,
+    def _job(
+        self, batch: Batch, start: np.ndarray, end: np.ndarray, probes: Probes, accuracy: Accuracy
+    ) -> records.Job:
+        count, variables, directions = batch.tangents.shape
+        batch.check(self.model, probes)
+        batch.values, batch.tangents = (np.require(a, float, "CW") for a in (batch.values, batch.tangents))
+        trace, trace_length = (batch.trace.buffer, batch.trace.length) if batch.trace else _NO_TRACE
+        return records.Job(
+            count=0,
+            members=trace_length[:0],
             values=batch.values,
             tangents=batch.tangents,
-            start=floats(stretch.start),
-            end=floats(stretch.end),
-            earliest=floats(stretch.earliest),
-            latest=floats(stretch.latest),
-            absolute=accuracy.relative * accuracy.floor * stretch.scale,
-            first_probe=probes.members.searchsorted(np.arange(len(batch) + 1)),
+            triggers=batch.triggers.astype(float, order="C"),
+            has_delays=self.model.has_delays,
+            waiting=trace[:0],
+            start=floats(start),
+            end=floats(end),
+            first_probe=probes.members.searchsorted(np.arange(count + 1)),
             probe_times=floats(probes.times),
             watched_count=len(probes.watched),
             watched=np.ascontiguousarray(probes.watched, dtype=np.int64),
-            read_values=readings.values,
-            read_tangents=readings.tangents,
+            read_values=np.empty((len(probes), variables)),
+            read_tangents=np.zeros((len(probes), len(probes.watched), directions)),
+            floors=np.zeros((count, len(self.model.rates))),
+            outcomes=np.zeros((count, 4)),
             relative=accuracy.relative,
+            floor=accuracy.floor,
             sensitivity_factor=accuracy.sensitivity_factor,
             max_steps=accuracy.max_steps,
             max_order=accuracy.max_order,
             end_only=accuracy.end_only and not len(probes),
-            status=np.where(alive, integrator.DONE, integrator.NOT_FINITE),
-            reached=np.empty(len(batch)),
+            peek=0,
+            budget=0,
+            trace_capacity=len(trace),
+            trace=trace,
+            trace_length=trace_length,
         )
-        memory = self._memory(directions, threading.get_ident())
-        self.steps += integrator.integrate_batch(memory.system, memory.workspace, pack(job))
-        for member in np.flatnonzero(job.status * alive):
-            batch.fail(member, f"{_REASONS[job.status[member]]} at time {job.reached[member]:.6g}")
-        return readings
+
+    def _call(
+        self, system: CompiledSystem, job: records.Job, members: np.ndarray, directions: int, capacity: int
+    ) -> None:
+        key = system, directions, capacity, threading.get_ident()
+        if (memory := self._memories.get(key)) is None:
+            if len(self._memories) >= 16:
+                self._memories.clear()
+            memory = self._memories[key] = system.new_workspace(directions, capacity)
+        budget = 2**62 if system.is_compiled else STEPS_BEFORE_COMPILING - system.steps
+        stored = Stored(job._replace(count=len(members), members=members, budget=budget))
+        steps = (smooth if system.is_smooth else hybrid).advance(memory.address, stored.address)
+        self.steps, system.steps = self.steps + steps, system.steps + steps
+
+    def system(self, sliders: tuple[int, ...], sensitive: bool) -> CompiledSystem:
+        with self._lock:
+            if (sliders, sensitive) not in self._systems:
+                equations = Equations(self.model, sliders) if sliders else self.equations
+                self._systems[sliders, sensitive] = CompiledSystem(equations, sensitive)
+            return self._systems[sliders, sensitive]
+
+
+def _queues(waiting: list, members: np.ndarray, capacity: int, rows: int, directions: int) -> np.ndarray:
+    """The waiting events of these members, as the kernel takes them."""
+    queues = np.zeros((len(waiting), capacity, rows, 1 + directions))
+    queues[members, :, 0, 0] = -1.0
+    for member in (member for member in members if len(waiting[member])):
+        events = waiting[member]
+        columns = 1 + directions if events.shape[2] == 1 + directions else 1  # other directions start afresh
+        queues[member, : len(events), :, :columns] = events[:, :, :columns]
+    return queues

@@ -18,11 +18,27 @@ _LIBRARY = {
 }
 _LIBRARY |= {"gamma": "tgamma", "abs": "llvm.fabs.f64", "floor": "llvm.floor.f64"}
 _PREAMBLE = "".join(f"declare double @{name}(double)\n" for name in [*_LIBRARY.values(), "llvm.sqrt.f64"])
-_PREAMBLE += "declare double @pow(double, double)\ndeclare double @llvm.powi.f64.i32(double, i32)\n"
+# Hill coefficients are often small whole numbers, for which the library's power is ten times slower.
+_PREAMBLE += """declare double @pow(double, double)
+define internal double @power(double %a, double %b) nounwind {
+  %square = fmul double %a, %a
+  %bits = bitcast double %b to i64
+  switch i64 %bits, label %other [i64 u0x3FF0000000000000, label %one  i64 u0x4000000000000000, label %two
+                                  i64 u0x4008000000000000, label %three  i64 u0x4010000000000000, label %four]
+one: ret double %a
+two: ret double %square
+three: %cube = fmul double %square, %a
+  ret double %cube
+four: %fourth = fmul double %square, %square
+  ret double %fourth
+other: %any = tail call double @pow(double %a, double %b)
+  ret double %any
+}
+"""
 
 # The instructions of each operation. {r} names the result; {0}, {1} and {2} are the arguments.
 _CHOOSE = "{r}.c = fcmp %s double {0}, {1}\n{r} = select i1 {r}.c, double %s, double %s"
-_INSTRUCTIONS = {
+INSTRUCTIONS = {
     **{op: f"{{r}} = f{op} double {{0}}, {{1}}" for op in ("add", "sub", "mul", "div")},
     **{op: f"{{r}} = call double @{name}(double {{0}})" for op, name in _LIBRARY.items()},
     **{op: _CHOOSE % (f"o{op}", "1.0", "0.0") for op in ("lt", "le")},
@@ -31,22 +47,27 @@ _INSTRUCTIONS = {
     "eq": _CHOOSE % ("oeq", "1.0", "0.0"),
     "neg": "{r} = fneg double {0}",
     "not": "{r} = fsub double 1.0, {0}",
-    "pow": "{r} = call double @pow(double {0}, double {1})",
+    "pow": "{r} = call double @power(double {0}, double {1})",
+    "square": "{r} = fmul double {0}, {0}",
+    "cube": "{r}.s = fmul double {0}, {0}\n{r} = fmul double {r}.s, {0}",
+    "sqrt": "{r} = call double @llvm.sqrt.f64(double {0})",
+    "copy": "{r} = bitcast double {0} to double",
+    "add_product": "{r}.p = fmul double {1}, {2}\n{r} = fadd double {0}, {r}.p",
+    "sub_product": "{r}.p = fmul double {1}, {2}\n{r} = fsub double {0}, {r}.p",
     "select": "{r}.c = fcmp une double {0}, 0.0\n{r} = select i1 {r}.c, double {1}, double {2}",
     "zero_mul": "{r}.a = fcmp oeq double {0}, 0.0\n{r}.b = fcmp oeq double {1}, 0.0\n"
     "{r}.c = or i1 {r}.a, {r}.b\n"
     "{r}.p = fmul double {0}, {1}\n{r} = select i1 {r}.c, double 0.0, double {r}.p",
 }
+SIMPLE_POWERS = {2.0: "square", 3.0: "cube", 0.5: "sqrt"}
 _LINES_PER_PART = 2000  # LLVM's time grows faster than a function's length
 
 
-class MachineCode:
-    """Functions `void f(double time, double* inputs, double* outputs)`, alive as long as this object."""
+class Library:
+    """The named functions of some LLVM source, alive as long as this object."""
 
-    def __init__(self, functions: Sequence[Sequence[Expr]], slots: Mapping[str, int]) -> None:
-        source = _PREAMBLE + "".join(
-            _function(f"f{k}", outputs, slots) for k, outputs in enumerate(functions)
-        )
+    def __init__(self, source: str, names: Sequence[str]) -> None:
+        source = _PREAMBLE + source
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
         # A generic processor, so that every machine of a cluster rounds alike.
@@ -61,7 +82,15 @@ class MachineCode:
         self._loader = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
         self._loader.add_object_file(llvm.ObjectFileRef.from_data(code))
         self._loader.finalize_object()
-        self.addresses = [self._loader.get_function_address(f"f{k}") for k in range(len(functions))]
+        self.addresses = [self._loader.get_function_address(name) for name in names]
+
+
+class MachineCode(Library):
+    """Functions `void f(double time, double* inputs, double* outputs)`."""
+
+    def __init__(self, functions: Sequence[Sequence[Expr]], slots: Mapping[str, int]) -> None:
+        named = {f"f{k}": outputs for k, outputs in enumerate(functions)}
+        super().__init__("".join(_function(name, named[name], slots) for name in named), list(named))
 
 
 def _function(name: str, outputs: Sequence[Expr], slots: Mapping[str, int]) -> str:
@@ -97,11 +126,7 @@ def _emit(
             f"{{r}}.p = getelementptr double, ptr %in, i64 {slots[node.name]}\n{{r}} = load double, "
             f"ptr {{r}}.p"
         )
-    elif node.op == "pow" and node.args[1].value in range(-8, 9):
-        template = f"{{r}} = call double @llvm.powi.f64.i32(double {{0}}, i32 {int(node.args[1].value)})"
-    elif node.op == "pow" and node.args[1].value == 0.5:
-        template = "{r} = call double @llvm.sqrt.f64(double {0})"
     else:
-        template = _INSTRUCTIONS[node.op]
+        template = INSTRUCTIONS[SIMPLE_POWERS.get(node.args[1].value, "pow") if node.op == "pow" else node.op]
     lines.append(template.format(*(names[arg] for arg in node.args), r=result))
     return result

@@ -16,7 +16,7 @@ from sbmlkit.jit.lanes import LANES, in_lanes
 from sbmlkit.jit.pointers import Floats, Integers, offset
 
 MAX_OPERATIONS = 3_000_000
-_INVERT, _SCALE, _UPDATE = range(3)
+INVERT, SCALE, UPDATE = range(3)
 
 
 class Plan(NamedTuple):
@@ -55,12 +55,12 @@ def plan_factorisation(size: int, pattern: Sequence[tuple[int, int]]) -> Plan:
             continue
         eliminated.add(pivot)
         rows, columns, inverse = sorted(below[pivot]), sorted(right[pivot]), entry[pivot, pivot]
-        operations.append((_INVERT, inverse, 0, 0))
+        operations.append((INVERT, inverse, 0, 0))
         for row in rows:
-            operations.append((_SCALE, entry[row, pivot], inverse, 0))
+            operations.append((SCALE, entry[row, pivot], inverse, 0))
             operations += [
                 (
-                    _UPDATE,
+                    UPDATE,
                     entry.setdefault((row, column), len(entry)),
                     entry[row, pivot],
                     entry[pivot, column],
@@ -69,7 +69,7 @@ def plan_factorisation(size: int, pattern: Sequence[tuple[int, int]]) -> Plan:
             ]
             right[row] = (right[row] | right[pivot]) - {row, pivot}
         for column in columns:
-            operations.append((_SCALE, entry[pivot, column], inverse, 0))
+            operations.append((SCALE, entry[pivot, column], inverse, 0))
             below[column] = (below[column] | below[pivot]) - {column, pivot}
         forward += [(row, pivot, entry[row, pivot]) for row in rows]
         backward += [(pivot, column, entry[pivot, column]) for column in columns]
@@ -102,9 +102,9 @@ def factorise(plan: Plan, jacobian: Floats, gamma: float, factors: Floats) -> No
     for k in range(plan.operation_count):
         operation = offset(plan.operations, 4 * k)
         kind, target = operation[0], operation[1]
-        if kind == _UPDATE:
+        if kind == UPDATE:
             factors[target] -= factors[operation[2]] * factors[operation[3]]
-        elif kind == _SCALE:
+        elif kind == SCALE:
             factors[target] *= factors[operation[2]]
         else:
             factors[target] = 1 / factors[target]

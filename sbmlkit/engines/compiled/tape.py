@@ -13,8 +13,13 @@ from sbmlkit.problem.expression import Expr
 class CompiledTape:
     def __init__(self, outputs: Sequence[Expr], columns: Mapping[str, int]) -> None:
         self._code, self._size = MachineCode([outputs], columns), len(outputs)
+        self._inputs = max(columns.values(), default=-1) + 1
 
     def run(self, values: np.ndarray, time: np.ndarray | float) -> np.ndarray:
+        if values.ndim != 2 or values.shape[1] < self._inputs:
+            raise ValueError(
+                f"The program needs {self._inputs} inputs in each row; got the shape {values.shape}."
+            )
         times, results = np.full(len(values), time, dtype=float), np.empty((len(values), self._size))
         _for_each_row(self._code.addresses[0], times, floats(values), results)
         return results

@@ -1,4 +1,4 @@
-"""RoadRunner, behind the engine protocol. It reads the user's SBML itself, so it is an independent check.
+"""RoadRunner over stretches of time that have no switch in them.
 
 Every variable is set before each stretch, so nothing carries over from one call to the next.
 """
@@ -6,17 +6,18 @@ Every variable is set before each stretch, so nothing carries over from one call
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import libsbml
 import numpy as np
 import roadrunner
 
-from sbmlkit.engines.protocol import Accuracy, Batch, Probes, Readings, Stretch
+from sbmlkit.engines.protocol import Accuracy, Batch, Probes, Readings
+from sbmlkit.engines.reference import quiet
+from sbmlkit.engines.scales import smallest_scale
 from sbmlkit.engines.switches import Switches
 from sbmlkit.errors import InputError
-from sbmlkit.problem.document import read_document
+from sbmlkit.problem.document import simulated_document
 from sbmlkit.problem.expression import TIME, substitute, symbol
 from sbmlkit.problem.mathml import to_ast
 from sbmlkit.problem.model import Model
@@ -24,10 +25,18 @@ from sbmlkit.problem.model import Model
 _CLOCK = ("sbmlkit_start", "sbmlkit_earliest", "sbmlkit_latest")
 
 
-class RoadRunnerEngine:
+class Stretch(NamedTuple):
+    """For each member, where to integrate. The model sees time held within `earliest` and `latest`, which lie
+    just inside the stretch, so that a switch at either end cannot leak into it."""
+
+    start: np.ndarray
+    end: np.ndarray
+    earliest: np.ndarray
+    latest: np.ndarray
+
+
+class Runner:
     _runner: Any
-    name = "roadrunner"
-    has_sensitivities = False  # RoadRunner's own are wrong in most uses
 
     def __init__(self, model: Model, switches: Switches) -> None:
         self.model, self._switches = model, switches
@@ -59,6 +68,7 @@ class RoadRunnerEngine:
 
     def integrate(self, batch: Batch, stretch: Stretch, probes: Probes, accuracy: Accuracy) -> Readings:
         readings = Readings.blank(probes, batch)
+        scales = smallest_scale(self.model, batch.values)
         first_probe = np.searchsorted(probes.members, np.arange(len(batch) + 1))
         with self._lock, quiet():
             for member in np.flatnonzero(batch.alive):
@@ -66,8 +76,14 @@ class RoadRunnerEngine:
                 start, end, reached = stretch.start[member], stretch.end[member], stretch.start[member]
                 try:
                     clock = start, stretch.earliest[member], stretch.latest[member]
-                    self._restart(values, clock, stretch.scale[member], accuracy)
+                    self._restart(values, clock, scales[member], accuracy)
                     for position, time in enumerate(self._visit(values, start, [*probes.times[rows], end])):
+                        # A state that is below zero by no more than its tolerance is zero.
+                        tiny, states = (
+                            100 * accuracy.relative * accuracy.floor,
+                            values[: len(self.model.rates)],
+                        )
+                        states[(states < 0) & (states > -tiny * scales[member])] = 0.0
                         readings.values[rows][position : position + 1], reached = values, time
                 except RuntimeError as error:
                     reason = str(error).split(";")[0].removeprefix("CVODE Error: ")
@@ -140,20 +156,9 @@ class RoadRunnerEngine:
             raise RuntimeError("a value became infinite or undefined")
 
 
-@contextmanager
-def quiet() -> Iterator[None]:
-    """Failures are reported with their member, so RoadRunner need not print them too."""
-    level = roadrunner.Logger.getLevel()
-    roadrunner.Logger.setLevel(roadrunner.Logger.LOG_FATAL)
-    try:
-        yield
-    finally:
-        roadrunner.Logger.setLevel(level)
-
-
 def _prepared(model: Model, clock: list[str], has_switches: bool) -> str:
     """The model's SBML, with its initial values left to the caller and its clock starting at zero."""
-    document = read_document(model.sbml)
+    document = simulated_document(model.sbml)
     sbml = document.getModel()
     sbml.getListOfInitialAssignments().clear()
     start, earliest, latest = clock

@@ -19,7 +19,6 @@ class _Triggered:
     event: int
     waiting: np.ndarray  # by member
     values: np.ndarray
-    tangents: np.ndarray
 
 
 class Events:
@@ -38,11 +37,8 @@ class Events:
     def triggers(self, batch: Batch, time: np.ndarray) -> np.ndarray:
         return self._triggers(batch.values, time) != 0
 
-    def fire(self, batch: Batch, time: np.ndarray, shift: np.ndarray) -> bool:
-        """Execute, in place, the events whose triggers have turned true. Return whether there were any.
-
-        `shift` holds the tangents of `time`.
-        """
+    def fire(self, batch: Batch, time: np.ndarray) -> bool:
+        """Execute, in place, the events whose triggers have turned true. Return whether there were any."""
         queue: list[_Triggered] = []
         for turn in range(MAX_CASCADE if self._events else 0):
             true = self.triggers(batch, time)
@@ -55,8 +51,8 @@ class Events:
                         risen[:, event],
                         f"the delayed event {name!r} is due at the start, which is not supported",
                     )
-                assigned = self._assignments[event].push(batch.values, batch.tangents, time, shift)
-                queue.append(_Triggered(int(event), risen[:, event], *assigned))
+                assigned = self._assignments[event](batch.values, time)
+                queue.append(_Triggered(int(event), risen[:, event], assigned))
             for entry in queue:
                 entry.waiting &= true[:, entry.event] | self._events[entry.event].persistent
             queue = [entry for entry in queue if entry.waiting.any()]
@@ -65,12 +61,10 @@ class Events:
             chosen = self._choose(batch, queue, time, turn)
             for position in np.unique(chosen[chosen >= 0]):
                 entry, members = queue[position], np.flatnonzero(chosen == position)
-                part, assigned = batch[members], (entry.values[members], entry.tangents[members])
+                part, assigned = batch[members], entry.values[members]
                 if not self._events[entry.event].values_from_trigger_time:
-                    assigned = self._assignments[entry.event].push(
-                        part.values, part.tangents, time[members], shift[members]
-                    )
-                self._assign(part, self._targets[entry.event], *assigned, time[members])
+                    assigned = self._assignments[entry.event](part.values, time[members])
+                self._assign(part, self._targets[entry.event], assigned, time[members])
                 batch[members], entry.waiting[members] = part, False
         for entry in queue:
             batch.fail(entry.waiting, "its events keep triggering each other")
@@ -94,22 +88,11 @@ class Events:
 
     def keep_amounts(self, batch: Batch, before: np.ndarray, after: np.ndarray) -> None:
         """Rescale concentrations for compartments whose size switches between these two times."""
-        self._rescale(batch, self._volumes.push(batch.values, batch.tangents, before), after)
+        sizes = self._volumes(batch.values, before), self._volumes(batch.values, after)
+        batch.values[:, self._concentrations] *= sizes[0] / sizes[1]
 
-    def _assign(
-        self, batch: Batch, targets: list[int], values: np.ndarray, tangents: np.ndarray, time: np.ndarray
-    ) -> None:
-        resizes = not self._sizes.isdisjoint(targets)
-        sizes = self._volumes.push(batch.values, batch.tangents, time) if resizes else None
-        batch.values[:, targets], batch.tangents[:, targets] = values, tangents
-        if sizes is not None:
-            self._rescale(batch, sizes, time)
-
-    def _rescale(self, batch: Batch, before: tuple[np.ndarray, np.ndarray], time: np.ndarray) -> None:
-        size, size_tangents = self._volumes.push(batch.values, batch.tangents, time)
-        ratio = before[0] / size
-        ratio_tangents = (before[1] - ratio[..., None] * size_tangents) / size[..., None]
-        species = self._concentrations
-        batch.tangents[:, species] *= ratio[..., None]
-        batch.tangents[:, species] += batch.values[:, species, None] * ratio_tangents
-        batch.values[:, species] *= ratio
+    def _assign(self, batch: Batch, targets: list[int], values: np.ndarray, time: np.ndarray) -> None:
+        before = None if self._sizes.isdisjoint(targets) else self._volumes(batch.values, time)
+        batch.values[:, targets] = values
+        if before is not None:
+            batch.values[:, self._concentrations] *= before / self._volumes(batch.values, time)

@@ -1,4 +1,4 @@
-"""Sensitivities by central differences, where an engine cannot give exact ones."""
+"""Sensitivities by central differences, for the engine that has no exact ones."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -22,18 +22,14 @@ def by_differences(run: Run, batch: Batch, probes: Probes, accuracy: Accuracy) -
     origins = np.concatenate([np.arange(count), members, members])
     moves = STEP * batch.tangents[members, :, directions]
     values = batch.values[origins] + np.concatenate([np.zeros_like(batch.values), moves, -moves])
-    copies = Batch(
-        values, np.zeros((len(origins), variables, 0)), batch.triggers[origins], batch.failures[origins]
-    )
+    still = np.zeros((len(origins), variables, 0))
+    copies = Batch(values, still, batch.triggers[origins], batch.failures[origins], batch.waiting[origins])
     copy_of_row, rows = _rows_of(probes, origins)
     tight = replace(accuracy, relative=min(accuracy.relative, TOLERANCE))
     read = run(copies, origins, Probes(copy_of_row, probes.times[rows]), tight).values
 
-    batch.values, batch.triggers, batch.failures = (
-        copies.values[:count],
-        copies.triggers[:count],
-        copies.failures[:count],
-    )
+    batch.values, batch.triggers = copies.values[:count], copies.triggers[:count]
+    batch.failures, batch.waiting = copies.failures[:count], copies.waiting[:count]
     up, down = np.split(copies.values[count:], 2)
     batch.tangents[members, :, directions] = (up - down) / (2 * STEP)
     for copy in np.flatnonzero(~copies.alive & batch.alive[origins]):

@@ -1,0 +1,107 @@
+"""How far below its own peak each state is followed to full relative accuracy.
+
+What has faded usually stays negligible, and following it further only costs steps. But a population grows
+back from any remnant, and a threshold or a half-saturation constant may lie far below the peak.
+"""
+
+import numpy as np
+
+from sbmlkit.problem.expression import COMPARISONS, Expr, in_order
+from sbmlkit.problem.model import Model
+
+SELF_RENEWING, IN_A_CYCLE, NONLINEAR, OTHER = 1e-280, 1e-32, 1e-12, 1.0
+
+# A sum of products is summed up by three sets of states, as bits above the lowest, which says that there is
+# such a product: the factors of any positive product, of any negative one, and of every negative one.
+_Terms = tuple[int, int, int]
+_POSITIVE, _NEGATIVE, _EITHER = (1, 0, -1), (0, 1, 1), (1, 1, 1)
+
+
+def depths(model: Model) -> np.ndarray:
+    """For each state, as a share of its peak. `Accuracy.floor` holds where that is less."""
+    bits = {name: 2 << k for k, name in enumerate(model.states)}
+    assigned = [(name, value) for event in model.events for name, value in event.assignments.items()]
+    nodes = in_order([*model.rates, *(value for _, value in assigned), *(e.trigger for e in model.events)])
+    signed = {name for name, value in zip(model.variables, model.initial_values, strict=True) if value < 0}
+    for _ in range(3):  # a state may go below zero if it has a loss that does not vanish with it
+        terms, nonlinear = _terms(nodes, bits, signed)
+        found = {n for n, rate in zip(model.states, model.rates, strict=True) if not terms[rate][2] & bits[n]}
+        found |= {name for name, value in assigned if terms[value][1]}
+        if found <= signed:
+            break
+        signed |= found
+    feeders = [_members(terms[rate][0] >> 1) for rate in model.rates]
+    result = np.full(len(bits), OTHER)
+    result[_members(nonlinear >> 1)] = NONLINEAR
+    result[_on_cycles(feeders)] = IN_A_CYCLE
+    result[[k for k, own in enumerate(feeders) if k in own]] = SELF_RENEWING
+    return result
+
+
+def _terms(nodes: list[Expr], bits: dict[str, int], signed: set[str]) -> tuple[dict[Expr, _Terms], int]:
+    """With the states that stand in a denominator, a comparison or a function."""
+    terms: dict[Expr, _Terms] = {}
+    inside: dict[Expr, int] = {}
+    nonlinear = 0
+    for node in nodes:
+        op, args = node.op, node.args
+        if not args:
+            own = inside[node] = bits.get(node.name, 0)
+            if node.name in signed:
+                terms[node] = 1 | own, 1 | own, 1 | own
+            else:
+                terms[node] = _NEGATIVE if node.value < 0 else (1 | own, 0, -1)
+            continue
+        a, b = terms[args[-2 if op == "select" else 0]], terms[args[-1]]
+        inside[node] = inside[args[-2 if op == "select" else 0]] | inside[args[-1]]
+        if op in ("add", "select", "min", "max"):
+            terms[node] = a[0] | b[0], a[1] | b[1], a[2] & b[2]
+        elif op == "sub":
+            terms[node] = a[0] | b[1], a[1] | b[0], a[2] & (b[0] or -1)
+        elif op == "neg":
+            terms[node] = a[1], a[0], a[0] or -1
+        elif op in ("mul", "zero_mul"):
+            terms[node] = _product(a, b)
+        elif op == "div":
+            terms[node], nonlinear = _product(a, (b[0] & 1, b[1] & 1, 1)), nonlinear | inside[args[1]]
+        elif op == "pow" and not args[1].value < 0:
+            terms[node] = a
+            nonlinear |= 0 if args[1].value >= 1 else inside[node]
+        else:
+            is_positive = op in ("exp", "abs", "pow", "and", "or", "not") or op in COMPARISONS
+            own = 1 if is_positive and op != "abs" else 1 | inside[node]
+            terms[node], nonlinear = (own, 0, -1) if is_positive else (own, own, 1), nonlinear | inside[node]
+    return terms, nonlinear
+
+
+def _product(a: _Terms, b: _Terms) -> _Terms:
+    same = (a[0] and b[0] and a[0] | b[0]) | (a[1] and b[1] and a[1] | b[1])
+    first, second = a[0] and b[1] and a[0] | b[1], a[1] and b[0] and a[1] | b[0]
+    return same, first | second, (a[0] | b[2] if first else -1) & (a[2] | b[0] if second else -1)
+
+
+def _members(bits: int) -> list[int]:
+    found = []
+    while bits:
+        found.append(bits.bit_length() - 1)
+        bits ^= 1 << found[-1]
+    return found
+
+
+def _on_cycles(feeders: list[list[int]]) -> list[int]:
+    """The states that remain when those that feed none, or that none feeds, are taken away in turn."""
+    sources = [set(own) for own in feeders]
+    sinks: list[set[int]] = [set() for _ in feeders]
+    for state, own in enumerate(feeders):
+        for feeder in own:
+            sinks[feeder].add(state)
+    left, unchecked = set(range(len(feeders))), list(range(len(feeders)))
+    while unchecked:
+        state = unchecked.pop()
+        if state in left and not (sources[state] and sinks[state]):
+            left.remove(state)
+            for other in sources[state] | sinks[state]:
+                sources[other].discard(state)
+                sinks[other].discard(state)
+                unchecked.append(other)
+    return sorted(left)

@@ -1,0 +1,123 @@
+"""The tolerance of each state, in that state's own terms, so that no unit and no other state bears on it.
+
+An error counts relative to the state, down to a floor. The floor is the largest of:
+- a share of its peak so far, which is tiny if the state could grow back (see `compiled.depths`);
+- while it rises from nothing, a share of the size that it is about to reach;
+- what rounding in its rate allows.
+"""
+
+import numpy as np
+
+from sbmlkit.engines.compiled.kernels import bdf, records
+from sbmlkit.engines.compiled.kernels.records import Job, Workspace
+from sbmlkit.jit import lean_called_kernel, lean_inner_kernel
+from sbmlkit.jit.lanes import LANES, all_lanes, if_above, in_lanes, larger, largest
+from sbmlkit.jit.pointers import offset, run
+
+TINIEST = 1e-290
+_ROUNDING = 2.0**-53
+_NOISE_MARGIN = 50.0  # error estimates are high differences, which magnify noise
+_INTO_HORIZON = 0.618  # where inputs are sampled: off any grid that a model's pulses may be on
+
+
+@lean_called_kernel
+def set_weights(work: Workspace, job: Job, step: float) -> None:
+    """From the latest step. One that passes through zero is as large as a few steps make it."""
+    blocks, progress = work.system.blocks, work.progress
+    latest, slopes, weights = (
+        in_lanes(work.differences[0]),
+        in_lanes(work.differences[1]),
+        in_lanes(work.weights),
+    )
+    least, early, slack = in_lanes(work.least), in_lanes(work.early), in_lanes(work.slack)
+    for block in range(2 * blocks if progress.moving else blocks):
+        size = abs(latest[block])
+        least[block] = larger(least[block], in_lanes(work.depths)[block] * size)
+        early[block] = if_above(early[block], size)
+        floor = larger(least[block], early[block])
+        tolerance = job.relative * larger(larger(size, floor), abs(4 * step * slopes[block]))
+        if block < blocks:
+            noise = in_lanes(work.noise)[block] + TINIEST
+            slack[block] = job.relative * floor + noise
+            weights[block] = 1.0 / (tolerance + noise)
+        else:
+            weights[block] = 1.0 / (job.sensitivity_factor * larger(tolerance, 1.0 / weights[block - blocks]))
+    if progress.unborn:
+        # What is exactly zero has no size to measure its first step by. See `allow_births`.
+        progress.unborn, length = 0, blocks * LANES
+        for i in range(work.system.states):
+            if work.weights[i] * TINIEST > 0.5:
+                work.weights[i], progress.unborn = 0.0, 1
+                if work.differences[0][length + i] == 0 and work.early[length + i] == 0:
+                    work.weights[length + i] = 0.0
+
+
+@lean_inner_kernel
+def allow_births(work: Workspace, job: Job, monitored: int, step: float) -> bool:
+    """A state that leaves zero like a high power of time keeps an error as large as its first value, which
+    becomes its tolerance. False if the step is too long for that to be negligible."""
+    progress = work.progress
+    for i in range(monitored * LANES):
+        if work.weights[i] == 0 and work.trial_differences[0][i] != 0:
+            if step > progress.birth_step and progress.elapsed == 0:
+                return False
+            work.early[i] = abs(work.trial_differences[0][i]) / job.relative
+    return True
+
+
+@lean_called_kernel
+def look_ahead(work: Workspace, job: Job, horizon: float) -> None:
+    """Give states that are about to grow manyfold a floor, from one long implicit Euler step."""
+    system, progress = work.system, work.progress
+    latest, slopes, point = in_lanes(work.differences[0]), in_lanes(work.differences[1]), in_lanes(work.point)
+    quick, ahead = all_lanes(0.0), _INTO_HORIZON * horizon
+    for block in range(system.blocks):
+        quick = larger(quick, if_above(abs(horizon * slopes[block]), abs(10.0 * latest[block])))
+        point[block] = latest[block] + ahead * in_lanes(system.clocks)[block] * slopes[block]
+    work.time[0] = progress.start + progress.elapsed + ahead
+    if largest(quick) > 0 and bdf.evaluate(work):
+        bdf.factorise(work, horizon)
+        correction, early = in_lanes(work.correction), in_lanes(work.early)
+        for block in range(system.blocks):
+            correction[block] = horizon * in_lanes(work.rates)[block] * (1.0 - in_lanes(system.clocks)[block])
+        run(system.solve, work.point)
+        for block in range(system.blocks):
+            floor = abs(job.floor * correction[block])
+            early[block] = larger(early[block], if_above(floor + 0.0 * floor, abs(latest[block])))
+
+
+@lean_inner_kernel
+def measure_noise(work: Workspace, step: float) -> None:
+    """Follow rounding errors through the rates at work.point: a difference of large terms is noisy."""
+    system, value, error = work.system, work.point, work.rounding
+    run(system.interpreted_rates, value)
+    for i in range(system.states):
+        error[i] = _ROUNDING * abs(value[i])
+    error[system.registers[system.rows - 1]] = _ROUNDING * abs(work.time[0])
+    for k in range(system.operation_count):
+        operation = offset(system.operations, 5 * k)
+        kind, result, a, b = operation[0], abs(value[operation[1]]), operation[2], operation[3]
+        found = error[a]
+        if kind <= records.SUB:
+            found += error[b]
+        elif kind <= records.ZERO_MUL:
+            found = found * abs(value[b]) + error[b] * abs(value[a])
+        elif kind == records.DIV:
+            found = (found + error[b] * result) / abs(value[b])
+        elif kind == records.SELECT:
+            found = error[b if value[a] != 0 else operation[4]]
+        elif kind <= records.SQRT:
+            found *= 3 * result / abs(value[a])
+        elif kind == records.EXP:
+            found *= result
+        elif kind == records.LOG:
+            found /= abs(value[a])
+        found += _ROUNDING * result
+        error[operation[1]] = found if found < np.inf else 0.0
+    length, elapsed = system.blocks * LANES, work.progress.elapsed
+    # Time has a last digit too, which matters where a state vanishes in a finite time.
+    blur = 1000 * _ROUNDING * elapsed if step < 1e-10 * elapsed else 0.0
+    for i in range(system.states):
+        damping = 1 + step * abs(work.rates[length + system.plan.diagonal[i]])
+        noise = _NOISE_MARGIN * step * error[system.point_size + i] / damping + blur * abs(work.rates[i])
+        work.noise[i] = noise if noise < np.inf else 0.0

@@ -1,0 +1,195 @@
+"""Expressions as routines: lists of operations on one file of registers.
+
+A routine is ready at once, as it is interpreted: each operation names the code that does it, and that code
+jumps to the next one's. A routine that is run very often becomes machine code of its own, by changing its
+first word. Both forms are made from the same instructions, so they give the same bits.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cache
+
+import numpy as np
+
+from sbmlkit.engines.compiled.kernels.records import TRACED
+from sbmlkit.engines.compiled.machine_code import INSTRUCTIONS, SIMPLE_POWERS, Library
+from sbmlkit.jit.lanes import aligned_zeros, padded
+from sbmlkit.problem.expression import Expr, in_order
+
+NAMES = tuple(dict.fromkeys([*TRACED, *INSTRUCTIONS]))
+NUMBERS = {name: number for number, name in enumerate(NAMES)}
+_OPERANDS = [sum(f"{{{k}}}" in INSTRUCTIONS[name] for k in range(3)) for name in NAMES]
+_PER_PART = 500  # LLVM's time grows faster than a function's length
+_LONGEST_COMPILED = 60_000  # longer code would not stay in the processor's cache
+
+Scope = dict[Expr, int]  # the register of each node that has been computed
+
+
+class Routine:
+    """`operations` are rows of five: the number of the operation, its target and its three operands."""
+
+    def __init__(self, operations: Sequence[int] | np.ndarray) -> None:
+        self.operations = np.array(operations, dtype=np.int64).reshape(-1, 5)
+        handlers = _interpreter()[1]
+        self._words = np.empty((len(self.operations) + 1, 3), dtype=np.int64)
+        self._words[:-1, 0], self._words[-1, 0] = handlers[self.operations[:, 0]], handlers[-1]
+        self._words.view(np.int32)[:-1, 2:] = self.operations[:, 1:]
+        self.address = self._words.__array_interface__["data"][0]
+
+    def replace_by(self, function: int) -> None:
+        self._words[0, 0] = function
+
+
+class Assembler:
+    """Hands out registers, and writes routines on them."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self.symbols: dict[str, int] = {}
+        self.routines: list[Routine] = []
+        self._numbers: dict[Expr, int] = {}
+        self._reserved: list[range] = []
+        self._varying: set[int] = set()
+        self._hoisted: list[int] = []
+        self._library: Library | None = None
+
+    def reserve(self, count: int, names: Iterable[str] = (), varying: bool = False) -> int:
+        """The first of `count` registers that may be seen in lanes. The leading ones stand for `names`."""
+        first = padded(self.size)
+        self.size = first + padded(count)
+        self._reserved.append(range(first, self.size))
+        self.name(first, names, varying)
+        return first
+
+    def name(self, first: int, names: Iterable[str], varying: bool = False) -> None:
+        """`varying` symbols change more often than `preparation` is run."""
+        for register, name in enumerate(names, first):
+            self.symbols[name] = register
+            if varying:
+                self._varying.add(register)
+
+    def number(self, node: Expr) -> int:
+        if node not in self._numbers:
+            self._numbers[node], self.size = self.size, self.size + 1
+        return self._numbers[node]
+
+    def write(self, outputs: Sequence[Expr], targets: Iterable[int], scope: Scope | None = None) -> Routine:
+        """A routine that puts `outputs` in the registers `targets`.
+
+        With a `scope`, it uses what earlier routines of that scope computed, and leaves what does not vary
+        to `preparation`.
+        """
+        hoists, places = scope is not None, {} if scope is None else scope
+        pairs, varying, hoisted, code = (
+            list(zip(outputs, targets, strict=False)),
+            self._varying,
+            self._hoisted,
+            [],
+        )
+        wanted = dict(reversed(pairs))
+        for node in in_order(outputs, known=places):
+            op, args = node.op, node.args
+            if not args:
+                places[node] = self.symbols[node.name] if node.name else self.number(node)
+                continue
+            a, c = places[args[0]], places[args[-1]]
+            b = places[args[1]] if len(args) == 3 else c
+            if op == "pow":
+                op = SIMPLE_POWERS.get(args[1].value, op)
+            target = wanted.get(node)
+            if target is None:
+                target, self.size = self.size, self.size + 1
+            places[node] = target
+            if not hoists or a in varying or b in varying or c in varying:
+                code += (NUMBERS[op], target, a, b, c)
+                varying.add(target)
+            else:
+                hoisted += (NUMBERS[op], target, a, b, c)
+        for node, target in pairs:
+            if (source := places[node]) != target:
+                into = hoisted if hoists and source not in varying else code
+                into += (NUMBERS["copy"], target, source, source, source)
+        return self.add(code)
+
+    def add(self, operations: Sequence[int] | np.ndarray) -> Routine:
+        self.routines.append(Routine(operations))
+        return self.routines[-1]
+
+    def preparation(self) -> Routine:
+        """What the routines written so far leave to be done before they are run."""
+        return self.add(self._hoisted)
+
+    def new_registers(self) -> np.ndarray:
+        registers = aligned_zeros(1, self.size)[0]
+        registers[list(self._numbers.values())] = [node.value for node in self._numbers]
+        return registers
+
+    def compile(self, routines: Sequence[Routine]) -> None:
+        """Turn these into machine code."""
+        kept = {register for reserved in self._reserved for register in reserved}
+        for routine in self.routines:
+            kept |= set(routine.operations[:, 2:].ravel().tolist()) - set(routine.operations[:, 1].tolist())
+        named = {f"r{k}": r for k, r in enumerate(routines) if 0 < len(r.operations) <= _LONGEST_COMPILED}
+        numbers = {register: node.value for node, register in self._numbers.items()}
+        source = "".join(_source(name, r.operations.tolist(), kept, numbers) for name, r in named.items())
+        self._library = Library(source, list(named))
+        for routine, function in zip(named.values(), self._library.addresses, strict=True):
+            routine.replace_by(function)
+
+
+@cache
+def _interpreter() -> tuple[Library, np.ndarray]:
+    """The code of each operation, and last the code that ends a routine."""
+    source = ""
+    for number, name in enumerate(NAMES):
+        lines = [f"define void @op{number}(ptr %code, ptr %file) nounwind {{"]
+        for k in range(1 + _OPERANDS[number]):
+            lines += [
+                f"%at{k} = getelementptr i32, ptr %code, i64 {2 + k}",
+                f"%short{k} = load i32, ptr %at{k}",
+                f"%index{k} = zext i32 %short{k} to i64",
+                f"%p{k} = getelementptr double, ptr %file, i64 %index{k}",
+                f"%v{k} = load double, ptr %p{k}" if k else "",
+            ]
+        lines += [
+            INSTRUCTIONS[name].format("%v1", "%v2", "%v3", r="%r"),
+            "store double %r, ptr %p0",
+            "%next = getelementptr i64, ptr %code, i64 3",
+            "%handler = load ptr, ptr %next",
+            "musttail call void %handler(ptr %next, ptr %file)",
+            "ret void\n}\n",
+        ]
+        source += "\n".join(lines)
+    source += "define void @end(ptr %code, ptr %file) nounwind {\nret void\n}\n"
+    library = Library(source, [*(f"op{number}" for number in range(len(NAMES))), "end"])
+    return library, np.array(library.addresses, dtype=np.int64)
+
+
+def _source(
+    name: str, operations: list[list[int]], kept: Collection[int], numbers: Mapping[int, float]
+) -> str:
+    """Only registers that are `kept`, or that a later part reads, are stored."""
+    last_read = {register: k for k, operation in enumerate(operations) for register in operation[2:]}
+    starts, source = range(0, len(operations), _PER_PART), ""
+    for start in starts:
+        part, values, lines = operations[start : start + _PER_PART], dict[int, str](), []
+        last_written = {operation[1]: k for k, operation in enumerate(part)}
+        for k, (number, target, *operands) in enumerate(part):
+            for register in operands[: _OPERANDS[number]]:
+                if register in numbers:
+                    values[register] = "0x" + np.array(numbers[register], dtype=">f8").tobytes().hex()
+                elif register not in values:
+                    values[register] = f"%in{register}"
+                    lines.append(f"%p{register} = getelementptr double, ptr %file, i64 {register}")
+                    lines.append(f"%in{register} = load double, ptr %p{register}")
+            lines.append(INSTRUCTIONS[NAMES[number]].format(*map(values.get, operands), r=f"%v{k}"))
+            values[target] = f"%v{k}"
+            if last_written[target] == k and (
+                target in kept or last_read.get(target, 0) >= start + len(part)
+            ):
+                lines.append(f"%o{k} = getelementptr double, ptr %file, i64 {target}")
+                lines.append(f"store double %v{k}, ptr %o{k}")
+        if start + _PER_PART in starts:
+            lines.append(f"musttail call void @{name}.{start + _PER_PART}(ptr %code, ptr %file)")
+        head = f"define void @{name}{f'.{start}' if start else ''}(ptr %code, ptr %file) nounwind {{"
+        source += "\n".join([head, *lines, "ret void\n}\n"])
+    return source
