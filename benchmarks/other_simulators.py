@@ -44,7 +44,9 @@ def with_copasi(file, times, relative, absolute):
         for species in document.getModel().getListOfSpecies()
         if species.getHasOnlySubstanceUnits()
     }
-    sizes = {c.getId(): c.getSize() if c.isSetSize() else 1 for c in document.getModel().getListOfCompartments()}
+    sizes = {
+        c.getId(): c.getSize() if c.isSetSize() else 1 for c in document.getModel().getListOfCompartments()
+    }
 
     def simulate():
         course = basico.run_time_course(
@@ -63,7 +65,8 @@ def with_copasi(file, times, relative, absolute):
         if len(course) != len(times):
             raise RuntimeError("COPASI stopped early")
         return {
-            name: column.to_numpy() * (course.get(amounts[name], sizes[amounts[name]]) if name in amounts else 1)
+            name: column.to_numpy()
+            * (course.get(amounts[name], sizes[amounts[name]]) if name in amounts else 1)
             for name, column in course.items()
         }
 

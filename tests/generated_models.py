@@ -34,9 +34,15 @@ def infusion(random):
         return R / k * -math.expm1(-k * np.clip(t - a, 0, width)) * math.exp(-k * max(t - a - width, 0))
 
     test = random.choice(
-        [f"t > a && t < a + {width}", f"abs(t - a - {width / 2}) <= {width / 2}", f"(t - a - {width / 2})^2 < {width**2 / 4}"]
+        [
+            f"t > a && t < a + {width}",
+            f"abs(t - a - {width / 2}) <= {width / 2}",
+            f"(t - a - {width / 2})^2 < {width**2 / 4}",
+        ]
     )
-    return Kind(f"x' = (piecewise(R * U, {test}, 0) - k * x) / T; x = 0", _draw(random, a=2, k=0.4, R=3), exact)
+    return Kind(
+        f"x' = (piecewise(R * U, {test}, 0) - k * x) / T; x = 0", _draw(random, a=2, k=0.4, R=3), exact
+    )
 
 
 def daily_infusion(random):
@@ -124,7 +130,9 @@ def daily_smooth_pulse(random):
 
 def steep_logistic(random):
     steep = 10 ** random.uniform(1, 4)
-    rate = random.choice([f"1 / (1 + exp(-{steep} * (t - a)))", f"exp({steep} * (t - a)) / (1 + exp({steep} * (t - a)))"])
+    rate = random.choice(
+        [f"1 / (1 + exp(-{steep} * (t - a)))", f"exp({steep} * (t - a)) / (1 + exp({steep} * (t - a)))"]
+    )
     return Kind(
         f"x' = R * U * {rate} / T; x = 0",
         _draw(random, a=3, R=2),
@@ -146,10 +154,14 @@ def regrowth(random):
 
 def washout(random):
     def exact(t, k, n, K):
-        return (np.logaddexp(0, n * math.log(10 / K)) - np.logaddexp(0, n * (math.log(10 / K) - k * t))) / (n * k)
+        return (np.logaddexp(0, n * math.log(10 / K)) - np.logaddexp(0, n * (math.log(10 / K) - k * t))) / (
+            n * k
+        )
 
     equations = "S' = -k * S / T; S = 10 * U; x' = U * S^n / ((K * U)^n + S^n) / T; x = 0"
-    return Kind(equations, _draw(random, k=10 ** random.uniform(0, 2), n=1.6, K=10 ** random.uniform(-8, 0)), exact)
+    return Kind(
+        equations, _draw(random, k=10 ** random.uniform(0, 2), n=1.6, K=10 ** random.uniform(-8, 0)), exact
+    )
 
 
 def chain(random):
@@ -176,7 +188,9 @@ def bouncing(random):
             speed, t = e * speed, t - 2 * speed / g
         return speed * t - g * t * t / 2
 
-    equations = f"x' = v * U / T; v' = -g / T; x = 20 * U; v = 0; at x {random.choice(['<', '<='])} 0: v = -e * v"
+    equations = (
+        f"x' = v * U / T; v' = -g / T; x = 20 * U; v = 0; at x {random.choice(['<', '<='])} 0: v = -e * v"
+    )
     return Kind(equations, _draw(random, g=10) | {"e": random.uniform(0.85, 0.95)}, exact)
 
 
@@ -211,7 +225,9 @@ def run_case(seed, tolerance=1e-10):
     unit, period, other = 10 ** random.uniform([-15, -4, -25], [15, 4, 5])
     clock = random.choice(["t := time / T", "t' = 1 / T; t = 0"])
     values = kind.parameters | {"U": unit, "T": period, "z": other}
-    text = "; ".join([kind.equations, clock, "z' = -0.1 * z / T", *(f"{n} = {float(v)!r}" for n, v in values.items())])
+    text = "; ".join(
+        [kind.equations, clock, "z' = -0.1 * z / T", *(f"{n} = {float(v)!r}" for n, v in values.items())]
+    )
     times = np.sort([*random.uniform(0, kind.until, 5), kind.until * 0.999])
 
     def exact(**changed):
