@@ -12,8 +12,8 @@ from .analyses.export.api import export as export
 from .analyses.fit.api import fit as fit
 from .analyses.fit.api import to_pypesto as to_pypesto
 from .analyses.fit.result import Fit as Fit
-from .analyses.init.api import Setup as Setup
 from .analyses.init.api import init as init
+from .analyses.init.result import Setup as Setup
 from .analyses.lipoprotein.api import lipoprotein as lipoprotein
 from .analyses.lipoprotein.result import LipoproteinFit as LipoproteinFit
 from .analyses.lipoprotein.synthetic import SyntheticLipids as SyntheticLipids

@@ -8,7 +8,7 @@ import sbmlkit
 from sbmlkit.cli import COMMANDS
 
 SHARED = ["engine", "tolerance", "seed", "workers", "scheduler", "progress", "out", "overwrite"]
-ONLY_IN_COMMANDS = {"no_genes", "no_parameters", "predict", "organism"}
+ONLY_IN_COMMANDS = {"no_genes", "no_parameters", "predict", "organism", "license"}
 
 
 @pytest.mark.parametrize("name", COMMANDS)
