@@ -7,13 +7,13 @@ from sbmlkit.problem.expression import Expr, in_order, symbol
 from sbmlkit.problem.problem import Problem
 
 
-def influenced_by(problem: Problem, names: Iterable[str]) -> set[Expr]:
-    """The ids and the parts of the model's formulas whose values may change with these ids."""
+def influenced_by(problem: Problem, names: Iterable[str]) -> set[str]:
+    """The ids whose values may change with these ids."""
     effects = defaultdict(list)
     for node, causes in _causes(problem).items():
         for cause in causes:
             effects[cause].append(node)
-    return _reached(map(symbol, names), effects)
+    return {node.name for node in _reached(map(symbol, names), effects) if node.name}
 
 
 def unobserved(problem: Problem) -> list[str]:

@@ -31,6 +31,9 @@ class Graph:
         self._groups = [(op, np.array(rows).T) for (_, op), rows in sorted(groups.items())]
         self._outputs = np.array([place[node] for node in outputs], dtype=int)
 
+    def __call__(self, values: np.ndarray, time: float = 0.0) -> np.ndarray:
+        return self._evaluate(values, time)[self._outputs]
+
     def push(
         self, values: np.ndarray, tangents: np.ndarray, time: float = 0.0
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -39,9 +42,7 @@ class Graph:
         moved = np.zeros((len(nodes), tangents.shape[1]))
         moved[: self._inputs] = tangents
         for op, places in self._groups if tangents.any() else ():
-            moved[places[0]] = _product(_partials(op, nodes[places[1:]])[:, :, None], moved[places[1:]]).sum(
-                0
-            )
+            moved[places[0]] = product(_partials(op, nodes[places[1:]])[:, :, None], moved[places[1:]]).sum(0)
         return nodes[self._outputs], moved[self._outputs]
 
     def pull(self, values: np.ndarray, weights: np.ndarray, time: float = 0.0) -> tuple[np.ndarray, float]:
@@ -50,7 +51,7 @@ class Graph:
         pulled = np.zeros(len(nodes))
         np.add.at(pulled, self._outputs, weights)
         for op, places in reversed(self._groups):
-            np.add.at(pulled, places[1:], _product(_partials(op, nodes[places[1:]]), pulled[places[0]]))
+            np.add.at(pulled, places[1:], product(_partials(op, nodes[places[1:]]), pulled[places[0]]))
         return pulled[: self._inputs], float(pulled[self._inputs])
 
     def _evaluate(self, values: np.ndarray, time: float) -> np.ndarray:
@@ -61,7 +62,7 @@ class Graph:
         return nodes
 
 
-def _product(partials: np.ndarray, changes: np.ndarray) -> np.ndarray:
+def product(partials: np.ndarray, changes: np.ndarray) -> np.ndarray:
     """An infinite or undefined factor does no harm beside zero, as in the branch that a choice leaves out."""
     with np.errstate(all="ignore"):
         return np.where((partials == 0) | (changes == 0), 0.0, partials * changes)
