@@ -69,9 +69,7 @@ def coverage():
             held.append((table["lower"] <= true) & (table["upper"] >= true))
     print(f"Share of {DATA_SETS} synthetic data sets whose 95% interval holds the truth:")
     print(pd.DataFrame({f"asymptotic={key}": pd.DataFrame(held).mean() for key, held in covered.items()}))
-    print(
-        f"By standard errors:\n{pd.DataFrame(by_errors).mean()}\nThe true model was rejected {rejected} times."
-    )
+    print(f"By standard errors:\n{pd.DataFrame(by_errors).mean()}\nRejected {rejected} times.")
 
 
 if __name__ == "__main__":

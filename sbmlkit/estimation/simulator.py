@@ -71,11 +71,6 @@ class Simulator:
         member_of_row, names = table["experiment"].factorize()
         self.experiments: list[str] = list(names)
         self._periods = [problem.experiments[name] for name in names]
-        one_stretch = max(map(len, self._periods)) == 1 and np.isfinite(table["time"]).all()
-        require(
-            one_stretch or not problem.model.has_delays,
-            "Delayed events need experiments of one finite period.",
-        )
         times, time_of_row = np.unique(table["time"].to_numpy(), return_inverse=True)
         points, self.probe_of_row = np.unique(member_of_row * len(times) + time_of_row, return_inverse=True)
         compiled = repeated and self.stepper.name == "compiled"
