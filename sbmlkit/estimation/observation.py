@@ -46,8 +46,6 @@ class Prediction:
     def sigma_sensitivities(self) -> np.ndarray:
         return self.sigma_jacobian.dense
 
-    simulation_slopes = simulation_sensitivities
-
     def scaled(self, factors: np.ndarray) -> "Prediction":
         """With the derivatives by each parameter times its factor."""
         jacobians = self.simulation_jacobian.scaled(factors), self.sigma_jacobian.scaled(factors)
