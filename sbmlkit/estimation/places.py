@@ -52,6 +52,7 @@ class Places:
             if not named:
                 raise InputError(f"there is no quantity {name!r}.{did_you_mean(name, known)}")
             name = named[0]
+        name = output if (output := f"{name} (output)") in known else name
         unit, own = unit or stated, known[name].unit
         factor = conversion_factor(unit, own) if unit and (own or "%" in unit) else 1
         require(factor is not None, f"{unit} cannot be converted to the unit of {name}{f', {own}' if own else ''}.")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from sbmlkit.errors import Faults, require
+from sbmlkit.errors import Faults, InputError, did_you_mean, require
 from sbmlkit.problem.expression import Expr, number, resolve, substitute, symbol
 from sbmlkit.problem.formula import IDENTIFIER, parse_formula
 from sbmlkit.problem.problem import LOG_FACTORS, Observable, Problem
@@ -38,7 +38,7 @@ class Quantities(dict[str, Quantity]):
 
     def __init__(self, problem: Problem, condition: str, formulas: Mapping[str, str] | None = None) -> None:
         super().__init__()
-        self._problem, self._condition = problem, condition
+        self._problem, self._condition, self._measurements = problem, condition, problem.measurements
         self._rows: dict[str, pd.DataFrame] = {}
         self._add_outputs()
         self._add_formulas(formulas or {})
@@ -69,7 +69,7 @@ class Quantities(dict[str, Quantity]):
 
     def measured(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """The times at which a quantity was measured in this condition, and the mean at each."""
-        rows = self._rows.get(name, self._problem.measurements.iloc[:0])
+        rows = self._rows_of(name)
         values = rows["value"].to_numpy(dtype=float)
         own = (rows["experiment"].to_numpy() == self._condition) & ~np.isnan(values)
         times, places = np.unique(rows["time"].to_numpy(dtype=float)[own], return_inverse=True)
@@ -77,20 +77,56 @@ class Quantities(dict[str, Quantity]):
 
     def noise(self, name: str, time: float) -> Noise | None:
         """That of the output's measurement nearest in time, in this condition or else in another."""
-        if name not in self._rows or not len(rows := self._rows[name]):
+        if not len(rows := self._rows_of(name)):
             return None
         times = rows["time"].to_numpy()
         with np.errstate(invalid="ignore"):
             row = rows.iloc[np.argmin(np.where(times == time, 0, np.abs(times - time)))]
-        observable = self._problem.observables[row["observable"]]
-        sd = with_overrides(observable, observable.noise, (*row["overrides"], *row["noise_overrides"]))
-        factor = LOG_FACTORS[observable.transformation]
+        return self.stated_noise(row["observable"], (*row["overrides"], *row["noise_overrides"]))
+
+    def stated_noise(self, name: str, overrides: Sequence[float | str]) -> Noise:
+        """That of an observable, with the values of its own placeholders and then of its noise's."""
+        observable = self._observable(name)
+        sd, factor = (
+            self._filled(observable, observable.noise, overrides),
+            LOG_FACTORS[observable.transformation],
+        )
         return Noise(
             sd * ((factor or 1) * (np.sqrt(2) if observable.distribution == "laplace" else 1)), factor > 0
         )
 
+    def variant(self, name: str, overrides: Sequence[float | str]) -> str:
+        """The id of an observable with these values of its placeholders. It is added if it is new."""
+        observable = self._observable(name)
+        formula = self._filled(observable, observable.written or observable.formula, overrides)
+        if name in self and self[name].formula is formula:
+            return name
+        label = _label(name, overrides)
+        self.setdefault(label, Quantity("output", _plain(observable.name, name), observable.unit, formula))
+        return label
+
+    def _observable(self, name: str) -> Observable:
+        known = self._problem.observables
+        if name not in known:
+            raise InputError(f"there is no observable {name!r}.{did_you_mean(name, known)}")
+        return known[name]
+
+    def _filled(self, observable: Observable, formula: Expr, overrides: Sequence[float | str]) -> Expr:
+        filled = with_overrides(observable, formula, overrides)
+        self._problem.model.expand(filled, self._problem.parameters)
+        return filled
+
+    def _rows_of(self, name: str) -> pd.DataFrame:
+        """Those of an output, or of an output that is just this quantity."""
+        same = (
+            key
+            for key in (name, *self._rows)
+            if key in self._rows and self[key].formula is self[name].formula
+        )
+        return next((self._rows[key] for key in same), self._measurements.iloc[:0])
+
     def _add_outputs(self) -> None:
-        problem, table = self._problem, self._problem.measurements
+        problem, table = self._problem, self._measurements
         places = table.groupby("observable", sort=False).indices
         here = (table["experiment"] == self._condition).to_numpy()
         for name, observable in problem.observables.items():
@@ -103,7 +139,7 @@ class Quantities(dict[str, Quantity]):
                 continue  # nothing says which scale parameters it would have here
             for overrides in variants:
                 formula = with_overrides(observable, observable.written or observable.formula, overrides)
-                label = name if len(variants) == 1 else f"{name}({';'.join(map(str, overrides))})"
+                label = name if len(variants) == 1 else _label(name, overrides)
                 if label in problem.model.quantities and formula is not symbol(label):
                     label = f"{label} (output)"
                 self[label] = Quantity("output", _plain(observable.name, name), observable.unit, formula)
@@ -150,6 +186,10 @@ def described(quantities: Iterable[Mapping[str, Quantity]]) -> pd.DataFrame:
     """A row for each id, with its kind, name and unit."""
     rows = {name: (name, q.kind, q.name, q.unit) for some in quantities for name, q in some.items()}
     return pd.DataFrame(list(rows.values()), columns=["id", "kind", "name", "unit"])
+
+
+def _label(name: str, overrides: Sequence[float | str]) -> str:
+    return f"{name}({';'.join(map(str, overrides))})"
 
 
 def _plain(label: str, name: str) -> str:

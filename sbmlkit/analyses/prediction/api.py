@@ -170,7 +170,7 @@ def predict(
         "changes": listed(changes),
         "until": float(grid.max(initial=origin.start)),
         "failed": len(failures),
-        "empty_cells": held_out.empty if held_out else 0,
+        "reading": held_out.reading if held_out else [],
         "undefined": _undefined(predictions, spool),
         "central_members": {
             name: int(ensemble.conditions[name].numbers[row]) for name, row in central.items()

@@ -11,14 +11,17 @@ from sbmlkit.errors import Faults, first_few, require
 from sbmlkit.estimation.batches import Spool
 from sbmlkit.estimation.contrasts import band
 from sbmlkit.estimation.places import ALIASES, Places
-from sbmlkit.estimation.quantities import Quantities
+from sbmlkit.estimation.quantities import Noise, Quantities
 from sbmlkit.problem.changes import UNCHANGED
-from sbmlkit.problem.expression import Expr
+from sbmlkit.problem.expression import ZERO, Expr, number
+from sbmlkit.problem.formula import parse_formula
 from sbmlkit.problem.problem import Problem
 from sbmlkit.runs.runner import member_generator
-from sbmlkit.tables.series import read_series
+from sbmlkit.tables.series import Schema, read_tidy
+from sbmlkit.tables.spread import standard_error
 from sbmlkit.tables.table import TableSource
 
+_LABELS = ("scenario", "observableParameters", "noiseParameters")
 _NOISY_DRAWS = 4000
 _NOISE_STREAM = 1
 
@@ -33,32 +36,33 @@ class HeldOut:
         catalogues: Mapping[str, Quantities],
         scenarios: Sequence[str],
     ) -> None:
-        self._catalogues = catalogues
-        read = read_series(
-            source, "observable", labels=("condition", "scenario"), aliases=ALIASES, name="data"
-        )
-        table, places = read.attrs["source"], Places(problem, catalogues)
-        read = read.assign(time=read["time"] * places.time_factor(read.attrs["time_unit"]), error=np.nan)
-        if "mean" in read:
-            read = read.assign(
-                value=read["mean"], error=read["sem"].fillna(read["sd"] / read["n"].fillna(1) ** 0.5)
-            )
-        self.empty = int(read["value"].isna().sum())
-        require(self.empty < len(read), f"{table} has no measured value.")
-        faults, rows = Faults(), []
+        self._catalogues, places = catalogues, Places(problem, catalogues)
+        tidy = read_tidy(source, Schema("observable", _LABELS, ALIASES, "data"))
+        read = tidy.linear()
+        read = read.assign(error=standard_error(read).fillna(read["sd"]) if tidy.has_errors else np.nan)
+        self.reading, to_model = tidy.reading(), places.time_factor(tidy.time_unit)
+        require(read["value"].notna().any(), f"{tidy.source} has no measured value.")
+        faults, rows, self._noise = Faults(), [], []
         for row in read[read["value"].notna()].itertuples():
-            with faults.gather(f"{table}, line {row.line}"):
+            with faults.gather(f"{tidy.source}, line {row.line}"):
                 condition, scenario = places.condition(row.condition), row.scenario or UNCHANGED
-                name, factor = places.quantity(row.observable, condition)
                 require(
                     scenario in scenarios, f"there is no scenario {scenario!r}, only {first_few(scenarios)}."
                 )
-                time = places.time(row.time, condition)
+                own, time = catalogues[condition], places.time(row.time * to_model, condition)
+                overrides = _overrides(row.observableParameters)
+                header = own.variant(row.observable, overrides) if overrides else row.observable
+                name, factor = places.quantity(header, condition, row.unit)
                 rows.append((name, condition, scenario, time, row.value * factor, row.error * factor))
+                if math.isnan(row.error) and row.noiseParameters:
+                    noise = own.stated_noise(row.observable, (*overrides, *_overrides(row.noiseParameters)))
+                else:
+                    noise = (
+                        own.noise(name, time) if math.isnan(row.error) else Noise(number(rows[-1][-1]), False)
+                    )
+                self._noise.append(noise or Noise(ZERO, False))
         faults.raise_any()
         self.rows = pd.DataFrame(rows, columns=["id", "condition", "scenario", "time", "value", "error"])
-        distinct = dict.fromkeys((condition, name, time) for name, condition, _, time, *_ in rows)
-        self._noise = {place: catalogues[place[0]].noise(*place[1:]) for place in distinct}
 
     @property
     def times(self) -> list[float]:
@@ -69,8 +73,8 @@ class HeldOut:
 
     def noise_formulas(self, condition: str) -> list[Expr]:
         """Those that vary between members. They are followed after the condition's quantities."""
-        formulas = (noise.sd for place, noise in self._noise.items() if noise and place[0] == condition)
-        return [formula for formula in dict.fromkeys(formulas) if formula.op != "number"]
+        own = (self._noise[row].sd for row in np.flatnonzero(self.rows["condition"] == condition))
+        return [formula for formula in dict.fromkeys(own) if formula.op != "number"]
 
     def scores(self, spool: Spool, followed: Mapping[str, Followed], seed: int) -> dict[str, pd.DataFrame]:
         rng, parts = member_generator(seed, _NOISE_STREAM), []
@@ -81,17 +85,12 @@ class HeldOut:
             values, ends = spool.read(job, own.index[name]), []
             places = np.searchsorted(own.times, rows["time"])
             for row, place in zip(rows.itertuples(), places, strict=True):
-                noise, sd, logarithmic = (
-                    self._noise[condition, name, row.time],
-                    np.nan_to_num(row.error),
-                    False,
-                )
-                if noise and math.isnan(row.error):
-                    sd, logarithmic = noise.sd.value, noise.logarithmic
-                    if noise.sd in formulas:
-                        sd = spool.read(job, len(own.ids) + formulas.index(noise.sd))[place]
+                noise = self._noise[row.Index]
+                sd: float | np.ndarray = noise.sd.value
+                if noise.sd.op != "number":
+                    sd = spool.read(job, len(own.ids) + formulas.index(noise.sd))[place]
                 errors = sd * rng.standard_normal((-(-_NOISY_DRAWS // values.shape[1]), values.shape[1]))
-                noisy = values[place] * np.exp(errors) if logarithmic else values[place] + errors
+                noisy = values[place] * np.exp(errors) if noise.logarithmic else values[place] + errors
                 ends.append(band(noisy.ravel())[1:])
             times, means = self._catalogues[condition].measured(name)
             finite = np.isfinite(times)
@@ -115,3 +114,10 @@ def _by_quantity(scored: pd.DataFrame) -> pd.DataFrame:
     ).groupby("id", sort=False)
     table = squares[["error", "baseline_error"]].mean() ** 0.5
     return table.assign(covered=squares["covered"].mean(), points=squares.size()).reset_index()
+
+
+def _overrides(cell: str) -> tuple[float | str, ...]:
+    """PEtab's list of numbers and parameter ids."""
+    parts = [parse_formula(text) for text in cell.split(";") if cell]
+    require(not any(part.args for part in parts), f"{cell!r} must be numbers or ids, separated by ';'.")
+    return tuple(part.name or part.value for part in parts)

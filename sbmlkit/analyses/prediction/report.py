@@ -53,6 +53,7 @@ def prediction_report(summary: Mapping[str, Any], tables: Tables) -> Report:
         fit=members.fit_lines(summary),
         advice=_advice(summary, last[last["id"].isin(main)]),
         terms=members.TERMS | _TERMS,
+        reading=summary["reading"],
     )
 
 
@@ -145,8 +146,6 @@ def _warnings(summary: Mapping[str, Any], tables: Tables, names: Mapping[str, st
         )
     if "held_out" in tables and (fitted := tables["held_out"]["fitted"].sum()):
         warnings.append(f"{fitted} of the scored measurements were in the fit, so they are no test of it.")
-    if summary.get("empty_cells"):
-        warnings.append(f"{summary['empty_cells']} cells of the data are empty, and are not scored.")
     return warnings
 
 

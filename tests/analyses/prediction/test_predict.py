@@ -187,7 +187,28 @@ def test_new_measurements_are_scored_beside_the_last_value(pool, tmp_path):
     assert points["covered"].tolist() == [True, False]
     np.testing.assert_allclose(result.scores[["error", "baseline_error"]], np.sqrt(1.25 / 2), rtol=1e-5)
     assert "1 of 2 new measurements" in result.report().to_text()
-    assert "1 cells of the data are empty" in result.report().to_text()
+    assert "1 empty cell" in result.report().reading[0]
+
+
+def test_new_measurements_may_have_other_units_or_petabs_columns(make):
+    model = "unit time_unit = 60 second; unit mM = 1e-3 mole / litre; x' = -x; x = 2; x has mM; s = 1"
+    rows = {"observableParameters": 2, "noiseParameters": 0.1}
+    problem = make(
+        model,
+        {"s": ("lin", 0, 9, 3)},
+        "observableParameter1_y * x",
+        [1],
+        [1],
+        noise="noiseParameter1_y",
+        rows=rows,
+    )
+    wide = pd.DataFrame({"time (s)": [120], "x (µM)": [250]})
+    petab = problem.tables["measurements"].assign(observableParameters="s", noiseParameters=1)
+
+    converted, scaled = (predict(problem, data=data).tables["held_out"].iloc[0] for data in (wide, petab))
+
+    assert (converted["time"], converted["value"]) == (2, 0.25)
+    assert (scaled["median"], scaled["upper"]) == pytest.approx((6 / np.e, 6 / np.e + 1.96), abs=0.1)
 
 
 @pytest.mark.parametrize(
