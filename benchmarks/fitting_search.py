@@ -40,7 +40,7 @@ def time_to_best(name, seed, *, whole=False):
     def watched(self, found):
         remember(self, found)
         best = self._optima[0].x * self._units if self._best < BEST_KNOWN[name] + WITHIN else None
-        if best is not None and self._fine(best)[0] < BEST_KNOWN[name] + WITHIN:
+        if best is not None and self._fine.many(best[None])[0][0] < BEST_KNOWN[name] + WITHIN:
             reached.append(time.process_time() - start)
             if not whole:
                 raise _ReachedError

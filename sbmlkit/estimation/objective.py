@@ -3,7 +3,7 @@
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from sbmlkit.estimation.observation import Prediction
 from sbmlkit.estimation.simulator import Simulator
 from sbmlkit.estimation.space import Space
 from sbmlkit.problem.problem import Problem
+
+if TYPE_CHECKING:
+    from sbmlkit.estimation.adjoint import Adjoint
 
 
 @dataclass(frozen=True)
@@ -78,12 +81,27 @@ class Objective:
     @cached_property
     def by_adjoints(self) -> bool:
         """Is the problem too large for forward sensitivities, and so for a Fisher matrix?"""
-        return False
+        from sbmlkit.estimation.adjoint import is_large
+
+        return is_large(self.problem)
 
     def value_and_gradient(self, x: np.ndarray) -> tuple[float, np.ndarray]:
         """In the way that suits the problem's size. Raises as a call does."""
-        found = self(x)
-        return found.value, found.gradient
+        if not self.by_adjoints:
+            found = self(x)
+            return found.value, found.gradient
+        value, gradient = self._adjoint(self.parameters(x), self.simulator.accuracy)
+        priors, by_priors, _ = self.space.prior_terms(x)
+        return value + float(priors.sum()), gradient * self.space.slopes(self.space.to_linear(x)) + by_priors
+
+    @cached_property
+    def _adjoint(self) -> "Adjoint":
+        from sbmlkit.estimation.adjoint import Adjoint
+
+        return Adjoint(self.problem, self.simulator.stepper, self.likelihood.rounding)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_adjoint"}
 
     def with_accuracy(self, accuracy: Accuracy) -> "Objective":
         """The same at other tolerances, without the work of setting it up again."""

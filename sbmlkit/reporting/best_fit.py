@@ -18,6 +18,7 @@ from sbmlkit.problem.problem import Problem
 
 _AT_BOUND = 1e-3  # as a share of the range on log scale
 _TIGHT = 1e-10
+_MOST_REPLAYED_STATES = 1000
 _SAME_LLH, _SAME_LLH_RELATIVE = 0.02, 1e-6
 
 TERMS: dict[str, str] = {
@@ -110,6 +111,8 @@ class BestFit:
     def _on_reference(self) -> str:
         if self._stepper.name == "roadrunner":
             return ""
+        if (states := len(self.problem.model.rates)) > _MOST_REPLAYED_STATES:
+            return f"The best fit was not replayed on RoadRunner, which takes long to load {states:,} states."
         try:
             reference = Objective(self.objective.problem, "roadrunner", self.objective.simulator.accuracy)
         except InputError as error:
@@ -185,8 +188,5 @@ def numerical_warnings(summary: Mapping[str, Any]) -> list[str]:
 def reference_note(summary: Mapping[str, Any]) -> list[str]:
     if not summary.get("reference_differs"):
         return []
-    stable = (
-        " The figures here are the compiled engine's, which gives the same at two tolerances. RoadRunner can "
-        "miss narrow pulses, switches and very small amounts."
-    )
+    stable = " The figures here are the compiled engine's, which gives the same at two tolerances."
     return [summary["reference_differs"] + ("" if summary["unconfirmed"] else stable)]

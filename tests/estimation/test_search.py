@@ -7,8 +7,10 @@ import pandas as pd
 import pytest
 
 import sbmlkit
+from sbmlkit.estimation import adjoint
 from sbmlkit.estimation.fitting import search
 from sbmlkit.estimation.fitting.exploration import Exploration
+from sbmlkit.estimation.sparse.jacobian import Jacobian
 
 fit = partial(sbmlkit.fit, seed=0, workers=1, nominal=False)
 TIMES = np.linspace(0.2, 20, 60)
@@ -97,6 +99,34 @@ def test_a_problem_with_only_closed_form_parameters_needs_no_search(make):
     problem = make("x' = -x; x = 1", {"s": ("lin", -9, 9, 0)}, "s * x", TIMES, -2 * np.exp(-TIMES))
 
     assert fit(problem).parameters["s"] == pytest.approx(-2)
+
+
+@pytest.mark.parametrize("closed_form", [True, False])
+def test_a_large_problem_is_fitted_by_adjoints_without_a_fisher_matrix(line, monkeypatch, closed_form):
+    prior = {"objectivePriorType": "normal", "objectivePriorParameters": "0;0.1"}
+    problem = line(noise="s", s=("log10", 0.5, 0.50001, 0.5), b=("log10", 0.01, 50, 1, prior))
+    monkeypatch.setattr(adjoint, "is_large", lambda _: True)
+    monkeypatch.delattr(Jacobian, "gram")
+
+    result = fit(problem, closed_form=closed_form)
+
+    precision = line.design.T @ line.design / 0.25 + np.diag([0, 100])
+    expected = np.linalg.solve(precision, line.design.T @ line.values / 0.25)
+    np.testing.assert_allclose(result.parameters[["a", "b"]], expected, atol=1e-3)
+    assert "no standard errors" in result.report().to_text()
+
+
+@pytest.mark.parametrize(
+    "case", ["daily-smooth-pulse", "zero-order-until-empty", "picomolar-beside-fraction"]
+)
+def test_the_fit_is_right_where_plain_roadrunner_is_not(reference, case):
+    folder = reference / "petab-cases/hard-to-integrate" / case
+
+    result = fit(folder / "problem.yaml", nominal=True)
+
+    expected = pd.read_csv(folder / "expected_objective.tsv", sep="\t", index_col="id")["best"]
+    assert result.llh == pytest.approx(-expected["nllh"], abs=1e-3)
+    assert not result.report().warnings
 
 
 def test_boehm_reaches_its_best_known_value(reference):

@@ -25,7 +25,8 @@ def smooth_curves(objective: Objective, x: np.ndarray) -> pd.DataFrame:
     firsts = timed.assign(last=series.transform("max"))[series.cumcount() == 0][
         series.nunique().to_numpy() > 1
     ]
-    points = max(min(_POINTS, _MOST_ROWS // (2 * len(firsts) + 1)), _FEWEST_POINTS)
+    firsts = firsts.head(_MOST_ROWS // (2 * _FEWEST_POINTS))  # far more than a report draws
+    points = min(_POINTS, _MOST_ROWS // max(2 * len(firsts), 1))
     grids = {
         name: _grid(start_of(problem, name), rows.to_numpy(), points)
         for name, rows in timed.groupby("experiment", sort=False)["time"]

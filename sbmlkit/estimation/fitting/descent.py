@@ -60,7 +60,7 @@ class _Watched:
                 raise RunError("The cost or its derivatives are not finite numbers.")
         except RunError as error:
             self.failure, self._failed_at = str(error), self.evaluations
-            return np.inf, np.full(len(free), np.nan), np.full((len(free), len(free)), np.nan)
+            return np.inf, np.full(len(free), np.nan), np.broadcast_to(np.nan, (len(free), len(free)))
         hessian = hessian[free][:, free] * np.outer(units, units) if hessian.size else hessian
         terms = value, gradient[free] * units, hessian
         if value < self.value:

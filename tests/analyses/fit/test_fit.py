@@ -96,13 +96,13 @@ def test_the_units_of_a_linear_parameter_do_not_matter(make, size, optimizer):
     assert fit(problem, optimizer=optimizer).parameters["k"] / size == pytest.approx(0.3, rel=2e-3)
 
 
-def test_a_model_with_a_state_event_is_fitted_on_roadrunner(make):
+def test_a_model_with_a_state_event_is_fitted_on_the_compiled_engine(make):
     model = "x' = k; x = 0; k = 1; z' = 0.1 * on; z = 0; on = 0; at (x > 1): on = 1"
     problem = make(model, {"k": ("log10", 0.3, 10, 1)}, "z", TIMES + 3, 0.1 * (TIMES + 1), noise=0.01)
 
     result = fit(problem, starts=1)
 
-    assert result.summary["engine"] == "roadrunner"
+    assert result.summary["engine"] == "compiled"
     assert result.parameters["k"] == pytest.approx(0.5, rel=1e-4)
 
 
