@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import json
 import math
-import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -92,7 +91,7 @@ def read_result(folder: Path) -> tuple[str, int, Content]:
 
 
 def _write_dataset(data: xr.Dataset, provenance: Mapping[str, Any], path: Path) -> None:
-    """Data too large for memory name the file that they were streamed to, and that file is copied.
+    """Data too large for memory bring a function that copies the file that they were streamed to.
 
     HDF5 crashes the process when a write fails, so it is never the one to meet a full disk.
     """
@@ -100,8 +99,8 @@ def _write_dataset(data: xr.Dataset, provenance: Mapping[str, Any], path: Path) 
     from xarray.backends import H5NetCDFStore
 
     stamp = {"format_version": FORMAT_VERSION, "provenance": json.dumps(json_types(provenance))}
-    if "streamed_to" in data.encoding:
-        shutil.copyfile(data.encoding["streamed_to"], path)
+    if "copy_to" in data.encoding:
+        data.encoding["copy_to"](path)
         with path.open("ab") as room:
             room.write(bytes(2**16 + 2 * len(json.dumps(stamp))))
         with path.open("r+b") as stream, h5netcdf.File(stream, "r+") as copy:  # a name would need flock

@@ -4,8 +4,10 @@ import errno
 import fcntl
 import json
 import os
+import shutil
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -238,7 +240,7 @@ def test_arrays_come_back_whether_they_were_in_memory_or_streamed_to_a_file(tmp_
     if streamed:
         arrays.to_netcdf(tmp_path / "stream.nc", engine="h5netcdf")
         data = open_dataset(tmp_path / "stream.nc")
-        data.encoding["streamed_to"] = tmp_path / "stream.nc"
+        data.encoding["copy_to"] = partial(shutil.copyfile, tmp_path / "stream.nc")
 
     opened = sbmlkit.open(Squares({}, {}, data, provenance={"seed": 4}).save(tmp_path / "out"))
 
