@@ -10,13 +10,13 @@ from harness import Case, Row, cpu_seconds
 import sbmlkit
 from sbmlkit.analyses.expansion.method import network
 from sbmlkit.analyses.expansion.method.core import core_of_curves
-from sbmlkit.analyses.expansion.method.fitting import CompiledFitter
-from sbmlkit.analyses.expansion.method.motifs import NAMES, new_fits
+from sbmlkit.analyses.expansion.method.kinetics.motifs import NAMES, new_fits
+from sbmlkit.analyses.expansion.method.paper.fitting import CompiledFitter
 from sbmlkit.analyses.expansion.method.reference import STARTS, ReferenceFitter
 from sbmlkit.analyses.expansion.method.setup import set_up
-from sbmlkit.analyses.expansion.method.synthetic import synthetic_study
 from sbmlkit.analyses.expansion.readers.core_inputs import read_inputs
 from sbmlkit.analyses.expansion.readers.phosphosites import read_sites
+from sbmlkit.analyses.expansion.synthetic import synthetic_study
 
 COMPARED = 12
 USUAL_SITES = 6_000

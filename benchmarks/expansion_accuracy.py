@@ -11,8 +11,8 @@ import pandas as pd
 import roadrunner
 
 import sbmlkit
-from sbmlkit.analyses.expansion.method.parents import credible_parents
-from sbmlkit.analyses.expansion.method.synthetic import synthetic_study
+from sbmlkit.analyses.expansion.method.tables import credible_parents
+from sbmlkit.analyses.expansion.synthetic import synthetic_study
 
 # The weights were chosen on seed 100, which is not among these.
 SEEDS, SITES = range(5), 600

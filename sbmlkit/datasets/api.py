@@ -15,7 +15,7 @@ from sbmlkit.datasets import NAMES
 from sbmlkit.datasets.download import fetch, stored_folder
 from sbmlkit.errors import did_you_mean, require
 from sbmlkit.runs.folder import Folder
-from sbmlkit.tables.files import FilePath
+from sbmlkit.tables.files import FilePath, recording_reads
 from sbmlkit.tables.tsv import write_tsv
 
 
@@ -32,6 +32,7 @@ class DataSet:
         return f"<DataSet {self.name} in {self.folder}; tables: {', '.join(self.tables)}>"
 
 
+@recording_reads()
 def data(
     name: str,
     *,
@@ -50,10 +51,15 @@ def data(
         One of `sbmlkit.datasets.NAMES`, such as "humphrey2013" or "omnipath".
     source
         A folder that already holds the original files, or the address of a mirror. By default, the origin.
-    out
-        A folder for a copy of the tables. One that holds other files needs `overwrite`.
+    out, overwrite
+        A folder for a copy of the tables, and whether it may hold another run or other files.
     options
-        The data set's own options: `organism` for "omnipath".
+        The data set's own options: for "omnipath", `organism` and `license` ("academic" or "commercial").
+
+    Returns
+    -------
+    DataSet
+        The tables by name, their folder, and whom to credit.
 
     Raises
     ------
@@ -61,6 +67,17 @@ def data(
         If a file in `source` is absent or is not the pinned one.
     RunError
         If a download fails or is not the expected file. Nothing is saved then.
+
+    Examples
+    --------
+    Here OmniPath's two replies are files in a folder. Without `source` they come from the service.
+
+    >>> import sbmlkit
+    >>> from pathlib import Path
+    >>> _ = Path("interactions.tsv").write_text("source_genesymbol\\ttarget_genesymbol\\nAkt1\\tGsk3b\\n")
+    >>> _ = Path("enzsub.tsv").write_text("enzyme_genesymbol\\tsubstrate_genesymbol\\nAkt1\\tGsk3b\\n")
+    >>> len(sbmlkit.data("omnipath", organism="mouse", source=".").tables)
+    2
     """
     require(
         name in NAMES, f"There is no data set {name!r}, only {', '.join(NAMES)}.{did_you_mean(name, NAMES)}"

@@ -19,11 +19,20 @@ def data(
     organism: Annotated[
         str | None, typer.Option(metavar="human|mouse|rat", help="For omnipath [default: human].")
     ] = None,
+    license: Annotated[
+        str | None,
+        typer.Option(
+            "--license",
+            "--licence",
+            metavar="academic|commercial",
+            help="For omnipath: only the databases that allow this use [default: academic].",
+        ),
+    ] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Also save the tables here.")] = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Download a public data set from its origin, check it and convert it."""
-    own = {} if organism is None else {"organism": organism}
+    own = {key: value for key, value in (("organism", organism), ("license", license)) if value is not None}
     saved = sbmlkit.data(name, source=source, out=out, overwrite=overwrite, **own)
     for title, table in saved.tables.items():
         print(f"Saved {saved.folder / title}.tsv ({len(table):,} rows)")

@@ -92,7 +92,8 @@ def _time_courses(measured: pd.DataFrame, responding_windows: set[str]) -> pd.Da
         for column, time in enumerate(TIMES, start=1)
         for replicate in (1, 2, 3)
     ]
-    return pd.concat(replicates).dropna().sort_values("site", kind="stable")
+    # A missing value keeps its row, so that each replicate keeps its place.
+    return pd.concat(replicates).sort_values("site", kind="stable")
 
 
 def _inhibitor_ratios(measured: pd.DataFrame) -> pd.DataFrame:

@@ -14,10 +14,12 @@ from sbmlkit.tables.files import read_bytes
 
 CREDIT = (
     "OmniPath: Türei D et al., Nat Methods 13, 966-967 (2016). "
-    "Its constituent databases have their own terms, and some exclude commercial use."
+    "Its databases have their own terms. By default some are for academic use only; --license commercial "
+    "asks for the others alone."
 )
 ORIGIN = "https://omnipathdb.org"
 ORGANISMS = {"human": "9606", "mouse": "10090", "rat": "10116"}
+LICENSES = ("academic", "commercial")
 
 # Each service with its own filter, and a column that tells its table from an error message.
 _SERVICES = {
@@ -26,18 +28,21 @@ _SERVICES = {
 }
 
 
-def files(organism: str = "human") -> list[RemoteFile]:
+def files(organism: str = "human", license: str = "academic") -> list[RemoteFile]:
+    require(license in LICENSES, f"OmniPath has no licence {license!r}, only {' and '.join(LICENSES)}.")
     common = f"organisms={ORGANISMS[_name(organism)]}&genesymbols=1&fields=sources,references,curation_effort"
     return [
-        RemoteFile(f"{service}.tsv", ORIGIN, service, query=f"{own}&{common}")
+        RemoteFile(f"{service}.tsv", ORIGIN, service, query=f"{own}&{common}&license={license}")
         for service, (own, _) in _SERVICES.items()
     ]
 
 
-def convert(paths: Mapping[str, Path], organism: str = "human") -> dict[str, pd.DataFrame]:
-    today = datetime.now(UTC).date()
+def convert(
+    paths: Mapping[str, Path], organism: str = "human", license: str = "academic"
+) -> dict[str, pd.DataFrame]:
+    today, terms = datetime.now(UTC).date(), "" if license == "academic" else f"-{license}"
     return {
-        f"{service}-{_name(organism)}-{today}": _table(paths[f"{service}.tsv"], column)
+        f"{service}-{_name(organism)}{terms}-{today}": _table(paths[f"{service}.tsv"], column)
         for service, (_, column) in _SERVICES.items()
     }
 
@@ -58,4 +63,6 @@ def _table(path: Path, column: str) -> pd.DataFrame:
         raise RunError(f"{path.name} is not an OmniPath table. It begins: {text[:200]!r}")
     if not rows or any(len(row) != len(header) for row in rows):
         raise RunError(f"{path.name} from OmniPath has no rows or is cut off. Fetch it again.")
-    return pd.DataFrame(rows, columns=header)
+    table = pd.DataFrame(rows, columns=header)
+    # The service writes None where it knows no gene symbol.
+    return table.replace({name: "None" for name in header if name.endswith("_genesymbol")}, "")

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 import sbmlkit
+from sbmlkit.analyses.expansion.datasets import dataset_arguments
 from sbmlkit.analyses.expansion.method import scoring
-from sbmlkit.analyses.expansion.method.study import is_regulated
+from sbmlkit.analyses.expansion.method.folds import is_regulated
 from sbmlkit.analyses.expansion.readers.phosphosites import read_perturbations
 from sbmlkit.analyses.expansion.result import Expansion
 from sbmlkit.datasets.download import stored_folder
@@ -24,6 +25,7 @@ from sbmlkit.papers.expansion_findings import (
     accuracies,
     accuracy_findings,
     coverage_findings,
+    inhibitor_findings,
     prediction_findings,
     size_findings,
 )
@@ -34,29 +36,38 @@ from sbmlkit.reporting.report import Section
 DATASET = "humphrey2013"
 
 
-def reproduce(seed: int, workers: int | None, progress: bool, **options: Any) -> Study:
+def reproduce(
+    seed: int, workers: int | None, progress: bool, genes: int | None = None, **options: Any
+) -> Study:
     """Run the published procedure and our defaults, and score both beside the published model.
 
-    `options` go to `sbmlkit.expand`. The data come from `sbmlkit data humphrey2013`.
+    The data come from `sbmlkit data humphrey2013`. `genes` keeps only the published model's first so many,
+    for a quick run whose counts are not the paper's. `options` go to `sbmlkit.expand`.
     """
     shared = {"seed": seed, "workers": workers, "progress": progress, "exports": False, **options}
+    folder = dataset_arguments(DATASET)["sites"].parent
+    published, stored = (
+        pd.read_csv(folder / f"published_{name}.tsv", sep="\t") for name in ("model", "accuracy")
+    )
+    if genes is not None:
+        sites = pd.read_csv(folder / "sites.tsv", sep="\t")
+        shared["sites"] = sites[sites["gene"].isin(published["site"].str.split("_").str[0].unique()[:genes])]
     paper = sbmlkit.expand(DATASET, paper=True, **shared)
     defaults = sbmlkit.expand(DATASET, **shared)
-    strict = sbmlkit.expand(DATASET, errors="measured", **{**shared, "rewirings": 0})
-    published, stored = (
-        pd.read_csv(stored_folder(DATASET) / f"published_{name}.tsv", sep="\t")
-        for name in ("model", "accuracy")
-    )
+    alone = {**shared, "rewirings": 0, "controls": False}
+    taught = {name: sbmlkit.expand(DATASET, fit_perturbation=name, **alone) for name in INHIBITORS}
     replayed = replay_published(published, paper.tables["core_curves"])
     effects = _effects(published, replayed, paper, defaults)
     scores = _scores(effects, np.random.default_rng(seed))
     by_layer = scoring.accuracy_by_layer(effects, list(LABELS)).merge(
         stored.rename(columns={"accuracy": "stored"})
     )
+    errors = _inhibitor_errors(defaults, taught)
     findings = [
         *size_findings(published, paper, defaults),
         *accuracy_findings(scores, stored, _swapped_accuracy(published, replayed)),
-        *coverage_findings(published, paper, defaults, strict),
+        *coverage_findings(published, paper, defaults),
+        *inhibitor_findings(errors),
         *prediction_findings(replayed, defaults),
     ]
     conclusions = [
@@ -68,14 +79,14 @@ def reproduce(seed: int, workers: int | None, progress: bool, **options: Any) ->
         f"{accuracies(scores, CONFIDENT, 'defaults')}. Reversing each site's own insulin response, which "
         f"needs no model, gets {accuracies(scores, CONFIDENT, scoring.REVERSE_OWN)}.",
     ]
-    genes = pd.concat(
+    order = pd.concat(
         [paper.tables["genes"].assign(run="paper"), defaults.tables["genes"].assign(run="defaults")]
     )
     return Study(
         "Layered expansion of the adipocyte model (Lövfors et al. 2023)",
         conclusions,
         findings,
-        {"scores": scores, "accuracy_by_layer": by_layer, "genes": genes},
+        {"scores": scores, "accuracy_by_layer": by_layer, "genes": order, "inhibitor_errors": errors},
     )
 
 
@@ -134,12 +145,25 @@ def _effects(
     others = {
         "published": replayed.stack(),
         "paper": paper.tables["effects"].set_index(["site", "condition"])["model"],
-        "majority": 0.5 - at_20["share_down"],
+        "majority": at_20["share_up"] - at_20["share_down"],
     }
     return effects.assign(
         layer=effects["site"].map(published.set_index("site")["layer"]),
         **{name: values.reindex(point).to_numpy() for name, values in others.items()},
     )
+
+
+def _inhibitor_errors(defaults: Expansion, taught: Mapping[str, Expansion]) -> pd.DataFrame:
+    """The RMS error for each inhibitor when the other is fitted, on regulated sites that have both."""
+    parts = []
+    for fitted, result in taught.items():
+        effects = result.tables["effects"].assign(untaught=defaults.tables["effects"]["model"])
+        effects = effects.rename(columns={scoring.COPY + fitted: "copy"}).dropna(subset="copy")
+        effects = effects[~effects["fitted"] & is_regulated(effects["own_fold"])]
+        for genes, rows in (("all", effects), ("held out", effects[effects["gene"].map(is_held_out)])):
+            errors = scoring.rms_errors(rows, ["model", "untaught", "copy", scoring.NO_EFFECT])
+            parts.append(errors.assign(genes=genes, sites=len(rows)))
+    return pd.concat(parts, ignore_index=True)
 
 
 def _scores(effects: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:

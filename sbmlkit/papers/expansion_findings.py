@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from sbmlkit.analyses.expansion.method import scoring
-from sbmlkit.analyses.expansion.method.growth import PHASES
-from sbmlkit.analyses.expansion.method.study import is_regulated
+from sbmlkit.analyses.expansion.method.folds import is_regulated
+from sbmlkit.analyses.expansion.method.pairs import PHASES
 from sbmlkit.analyses.expansion.result import Expansion
 from sbmlkit.papers.findings import Finding
 
@@ -129,21 +129,33 @@ def accuracy_findings(scores: pd.DataFrame, stored: pd.DataFrame, swapped: list[
     ]
 
 
-def coverage_findings(
-    published: pd.DataFrame, paper: Expansion, defaults: Expansion, strict: Expansion
-) -> list[Finding]:
+def coverage_findings(published: pd.DataFrame, paper: Expansion, defaults: Expansion) -> list[Finding]:
     at_20 = paper.tables["time_courses"].query("time == 20")
     regulated = set(at_20["site"][is_regulated(at_20["mean"])])
+    ours, theirs = (len(regulated & set(sites["site"])) for sites in (defaults.sites, published))
+    return [
+        Finding(
+            "Regulated sites explained",
+            f"{theirs:,} of the {len(regulated):,} are in the published model",
+            f"{ours:,} by default",
+            "more" if ours > theirs else "no more",
+        )
+    ]
+
+
+def inhibitor_findings(errors: pd.DataFrame) -> list[Finding]:
     findings = []
-    for errors, run in (("moderated", defaults), ("measured", strict)):
-        wanted = regulated - set(run.tables["flat_sites"]["site"])
-        ours, theirs = (len(wanted & set(sites["site"])) for sites in (run.sites, published))
+    for genes, rows in errors.groupby("genes"):
+        rms = rows.pivot(index="condition", columns="predictor", values="rms_error").loc[list(INHIBITORS)]
+        better = list(rms.index[rms["model"] < rms["copy"]])
         findings.append(
             Finding(
-                f"Regulated sites explained, {errors} errors",
-                f"{theirs:,} of the {len(wanted):,} that are not flat are in the published model",
-                f"{ours:,}",
-                "more" if ours > theirs else "no more",
+                f"One inhibitor predicts the other (MK / LY), {genes} genes",
+                "no inhibitor was fitted",
+                f"RMS error in log2 on {rows['sites'].iloc[0]:,} regulated sites: {_both(rms['model'])} with "
+                f"the other fitted, {_both(rms['untaught'])} with neither, {_both(rms['copy'])} for a copy "
+                f"of the other, {_both(rms[scoring.NO_EFFECT])} for no effect",
+                f"better than a copy for {' and '.join(better) or 'neither'}",
             )
         )
     return findings

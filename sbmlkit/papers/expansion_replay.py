@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from sbmlkit.analyses.expansion.method.grid import Grid
-from sbmlkit.analyses.expansion.method.motifs import NAMES, new_fits
-from sbmlkit.analyses.expansion.method.network import rejoined, simulate_network
-from sbmlkit.analyses.expansion.method.tables import CONSTANTS
+from sbmlkit.analyses.expansion.method.kinetics.grid import Grid
+from sbmlkit.analyses.expansion.method.kinetics.network import rejoined, simulate_network
+from sbmlkit.analyses.expansion.method.tables import fits_of
 
 # The original splits each site evenly between its forms and lets it rest for this many minutes.
 REST = 60_000.0
@@ -21,13 +20,11 @@ def replay_published(model: pd.DataFrame, core_curves: pd.DataFrame, time: float
     grid = Grid.through(curves.columns.to_numpy(float)[1:]).fine
     conditions = core_curves["condition"].unique()
     names = pd.Index([*curves.loc[conditions[0]].index, *model["site"]])
-    site, first, second = (names.get_indexer(model[column]) for column in ("site", "input1", "input2"))
-    fits = new_fits(site, pd.Index(NAMES).get_indexer(model["motif"]), first, second)
-    fits["k"] = model[CONSTANTS].fillna(1.0)
+    fits = fits_of(model, names)
     levels = {}
     for condition in conditions:
         core = rejoined(curves.loc[condition].to_numpy(), grid)
         network = simulate_network(fits, core, grid, len(names), settle=REST)
-        levels[condition] = np.log2(grid.at(network[site], np.array([time]))[:, 0])
+        levels[condition] = np.log2(grid.at(network[fits["site"]], np.array([time]))[:, 0])
     table = pd.DataFrame(levels, index=pd.Index(model["site"]))
     return table[conditions[1:]].sub(table[conditions[0]], axis=0)

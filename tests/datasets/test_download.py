@@ -102,6 +102,21 @@ def test_an_omnipath_snapshot_is_dated_and_asks_for_the_organism(server, command
     assert [parse_qs(urlsplit(path).query)["organisms"] for path in server.asked] == [["10090"]] * 2
 
 
+def test_omnipath_is_asked_for_a_licence_and_its_none_is_no_gene(server, command, stored):
+    reply = b"source_genesymbol\ttarget_genesymbol\nAkt1\tNone\n"
+    server.replies |= {"/interactions": (200, reply, None), "/enzsub": (200, ENZSUB, None)}
+
+    default = sbmlkit.data("omnipath", source=server.url)
+    status, printed = command("data", "omnipath", "--license", "commercial", "--from", server.url)
+
+    asked = [parse_qs(urlsplit(path).query)["license"] for path in server.asked]
+    assert status == 0 and asked == [["academic"]] * 2 + [["commercial"]] * 2
+    assert "interactions-human-commercial-" in printed and len(list(default.folder.glob("enzsub-*"))) == 2
+    assert next(iter(default.tables.values())).values.tolist() == [["Akt1", ""]]
+    with pytest.raises(sbmlkit.InputError, match="only academic and commercial"):
+        sbmlkit.data("omnipath", source=server.url, license="free")
+
+
 @pytest.mark.parametrize(
     ("body", "cause"),
     [

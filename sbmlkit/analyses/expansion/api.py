@@ -1,40 +1,58 @@
 """`expand`: grow a core model across a phosphoproteome."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sbmlkit.analyses.expansion.inputs import Sources, read_sources
+from sbmlkit.analyses.expansion.exports import CORE_FILE
+from sbmlkit.analyses.expansion.inputs import ExpansionInputs, ExpansionSources, read_sources
 from sbmlkit.analyses.expansion.method import validation
-from sbmlkit.analyses.expansion.method.fitting import compile_fitter
-from sbmlkit.analyses.expansion.method.procedure import Settings, run_expansion
-from sbmlkit.analyses.expansion.method.setup import Setup, set_up, unmatched
-from sbmlkit.analyses.expansion.method.tables import core_tables, expansion_tables, prior_counts
+from sbmlkit.analyses.expansion.method.data import LogData
+from sbmlkit.analyses.expansion.method.pairs import site_pairs
+from sbmlkit.analyses.expansion.method.paper.procedure import run_growth
+from sbmlkit.analyses.expansion.method.procedure import (
+    HELD_OUT,
+    SHUFFLED,
+    SearchSettings,
+    prior_of,
+    run_search,
+)
+from sbmlkit.analyses.expansion.method.remainder import with_remainder
+from sbmlkit.analyses.expansion.method.setup import BYPASS, Setup, set_up, set_up_paper
+from sbmlkit.analyses.expansion.method.tables import (
+    control_table,
+    core_tables,
+    expansion_tables,
+    prior_counts,
+)
+from sbmlkit.analyses.expansion.method.unmatched import unmatched
 from sbmlkit.analyses.expansion.models import with_models
-from sbmlkit.analyses.expansion.result import CORE_FILE, Expansion
+from sbmlkit.analyses.expansion.result import Expansion
 from sbmlkit.arguments import listed
 from sbmlkit.errors import Faults, RunError
 from sbmlkit.estimation.solver import compile_solver
+from sbmlkit.problem.loading import ModelSource, ProblemSource
 from sbmlkit.runs.run import Run
-from sbmlkit.runs.runner import Arrays
-from sbmlkit.tables.files import FilePath
+from sbmlkit.runs.runner import Arrays, Scheduler
+from sbmlkit.tables.files import FilePath, recording_reads
 from sbmlkit.tables.table import TableSource
 
 # A smaller study is done before a worker has started.
 _LEAST_SITES_FOR_WORKERS = 1_000
 
 
+@recording_reads()
 def expand(
     dataset: str | None = None,
     *,
     sites: TableSource | None = None,
     sample_sheet: TableSource | None = None,
     prior: TableSource | Sequence[TableSource] | None = None,
-    core: Any = None,
+    core: ProblemSource | ModelSource | None = None,
     condition: str | None = None,
     map: TableSource | None = None,
     start: float | str | None = None,
@@ -42,38 +60,43 @@ def expand(
     predict: Sequence[str] | None = None,
     changes: Mapping[str, Mapping[str, float | str]] | None = None,
     perturbations: TableSource | None = None,
-    log2: bool = False,
+    fit_perturbation: str | Sequence[str] = (),
+    log2: bool | None = None,
     paper: bool = False,
+    fdr: float = 0.05,
     errors: str | None = None,
     relative_error: float | None = None,
     signs: bool = True,
     residues: bool = True,
     data_driven: bool = True,
+    controls: bool = True,
     rewirings: int = 1,
-    submodel: Sequence[str] = (),
+    submodel: str | Sequence[str] = (),
     exports: bool = True,
     time_unit: str | None = None,
     engine: str = "auto",
     optimizer: str = "auto",
     seed: int | None = None,
     workers: int | None = None,
-    scheduler: Any = None,
+    scheduler: Scheduler = None,
     progress: bool = False,
     out: FilePath | None = None,
     overwrite: bool = False,
 ) -> Expansion:
-    """Add measured phosphosites to a core model, layer by layer, each driven by parents that are already in.
+    """Add measured phosphosites to a core model, each driven by one or two parents that are already in it.
 
     Parameters
     ----------
     dataset
         "demo" (synthetic) or "humphrey2013" (after `sbmlkit.data`). It supplies the tables not given.
     sites
-        Time courses as fold changes: site, gene, time, with mean and sem or repeated values; or wide.
+        Time courses, as intensities or fold changes: site, gene, time, with repeated values or mean and sem;
+        or wide. With a column `condition`, all its conditions are fitted at once.
     sample_sheet
         For sites with a column for each sample: sample, time, and optionally condition and replicate.
     prior
-        Gene edges (source, target, and optionally confidence, sign, residue), an OmniPath export, or several.
+        Gene edges (source, target, and optionally confidence, sign, residue, source_type), an OmniPath
+        export, or several.
     core, condition
         A PEtab problem or an SBML model, and its condition in which the sites were measured.
     map
@@ -88,92 +111,104 @@ def expand(
     changes
         New conditions to predict, each `condition` with some values changed: {"drug": {"k1": "k1 / 10"}}.
     perturbations
-        Measured ratios to control: site, condition, time, value. They score the predictions and reach no fit.
+        Measured ratios to control: site, condition, time, value. They score the predictions.
+    fit_perturbation
+        The conditions of `perturbations` that join the fit instead.
     log2
-        The values of `sites` and `perturbations` are log2.
+        The values of `sites` and `perturbations` are log2, or with False linear. By default their headers
+        decide, and values that look like logarithms are refused.
     paper
-        Follow the published procedure: the first parent that passes, errors as measured, an unscaled screen,
-        flat sites in the model, no signs or residues, and a column `responder` for the first phase.
+        Follow the published procedure: linear fold changes with their errors as measured, the first parent
+        that passes, flat sites in the model, and a column `responder` for the first phase.
+    fdr
+        The false discovery rate at which a site counts as responding. Only those enter the model.
     errors
-        "moderated" or "measured". By default moderated, unless `paper`.
+        "moderated" (shared across sites) or "measured". By default moderated, unless `paper`.
     relative_error
-        The typical standard error of a mean, as a share of it. By default the median of the data.
+        The typical standard error of a mean, as a share of it. By default it comes from the replicates.
     signs, residues
         Follow the prior's signs and residues, where it has them.
     data_driven
-        Run the last phase, in which the data propose parents that the prior lacks.
+        Let a site follow a curve that the prior does not propose for it.
+    controls
+        Repeat the search on shuffled times, and with a replicate held out.
     rewirings
-        The number of control runs on a randomly rewired prior. Other workers run them beside the model.
+        The number of control runs on a randomly rewired prior.
     submodel
         Sites or genes to save with their ancestors, in `submodel/`.
     exports
         Write the SBML model, its PEtab problem and the GraphML, and replay some sites in RoadRunner.
     time_unit
-        Such as "min", if neither the tables nor the core say. All must count time in one unit.
+        Such as "min", if neither the tables nor the core say. Times in other units are converted.
     engine, optimizer
-        "roadrunner" with "pypesto" runs every fit on those two: a cross-check for a few sites.
+        "roadrunner" with "pypesto" finishes every fit on those two: a cross-check for a few sites.
     seed
-        Orders parents of equal confidence, rewires the prior and resamples genes. If omitted, one is drawn.
+        For the resampling and the controls. If omitted, one is drawn.
     workers, scheduler
         The number of processes (by default all cores), or a Dask scheduler's address or client.
+    progress
+        Show how far the run has come.
     out, overwrite
         A folder to save the result in, and whether it may replace another run.
+
+    Returns
+    -------
+    Expansion
+        The model's sites, the weight and stability of each edge, the predictions and the controls.
 
     Raises
     ------
     InputError
         With every fault in the inputs, before any fit.
     RunError
-        If no site could be added.
+        If no site responds, or none could be added.
+
+    Examples
+    --------
+    >>> import sbmlkit
+    >>> result = sbmlkit.expand("demo", fit_perturbation="inhibit_MID", controls=False, exports=False, seed=1)
+    >>> sure = result.edges.query("stability >= 0.8")
+    >>> knocked = result.predict({"less": {sure["parent"].iloc[0]: 0.1}})
+    >>> list(knocked.predictions["condition"].unique())
+    ['less']
     """
-    errors = errors or ("measured" if paper else "moderated")
-    _check_options(errors, relative_error, rewirings, engine, optimizer)
-    predict, submodel = listed(predict) or None, listed(submodel)
-    sources = Sources(
-        sites,
-        prior,
-        core,
-        condition,
-        map,
-        start,
-        inputs,
-        predict,
-        changes,
-        perturbations,
-        time_unit,
-        sample_sheet,
-    )
-    given = read_sources(dataset, sources, log2=log2, engine=engine, submodel=submodel)
+    errors, fitted = errors or ("measured" if paper else "moderated"), listed(fit_perturbation)
+    _check_options(errors, relative_error, rewirings, engine, optimizer, fdr, paper and bool(fitted))
+    sources = ExpansionSources(
+        sites, sample_sheet, prior, core, condition, map, start, inputs, listed(predict) or None, changes,
+        perturbations, time_unit,
+    )  # fmt: skip
+    submodel = listed(submodel)
+    given = read_sources(dataset, sources, log2=log2, engine=engine, submodel=submodel, fitted=fitted)
     edges = given.edges if signs and not paper else given.edges.assign(sign=0)
     edges = edges if residues and not paper else edges.assign(residue="")
-    setup = set_up(
-        given.core,
-        given.sites,
-        moderated=errors == "moderated",
-        relative_error=relative_error,
-        given_responders=paper,
-    )
-    not_matched, warnings = unmatched(setup.nodes, edges)
+    setup = _set_up(given, fitted, paper, fdr, moderated=errors == "moderated", relative_error=relative_error)
+    not_matched, warnings = unmatched(setup.nodes[setup.nodes["gene"] != BYPASS], edges)
     notes, measured = [*given.edges.attrs["notes"], *setup.notes], None
     if given.perturbations is not None:
-        measured, left_out = validation.usable_perturbations(given.perturbations, setup, given.core)
+        measured, left_out = validation.usable_perturbations(given.perturbations, setup)
         notes += left_out
 
-    study, conditions = setup.study, given.core.conditions
-    of_core = core_tables(given.core, np.append(0.0, study.grid.times))
-    settings = Settings(
-        paper, data_driven, compiled=engine != "roadrunner", scores_controls=measured is not None
-    )
+    data, of_core = setup.data, core_tables(given.core, setup)
     run = Run(
         "expand",
         inputs={
-            "sites": [setup.nodes, study.mean, study.weight, study.first_phase, study.grid.times],
+            "sites": [setup.nodes, data.points if isinstance(data, LogData) else data, data.grid.times],
             "prior": edges,
             "core": [given.core.sbml, of_core["core_curves"]],
             "perturbations": measured,
         },
-        settings=asdict(settings)
-        | {"errors": errors, "rewirings": rewirings, "conditions": list(conditions)},
+        settings={
+            "paper": paper,
+            "data_driven": data_driven,
+            "compiled": engine != "roadrunner",
+            "errors": errors,
+            "fdr": fdr,
+            "controls": controls,
+            "rewirings": rewirings,
+            "conditions": list(given.core.conditions),
+            "fitted": list(setup.conditions),
+        },
         seed=seed,
         out=out,
         overwrite=overwrite,
@@ -181,21 +216,36 @@ def expand(
         scheduler=scheduler,
         progress=progress,
     )
-    runs = _grow(setup, edges, settings, rewirings, run)
-    responding = int((~study.flat & ~study.is_core).sum())
+    scores = measured is not None and not measured["condition"].isin(setup.conditions).all()
+    settings = SearchSettings(data_driven, engine != "roadrunner", scores, fdr, run.seed, threads=1)
+    tasks: list[int | str] = [*range(rewirings + 1)]
+    if isinstance(data, LogData):
+        if not data.response.responds.any():
+            raise RunError(
+                f"No site responds at a false discovery rate of {fdr:g}: a flat line fits "
+                f"{data.flat.sum():,} sites, so there is no network. Check that the samples' times are right."
+            )
+        prior_edges = prior_of(edges, setup.nodes, site_pairs(edges, setup.nodes))
+        setup = replace(setup, data=with_remainder(data, prior_edges))
+        tasks += [*[HELD_OUT] * data.points.has_replicates, SHUFFLED] * controls
+    done = dict(zip(tasks, _search(setup, edges, settings, tasks, run), strict=True))
+    runs = [done[rewiring] for rewiring in range(rewirings + 1)]
+    responding = int((~data.flat & ~data.is_core).sum())
     if not len(runs[0]["model"]):
         raise RunError(
-            f"No site could be added: a flat line fits {study.flat.sum():,} sites, and no parent fits any of "
+            f"No site could be added: a flat line fits {data.flat.sum():,} sites, and no parent fits any of "
             f"the other {responding:,}. Check that the core and the sites count time in one unit, from the "
             "stimulus."
         )
 
     tables = expansion_tables(setup, runs[0])
     tables |= {"prior_control": prior_counts(setup, runs), "unmatched": not_matched, **of_core}
-    tables |= validation.prediction_tables(setup, given.core, runs, measured, run.seed)
+    tables |= validation.prediction_tables(
+        setup, given.core, runs if scores else runs[:1], measured, run.seed
+    )
     if given.truth is not None:
         tables["true_network"] = given.truth
-    summary = {
+    summary: dict[str, Any] = {
         "sites": len(tables["sites"]),
         "layers": int(tables["sites"]["layer"].max()),
         "explained": int((~tables["sites"]["flat"]).sum()),
@@ -211,38 +261,79 @@ def expand(
         "time_unit": given.time_unit,
         "warnings": warnings,
         "notes": notes,
+        "reading": given.reading,
+        "fitted_conditions": list(setup.conditions),
     }
-    result = Expansion(summary, tables, files={CORE_FILE: given.core.sbml})
-    return run.finish(with_models(result, whole=exports, submodel=submodel))
+    if isinstance(setup.data, LogData):
+        tables["controls"] = control_table(done)
+        summary |= {
+            "fdr": fdr,
+            "scatter_log2": setup.data.response.scatter / np.log(2),
+            "remainder_log2": setup.data.remainder / np.log(2),
+            "enzymes_known": bool(edges["enzyme"].any()),
+            "condition_ids": given.core.start_ids,
+        }
+    files = {CORE_FILE: given.core.sbml}
+    if model := given.core_model:
+        tables["core_map"] = model.site_map[["site", "gene"]].assign(formula=model.site_map["text"])
+        summary["stimulus_time"] = model.start
+        files |= model.files()
+    return run.finish(with_models(Expansion(summary, tables, files=files), whole=exports, submodel=submodel))
 
 
-def _grow(setup: Setup, edges: pd.DataFrame, settings: Settings, rewirings: int, run: Run) -> list[Arrays]:
-    """The model on the true prior, then the controls."""
+def _set_up(
+    given: ExpansionInputs,
+    fitted: Sequence[str],
+    paper: bool,
+    fdr: float,
+    *,
+    moderated: bool,
+    relative_error: float | None,
+) -> Setup:
+    ratios, sites = given.perturbations, given.sites
+    if ratios is not None:
+        validation.check_perturbations(ratios, given.core, sites.sites["site"], sites.samples["time"].max())
+    if paper:
+        return set_up_paper(given.core, sites, moderated=moderated, relative_error=relative_error)
+    ratios = ratios[ratios["condition"].isin(fitted)] if ratios is not None and fitted else None
+    return set_up(given.core, sites, ratios, moderated=moderated, relative_error=relative_error, fdr=fdr)
+
+
+def _search(
+    setup: Setup, edges: pd.DataFrame, settings: SearchSettings, tasks: Sequence[int | str], run: Run
+) -> list[Arrays]:
+    """The model on the true prior, and the controls beside it. Cores that are left over share the fits."""
     runner = run.runner
     if settings.compiled and len(setup.nodes) < _LEAST_SITES_FOR_WORKERS:
         runner = replace(runner, workers=1)
     elif settings.compiled:
-        # On first use two processes share the compiling, where each would do all of it.
         runner.meanwhile(compile_solver)
-        if rewirings:
-            runner.meanwhile(compile_fitter)
-    threads = max(1, runner.local_cores // (rewirings + 1))
-    work = partial(
-        run_expansion,
-        study=setup.study,
+    work: Any = partial(
+        run_search if isinstance(setup.data, LogData) else run_growth,
+        data=setup.data,
         edges=edges,
         nodes=setup.nodes,
-        settings=settings,
-        seed=run.seed,
-        threads=threads,
+        settings=replace(settings, threads=max(1, runner.local_cores // len(tasks))),
     )
-    return list(runner.map(work, {str(index): index for index in range(rewirings + 1)}, label="Networks"))
+    return list(runner.map(work, {str(task): task for task in tasks}, label="Networks"))
 
 
 def _check_options(
-    errors: str, relative_error: float | None, rewirings: int, engine: str, optimizer: str
+    errors: str,
+    relative_error: float | None,
+    rewirings: int,
+    engine: str,
+    optimizer: str,
+    fdr: float,
+    paper_fits_perturbations: bool,
 ) -> None:
     faults = Faults()
+    if not 0 < fdr <= 0.5:
+        faults.append(f"fdr must be above 0 and at most 0.5, such as 0.05 for 5%; got {fdr}.")
+    if paper_fits_perturbations:
+        faults.append(
+            "The published procedure fits no perturbation. Leave out --paper or --fit-perturbation."
+        )
     if errors not in ("moderated", "measured"):
         faults.append(f"errors must be moderated or measured; got {errors!r}.")
     if relative_error is not None and not 0 < relative_error <= 2:

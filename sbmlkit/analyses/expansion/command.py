@@ -53,21 +53,34 @@ def expand(
         Path | None,
         typer.Option(metavar="TSV", help="Ratios to score against: site, condition, time, value."),
     ] = None,
+    fit_perturbation: Annotated[
+        list[str] | None,
+        repeated(
+            "--fit-perturbation", "NAME", "Fit this condition of the perturbations, instead of scoring it."
+        ),
+    ] = None,
     log2: Annotated[
-        bool, typer.Option("--log2", help="The sites' and perturbations' values are log2.")
-    ] = False,
+        bool | None,
+        typer.Option(
+            "--log2/--linear", help="The scale of the sites and perturbations [default: as headed]."
+        ),
+    ] = None,
     paper: Annotated[bool, typer.Option("--paper", help="Follow the published procedure.")] = False,
+    fdr: Annotated[float, typer.Option(help="False discovery rate at which a site responds.")] = 0.05,
     errors: Annotated[
         str | None,
         typer.Option(metavar="moderated|measured", help="[default: moderated; measured with --paper]"),
     ] = None,
     relative_error: Annotated[
-        float | None, typer.Option(help="Typical relative standard error [default: the data's median].")
+        float | None, typer.Option(help="Typical relative standard error [default: from the replicates].")
     ] = None,
     signs: Annotated[bool, typer.Option(help="Follow the prior's signs.")] = True,
     residues: Annotated[bool, typer.Option(help="Follow the prior's residues.")] = True,
     data_driven: Annotated[
-        bool, typer.Option(help="Let the data propose parents that the prior lacks.")
+        bool, typer.Option(help="Let a site follow a curve that the prior does not propose.")
+    ] = True,
+    controls: Annotated[
+        bool, typer.Option(help="Repeat the search on shuffled times, and with a replicate held out.")
     ] = True,
     rewirings: Annotated[int, typer.Option(help="Control runs on a randomly rewired prior.")] = 1,
     submodel: Annotated[

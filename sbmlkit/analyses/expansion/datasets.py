@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sbmlkit.analyses.expansion.method.synthetic import synthetic_study
+from sbmlkit.analyses.expansion.synthetic import synthetic_study
 from sbmlkit.datasets.download import stored_folder
 from sbmlkit.errors import did_you_mean, require
 

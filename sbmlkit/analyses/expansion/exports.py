@@ -6,14 +6,19 @@ from collections.abc import Iterable, Mapping
 import networkx as nx
 import numpy as np
 import pandas as pd
+from scipy.interpolate import PchipInterpolator
 
-from sbmlkit.analyses.expansion.method.motifs import FIRST, MOTIFS, NAMES, SECOND
+from sbmlkit.analyses.expansion.method.kinetics.motifs import FIRST, MOTIFS, NAMES, SECOND
 from sbmlkit.analyses.expansion.method.sbml import add_site
+from sbmlkit.analyses.expansion.method.setup import BYPASS
 from sbmlkit.analyses.expansion.method.tables import CONSTANTS
 from sbmlkit.errors import Faults, did_you_mean
 from sbmlkit.problem.builder import SbmlBuilder
 from sbmlkit.problem.expression import symbol
+from sbmlkit.problem.splines import cubic_pieces
+from sbmlkit.runs.storage import Content
 
+CORE_FILE = "core.xml"
 # The exported bounds of a constant lie this factor either side of its fitted value.
 _BOUND_FACTOR = 1e3
 
@@ -35,11 +40,9 @@ def with_ancestors(sites: pd.DataFrame, chosen: Iterable[str]) -> pd.DataFrame:
     return sites[sites["site"].isin(needed)]
 
 
-def expanded_model(
-    core: str, tables: Mapping[str, pd.DataFrame], sites: pd.DataFrame
-) -> tuple[str, pd.Series, dict]:
+def expanded_model(result: Content, sites: pd.DataFrame) -> tuple[str, pd.Series, dict[str, pd.DataFrame]]:
     """Add `sites` to the SBML of the core. Return it, each site's id in it, and PEtab tables by kind."""
-    builder = SbmlBuilder(core)
+    builder, tables = SbmlBuilder(result.files[CORE_FILE]), result.tables
     builder.add_note(
         "Phosphosites added by layered expansion (Lövfors et al. 2023, npj Syst Biol Appl 9:24). Time "
         "counts from the stimulus. Each species is the phosphorylated percentage of a site, and starts in "
@@ -47,6 +50,8 @@ def expanded_model(
     )
     compartment = builder.add_compartment("phosphoproteome")
     ids = dict(zip(tables["core_inputs"]["site"], tables["core_inputs"]["sbml_id"], strict=True))
+    for name in sites["input2"][sites["input2"].str.endswith(BYPASS)].unique():
+        ids[name] = _add_bypass(builder, name, tables["core_nodes"])
     observables, parameters = [], []
     for row, k in zip(sites.itertuples(), sites[CONSTANTS].to_numpy(), strict=True):
         inputs = [symbol(ids[parent]) for parent in (row.input1, row.input2) if parent]
@@ -56,16 +61,29 @@ def expanded_model(
         observables.append(
             (observable, row.site, f"{ids[row.site]} / {basal}", f"noiseParameter1_{observable}")
         )
-        parameters += [
-            (name, "log10", value / _BOUND_FACTOR, value * _BOUND_FACTOR, value, 1)
-            for name, value in zip(constants, k, strict=False)
-        ]
+        parameters += map(_estimated, constants, k)
     observed = pd.DataFrame(
         observables, columns=["observableId", "observableName", "observableFormula", "noiseFormula"]
     )
     points = tables["time_courses"].merge(observed, left_on="site", right_on="observableName")
     points = points.assign(simulationConditionId=tables["core_conditions"]["conditionId"].iloc[0])
     points = points.rename(columns={"mean": "measurement", "error": "noiseParameters"})
+    measured = ["observableId", "simulationConditionId", "time", "measurement", "noiseParameters"]
+    if "scale" in points:
+        points = _on_log_scale(points, result.summary["condition_ids"], builder)
+        observed = observed.assign(
+            observableFormula="observableParameter1_"
+            + observed["observableId"]
+            + " * "
+            + observed["observableName"].map(ids),
+            observableTransformation="log",
+        )
+        scales = points.drop_duplicates("observableParameters")
+        parameters += [
+            _estimated(name, value)
+            for name, value in zip(scales["observableParameters"], scales["fit"] / scales["p"], strict=True)
+        ]
+        measured.append("observableParameters")
     petab = {
         "parameters": pd.DataFrame(
             parameters,
@@ -73,11 +91,36 @@ def expanded_model(
         ),
         "observables": observed,
         "conditions": tables["core_conditions"],
-        "measurements": points[
-            ["observableId", "simulationConditionId", "time", "measurement", "noiseParameters"]
-        ],
+        "measurements": points[measured],
     }
     return builder.to_sbml(), sites["site"].map(ids), petab
+
+
+def _estimated(name: str, value: float) -> tuple[str, str, float, float, float, int]:
+    return name, "log10", value / _BOUND_FACTOR, value * _BOUND_FACTOR, value, 1
+
+
+def _add_bypass(builder: SbmlBuilder, name: str, nodes: pd.DataFrame) -> str:
+    """An input's curve in the control, which no condition changes."""
+    curve = nodes[(nodes["condition"] == nodes["condition"].iloc[0]) & (nodes["site"] + BYPASS == name)]
+    cubic = PchipInterpolator(curve["time"], curve["value"])
+    return builder.add_parameter(name, name=name, rule=cubic_pieces(cubic.x, cubic.c))
+
+
+def _on_log_scale(
+    points: pd.DataFrame, condition_ids: Mapping[str, str], builder: SbmlBuilder
+) -> pd.DataFrame:
+    """Give each point its condition, its site's scale, and the SD of its logarithm.
+
+    PEtab has no Student's t, so an outlier gets a wider error that gives the same optimum.
+    """
+    points = points[points["condition"].isin(condition_ids)]
+    wishes = "scale_" + points["observableId"] + "_" + points["scale"]
+    return points.assign(
+        simulationConditionId=points["condition"].map(condition_ids),
+        observableParameters=wishes.map({wish: builder.new_id(wish) for wish in wishes.unique()}),
+        noiseParameters=points["noiseParameters"] / points["measurement"] / np.sqrt(points["weight"]),
+    )
 
 
 def graphml(tables: Mapping[str, pd.DataFrame]) -> str:
@@ -98,6 +141,9 @@ def graphml(tables: Mapping[str, pd.DataFrame]) -> str:
                 graph.add_edge(parent, row.site, interaction="raises" if raises else "lowers", weight=weight)
         if not np.isnan(row.confidence):
             graph.edges[row.input1, row.site]["confidence"] = row.confidence
+    if "edges" in tables:
+        edges = tables["edges"].query("in_model").set_index(["parent", "site"])
+        nx.set_edge_attributes(graph, edges[["relation", "weight", "stability"]].to_dict("index"))
     if "predictions" in tables:
         last = tables["predictions"][lambda table: table["time"] == table["time"].max()]
         for condition, effects in last.groupby("condition"):

@@ -38,7 +38,7 @@ def network_figure(sites: pd.DataFrame, core: pd.DataFrame) -> Figure:
         (place[a], place[site])
         for site, *inputs in sites[["site", "input1", "input2"]].to_numpy()
         for a in inputs
-        if a
+        if a in place
     ]
     graph.add_collection(
         LineCollection(edges, colors=_GREY, linewidths=0.4, alpha=min(0.7, 9 / len(edges) ** 0.5))

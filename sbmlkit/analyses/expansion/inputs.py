@@ -1,64 +1,84 @@
 """Read everything that `expand` was given, so that all faults are reported at once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sbmlkit.analyses.expansion.core_model import Changes, CoreModel, read_core_model
 from sbmlkit.analyses.expansion.method.core import Core, core_of_curves
 from sbmlkit.analyses.expansion.readers.core_inputs import read_inputs
 from sbmlkit.analyses.expansion.readers.interactions import read_prior
 from sbmlkit.analyses.expansion.readers.phosphosites import Phosphosites, read_perturbations, read_sites
 from sbmlkit.errors import Faults, did_you_mean, require
-from sbmlkit.tables.time_units import common_time_unit
+from sbmlkit.problem.loading import ModelSource, ProblemSource
+from sbmlkit.tables.table import TableSource
+from sbmlkit.tables.time_units import common_time_unit, time_unit_in
 from sbmlkit.tables.units import SECONDS
 
 _OF_A_MODEL = ("core", "map", "start", "predict", "changes")
 
 
 @dataclass(frozen=True, eq=False)
-class Sources:
+class ExpansionSources:
     """The arguments of `expand` that name its inputs, and what a named data set adds."""
 
-    sites: Any
-    prior: Any
-    core: Any
+    sites: TableSource | None
+    sample_sheet: TableSource | None
+    prior: TableSource | Sequence[TableSource] | None
+    core: ProblemSource | ModelSource | None
     condition: str | None
-    map: Any
+    map: TableSource | None
     start: float | str | None
-    inputs: Any
+    inputs: TableSource | None
     predict: Sequence[str] | None
-    changes: Mapping[str, Mapping[str, float | str]] | None
-    perturbations: Any
+    changes: Changes | None
+    perturbations: TableSource | None
     time_unit: str | None
-    sample_sheet: Any
     title: str | None = None
     truth: pd.DataFrame | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class Inputs:
+class ExpansionInputs:
     sites: Phosphosites
     edges: pd.DataFrame
     core: Core
+    core_model: CoreModel | None
     perturbations: pd.DataFrame | None
     time_unit: str
+    reading: list[str]
     title: str
     truth: pd.DataFrame | None
 
 
 def read_sources(
-    dataset: str | None, given: Sources, *, log2: bool, engine: str, submodel: Sequence[str]
-) -> Inputs:
+    dataset: str | None,
+    given: ExpansionSources,
+    *,
+    log2: bool | None,
+    engine: str,
+    submodel: Sequence[str],
+    fitted: Sequence[str],
+) -> ExpansionInputs:
+    """Times are converted to the core model's unit, or else to the first one that is stated."""
+    own_sites = given.sites is not None
     given = given if dataset is None else _filled(given, dataset)
     _check_choice(given)
-    faults, measured, sites = Faults(), None, None
+    assert given.sites is not None and given.prior is not None
+    faults, measured, sites, model, reading = Faults(), None, None, None, []
+    unit = time_unit_in(given.time_unit or "")
     with faults.gather():
-        sites = read_sites(given.sites, log2=log2, sample_sheet=given.sample_sheet)
-        known = {*sites.sites["site"], *sites.sites["gene"]}
+        if given.core is not None:
+            model = read_core_model(given.core, given.map, given.condition, given.start)
+            if (own := model.problem.model.time_unit) in SECONDS:
+                unit = time_unit_in(common_time_unit({"--time-unit": given.time_unit or "", "the core": own}))
+    with faults.gather():
+        sites = read_sites(given.sites, log2=log2, sample_sheet=given.sample_sheet, time_unit=unit)
+        unit, known = unit or sites.time_unit, {*sites.sites["site"], *sites.sites["gene"]}
         folded = {name.casefold() for name in known}
+        reading += sites.reading
         faults += [
             f"There is no site or gene {name!r} for the sub-model.{did_you_mean(name, known)}"
             for name in submodel
@@ -67,31 +87,37 @@ def read_sources(
     with faults.gather():
         edges = read_prior(given.prior)
     with faults.gather():
-        measured = None if given.perturbations is None else read_perturbations(given.perturbations, log2=log2)
-    units = {
-        "--time-unit": given.time_unit or "",
-        "the sites": sites.time_unit if sites else "",
-        "the perturbations": "" if measured is None else measured.attrs["time_unit"],
-    }
+        scored = []
+        if given.perturbations is not None:
+            measured = read_perturbations(given.perturbations, log2=log2, time_unit=unit)
+            unit, scored = unit or measured.attrs["time_unit"], list(measured["condition"].unique())
+            reading += measured.attrs["reading"]
+        faults += [
+            f"--fit-perturbation names {name!r}, which --perturbations lacks.{did_you_mean(name, scored)}"
+            for name in fitted
+            if name not in scored
+        ]
+    labels = list(sites.samples["condition"].unique()) if sites else []
+    # The only condition of the sites is the measured one, whatever it is called.
+    labels = labels if len(labels) > 1 else []
     with faults.gather():
         if given.inputs is not None:
-            points = read_inputs(given.inputs, sites.samples["time"].max() if sites else -np.inf)
-            time_unit = common_time_unit(units | {"the inputs": points.attrs["time_unit"]})
-            core = core_of_curves(points, given.condition, time_unit)
-        else:
-            from sbmlkit.analyses.expansion.core import core_of_problem
-
-            scored = [] if measured is None else list(measured["condition"].unique())
-            core, own_unit = core_of_problem(given, scored, engine)
-            time_unit = (
-                common_time_unit(units | {"the core": own_unit if own_unit in SECONDS else ""}) or own_unit
-            )
+            points = read_inputs(given.inputs, sites.samples["time"].max() if sites else -np.inf, unit)
+            unit = given.time_unit or unit or points.attrs["time_unit"]
+            core = core_of_curves(points, given.condition, unit, [*labels, *fitted])
+            reading += points.attrs["reading"]
+        elif model:
+            predict = [*(given.predict or ()), *filter(model.has_condition, [*scored, *labels])]
+            core = model.core(predict, given.changes or {}, engine)
+            unit = given.time_unit or unit or model.problem.model.time_unit
     faults.raise_any()
     assert sites is not None
-    return Inputs(sites, edges, core, measured, time_unit, given.title or "", given.truth)
+    return ExpansionInputs(
+        sites, edges, core, model, measured, unit, reading * own_sites, given.title or "", given.truth
+    )
 
 
-def _filled(given: Sources, dataset: str) -> Sources:
+def _filled(given: ExpansionSources, dataset: str) -> ExpansionSources:
     """The data set's arguments where the user gave none. Its core gives way, whole, to the user's."""
     from sbmlkit.analyses.expansion.datasets import dataset_arguments
 
@@ -110,7 +136,7 @@ def _filled(given: Sources, dataset: str) -> Sources:
     )
 
 
-def _check_choice(given: Sources) -> None:
+def _check_choice(given: ExpansionSources) -> None:
     faults = Faults(
         f"--{name} is missing. Give it, or name a data set such as demo."
         for name in ("sites", "prior")

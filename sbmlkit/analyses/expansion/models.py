@@ -8,9 +8,10 @@ import pandas as pd
 
 import sbmlkit
 from sbmlkit.analyses.expansion.exports import expanded_model, graphml, with_ancestors
-from sbmlkit.analyses.expansion.result import CORE_FILE, Expansion
+from sbmlkit.analyses.expansion.result import Expansion
 from sbmlkit.errors import InputError
-from sbmlkit.exchange.petab import petab_files, petab_texts
+from sbmlkit.exchange.petab import petab_files
+from sbmlkit.problem.petab.writing import petab_texts
 
 _REPLAYED_SITES = 12
 # In units of a point's error.
@@ -21,7 +22,7 @@ def with_models(result: Expansion, *, whole: bool, submodel: Sequence[str]) -> E
     """Return `result` with the files of the `whole` model and of a `submodel`."""
     files, warnings = dict(result.files), list(result.summary["warnings"])
     if whole:
-        sbml, ids, tables = expanded_model(files[CORE_FILE], result.tables, result.sites)
+        sbml, ids, tables = expanded_model(result, result.sites)
         sites = result.sites.copy()
         sites.insert(1, "sbml_id", ids)
         result = replace(result, tables={**result.tables, "sites": sites})
@@ -47,9 +48,12 @@ def with_models(result: Expansion, *, whole: bool, submodel: Sequence[str]) -> E
 
 def replay(result: Expansion, sites: pd.DataFrame) -> pd.DataFrame:
     """Return the time courses of `sites`, with the fold change that RoadRunner gives for the coupled SBML."""
-    sbml, ids, _ = expanded_model(result.files[CORE_FILE], result.tables, sites)
+    sbml, ids, _ = expanded_model(result, sites)
     points = result.tables["time_courses"][lambda table: table["site"].isin(sites["site"])]
-    times = np.append(0.0, np.unique(points["time"]))
+    if "condition" in points:
+        points = points[points["condition"] == result.summary["fitted_conditions"][0]]
+    times = np.union1d(0.0, points["time"])
     values = sbmlkit.timecourse(sbml, times, engine="roadrunner")[list(ids)].to_numpy()
     row, column = np.searchsorted(times, points["time"]), pd.Index(sites["site"]).get_indexer(points["site"])
-    return points.assign(replayed=values[row, column] / values[0, column])
+    start = points["site"].map(points[points["time"] == 0].set_index("site")["fit"]).fillna(1.0)
+    return points.assign(replayed=start * values[row, column] / values[0, column])

@@ -1,19 +1,26 @@
 """The result of `expand`."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import pandas as pd
 
+from sbmlkit.analyses.expansion.core_model import Changes
 from sbmlkit.analyses.expansion.exports import expanded_model, with_ancestors
+from sbmlkit.analyses.expansion.method.tables import edge_table
 from sbmlkit.analyses.expansion.report import expansion_report
+from sbmlkit.analyses.expansion.scenarios import predict_scenarios, read_scenarios
 from sbmlkit.arguments import listed
 from sbmlkit.errors import require
 from sbmlkit.problem.petab.assemble import make_problem
 from sbmlkit.problem.problem import Problem
 from sbmlkit.reporting.report import Report
 from sbmlkit.runs.result import Result
+from sbmlkit.runs.run import Run
+from sbmlkit.tables.files import FilePath, recording_reads
+from sbmlkit.tables.table import TableSource
 
-CORE_FILE = "core.xml"
+_SCORES = ("effects", "validation", "accuracy_by_layer")
 
 
 class Expansion(Result):
@@ -32,12 +39,65 @@ class Expansion(Result):
         return self.tables["parents"]
 
     @property
+    def edges(self) -> pd.DataFrame:
+        """Each site with each single parent, and that edge's `relation`, `weight` and `stability`."""
+        return self.tables["edges"] if "edges" in self.tables else edge_table(self.parents, self.sites)
+
+    @property
+    def controls(self) -> pd.DataFrame:
+        """What the search finds in the data, on shuffled times, and with a replicate held out."""
+        require(
+            "controls" in self.tables, "Only the default search runs these controls. Run it without --paper."
+        )
+        return self.tables["controls"]
+
+    @property
     def predictions(self) -> pd.DataFrame:
         """Each condition's effect on each site, as log2 of the ratio to control."""
         require(
             "predictions" in self.tables, "Nothing was predicted. Give `expand` other conditions or changes."
         )
         return self.tables["predictions"]
+
+    @recording_reads()
+    def predict(
+        self,
+        changes: Changes | None = None,
+        *,
+        inputs: TableSource | None = None,
+        out: FilePath | None = None,
+        overwrite: bool = False,
+    ) -> "Expansion":
+        """Predict new conditions with the model as it is. Nothing is fitted again.
+
+        Parameters
+        ----------
+        changes
+            New conditions, each with what it changes. An id of the core model takes a value or a formula, as
+            in `expand`: {"drug": {"k1": "k1 / 10"}}. A gene or a site, of the model or among the core's
+            inputs, takes the share of it that is left: {"siGsk3b": {"Gsk3b": 0.2}}, or "0.2 * Gsk3b".
+        inputs
+            The core's curves in new conditions: condition, site, time, value.
+        out, overwrite
+            A folder to save the result in, and whether it may replace another run.
+
+        Returns
+        -------
+        Expansion
+            The same model, with `predictions` for its sites in the new conditions.
+        """
+        scenarios = read_scenarios(self, changes or {}, inputs)
+        run = Run(
+            "expand",
+            inputs={"model": self.parents, "conditions": scenarios},
+            settings={"conditions": list(scenarios.cores)},
+            seed=self.summary["seed"],
+            out=out,
+            overwrite=overwrite,
+        )
+        tables = {name: table for name, table in self.tables.items() if name not in _SCORES}
+        tables["predictions"] = predict_scenarios(self, scenarios)
+        return run.finish(replace(self, tables=tables))
 
     def submodel(self, sites: str | Iterable[str] | None = None) -> Problem:
         """Return the core with chosen sites and all their ancestors, as a PEtab problem with their data.
@@ -50,8 +110,8 @@ class Expansion(Result):
         """
         chosen = self.sites if sites is None else with_ancestors(self.sites, listed(sites))
         require(len(chosen) > 0, "Name at least one site or gene for the sub-model.")
-        sbml, _, tables = expanded_model(self.files[CORE_FILE], self.tables, chosen)
+        sbml, _, tables = expanded_model(self, chosen)
         return make_problem(sbml, name="expansion", **tables)
 
     def report(self) -> Report:
-        return expansion_report(self.summary, self.tables)
+        return expansion_report(self.summary, {**self.tables, "edges": self.edges})

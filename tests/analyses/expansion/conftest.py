@@ -41,3 +41,32 @@ def small():
         "rewirings": 0,
         "exports": False,
     }
+
+
+@pytest.fixture
+def partial():
+    """Two sites that rise threefold with one kinase, which a drug keeps from rising at all.
+
+    `Whole_S1` has all its rise from the kinase, and `Half_S1` half of it from a route that the drug spares.
+    """
+    dense, times = np.linspace(0, 40, 161), np.append(0, TIMES)
+    inputs = pd.DataFrame({"site": "Kin_T9", "time": dense, "value": 3 - 2 * np.exp(-0.2 * dense)})
+    rise = 2 - 2 * np.exp(-0.2 * times)
+    courses = {
+        ("Whole_S1", "control"): 1,
+        ("Whole_S1", "drug"): 0,
+        ("Half_S1", "control"): 1,
+        ("Half_S1", "drug"): 0.5,
+    }
+    sites = pd.concat(
+        pd.DataFrame({"site": site, "condition": condition, "time": times, "mean": 1e6 * (1 + share * rise)})
+        for (site, condition), share in courses.items()
+    )
+    return {
+        "sites": sites.assign(sem=0.03 * sites["mean"]),
+        "prior": pd.DataFrame({"source": "Kin", "target": ["Whole", "Half"]}),
+        "inputs": pd.concat([inputs.assign(condition="control"), inputs.assign(condition="drug", value=1.0)]),
+        "seed": 0,
+        "rewirings": 0,
+        "exports": False,
+    }

@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 
 import sbmlkit
-from sbmlkit.analyses.expansion.method import network
-from sbmlkit.analyses.expansion.method.fitting import CompiledFitter
-from sbmlkit.analyses.expansion.method.grid import Grid
-from sbmlkit.analyses.expansion.method.motifs import new_fits
-from sbmlkit.analyses.expansion.method.study import Study
+from sbmlkit.analyses.expansion.method.kinetics import network
+from sbmlkit.analyses.expansion.method.kinetics.grid import Grid
+from sbmlkit.analyses.expansion.method.kinetics.motifs import new_fits
+from sbmlkit.analyses.expansion.method.paper.fitting import LinearFitter
+from sbmlkit.analyses.expansion.method.paper.study import LinearData
+from sbmlkit.datasets import download
 from sbmlkit.papers.expansion_replay import replay_published
 
 CONDITIONS = {"ins_10_normal": "control", "ins_10_t2d": "T2D", "MK": "MK94", "LY": "LY94"}
@@ -36,15 +37,22 @@ def study(read):
         "condition": "ins_10_normal",
         "seed": 0,
         "rewirings": 0,
+        "controls": False,
         "exports": False,
     }
 
 
 @pytest.fixture(scope="module")
-def defaults(study, read):
-    ratios = read("inhibitors")[["site", "inhibitor", "mean", "sem", "n"]].assign(time=20)
-    changes = {"MK": {"kG4a": "kG4a / 16"}, "LY": {"kG4a": "kG4a / 16", "kG4e": "kG4e / 16"}}
-    return sbmlkit.expand(**study, predict=["ins_10_t2d"], changes=changes, perturbations=ratios)
+def inhibited(read):
+    return {
+        "perturbations": read("inhibitors")[["site", "inhibitor", "mean", "sem", "n"]].assign(time=20),
+        "changes": {"MK": {"kG4a": "kG4a / 16"}, "LY": {"kG4a": "kG4a / 16", "kG4e": "kG4e / 16"}},
+    }
+
+
+@pytest.fixture(scope="module")
+def defaults(study, inhibited):
+    return sbmlkit.expand(**study, **inhibited, predict=["ins_10_t2d"])
 
 
 def test_the_published_procedure_gives_a_model_like_the_published_one(study, read):
@@ -62,7 +70,7 @@ def test_the_fitter_accepts_the_published_single_input_passes(read, stored_curve
     mean, sem = (read("timecourses").pivot(index="site", columns="time", values=v) for v in ("mean", "sem"))
     grid = Grid.through(mean.columns.to_numpy())
     curves = network.rejoined(np.vstack([core, model.filter(like="p_")]), grid.fine)
-    study = Study(
+    study = LinearData(
         grid,
         curves[: len(core)],
         *(np.array(table, order="C") for table in (mean, 1 / sem)),
@@ -74,7 +82,7 @@ def test_the_fitter_accepts_the_published_single_input_passes(read, stored_curve
     )
     fits = new_fits(np.repeat(site, 3), np.tile([0, 1, 2], len(pairs)), np.repeat(parent, 3))
 
-    costs = CompiledFitter(study, published_bounds=True)(fits, curves)["cost"].reshape(-1, 3).min(axis=1)
+    costs = LinearFitter(study)(fits, curves)["cost"].reshape(-1, 3).min(axis=1)
 
     passed = pairs["cost"].to_numpy() < 15.507
     assert passed.sum() == 2784
@@ -100,20 +108,41 @@ def test_the_published_model_replays_its_diabetes_predictions(defaults, read):
     assert difference.max() < 0.01
 
 
-def test_defaults_explain_most_regulated_sites_under_the_stated_errors(defaults, read):
-    data = read("timecourses")
-    usual = (data["sem"] / data["mean"]).groupby(data["site"]).transform("median").clip(lower=0.1025)
-    data = data.assign(variance=(data["sem"] ** 2 + (usual * data["mean"]) ** 2) / 2)
-    data = data.merge(defaults.tables["time_courses"][["site", "time", "fit"]]).assign(flat=1.0)
-    flat, fit = (
-        ((data[column] - data["mean"]) ** 2 / data["variance"]).groupby(data["site"]).sum(min_count=8)
-        < 15.507
-        for column in ("flat", "fit")
-    )
-    regulated = data.query("time == 20 and (mean >= 2 or mean <= 0.5)")["site"]
+def test_defaults_explain_most_regulated_sites(defaults, read):
+    regulated = read("timecourses").query("time == 20 and (mean >= 2 or mean <= 0.5)")["site"]
 
-    assert (~flat[regulated]).sum() == 1025
-    assert (fit & ~flat)[regulated].sum() >= 900
+    assert len(regulated) == 1136
+    assert regulated.isin(defaults.sites["site"]).sum() >= 900
+
+
+def test_a_textbook_substrate_of_akt_hangs_on_akt(defaults):
+    assert defaults.sites.set_index("site")["input1"]["Gsk3b_S9"].startswith("Akt")
+
+
+def test_one_inhibitor_predicts_the_other_better_than_its_copy(study, inhibited, read):
+    regulated = read("timecourses").query("time == 20 and (mean >= 2 or mean <= 0.5)")["site"]
+    sites = study["sites"][study["sites"]["site"].isin(regulated)]
+
+    result = sbmlkit.expand(**study | {"sites": sites}, **inhibited, fit_perturbation="MK")
+
+    effects = result.tables["effects"].query("condition == 'LY'").dropna(subset="copy_of_MK")
+    errors = effects[["model", "copy_of_MK"]].fillna(0).sub(np.log2(effects["ratio"]), axis=0)
+    assert (errors["model"] ** 2).mean() < (errors["copy_of_MK"] ** 2).mean()
+
+
+def test_reproduce_gives_a_verdict_on_each_claim(reference, monkeypatch, tmp_path):
+    monkeypatch.setattr(download, "cache_folder", lambda: tmp_path)
+    sbmlkit.data("humphrey2013", source=reference / "phosphoproteome" / "upstream")
+
+    study = sbmlkit.reproduce("expansion", genes=40, workers=1, out=tmp_path / "out")
+
+    findings = study.findings.set_index("finding")
+    assert (
+        "with the inhibitors swapped 0.74 / 0.73"
+        in findings["measured"]["Inhibitor directions in layers 1-30 (MK / LY)"]
+    )
+    assert findings["verdict"]["Sites after each phase"] == "not reproduced"
+    assert (tmp_path / "out" / "report.html").is_file()
 
 
 def test_defaults_get_the_inhibitors_directions_on_the_papers_311_sites(defaults, read):

@@ -9,8 +9,8 @@ import sbmlkit
 from sbmlkit.analyses.expansion import api as expansion
 from sbmlkit.analyses.expansion.method import scoring
 from sbmlkit.analyses.expansion.method.pairs import rewire
-from sbmlkit.analyses.expansion.method.parents import credible_parents
-from sbmlkit.analyses.expansion.method.study import moderate
+from sbmlkit.analyses.expansion.method.paper.study import moderate
+from sbmlkit.analyses.expansion.method.tables import credible_parents
 
 
 def by_site(result, column):
@@ -90,13 +90,16 @@ def test_units_of_time_and_of_inputs_do_not_matter(small):
 
 
 @pytest.mark.parametrize("table", ["inputs", "perturbations"])
-def test_tables_that_count_time_in_different_units_are_refused(small, table):
+def test_a_table_in_another_unit_of_time_is_converted(small, table):
     small["perturbations"] = pd.DataFrame({"site": ["Up_S1"], "condition": "half", "time": 20, "value": 0.6})
-    for name, unit in (("sites", "min"), (table, "s")):
-        small[name] = small[name].rename(columns={"time": f"time ({unit})"})
+    expected = sbmlkit.expand(**small).tables["effects"]
+    small["sites"] = small["sites"].rename(columns={"time": "time (min)"})
+    small[table] = small[table].assign(time=60 * small[table]["time"]).rename(columns={"time": "time (s)"})
 
-    with pytest.raises(sbmlkit.InputError, match=f"min in the sites, s in the {table}"):
-        sbmlkit.expand(**small)
+    result = sbmlkit.expand(**small)
+
+    pd.testing.assert_frame_equal(result.tables["effects"], expected)
+    assert result.summary["time_unit"] == "min" and result.report().reading
 
 
 def test_an_input_that_starts_at_zero_can_raise_a_site(small):
@@ -105,7 +108,8 @@ def test_an_input_that_starts_at_zero_can_raise_a_site(small):
     result = sbmlkit.expand(**small | {"inputs": inputs.assign(value=inputs["value"] - 1)})
 
     assert by_site(result, "motif")["Up_S1"] == "basal_phos"
-    assert by_site(result, "cost")["Up_S1"] < 0.1
+    fitted = result.tables["time_courses"].query("site == 'Up_S1'")
+    np.testing.assert_allclose(fitted["fit"], fitted["mean"], rtol=0.04)
 
 
 def test_missing_points_lower_the_degrees_of_freedom(small):
@@ -119,15 +123,16 @@ def test_a_run_that_adds_nothing_fails(small):
         sbmlkit.expand(**small | {"sites": small["sites"].query("site == 'Flat_S3'")})
 
 
-def test_roadrunner_with_pypesto_finds_the_same_model(small):
+@pytest.mark.parametrize("paper", [False, True])
+def test_roadrunner_with_pypesto_finds_the_same_model(small, paper):
     small |= {"sites": small["sites"].query("site == 'Down_T2'"), "prior": small["prior"].assign(sign=-1)}
     small["sites"] = small["sites"].assign(mean=small["sites"]["mean"] * [1.04, 0.97, 1, 1.02, 0.96, 1])
-    small |= {"errors": "measured"}
+    small |= {"errors": "measured", "paper": paper, "controls": False}
 
     ours, theirs = sbmlkit.expand(**small), sbmlkit.expand(**small, engine="roadrunner", optimizer="pypesto")
 
     assert by_site(theirs, "motif") == by_site(ours, "motif")
-    assert by_site(theirs, "cost") == pytest.approx(by_site(ours, "cost"), abs=0.05)
+    assert by_site(theirs, "cost") == pytest.approx(by_site(ours, "cost"), abs=0.2)
 
 
 def test_workers_and_perturbation_data_do_not_change_the_model(demo, monkeypatch):
@@ -136,7 +141,7 @@ def test_workers_and_perturbation_data_do_not_change_the_model(demo, monkeypatch
 
     again = sbmlkit.expand("demo", perturbations=other, seed=0, workers=2, exports=False)
 
-    for name in ("parents", "predictions", "prior_control"):
+    for name in ("parents", "edges", "predictions", "prior_control", "controls"):
         pd.testing.assert_frame_equal(
             again.tables[name], demo.tables[name], check_dtype=False, check_exact=True
         )

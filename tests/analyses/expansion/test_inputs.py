@@ -49,6 +49,33 @@ def test_an_omnipath_enzsub_export():
     assert "1 rows" in edges.attrs["notes"][0]
 
 
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"source_type": ["Kinase", "adaptor"]},
+        {"sources": ["SIGNOR;phosphoELM_MIMP", "SIGNOR;HPRD"]},
+        {"sign": ["dephosphorylation", "activation"]},
+        {"residue": ["S9", ""]},
+    ],
+)
+def test_a_prior_shows_which_sources_are_enzymes(columns):
+    edges = read_prior(pd.DataFrame({"source": ["Akt1", "Grb2"], "target": "Gsk3b", **columns}))
+
+    assert list(edges["enzyme"]) == [True, False]
+
+
+def test_omnipaths_none_is_no_gene():
+    export = pd.DataFrame(
+        {
+            "source": ["P1", "P2", "COMPLEX:P1_P2"],
+            "source_genesymbol": ["Akt1", "None", "Mtor_None"],
+            "target_genesymbol": ["None", "Gsk3b", "Gsk3b"],
+        }
+    )
+
+    assert read_prior(export)[["source", "target"]].values.tolist() == [["Mtor", "Gsk3b"]]
+
+
 def test_dates_are_told_from_symbols():
     dates = ["2-Sep", "Mar-01", "2024-09-02 00:00:00", "9/2/2024", "45537"]
     symbols = ["Sept2", "MARCH1", "Mar1", "Dec1", "H2-D1", "4931406P16Rik", "Nov", "Jun", "Akt1", "Oct4"]
@@ -79,8 +106,12 @@ def test_faults_of_all_tables_come_at_once(small, command, tmp_path):
     status, printed = command("expand", *(f"--{name}={tmp_path / name}.csv" for name in tables))
 
     assert status == 2
-    assert "sites.csv, line 5: mean -0.4" in printed and "--log2" in printed
+    assert "sites.csv, line 5:" in printed and "-0.4" in printed and "--log2" in printed
     assert "prior.csv, line 3: sign 'maybe'" in printed and "inputs.csv, line 9" in printed
+
+
+def in_two(small, *conditions):
+    return pd.concat([small["sites"].assign(condition=name) for name in conditions])
 
 
 @pytest.mark.parametrize(
@@ -95,6 +126,12 @@ def test_faults_of_all_tables_come_at_once(small, command, tmp_path):
         (lambda s: {"sites": s["sites"].assign(mean=1e6)}, "no fold change"),
         (lambda s: {"prior": pd.DataFrame({"source": ["P31750"], "target": "Q9WV60"})}, "genesymbols=1"),
         (lambda s: {"perturbations": s["sites"].assign(condition="Half")}, "Did you mean 'half'"),
+        (lambda s: {"fit_perturbation": "half"}, "which --perturbations lacks"),
+        (lambda s: {"fit_perturbation": "half", "paper": True}, "fits no perturbation"),
+        (lambda s: {"fdr": 5}, "0.05 for 5%"),
+        (lambda s: {"sites": in_two(s, "control", "hallf")}, "Did you mean 'half'"),
+        (lambda s: {"sites": in_two(s, "vehicle", "half")}, "must be the control"),
+        (lambda s: {"sites": in_two(s, "control", "half"), "paper": True}, "fits one condition"),
         (lambda s: {"submodel": ["Upp"]}, "Did you mean 'Up'"),
         (lambda s: {"optimizer": "pypesto"}, "--engine roadrunner"),
     ],

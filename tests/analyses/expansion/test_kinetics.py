@@ -6,10 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 
-from sbmlkit.analyses.expansion.method import network, objective
-from sbmlkit.analyses.expansion.method.fitting import CompiledFitter
-from sbmlkit.analyses.expansion.method.grid import Grid
-from sbmlkit.analyses.expansion.method.motifs import (
+from sbmlkit.analyses.expansion.method.kinetics import linear_cost, network
+from sbmlkit.analyses.expansion.method.kinetics.grid import Grid
+from sbmlkit.analyses.expansion.method.kinetics.motifs import (
     FIRST,
     HALF,
     INPUTS,
@@ -22,7 +21,8 @@ from sbmlkit.analyses.expansion.method.motifs import (
     Motif,
     new_fits,
 )
-from sbmlkit.analyses.expansion.method.study import Study
+from sbmlkit.analyses.expansion.method.paper.fitting import LinearFitter
+from sbmlkit.analyses.expansion.method.paper.study import LinearData
 
 GRID = Grid.through(np.array([0.25, 0.5, 1, 2, 5, 10, 20, 60]))
 K = np.array([0.02, 0.7, 0.3, 0.05])
@@ -35,6 +35,7 @@ RATES = {
     "phos_dephos": lambda k, u, w: (k[0] * u, k[1] * w),
     "pool": lambda k, u, w: (k[0] * u, k[1]),
     "basal_phos": lambda k, u, w: (k[0] * u + k[2], k[1]),
+    "basal_dephos": lambda k, u, w: (k[0], k[1] * u + k[2]),
 }
 
 
@@ -51,18 +52,20 @@ def one_fit(name, k=K):
 def exact(name, k=K):
     into, back = k[2:] if name == "pool" else (0, 1)
 
-    def slopes(time, state):
+    def rates_of_change(time, state):
         (p, q), (a, b) = state, RATES[name](k, *inputs(max(time, 0.0)))
         return a * (100 - p - q) - (b + into) * p, into * p - back * q
 
-    rest = solve_ivp(slopes, (-1e4, 0), [50, 0], "LSODA", rtol=1e-10, atol=1e-12).y[:, -1]
-    return solve_ivp(slopes, (0, 60), rest, "LSODA", np.append(0, GRID.times), rtol=1e-10, atol=1e-12).y[0]
+    rest = solve_ivp(rates_of_change, (-1e4, 0), [50, 0], "LSODA", rtol=1e-10, atol=1e-12).y[:, -1]
+    return solve_ivp(
+        rates_of_change, (0, 60), rest, "LSODA", np.append(0, GRID.times), rtol=1e-10, atol=1e-12
+    ).y[0]
 
 
 def study_of(folds):
     mean = np.vstack([np.zeros((2, len(folds))), folds])
     weight = np.vstack([np.zeros((2, len(folds))), 1 / (0.05 * folds)])
-    return Study(GRID, inputs(GRID.fine.nodes), mean, weight, np.ones(3, bool))
+    return LinearData(GRID, inputs(GRID.fine.nodes), mean, weight, np.ones(3, bool))
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -76,11 +79,11 @@ def test_each_motif_follows_its_equation(name, speed):
 
 
 @given(st.sampled_from(NAMES), st.lists(st.floats(-5, 3), min_size=4, max_size=4))
-def test_the_gradient_is_the_slope_of_the_cost(name, log_k):
+def test_the_gradient_is_the_derivative_of_the_cost(name, log_k):
     study = study_of(np.linspace(1.2, 3, 8))
     points = np.array(log_k) + 1e-5 * np.vstack([np.zeros(4), np.eye(4), -np.eye(4)])
 
-    cost, gradient, _ = objective.evaluate(
+    cost, gradient, _ = linear_cost.evaluate(
         ROLES, INPUTS, SIZES, one_fit(name), np.zeros(9, int), points,
         inputs(GRID.nodes), GRID.steps, GRID.observed, study.mean, study.weight,
     )  # fmt: skip
@@ -93,7 +96,7 @@ def test_a_motif_fits_its_own_exact_curve(name):
     truth = exact(name)
     study = study_of(truth[1:] / truth[0])
 
-    fitted = CompiledFitter(study, published_bounds=False)(one_fit(name, 1.0), study.core)
+    fitted = LinearFitter(study)(one_fit(name, 1.0), study.core)
 
     assert fitted["cost"][0] < 1
 
@@ -101,10 +104,10 @@ def test_a_motif_fits_its_own_exact_curve(name):
 def test_threads_do_not_change_a_fit():
     rng = np.random.default_rng(0)
     mean = rng.lognormal(0, 0.2, (200, 8)).cumprod(axis=1)
-    study = Study(GRID, inputs(GRID.fine.nodes), mean, 5 / mean, np.ones(200, bool))
+    study = LinearData(GRID, inputs(GRID.fine.nodes), mean, 5 / mean, np.ones(200, bool))
     fits = new_fits(np.repeat(np.arange(200), 3), np.tile([0, 1, 2], 200), np.zeros(600, int))
 
-    one, three = (CompiledFitter(study, published_bounds=False, threads=n)(fits, study.core) for n in (1, 3))
+    one, three = (LinearFitter(study, threads=n)(fits, study.core) for n in (1, 3))
 
     assert one.tobytes() == three.tobytes()
 

@@ -17,21 +17,22 @@ STEPPED = "model m()\n species K = 1; drive = 0.2; gain = 1; -> K; gain * drive 
 MAP = pd.DataFrame({"site": ["Kin_T9"], "formula": "K"})
 
 
-def coupled_costs(result, sbml=None, sites=None):
-    """The cost of each site in plain RoadRunner."""
-    sites = result.sites if sites is None else sites
-    points = result.tables["time_courses"].merge(sites[["site", "sbml_id"]])
-    times = np.append(0, np.unique(points["time"]))
-    runner = roadrunner.RoadRunner(sbml or result.files["model.xml"])
+def coupled_errors(result):
+    """How far plain RoadRunner is from each fitted point, in units of its error."""
+    points = result.tables["time_courses"].merge(result.sites[["site", "sbml_id"]])
+    times, ids = np.unique(points["time"]), list(result.sites["sbml_id"])
+    runner = roadrunner.RoadRunner(result.files["model.xml"])
     runner.integrator.relative_tolerance = 1e-8
-    ids = list(sites["sbml_id"])
     values = pd.DataFrame(np.array(runner.simulate(times=times, selections=ids)), times, ids)
     folds = (values / values.iloc[0]).stack()[list(zip(points["time"], points["sbml_id"], strict=True))]
+    start = points.groupby("site")["fit"].transform("first")
+    return np.abs(start * folds.to_numpy() - points["fit"]) / points["error"]
+
+
+def weighted_squares(points):
     return (
-        (((folds.to_numpy() - points["mean"]) / points["error"]) ** 2)
-        .groupby(points["site"])
-        .sum()[sites["site"]]
-    )
+        points["weight"] * (np.log(points["fit"] / points["mean"]) * points["mean"] / points["error"]) ** 2
+    ).sum()
 
 
 def with_core(small, **options):
@@ -43,10 +44,8 @@ def halved_effect(result, condition):
 
 
 def test_every_site_of_the_demo_passes_in_roadrunner(demo):
-    costs = coupled_costs(demo)
-
-    np.testing.assert_allclose(costs, demo.sites["cost"], atol=0.02)
-    assert (costs.to_numpy() < demo.sites["limit"]).all()
+    assert coupled_errors(demo).max() < 0.01
+    assert (demo.sites["cost"] < demo.sites["limit"]).all()
 
 
 def test_a_core_that_rests_first_is_exported_from_its_stimulus(small):
@@ -54,7 +53,7 @@ def test_a_core_that_rests_first_is_exported_from_its_stimulus(small):
 
     result = with_core(small, core=core, start="onset", changes={"drug": {"gain": "gain / 2"}})
 
-    assert coupled_costs(result).max() < 0.05
+    assert coupled_errors(result).max() < 0.01
     assert halved_effect(result, "drug") == pytest.approx(np.log2(6 / 3.5), abs=0.03)
     starts = result.tables["core_conditions"].set_index("conditionId")
     np.testing.assert_allclose(starts.loc["drug", ["K", "gain"]], 0.5, rtol=1e-6)
@@ -84,9 +83,11 @@ def test_a_petab_core_with_preequilibration_predicts_an_unmeasured_condition(sma
         small, core=problem, condition="high", predict=["mid"], changes={"drug": {"gain": 0.5}}
     )
 
-    assert coupled_costs(result).max() < 0.05
+    assert coupled_errors(result).max() < 0.01
     for condition in ("mid", "drug"):
         assert halved_effect(result, condition) == pytest.approx(np.log2(6 / 3.5), abs=0.03)
+    later = result.predict({"again": {"gain": 0.5}})
+    assert halved_effect(later, "again") == pytest.approx(np.log2(6 / 3.5), abs=0.03)
 
 
 @pytest.mark.parametrize(
@@ -112,8 +113,34 @@ def test_a_submodel_holds_the_ancestors_and_their_costs(demo):
     problem = demo.submodel(last)
 
     assert {observable.name for observable in problem.observables.values()} == set(expected["site"])
-    assert sbmlkit.simulate(problem).summary["chi2"] == pytest.approx(expected["cost"].sum(), abs=0.02)
+    points = demo.tables["time_courses"].merge(expected["site"])
+    assert sbmlkit.simulate(problem).summary["chi2"] == pytest.approx(weighted_squares(points), abs=0.02)
     assert len(graph.edges) == len(demo.sites) + (demo.sites["input2"] != "").sum()
+
+
+def test_the_exported_problem_holds_each_fitted_condition(partial):
+    result = sbmlkit.expand(**partial | {"exports": True})
+
+    simulated = sbmlkit.simulate(result.submodel())
+
+    assert "bypass" in set(result.edges.query("in_model")["relation"])
+    assert simulated.summary["chi2"] == pytest.approx(
+        weighted_squares(result.tables["time_courses"]), abs=0.05
+    )
+
+
+def test_a_saved_model_predicts_a_new_inhibitor_as_a_fresh_run_does(small, tmp_path):
+    core, drug = (
+        STEPPED.format("onset = 300; K = 9; at time >= onset: drive = 1"),
+        {"drug": {"gain": "gain / 2"}},
+    )
+    with_core(small, core=core, start="onset", out=tmp_path)
+
+    later = sbmlkit.open(tmp_path).predict(drug)
+
+    fresh = with_core(small, core=core, start="onset", changes=drug)
+    assert halved_effect(later, "drug") == pytest.approx(np.log2(6 / 3.5), abs=0.03)
+    assert halved_effect(later, "drug") == pytest.approx(halved_effect(fresh, "drug"), abs=0.01)
 
 
 def test_the_exports_are_valid_sbml_and_petab(demo, tmp_path):
@@ -136,7 +163,8 @@ def test_awkward_names_stay_text(small, tmp_path):
 
     result = sbmlkit.open(tmp_path)
     assert set(result.sites["site"]) == set(names.values())
-    assert coupled_costs(result).max() < 0.05
+    assert coupled_errors(result).max() < 0.01
+    assert len(result.predict({"less": {"<b>4-x</b>_S1": "0.5 * <b>4-x</b>_S1"}}).predictions) > 0
     assert "<b>4" not in (tmp_path / "report.html").read_text()
     assert "\n=SUM" not in (tmp_path / "sites.tsv").read_text()
 

@@ -1,6 +1,6 @@
 """The core of an expansion, whether a model or plain curves, and the plain kind."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy.interpolate import PchipInterpolator
 from sbmlkit.analyses.expansion.readers.core_inputs import CONTROL
 from sbmlkit.errors import did_you_mean, require
 from sbmlkit.problem.builder import SbmlBuilder
-from sbmlkit.problem.expression import Expr, symbol
+from sbmlkit.problem.expression import Expr, apply, symbol
 from sbmlkit.problem.splines import cubic_pieces
 
 
@@ -30,6 +30,8 @@ class Core:
         A model that runs the first condition.
     starts
         A PEtab condition table for `sbml`, with each condition that initial values can express.
+    start_ids
+        The id in `starts` of each of those conditions.
     """
 
     inputs: pd.DataFrame
@@ -37,10 +39,18 @@ class Core:
     curves: Callable[[str, np.ndarray], np.ndarray]
     sbml: str
     starts: pd.DataFrame
+    start_ids: dict[str, str]
 
 
-def core_of_curves(points: pd.DataFrame, control: str | None, time_unit: str) -> Core:
-    """Join what `read_inputs` gave by shape-preserving cubics."""
+def with_bypasses(curves: np.ndarray) -> np.ndarray:
+    """Add to the inputs' `curves` (condition, input, time) their bypasses, which stay as in the control."""
+    return np.concatenate([curves, np.broadcast_to(curves[0], curves.shape)], axis=1)
+
+
+def core_of_curves(
+    points: pd.DataFrame, control: str | None, time_unit: str, fitted: Collection[str] = ()
+) -> Core:
+    """Join what `read_inputs` gave by shape-preserving cubics. The SBML also runs the `fitted` conditions."""
     conditions = list(points["condition"].unique())
     control = control or (conditions[0] if len(conditions) == 1 else CONTROL)
     require(
@@ -58,12 +68,18 @@ def core_of_curves(points: pd.DataFrame, control: str | None, time_unit: str) ->
         return np.maximum([cubics[condition, site](times) for site in inputs["site"]], 0.0)
 
     builder = SbmlBuilder(name="expansion", time_unit=time_unit)
+    others = [condition for condition in conditions if condition != control]
+    start_ids = {control: CONTROL} | {name: builder.new_id(f"in_{name}") for name in others if name in fitted}
+    starts = pd.DataFrame({"conditionId": list(start_ids.values())})
+    if len(start_ids) > 1:
+        switch = builder.add_parameter("condition_number", name="which condition's inputs are used")
+        starts[switch] = np.arange(len(starts), dtype=float)
     ids: list[str] = []
     written: dict[Expr, Expr] = {}
     for site in inputs["site"]:
-        rule = cubic_pieces(cubics[control, site].x, cubics[control, site].c)
+        rule, *rules = (cubic_pieces(cubics[name, site].x, cubics[name, site].c) for name in start_ids)
+        for number, later in enumerate(rules):
+            rule = apply("select", apply("lt", symbol(switch), number + 0.5), rule, later)
         ids.append(builder.add_parameter(site, name=site, rule=written.get(rule, rule)))
         written.setdefault(rule, symbol(ids[-1]))
-    others = [condition for condition in conditions if condition != control]
-    starts = pd.DataFrame({"conditionId": [CONTROL]})
-    return Core(inputs.assign(sbml_id=ids), (control, *others), curves, builder.to_sbml(), starts)
+    return Core(inputs.assign(sbml_id=ids), (control, *others), curves, builder.to_sbml(), starts, start_ids)

@@ -1,156 +1,178 @@
-"""Fit many motifs to many sites at once, on the shared batched solver."""
+"""Fit many motifs to many sites' logarithms at once, each with a weak prior on its constants."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from typing import Any, Protocol
 
 import numpy as np
+from scipy.special import ndtri
 
-from sbmlkit.analyses.expansion.method import objective
-from sbmlkit.analyses.expansion.method.grid import Grid
-from sbmlkit.analyses.expansion.method.motifs import (
+from sbmlkit.analyses.expansion.method.data import LogData
+from sbmlkit.analyses.expansion.method.kinetics import log_cost
+from sbmlkit.analyses.expansion.method.kinetics.library import even_points, prior_spreads
+from sbmlkit.analyses.expansion.method.kinetics.motifs import (
     FIRST,
+    FIT,
     HALF,
     INPUTS,
     MAX_CONSTANTS,
     NOTHING,
     ROLES,
+    SIGNS,
     SIZES,
     new_fits,
 )
-from sbmlkit.analyses.expansion.method.study import Study
 from sbmlkit.estimation.solver import minimize_batch
 
-LOG_BOUND = np.log(1e6)
-# The published bounds are in units of minutes, for an experiment of this length.
-_PUBLISHED_DURATION = 60.0
-_LIBRARY_SIZES = {2: 128, 3: 192, 4: 320}
-_STARTS = 3
-_SOLVER: dict[str, Any] = {"tolerance": 1e-3, "max_iterations": 40, "max_step": 3.0, "scale_damping": False}
-_LARGEST_BATCH, _LEAST_FITS_FOR_THREADS = 20_000, 500
+# A fit on trial. `z` places its constants in their prior, `cost` is its misfit to the data, and `evidence` is
+# -2 log of the likelihood averaged over it. Both are infinite for a fit that is not worth finishing.
+CANDIDATE = np.dtype(
+    [
+        *((name, np.int64) for name in ("site", "motif", "input1", "input2")),
+        ("z", np.float64, MAX_CONSTANTS),
+        ("cost", np.float64),
+        ("evidence", np.float64),
+    ]
+)
+FARTHEST = 6.0  # in SDs of the prior
+_LIBRARY_SIZES = np.array([{2: 32, 3: 40, 4: 48}[size] for size in SIZES])
+_POINTS = np.stack([1.2 * ndtri(even_points(_LIBRARY_SIZES.max(), n).clip(0.01, 0.99)) for n in SIZES])
+_POINTS *= (np.arange(MAX_CONSTANTS) < SIZES[:, None])[:, None]
+# A start is polished if its sum of squares is below this multiple of the site's best, plus the slack.
+_START_FACTOR, _START_SLACK = 3.0, 20.0
+_CENTRING_STEPS, _CENTRING_SITES = 3, 2.0
+_BATCH_CELLS, _LEAST_FITS_FOR_THREADS = 200_000, 2_000
 
 
-class Fitter(Protocol):
-    """Finds the constants of motifs."""
-
-    def __call__(self, fits: np.ndarray, curves: np.ndarray) -> np.ndarray:
-        """Return `fits` with `k` and `cost` filled in. `curves` holds each node on the fine grid."""
-        ...
-
-
-def log_bounds(fits: np.ndarray, peaks: np.ndarray | None, duration: float) -> tuple[np.ndarray, np.ndarray]:
-    """Return the bounds of log k: the published ones, or scaled to the inputs' `peaks`.
-
-    Scaled bounds give the same fit whatever the units of time and of the inputs.
-    """
-    centre = np.zeros((len(fits), MAX_CONSTANTS))
-    if peaks is not None:
-        roles, inputs = ROLES[fits["motif"]], INPUTS[fits["motif"]]
-        parents = np.where(inputs == FIRST, fits["input1"][:, None], fits["input2"][:, None])
-        level = np.where(inputs == NOTHING, 0.0, np.log(peaks[parents]))
-        saturated = (roles == HALF).any(axis=1, keepdims=True)
-        speed = np.log(_PUBLISHED_DURATION / duration)
-        centre = np.where(roles == HALF, level, speed - np.where(saturated, 0.0, level))
-    return centre - LOG_BOUND, centre + LOG_BOUND
+def new_candidates(site: np.ndarray, motif: np.ndarray, input1: np.ndarray, input2: np.ndarray) -> np.ndarray:
+    """Return `CANDIDATE` records that wait to be fitted. The arguments are broadcast together."""
+    parts = np.broadcast_arrays(site, motif, input1, input2)
+    candidates = np.zeros(parts[0].size, CANDIDATE)
+    for field, part in zip(("site", "motif", "input1", "input2"), parts, strict=True):
+        candidates[field] = part.ravel()
+    candidates["cost"] = candidates["evidence"] = np.inf
+    return candidates
 
 
-class CompiledFitter:
-    """Scores a library of curves against each site, then polishes the best few.
+class LogFitter:
+    """Holds the curves of the nodes that can be parents, and fits candidates to them.
 
     Nothing is random, and the result is the same on any number of threads.
     """
 
-    def __init__(self, study: Study, *, published_bounds: bool, threads: int = 1) -> None:
-        self.study, self.published_bounds, self.threads = study, published_bounds, threads
-        self.counts = np.array([_LIBRARY_SIZES[size] for size in SIZES])
-        self.points = np.stack([_even_points(self.counts.max(), size) for size in SIZES])
-        times = study.grid.times
-        self.rate_range = (0.1 / times[-1], 20.0 / times[0])
+    def __init__(self, data: LogData, threads: int = 1) -> None:
+        self.data, self.threads, times = data, threads, data.grid.times
+        self.curves = np.zeros((len(data.core), len(data.mean), len(data.grid.nodes)))
+        self.levels = np.zeros(len(data.mean))
+        self.set_curves(np.flatnonzero(data.is_core), data.core)
+        self.log_speed = -np.log(times[0] * times[-1]) / 2
+        self.centres, self.spreads = prior_spreads(1.0 + np.log(times[-1] / times[0]) / 8)
 
-    def __call__(self, fits: np.ndarray, curves: np.ndarray) -> np.ndarray:
-        """Return `fits` with `k` and `cost` filled in."""
-        twin = np.append(self.study.twin, -1)
-        keys = (fits["site"], fits["motif"], twin[fits["input2"]], twin[fits["input1"]])
-        order = np.lexsort(keys)
-        fresh = np.ones(len(fits), bool)
-        fresh[1:] = np.diff(np.stack(keys)[:, order]).any(axis=0)
-        distinct = fits[order[fresh]]
-        threads = self.threads if len(distinct) >= _LEAST_FITS_FOR_THREADS else 1
-        batches = np.array_split(distinct, threads * (len(distinct) // (threads * _LARGEST_BATCH) + 1))
-        with ThreadPoolExecutor(threads) as pool:
-            fit = partial(self._fit, curves=curves, width=SIZES[fits["motif"]].max())
-            distinct = np.concatenate(list(pool.map(fit, batches)))
-        done = fits.copy()
-        for field in ("k", "cost"):
-            done[field][order] = distinct[field][np.cumsum(fresh) - 1]
-        return done
+    def set_curves(self, nodes: np.ndarray, curves: np.ndarray) -> None:
+        """Take the curves (condition, node, time) of `nodes` on the fine grid."""
+        self.curves[:, nodes] = self.data.grid.coarsen(curves)
+        self.levels[nodes] = np.log(self.curves[0, nodes].mean(axis=1))
 
-    def _fit(self, fits: np.ndarray, curves: np.ndarray, width: int) -> np.ndarray:
-        study, grid = self.study, self.study.grid
-        local = fits.copy()
-        second = np.where(fits["input2"] < 0, fits["input1"], fits["input2"])
-        parents, rows = np.unique([fits["input1"], second], return_inverse=True)
-        local["input1"], local["input2"] = rows.reshape(2, -1)
-        drive = grid.coarsen(curves[parents])
-        peaks = None if self.published_bounds else drive.max(axis=1)
-        lower, upper = log_bounds(local, peaks, grid.times[-1])
-        data = (study.mean, study.weight)
-        starts, start_costs = objective.library_starts(
-            ROLES, INPUTS, local, self.points, self.counts, lower, upper,
-            drive, grid.steps, grid.observed, self.rate_range, *data, _STARTS,
-        )  # fmt: skip
-        owner, which = np.nonzero(
-            _worth_polishing(start_costs, study.threshold[fits["site"]], study.flat_cost[fits["site"]])
-        )
-
-        def evaluate(x: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, ...]:
-            return objective.evaluate(
-                ROLES, INPUTS, SIZES, local, owner[members], x,
-                drive, grid.steps, grid.observed, *data,
-            )  # fmt: skip
-
-        lower, upper = lower[owner, :width], upper[owner, :width]
-        start = np.clip(starts[owner, which, :width], lower, upper)
-        found = minimize_batch(evaluate, start, lower, upper, **_SOLVER)
-        start_costs[owner] = np.inf
-        starts[owner, which, :width], start_costs[owner, which] = found.x, found.cost
-        best = np.arange(len(fits)), start_costs.argmin(axis=1)
-        fits["k"], fits["cost"] = np.exp(starts[best]), start_costs[best]
+    def constants(self, candidates: np.ndarray) -> np.ndarray:
+        """Return `FIT` records, with the constants that suit the parents' present levels."""
+        fits = new_fits(*(candidates[field] for field in ("site", "motif", "input1", "input2")))
+        shifts = np.einsum("nij,nj->ni", self.spreads[candidates["motif"]], candidates["z"])
+        fits["k"], fits["cost"] = np.exp(self._centres(candidates) + shifts), candidates["cost"]
         return fits
 
+    def fit(self, candidates: np.ndarray, bar: np.ndarray) -> np.ndarray:
+        """Return `candidates` fitted from their libraries. `bar` is each node's least sum of squares in any
+        library so far, and is lowered here; a candidate whose library is far above it is not finished."""
+        order = np.lexsort([candidates[field] for field in ("site", "motif", "input2", "input1")])
+        fitted = self._in_batches(self._start, candidates[order])
+        np.minimum.at(bar, fitted["site"], fitted["cost"])
+        worth = fitted["cost"] < _START_FACTOR * bar[fitted["site"]] + _START_SLACK
+        fitted["cost"] = np.inf
+        fitted[worth] = self.refit(fitted[worth])
+        return fitted
 
-def compile_fitter() -> None:
-    """Make the kernels of a fit, but not the solver's, so that they are in the cache when work needs them."""
-    grid = Grid.through(np.ones(1))
-    curves, one = np.ones((1, len(grid.nodes))), np.ones((1, 1))
-    first, log_k = np.zeros(1, int), np.zeros((1, MAX_CONSTANTS))
-    fit, points = new_fits(first, 0, first, 0), np.zeros((1, 1, MAX_CONSTANTS))
-    shared = curves, grid.steps, grid.observed
-    objective.library_starts(
-        ROLES, INPUTS, fit, points, first + 1, log_k, log_k, *shared, (1.0, 2.0), one, one, 1
-    )
-    objective.evaluate(ROLES, INPUTS, SIZES, fit, first, log_k, *shared, one, one)
+    def refit(self, candidates: np.ndarray) -> np.ndarray:
+        """Return `candidates` fitted from where they stand."""
+        return self._in_batches(self._finish, candidates)
 
+    def linearised(self, candidates: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the fitted values (fit, column), their sensitivities to z, and the Gauss-Newton matrices."""
+        values = np.zeros((len(candidates), len(self.data.columns), MAX_CONSTANTS + 1))
+        z = np.ascontiguousarray(candidates["z"])
+        _, _, hessian = self._objective(candidates, values)(z, np.arange(len(z)))
+        return values[:, :, 0], values[:, :, 1:], hessian / 2
 
-def _worth_polishing(costs: np.ndarray, threshold: np.ndarray, flat_cost: np.ndarray) -> np.ndarray:
-    """Keep the best start, and the others where they could decide whether the fit passes.
+    def recentre(self, model: np.ndarray) -> None:
+        """Move the prior's centre to where the fits of `model` lie, so that it biases no site on average.
 
-    A library with nothing much better than a flat line that fails by far belongs to a motif of the wrong
-    sign.
-    """
-    best, threshold = costs[:, :1], threshold[:, None]
-    keep = (costs < 3 * best + threshold) & (costs < 20 * threshold) & (best > threshold / 2)
-    keep[:, 0] = True
-    return np.asarray(keep & (best < np.maximum(0.95 * flat_cost[:, None], 3 * threshold)))
+        Each step is Newton's on the marginal likelihood. Raising and lowering motifs move apart.
+        """
+        for _ in range(_CENTRING_STEPS):
+            learnt = np.eye(MAX_CONSTANTS) - np.linalg.inv(self.linearised(model)[2])
+            for sign in (1, -1):
+                own = SIGNS[model["motif"]] == sign
+                information = learnt[own, :2, :2].sum(axis=0) + _CENTRING_SITES * np.eye(2)
+                shift = np.linalg.solve(information, model["z"][own, :2].sum(axis=0)).clip(-1, 1)
+                self.centres[sign == SIGNS] += self.spreads[sign == SIGNS, :, :2] @ shift
+            model = self.refit(model)
 
+    def polish(self, candidates: np.ndarray) -> np.ndarray:
+        """Return the best z of each candidate."""
+        objective = self._objective(candidates, np.empty((0, 0, 0)))
+        return minimize_batch(
+            objective, candidates["z"], -FARTHEST, FARTHEST, tolerance=4e-3, max_iterations=25, max_step=2.0
+        ).x
 
-def _even_points(count: int, dimensions: int) -> np.ndarray:
-    """Return points of the unit cube that are evenly spread however many of the first are used.
+    def _start(self, candidates: np.ndarray) -> np.ndarray:
+        best, candidates["cost"] = log_cost.library_starts(
+            *self._model(candidates), _POINTS, _LIBRARY_SIZES, *self._measured()
+        )
+        candidates["z"] = _POINTS[candidates["motif"], best]
+        return candidates
 
-    This is the additive recurrence on the root of x^(d+1) = x + 1, padded with zeros.
-    """
-    root = 2.0
-    for _ in range(50):
-        root = (1 + root) ** (1 / (dimensions + 1))
-    points = (0.5 + np.outer(np.arange(count), root ** -np.arange(1.0, dimensions + 1))) % 1
-    return np.pad(points, ((0, 0), (0, MAX_CONSTANTS - dimensions)))
+    def _finish(self, candidates: np.ndarray) -> np.ndarray:
+        candidates["z"] = self.polish(candidates)
+        fitted, _, curvature = self.linearised(candidates)
+        sites = candidates["site"]
+        usable = self.data.follows(sites, fitted) | self.data.flat[sites]
+        # Laplace's approximation.
+        penalty = (candidates["z"] ** 2).sum(axis=1) + np.linalg.slogdet(curvature)[1]
+        evidence = self.data.cost(sites, fitted) + penalty
+        usable &= np.isfinite(evidence)
+        candidates["evidence"] = np.where(usable, evidence, np.inf)
+        candidates["cost"] = np.where(usable, self.data.misfit(sites, fitted), np.inf)
+        return candidates
+
+    def _in_batches(self, work: Callable[[np.ndarray], np.ndarray], candidates: np.ndarray) -> np.ndarray:
+        if not len(candidates):
+            return candidates
+        threads = self.threads if len(candidates) >= _LEAST_FITS_FOR_THREADS else 1
+        rounds = len(candidates) * len(self.data.columns) // (threads * _BATCH_CELLS) + 1
+        batches = np.array_split(candidates.copy(), threads * rounds)
+        if threads == 1:
+            return np.concatenate(list(map(work, batches)))
+        with ThreadPoolExecutor(threads) as pool:
+            return np.concatenate(list(pool.map(work, batches)))
+
+    def _objective(
+        self, candidates: np.ndarray, linearised: np.ndarray
+    ) -> Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, ...]]:
+        model, measured = self._model(candidates), self._measured()
+        return lambda z, members: log_cost.evaluate(*model, members, z, *measured, linearised)
+
+    def _model(self, candidates: np.ndarray) -> tuple[np.ndarray, ...]:
+        fits = np.empty(len(candidates), FIT)
+        for field in ("site", "motif", "input1", "input2"):
+            fits[field] = candidates[field]
+        return ROLES, INPUTS, SIZES, self.spreads, fits, self._centres(candidates)
+
+    def _measured(self) -> tuple[np.ndarray, ...]:
+        return self.curves, self.data.grid.steps, self.data.columns, self.data.mean, self.data.precision
+
+    def _centres(self, candidates: np.ndarray) -> np.ndarray:
+        """The prior's centre in the units of time and of the parents, so that neither changes a fit."""
+        motif = candidates["motif"]
+        half, inputs = ROLES[motif] == HALF, INPUTS[motif]
+        first, second = self.levels[candidates["input1"], None], self.levels[candidates["input2"], None]
+        level = np.where(inputs == NOTHING, 0.0, np.where(inputs == FIRST, first, second))
+        rate = self.log_speed - np.where(half.any(axis=1, keepdims=True), 0.0, level)
+        return np.asarray(self.centres[motif] + np.where(half, level, rate))

@@ -9,6 +9,7 @@ from sbmlkit.analyses.expansion.readers.phosphosites import Phosphosites
 from sbmlkit.errors import require
 
 MIN_TIMES = 3
+REGULATED_FOLD = 2.0
 # A table whose typical value lies beyond this holds intensities, not fold changes.
 _LARGEST_TYPICAL_FOLD = 50.0
 
@@ -56,3 +57,8 @@ def fold_changes(measured: Phosphosites, condition: str = "") -> Folds:
         "or divide by them.",
     )
     return Folds(mean.columns.to_numpy(float), mean.to_numpy(), sem.to_numpy(), reason)
+
+
+def is_regulated(folds: np.ndarray) -> np.ndarray:
+    """Return whether each fold change is at least twofold, up or down."""
+    return np.asarray((folds >= REGULATED_FOLD) | (folds <= 1 / REGULATED_FOLD))

@@ -88,11 +88,15 @@ def core_of_model(experiments: Mapping[str, Experiment], site_map: pd.DataFrame,
     for time, changes in control.later_changes().items():
         builder.add_event("next_period", apply("le", control.start + time, TIME), changes)
     # A condition is a set of initial values here, so it must share the control's later changes.
+    start_ids = {
+        name: builder.new_id(name)
+        for name, experiment in experiments.items()
+        if experiment.later_changes() == control.later_changes()
+    }
     starts = pd.DataFrame(
         {
-            builder.new_id(name): [*experiment.variables(np.zeros(1), engine)[0], experiment.start]
-            for name, experiment in experiments.items()
-            if experiment.later_changes() == control.later_changes()
+            start_id: [*experiments[name].variables(np.zeros(1), engine)[0], experiments[name].start]
+            for name, start_id in start_ids.items()
         },
         index=[*model.variables, offset],
     ).T
@@ -100,7 +104,7 @@ def core_of_model(experiments: Mapping[str, Experiment], site_map: pd.DataFrame,
         builder.set_initial(name, value)
     differing = starts.loc[:, starts.nunique() > 1].rename_axis("conditionId").reset_index()
     inputs = site_map[["site", "gene"]].assign(sbml_id=ids)
-    return Core(inputs, tuple(experiments), curves, _resumed(builder.to_sbml(), offset), differing)
+    return Core(inputs, tuple(experiments), curves, _resumed(builder.to_sbml(), offset), differing, start_ids)
 
 
 def _resumed(sbml: str, offset: str) -> str:

@@ -6,6 +6,7 @@ import pandas as pd
 # A parent that may drive a site. The sign is +1, -1, or 0 if the prior gives none.
 PAIR = np.dtype([("parent", np.int64), ("site", np.int64), ("confidence", np.float64), ("sign", np.int64)])
 DATA_DRIVEN = -1.0
+PHASES = ("responders", "all_sites", "data_driven")
 MAX_LEVELS = 40
 
 
@@ -52,11 +53,6 @@ def pair_keys(parents: np.ndarray, sites: np.ndarray) -> np.ndarray:
     return np.asarray((sites.astype(np.int64) << 32) + parents)
 
 
-def is_among(pairs: np.ndarray, parents: np.ndarray, sites: np.ndarray) -> np.ndarray:
-    """Return whether each of `pairs` is one of the pairs (`parents`, `sites`)."""
-    return np.isin(pair_keys(pairs["parent"], pairs["site"]), pair_keys(parents, sites))
-
-
 def confidence_levels(pairs: np.ndarray) -> np.ndarray:
     """Return the levels to open, highest first. A continuous score is cut at its quantiles."""
     levels = np.unique(pairs["confidence"])
@@ -77,3 +73,13 @@ def rewire(edges: pd.DataFrame, nodes: pd.DataFrame, rng: np.random.Generator) -
     edges = edges[source.isin(genes) & target.isin(genes[~nodes["is_core"]])]
     order = rng.permutation(len(edges))
     return edges.assign(**{end: edges[end].array[order] for end in ("target", "residue")})
+
+
+def first_of_each(keys: np.ndarray) -> np.ndarray:
+    """Return the position of the first occurrence of each key, in their order."""
+    return np.sort(np.unique(keys, return_index=True)[1])
+
+
+def rank_within(groups: np.ndarray) -> np.ndarray:
+    """Return each item's position in its group. `groups` is sorted."""
+    return np.asarray(np.arange(len(groups)) - np.searchsorted(groups, groups))

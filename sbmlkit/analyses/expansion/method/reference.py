@@ -1,5 +1,7 @@
 """The same fits on RoadRunner and pyPESTO: thousands of times slower, and a check on the compiled ones."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -8,10 +10,12 @@ import pypesto.optimize
 import roadrunner
 from scipy.interpolate import PchipInterpolator
 
-from sbmlkit.analyses.expansion.method.fitting import log_bounds
-from sbmlkit.analyses.expansion.method.motifs import MOTIFS, SIZES, Motif
+from sbmlkit.analyses.expansion.method.data import LogData
+from sbmlkit.analyses.expansion.method.fitting import FARTHEST, LogFitter
+from sbmlkit.analyses.expansion.method.kinetics.motifs import MOTIFS, SIZES, Motif
+from sbmlkit.analyses.expansion.method.paper.fitting import LOG_BOUND
+from sbmlkit.analyses.expansion.method.paper.study import LinearData
 from sbmlkit.analyses.expansion.method.sbml import add_site, steady_state
-from sbmlkit.analyses.expansion.method.study import Study
 from sbmlkit.engines.reference import quiet
 from sbmlkit.problem.builder import SbmlBuilder
 from sbmlkit.problem.expression import number, symbol
@@ -22,52 +26,74 @@ STARTS = 20
 _FAILED = 1e12
 
 
-class ReferenceFitter:
+class ReferenceLinearFitter:
     """Runs L-BFGS-B from random starts on the SBML of each motif, with its parents as cubics."""
 
-    def __init__(self, study: Study, *, published_bounds: bool, seed: int) -> None:
-        self.study, self.published_bounds, self.seed = study, published_bounds, seed
-        self.times = np.append(0.0, study.grid.times)
-        self.knots = self.times if published_bounds else study.grid.edges
-        self._models: dict[int, _SiteModel] = {}
+    def __init__(self, data: LinearData, seed: int) -> None:
+        self.data, self.seed, self.times = data, seed, np.append(0.0, data.grid.times)
+        self._model = cache(lambda motif: _SiteModel(MOTIFS[motif], self.times))
 
     def __call__(self, fits: np.ndarray, curves: np.ndarray) -> np.ndarray:
         """Return `fits` with `k` and `cost` filled in."""
         done = fits.copy()
-        second = np.where(fits["input2"] < 0, fits["input1"], fits["input2"])
-        for index, fit in enumerate(done):
-            parents = curves[[fit["input1"], second[index]]]
-            local = fits[index : index + 1].copy()
-            local["input1"], local["input2"] = 0, 1
-            lower, upper = log_bounds(
-                local, None if self.published_bounds else parents.max(axis=1), self.times[-1]
-            )
-            size = SIZES[fit["motif"]]
-            log_k, fit["cost"] = self._fit(fit, parents, lower[0, :size], upper[0, :size])
-            fit["k"][:size] = np.exp(log_k)
+        for fit in done:
+            log_k, fit["cost"] = self._fit(fit, curves[[fit["input1"], fit["input2"]]])
+            fit["k"][: len(log_k)] = np.exp(log_k)
         return done
 
-    def _fit(
-        self, fit: np.void, parents: np.ndarray, lower: np.ndarray, upper: np.ndarray
-    ) -> tuple[np.ndarray, float]:
-        if fit["motif"] not in self._models:
-            self._models[fit["motif"]] = _SiteModel(MOTIFS[fit["motif"]], self.knots)
-        model, site = self._models[fit["motif"]], np.array([fit["site"]])
-        model.drive(self.study.grid.fine.at(parents, self.knots))
-
-        def cost(log_k: np.ndarray) -> float:
-            with np.errstate(all="ignore"), quiet():
-                value = self.study.cost(site, model.simulate(np.exp(log_k), self.times)[None])[0]
-            return float(value) if value < _FAILED else _FAILED
-
+    def _fit(self, fit: np.void, parents: np.ndarray) -> tuple[np.ndarray, float]:
+        model, site = self._model(fit["motif"]), np.array([fit["site"]])
+        model.drive(self.data.grid.fine.at(parents, self.times))
         rng = member_generator(self.seed, fit["site"], fit["motif"], fit["input1"], fit["input2"] + 1)
-        starts = rng.uniform(lower, upper, (STARTS, len(lower)))
-        problem = pypesto.Problem(pypesto.Objective(fun=cost), lower, upper, x_guesses=starts)
-        optimizer = pypesto.optimize.ScipyOptimizer("L-BFGS-B", options={"eps": 1e-5})
-        best = pypesto.optimize.minimize(
-            problem, optimizer, n_starts=STARTS, progress_bar=False
-        ).optimize_result[0]
-        return best.x, best.fval
+        return _minimize(
+            lambda log_k: self.data.cost(site, model.simulate(np.exp(log_k), self.times)[None])[0],
+            rng.uniform(-LOG_BOUND, LOG_BOUND, (STARTS, SIZES[fit["motif"]])),
+            LOG_BOUND,
+        )
+
+
+class ReferenceLogFitter(LogFitter):
+    """Finishes each fit by L-BFGS-B on the SBML of its motif."""
+
+    def __init__(self, data: LogData) -> None:
+        super().__init__(data)
+        self._site_model = cache(lambda motif: _SiteModel(MOTIFS[motif], data.grid.edges))
+
+    def polish(self, candidates: np.ndarray) -> np.ndarray:
+        return np.array([self._best_z(own) for own in np.split(candidates.copy(), len(candidates))])
+
+    def _best_z(self, candidate: np.ndarray) -> np.ndarray:
+        data, (_, motif, *parents) = self.data, candidate[["site", "motif", "input1", "input2"]].item()
+        model, size, columns = self._site_model(motif), SIZES[motif], data.columns
+
+        def cost(z: np.ndarray) -> float:
+            candidate["z"][0, :size] = z
+            k, logs = self.constants(candidate)["k"][0, :size], []
+            for curves in self.curves:
+                model.drive(curves[parents, ::2])
+                logs.append(np.log(model.simulate(k, data.grid.edges))[columns["edge"]])
+            own = (
+                np.array(logs)[columns["condition"], np.arange(len(columns))] - data.points.is_ratio * logs[0]
+            )
+            return float(data.cost(candidate["site"], data.levelled(candidate["site"], own[None]))[0] + z @ z)
+
+        best, _ = _minimize(cost, candidate["z"][:, :size].copy(), FARTHEST)
+        return np.append(best, candidate["z"][0, size:])
+
+
+def _minimize(
+    cost: Callable[[np.ndarray], float], starts: np.ndarray, bound: float
+) -> tuple[np.ndarray, float]:
+    def finite(x: np.ndarray) -> float:
+        with np.errstate(all="ignore"), quiet():
+            value = cost(x)
+        return float(value) if value < _FAILED else _FAILED
+
+    upper = np.full(starts.shape[1], bound)
+    problem = pypesto.Problem(pypesto.Objective(fun=finite), -upper, upper, x_guesses=starts)
+    optimizer = pypesto.optimize.ScipyOptimizer("L-BFGS-B", options={"eps": 1e-5})
+    best = pypesto.optimize.minimize(problem, optimizer, len(starts), progress_bar=False).optimize_result[0]
+    return best.x, best.fval
 
 
 class _SiteModel:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sbmlkit.analyses.expansion.method.motifs import FROM_POOL, OFF, ON, TO_POOL, TOTAL, Motif
+from sbmlkit.analyses.expansion.method.kinetics.motifs import FROM_POOL, OFF, ON, TO_POOL, TOTAL, Motif
 from sbmlkit.problem.builder import SbmlBuilder
 from sbmlkit.problem.expression import ZERO, Expr, symbol
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 ALWAYS_DOWN, REVERSE_OWN = "always_down", "reverse_own"
 BASELINES = (ALWAYS_DOWN, REVERSE_OWN)
+NO_EFFECT, COPY = "no_effect", "copy_of_"
 RESAMPLES = 1000
 # The sign of a smaller log2 ratio is the integrator's, not the model's.
 NEGLIGIBLE = 1e-6
@@ -60,6 +61,13 @@ def score(effects: pd.DataFrame, predictors: Sequence[str], rng: np.random.Gener
                 }
             )
     return pd.DataFrame(rows)
+
+
+def rms_errors(effects: pd.DataFrame, predictors: Sequence[str]) -> pd.DataFrame:
+    """Return `condition, predictor, rms_error` in log2. No prediction counts as no effect."""
+    errors = effects[list(predictors)].fillna(0.0).sub(np.log2(effects["ratio"]), axis=0)
+    means = (errors**2).groupby(effects["condition"]).mean()
+    return (means**0.5).reset_index().melt("condition", var_name="predictor", value_name="rms_error")
 
 
 def accuracy_by_layer(effects: pd.DataFrame, predictors: Sequence[str]) -> pd.DataFrame:

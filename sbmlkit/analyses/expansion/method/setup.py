@@ -1,138 +1,205 @@
-"""Join the core, the measured sites and the prior into a study, and say what did not match."""
+"""Join the core and the measured sites into what a search works on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Generic, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from sbmlkit.analyses.expansion.method.core import Core
-from sbmlkit.analyses.expansion.method.folds import MIN_TIMES, fold_changes
-from sbmlkit.analyses.expansion.method.grid import Grid
-from sbmlkit.analyses.expansion.method.study import Study, is_regulated, moderate, typical_error
-from sbmlkit.analyses.expansion.readers.interactions import symbols_turned_to_dates
+from sbmlkit.analyses.expansion.method.core import Core, with_bypasses
+from sbmlkit.analyses.expansion.method.data import LogData
+from sbmlkit.analyses.expansion.method.folds import MIN_TIMES, Folds, fold_changes, is_regulated
+from sbmlkit.analyses.expansion.method.kinetics.grid import Grid
+from sbmlkit.analyses.expansion.method.paper.study import LinearData, moderate, typical_error
+from sbmlkit.analyses.expansion.method.points import log_points, with_ratios
+from sbmlkit.analyses.expansion.method.response import find_response
+from sbmlkit.analyses.expansion.readers.core_inputs import CONTROL
 from sbmlkit.analyses.expansion.readers.phosphosites import Phosphosites
-from sbmlkit.errors import Faults, first_few, require
+from sbmlkit.errors import Faults, did_you_mean, require
+
+BYPASS = " (bypass)"
+Data = TypeVar("Data", LinearData, LogData)
 
 
 @dataclass(frozen=True, eq=False)
-class Setup:
-    """`nodes` has `site, gene, residue, is_core` by node number; `excluded` has `site, gene, reason`."""
+class Setup(Generic[Data]):
+    """The `data` of a search, with their labels.
 
-    study: Study
+    Attributes
+    ----------
+    nodes
+        `site, gene, residue, is_core`, by node number.
+    excluded
+        `site, gene, reason` for the sites that cannot be fitted.
+    conditions
+        The fitted conditions by number, the control first.
+    times, folds
+        The control's times after 0, and each node's measured fold change at each; NaN where none is used.
+    """
+
+    data: Data
     nodes: pd.DataFrame
     excluded: pd.DataFrame
+    conditions: tuple[str, ...]
+    times: np.ndarray
+    folds: np.ndarray
     typical_error: float
     notes: list[str]
+
+
+def set_up_paper(
+    core: Core, measured: Phosphosites, *, moderated: bool, relative_error: float | None
+) -> Setup[LinearData]:
+    """Choose the errors, the first phase's sites and the time steps of the published procedure."""
+    control, *others = _conditions(core, measured)
+    require(
+        not others,
+        f"The published procedure fits one condition, but the sites also have {', '.join(others)}. "
+        "Remove those, or leave out --paper.",
+    )
+    folds = _folds(measured, control, moderated, relative_error)
+    usable = folds.reason == ""
+    typical = relative_error or typical_error(folds.mean[usable], folds.sem[usable])
+    error = moderate(folds.mean, folds.sem, typical) if moderated else folds.sem
+    used = error > 0
+    kept, nodes, excluded, notes = _choose(core.inputs, measured, folds, used)
+    first_phase = np.asarray(is_regulated(folds.mean).any(axis=1))
+    if measured.sites["responder"][usable].any():
+        first_phase = measured.sites["responder"].to_numpy()
+    grid, curves = _core_on_grid(core, core.conditions[:1], folds.times)
+    weight = np.divide(1.0, error, out=np.zeros_like(error), where=used)
+    by_node = partial(_by_node, kept=kept, nodes=len(nodes))
+    data = LinearData(grid, curves[0], *map(by_node, (np.where(used, folds.mean, 0.0), weight, first_phase)))
+    means = np.where(data.weight > 0, data.mean, np.nan)
+    return Setup(data, nodes, excluded, core.conditions[:1], folds.times, means, typical, notes)
 
 
 def set_up(
     core: Core,
     measured: Phosphosites,
+    ratios: pd.DataFrame | None,
     *,
     moderated: bool,
     relative_error: float | None,
-    given_responders: bool,
-) -> Setup:
-    """Choose the errors, the first phase's sites and the time steps."""
-    conditions = measured.samples["condition"].unique()
-    require(len(conditions) == 1, f"The sites have several conditions: {', '.join(conditions)}. Keep one.")
-    folds, notes = fold_changes(measured, conditions[0]), list(measured.notes)
-    usable = folds.reason == ""
-    mean, sem, sites = folds.mean[usable], folds.sem[usable], measured.sites[usable]
-    unusable = measured.sites[["site", "gene"]].assign(reason=folds.reason)[~usable]
+    fdr: float,
+) -> Setup[LogData]:
+    """Put the sites, and the perturbations' `ratios` that are to be fitted, on the log scale."""
+    control, *others = _conditions(core, measured)
+    conditions = tuple(
+        dict.fromkeys(
+            [core.conditions[0], *others, *(() if ratios is None else ratios["condition"].unique())]
+        )
+    )
+    numbers = {name: number for number, name in enumerate(conditions)}
+    folds = _folds(measured, control, moderated, relative_error)
+    inputs = core.inputs
+    if len(conditions) > 1:
+        inputs = pd.concat([inputs, inputs.assign(site=inputs["site"] + BYPASS, gene=BYPASS)])
+    used = ~np.isnan(folds.mean) if moderated else folds.sem > 0
+    kept, nodes, excluded, notes = _choose(inputs, measured, folds, used)
+    rows = np.append(np.full(len(inputs), -1), np.flatnonzero(kept))
+    points = log_points(
+        measured, rows, numbers | {control: 0}, moderated=moderated, relative_error=relative_error
+    )
+    if ratios is not None:
+        node = pd.Index(nodes["site"]).get_indexer(ratios["site"])
+        ratios = ratios.assign(node=node, condition=ratios["condition"].map(numbers))[node >= len(inputs)]
+        points = with_ratios(points, ratios)
+    times = np.setdiff1d(points.columns["time"], 0.0)
+    grid, curves = _core_on_grid(core, conditions, times)
+    # Inputs are one curve only if no condition tells them apart.
+    apart = [*curves, *(core.curves(name, times) for name in core.conditions if name not in conditions)]
+    _, first, group = np.unique(np.hstack(apart), axis=0, return_index=True, return_inverse=True)
+    twin = np.append(first[group], np.arange(len(core.inputs), len(nodes)))
+    curves = with_bypasses(curves) if len(conditions) > 1 else curves
+    data = LogData(grid, curves, twin, len(core.inputs), points, find_response(points, fdr))
+    means = _by_node(np.where(used, folds.mean, 0.0), kept, len(nodes))
+    typical = float(np.sqrt(np.nanmedian(points.variance[:, ~points.is_ratio])))
+    return Setup(
+        data, nodes, excluded, conditions, folds.times, np.where(means > 0, means, np.nan), typical, notes
+    )
+
+
+def _conditions(core: Core, measured: Phosphosites) -> list[str]:
+    """The sites' conditions, the control first."""
+    labels, predicted = list(measured.samples["condition"].unique()), core.conditions[1:]
+    controls = [label for label in labels if label.casefold() in ("", CONTROL, core.conditions[0].casefold())]
+    controls = controls or [label for label in labels if len(labels) == 1 and label not in predicted]
     require(
-        bool((sem > 0).any()) or (moderated and relative_error is not None),
+        len(controls) == 1,
+        f"Of the sites' conditions ({', '.join(map(repr, labels))}), exactly one must be the control, "
+        f"{core.conditions[0]!r}. Rename it, or name it with --condition.",
+    )
+    others = [label for label in labels if label not in controls]
+    Faults(
+        f"The sites have the condition {label!r}, which the core lacks. Describe it with --change, or give "
+        f"its curves in --inputs.{did_you_mean(label, predicted)}"
+        for label in others
+        if label not in predicted
+    ).raise_any()
+    return controls + others
+
+
+def _folds(measured: Phosphosites, control: str, moderated: bool, relative_error: float | None) -> Folds:
+    folds = fold_changes(measured, control)
+    require(
+        bool((folds.sem[folds.reason == ""] > 0).any()) or (moderated and relative_error is not None),
         "The sites have neither replicates nor errors. Add them, or give the relative error of a value "
         "with --relative-error (such as 0.15) and moderated errors.",
     )
-    typical = typical_error(mean, sem) if relative_error is None else relative_error
-    error = moderate(mean, sem, typical) if moderated else sem
-    used = error > 0
-    if unused := int((~used & ~np.isnan(mean)).sum()):
+    return folds
+
+
+def _choose(
+    inputs: pd.DataFrame, measured: Phosphosites, folds: Folds, used: np.ndarray
+) -> tuple[np.ndarray, pd.DataFrame, pd.DataFrame, list[str]]:
+    """Which sites can be fitted, the nodes, the other sites with their reasons, and notes."""
+    usable, sites, notes = folds.reason == "", measured.sites, []
+    if unused := int((~used & ~np.isnan(folds.mean))[usable].sum()):
         notes.append(
             f"{unused:,} points have no error of their own and were left out. Moderated errors keep them."
         )
     reason = np.select(
-        [sites["site"].isin(core.inputs["site"]), used.sum(axis=1) < MIN_TIMES],
-        ["it is an input of the core", f"it has an error at fewer than {MIN_TIMES} times"],
+        [~usable, sites["site"].isin(inputs["site"]), used.sum(axis=1) < MIN_TIMES],
+        [folds.reason, "it is an input of the core", f"it has an error at fewer than {MIN_TIMES} times"],
         "",
-    )
+    ).astype(str)
     kept = reason == ""
     require(kept.any(), f"No site can be fitted. For the first, {reason[0]}.")
-    first_phase = np.asarray(is_regulated(mean).any(axis=1))
-    if given_responders and sites["responder"].any():
-        first_phase = sites["responder"].to_numpy()
-
-    def by_node(values: np.ndarray) -> np.ndarray:
-        # One memory layout, as Numba compiles again for each.
-        of_core = np.zeros((len(core.inputs), *values.shape[1:]), values.dtype)
-        return np.ascontiguousarray(np.concatenate([of_core, values[kept]]))
-
-    control = partial(core.curves, core.conditions[0])
-    grid = Grid.resolving(folds.times, control)
-    curves = np.ascontiguousarray(control(grid.fine.nodes))
-    Faults(
-        f"The input {site!r} is 0 throughout condition {core.conditions[0]!r}, so it can drive nothing. "
-        "Remove it."
-        for site in core.inputs["site"][curves.max(axis=1) <= 0]
-    ).raise_any()
-    require(
-        (np.ptp(curves, axis=1) > 1e-6 * curves.max(axis=1)).any(),
-        f"No input of the core changes in condition {core.conditions[0]!r} over the measured times. "
-        "Check the condition, and --start if the stimulus comes after a rest.",
-    )
-    weight = np.divide(1.0, error, out=np.zeros_like(error), where=used)
     nodes = pd.concat(
         [
-            core.inputs[["site", "gene"]].assign(residue="", is_core=True),
+            inputs[["site", "gene"]].assign(residue="", is_core=True),
             sites[["site", "gene", "residue"]][kept].assign(is_core=False),
         ],
         ignore_index=True,
     )
-    excluded = pd.concat([unusable, sites[["site", "gene"]].assign(reason=reason)[~kept]])
-    study = Study(grid, curves, by_node(np.where(used, mean, 0.0)), by_node(weight), by_node(first_phase))
-    return Setup(study, nodes, excluded, typical, notes)
+    labels = sites[["site", "gene"]].assign(reason=reason)
+    return kept, nodes, pd.concat([labels[~usable], labels[usable & ~kept]]), notes
 
 
-def unmatched(nodes: pd.DataFrame, edges: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Return `name, table, reason` for the genes and residues that found no partner, and warnings."""
-    in_prior = pd.Series(pd.unique(pd.concat([edges["source"], edges["target"]])), dtype=str)
-    genes = nodes.drop_duplicates("gene")
-    known = genes["gene"].str.casefold()
-    absent = genes[~known.isin(in_prior.str.casefold())]
+def _by_node(values: np.ndarray, kept: np.ndarray, nodes: int) -> np.ndarray:
+    # One memory layout, as Numba compiles again for each.
+    of_core = np.zeros((nodes - kept.sum(), *values.shape[1:]), values.dtype)
+    return np.ascontiguousarray(np.concatenate([of_core, values[kept]]))
+
+
+def _core_on_grid(core: Core, conditions: Sequence[str], times: np.ndarray) -> tuple[Grid, np.ndarray]:
+    """Steps that resolve the inputs, and those (condition, input, time) on the fine grid."""
+
+    def stacked(at: np.ndarray) -> np.ndarray:
+        return np.vstack([core.curves(name, at) for name in conditions])
+
+    grid = Grid.resolving(times, stacked)
+    curves = np.ascontiguousarray(stacked(grid.fine.nodes)).reshape(len(conditions), len(core.inputs), -1)
+    Faults(
+        f"The input {site!r} is 0 throughout condition {conditions[0]!r}, so it can drive nothing. Remove it."
+        for site in core.inputs["site"][curves[0].max(axis=1) <= 0]
+    ).raise_any()
     require(
-        len(absent) < len(genes),
-        f"No gene of the sites (such as {', '.join(genes['gene'][-3:])}) is in the prior (such as "
-        f"{', '.join(in_prior[:3])}). Both need gene symbols; from OmniPath, ask for genesymbols=1.",
+        (np.ptp(curves[0], axis=1) > 1e-6 * curves[0].max(axis=1)).any(),
+        f"No input of the core changes in condition {conditions[0]!r} over the measured times. "
+        "Check the condition, and --start if the stimulus comes after a rest.",
     )
-    residues = edges[(edges["residue"] != "") & edges["target"].str.casefold().isin(known)]
-    named = (residues["target"] + "_" + residues["residue"]).drop_duplicates()
-    unmeasured = named[~named.str.casefold().isin((nodes["gene"] + "_" + nodes["residue"]).str.casefold())]
-    dates = {
-        "sites": symbols_turned_to_dates(list(genes["gene"])),
-        "prior": symbols_turned_to_dates(list(in_prior)),
-    }
-    rows = [(name, table, "a spreadsheet turned it into a date") for table in dates for name in dates[table]]
-    rows += [
-        (gene, "core" if is_core else "sites", "the prior does not have this gene")
-        for gene, is_core in zip(absent["gene"], absent["is_core"], strict=True)
-        if gene not in dates["sites"]
-    ]
-    rows += [(name, "prior", "the gene was measured, but not this residue") for name in unmeasured]
-    warnings = [
-        f"A spreadsheet has turned gene symbols of the {table} into dates: {first_few(names)}. "
-        "Restore them (2-Sep was SEPT2, 1-Mar was MARCH1 or MARC1)."
-        for table, names in dates.items()
-        if names
-    ]
-    if not edges["source"].str.casefold().isin(nodes["gene"][nodes["is_core"]].str.casefold()).any():
-        warnings.append(
-            "No gene of the core is a source in the prior, so the prior could not start the expansion."
-        )
-    if len(named) and len(unmeasured) == len(named):
-        warnings.append(
-            "No residue of the prior is a measured site. Check the numbering and the site ids (such as "
-            "Akt1_S473), or pass --no-residues."
-        )
-    return pd.DataFrame(rows, columns=["name", "table", "reason"], dtype=str), warnings
+    return grid, curves

@@ -1,26 +1,28 @@
-"""Predictions of a finished expansion, and their score. Perturbation data enter here and nowhere else."""
+"""Predictions of a finished expansion, and their score on the perturbation data that no fit saw."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
 from sbmlkit.analyses.expansion.method import scoring
-from sbmlkit.analyses.expansion.method.core import Core
-from sbmlkit.analyses.expansion.method.prediction import predict
+from sbmlkit.analyses.expansion.method.core import Core, with_bypasses
+from sbmlkit.analyses.expansion.method.data import LogData
+from sbmlkit.analyses.expansion.method.folds import is_regulated
+from sbmlkit.analyses.expansion.method.prediction import Networks
+from sbmlkit.analyses.expansion.method.remainder import carried_over, remainder_table
 from sbmlkit.analyses.expansion.method.setup import Setup
-from sbmlkit.analyses.expansion.method.study import is_regulated
 from sbmlkit.errors import Faults, did_you_mean, require
 from sbmlkit.runs.runner import Arrays, member_generator
 
 MODEL, REWIRED = "model", "rewired_prior"
-# Streams of random numbers.
-_NETWORK_DRAWS, _GENE_DRAWS = 1, 2
+_GENE_DRAWS = 2  # a stream of random numbers
 
 
-def usable_perturbations(measured: pd.DataFrame, setup: Setup, core: Core) -> tuple[pd.DataFrame, list[str]]:
-    """Return the rows that can be scored, with their direction, and notes on the others."""
-    conditions, last = core.conditions[1:], setup.study.grid.times[-1]
+def check_perturbations(measured: pd.DataFrame, core: Core, sites: pd.Series, last: float) -> None:
+    """Refuse conditions that the core lacks, times after the sites' `last`, and unknown `sites` alone."""
+    conditions = core.conditions[1:]
     faults = Faults(
         f"The perturbations have the condition {name!r}, which the core does not predict "
         f"({', '.join(conditions) or 'it predicts none'}).{did_you_mean(name, conditions)}"
@@ -30,11 +32,16 @@ def usable_perturbations(measured: pd.DataFrame, setup: Setup, core: Core) -> tu
     if not measured["time"].between(0, last).all():
         faults.append(f"The perturbations' times must lie within those of the sites, 0 to {last:g}.")
     faults.raise_any()
-    node = pd.Index(setup.nodes["site"]).get_indexer(measured["site"])
-    known = node >= len(core.inputs)
+    known = measured["site"].isin(sites) & ~measured["site"].isin(core.inputs["site"])
     require(
         known.any(), "No site of the perturbations is among the measured sites. Use the same ids in both."
     )
+
+
+def usable_perturbations(measured: pd.DataFrame, setup: Setup) -> tuple[pd.DataFrame, list[str]]:
+    """Return the rows that can be scored, with their direction, and notes on the others."""
+    node = pd.Index(setup.nodes["site"]).get_indexer(measured["site"])
+    known = node >= setup.nodes["is_core"].sum()
     notes = (
         [] if known.all() else [f"{(~known).sum():,} perturbation values are of sites that were not fitted."]
     )
@@ -51,41 +58,51 @@ def usable_perturbations(measured: pd.DataFrame, setup: Setup, core: Core) -> tu
     return rows.assign(direction=scoring.directions(rows["ratio"], rows["sem"])).reset_index(drop=True), notes
 
 
-def _predictions(
-    setup: Setup, core: Core, grown: Arrays, conditions: Sequence[str], times: np.ndarray, seed: int
-) -> pd.DataFrame:
-    """Return the effect of `conditions` on the model's sites and on the flat ones."""
-    grid = setup.study.grid
-    cores = {
-        name: np.ascontiguousarray(core.curves(name, grid.nodes))
-        for name in (core.conditions[0], *conditions)
-    }
-    rng = member_generator(seed, 0, _NETWORK_DRAWS)
-    table = predict(grown["model"], grown["fits"], grown["weights"], cores, grid, times, rng)
-    node = table["site"].to_numpy()
-    return table.assign(site=setup.nodes["site"].to_numpy()[node], flat=setup.study.flat[node])
-
-
 def prediction_tables(
     setup: Setup, core: Core, runs: list[Arrays], measured: pd.DataFrame | None, seed: int
 ) -> dict[str, pd.DataFrame]:
     """Return the `predictions` of the first run, and the scores of all runs on what was `measured`."""
     if len(core.conditions) < 2:
         return {}
-    times = np.append(0.0, setup.study.grid.times)
+    data, names = setup.data, setup.nodes["site"].to_numpy()
+    of_core = cache(lambda condition: core.curves(condition, data.grid.nodes))
+
+    def cores(conditions: Sequence[str]) -> dict[str, np.ndarray]:
+        conditions = [core.conditions[0], *conditions]
+        curves = np.stack([of_core(name) for name in conditions])
+        return dict(
+            zip(conditions, with_bypasses(curves) if len(setup.conditions) > 1 else curves, strict=True)
+        )
+
+    def predicted(run: Arrays, conditions: Sequence[str], times: np.ndarray) -> dict[str, pd.DataFrame]:
+        paper = not isinstance(data, LogData)
+        networks = Networks(run["model"], run["fits"], run["weights"], names, data.grid, seed, paper)
+        tables, added = {}, None
+        if isinstance(data, LogData) and data.points.is_ratio.any():
+            fitted = cores(setup.conditions[1:])
+            tables["remainders"] = remainder_table(data, setup.conditions, networks, fitted)
+            added = carried_over(tables["remainders"], networks, fitted, cores(conditions), times)
+        table = networks.predict(cores(conditions), times, remainders=added)
+        table["flat"] = data.flat[pd.Index(names).get_indexer(table["site"])]
+        return tables | {
+            "predictions": table if paper else table.assign(in_model=table["model_log2_ratio"].notna())
+        }
+
+    times = np.append(0.0, data.grid.times)
     scored_times = np.empty(0) if measured is None else np.unique(measured["time"])
-    own = _predictions(setup, core, runs[0], core.conditions[1:], np.union1d(times, scored_times), seed)
-    tables = {"predictions": own[own["time"].isin(times)].reset_index(drop=True)}
+    tables = predicted(runs[0], core.conditions[1:], np.union1d(times, scored_times))
+    own = tables["predictions"]
+    tables["predictions"] = own[own["time"].isin(times)].reset_index(drop=True)
     if measured is None:
         return tables
-    predicted: dict[str, pd.DataFrame | None] = {MODEL: own}
+    by_run: dict[str, pd.DataFrame | None] = {MODEL: own}
     for index, run in enumerate(runs[1:], start=1):
-        predicted[f"{REWIRED}_{index}"] = (
-            _predictions(setup, core, run, measured["condition"].unique(), scored_times, seed)
+        by_run[f"{REWIRED}_{index}"] = (
+            predicted(run, measured["condition"].unique(), scored_times)["predictions"]
             if len(run["fits"])
             else None
         )
-    return tables | _scores(measured, setup, runs[0], predicted, seed)
+    return tables | _scores(measured, setup, runs[0], by_run, seed)
 
 
 def _scores(
@@ -96,11 +113,11 @@ def _scores(
     seed: int,
 ) -> dict[str, pd.DataFrame]:
     """Return `effects` (each measurement beside its predictions), `validation` and `accuracy_by_layer`."""
-    study, node, point = setup.study, measured["node"].to_numpy(), ["site", "condition", "time"]
+    study, node, point = setup.data, measured["node"].to_numpy(), ["site", "condition", "time"]
     layer = pd.Series(grown["layer"], index=grown["model"]["site"])
     own = [
-        np.interp(time, np.append(0, study.grid.times[weight > 0]), np.append(1, mean[weight > 0]))
-        for time, mean, weight in zip(measured["time"], study.mean[node], study.weight[node], strict=True)
+        np.interp(time, np.append(0, setup.times[folds > 0]), np.append(1, folds[folds > 0]))
+        for time, folds in zip(measured["time"], setup.folds[node], strict=True)
     ]
     effects = measured.drop(columns="node").assign(
         gene=setup.nodes["gene"].to_numpy()[node], layer=layer.reindex(node).to_numpy(float), own_fold=own
@@ -108,15 +125,27 @@ def _scores(
     for name, table in predicted.items():
         effects[name] = np.nan if table is None else effects[point].merge(table, "left")["log2_ratio"]
     effects, predictors = scoring.with_baselines(effects), [*predicted, *scoring.BASELINES]
+    sized, unseen = [], ~effects["condition"].isin(setup.conditions)
+    if isinstance(study, LogData):
+        copies = {
+            scoring.COPY + name: np.log2(effects[["site", "time"]].merge(rows, "left")["ratio"])
+            for name, rows in effects.loc[~unseen, [*point, "ratio"]].groupby("condition")
+        }
+        effects = effects.assign(fitted=~unseen, **copies, **{scoring.NO_EFFECT: 0.0})
+        predictors += [*copies, scoring.NO_EFFECT]
+        sized = [name for name in predictors if name != scoring.ALWAYS_DOWN]
     rng = member_generator(seed, 0, _GENE_DRAWS)
     # All three sets are fixed by the time courses alone, before any fit.
     sets = {"regulated": is_regulated(effects["own_fold"]), "responding": ~study.flat[node], "all": node >= 0}
-    scores = [
-        scoring.score(effects[chosen], predictors, rng).assign(sites=name) for name, chosen in sets.items()
-    ]
+    scores = []
+    for name, chosen in sets.items():
+        table = scoring.score(effects[chosen & unseen], predictors, rng).assign(sites=name)
+        if sized and len(table):
+            table = table.merge(scoring.rms_errors(effects[chosen & unseen], sized), "left")
+        scores.append(table)
     validation = pd.concat(scores, ignore_index=True)
     return {
         "effects": effects,
         "validation": validation[["sites", *validation.columns.drop("sites")]],
-        "accuracy_by_layer": scoring.accuracy_by_layer(effects, predictors),
+        "accuracy_by_layer": scoring.accuracy_by_layer(effects[unseen], predictors),
     }

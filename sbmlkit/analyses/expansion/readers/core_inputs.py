@@ -14,10 +14,18 @@ CONTROL = "control"
 MAX_INPUT_POINTS = 2_000
 
 
-def read_inputs(source: TableSource, until: float) -> pd.DataFrame:
+def read_inputs(source: TableSource, until: float, time_unit: str = "") -> pd.DataFrame:
     """Return `condition, site, gene, time, value`. Each curve covers the times from 0 to `until`."""
-    rows = read_series(source, "site", labels=("gene", "condition"), aliases=ALIASES, name="the inputs table")
+    rows = read_series(
+        source,
+        "site",
+        labels=("gene", "condition"),
+        aliases=ALIASES,
+        name="the inputs table",
+        time_unit=time_unit,
+    )
     name, time_unit, faults = rows.attrs["source"], rows.attrs["time_unit"], Faults()
+    reading = rows.attrs["reading"]
     rows = rows.rename(columns={"mean": "value"}).dropna(subset="value")
     require(len(rows) > 0, f"{name} has no values.")
     rows = rows.assign(
@@ -39,12 +47,12 @@ def read_inputs(source: TableSource, until: float) -> pd.DataFrame:
     faults.raise_any()
     columns = ["condition", "site", "gene", "time", "value"]
     points = rows[columns].sort_values(["condition", "site", "time"], ignore_index=True)
-    points.attrs = {"time_unit": time_unit}
+    points.attrs = {"time_unit": time_unit, "reading": reading}
     return points
 
 
 def read_site_map(source: TableSource, model: Model) -> pd.DataFrame:
-    """Return `site, gene, formula`, the formula parsed and checked against the model's ids."""
+    """Return `site, gene, formula, text`, the formula parsed and checked against the model's ids."""
     table = read_table(source, ("site", "gene", "formula"), aliases=ALIASES, name="the map")
     table.require("site", "formula")
     require(len(table) > 0, f"{table.name} has a header but no rows.")
@@ -58,6 +66,7 @@ def read_site_map(source: TableSource, model: Model) -> pd.DataFrame:
             model.expand(formulas[-1])
     table.faults.raise_any()
     genes = genes_of(sites, pd.Series(table.text("gene", optional=True), dtype=str))
-    return pd.DataFrame({"site": sites, "gene": genes, "formula": formulas}).sort_values(
-        "site", ignore_index=True
+    site_map = pd.DataFrame(
+        {"site": sites, "gene": genes, "formula": formulas, "text": table.text("formula")}
     )
+    return site_map.sort_values("site", ignore_index=True)

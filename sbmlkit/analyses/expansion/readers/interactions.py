@@ -18,6 +18,11 @@ _ENDS = (
 )
 _SIGN_PAIRS = (("consensus_stimulation", "consensus_inhibition"), ("is_stimulation", "is_inhibition"))
 _OTHERS = ("confidence", "sources", "sign", "modification", "is_directed", "residue", "residue_offset")
+_SOURCE_TYPE, _ENZYME_TYPES = "source_type", "kinase|phosphatase|enzyme"
+# Databases that OmniPath quotes and that list only kinases' and phosphatases' substrates.
+_ENZYME_DATABASES = (
+    r"(?:^|[;_])(?:KEA|phosphoELM|PhosphoNetworks|NetworKIN|DEPOD|MIMP|HPRD-phos|RLIMS-P)(?:[;_]|$)"
+)
 _ALIASES = {
     "confidence": ["n_primary_sources", "score"],
     "residue": ["residue_type"],
@@ -38,8 +43,9 @@ _DAY_NUMBER = re.compile(r"[34]\d{4}(?:\.0)?")
 
 
 def read_prior(sources: TableSource | Sequence[TableSource]) -> pd.DataFrame:
-    """Return the edges of one table or several: `source, target, confidence, sign, residue`.
+    """Return the edges of one table or several: `source, target, confidence, sign, residue, enzyme`.
 
+    `enzyme` marks the rows that show their source to be a kinase or a phosphatase.
     Without a confidence column, OmniPath's `sources` give the number of primary databases. `attrs["notes"]`
     says which rows were left out.
     """
@@ -61,7 +67,7 @@ def symbols_turned_to_dates(genes: Sequence[str]) -> list[str]:
 
 
 def _read_edges(source: TableSource, notes: list[str]) -> pd.DataFrame:
-    known = [*(column for pair in (*_ENDS, *_SIGN_PAIRS) for column in pair), *_OTHERS]
+    known = [*(column for pair in (*_ENDS, *_SIGN_PAIRS) for column in pair), *_OTHERS, _SOURCE_TYPE]
     table = read_table(source, known, aliases=_ALIASES, name="the prior")
     ends = next((pair for pair in _ENDS if all(column in table for column in pair)), ("source", "target"))
     table.require(*ends)
@@ -73,6 +79,7 @@ def _read_edges(source: TableSource, notes: list[str]) -> pd.DataFrame:
             "confidence": _confidence(table),
             "sign": _signs(table),
             "residue": _residues(table),
+            "enzyme": _enzymes(table, ends[0]),
         }
     ).astype({"source": str, "target": str, "residue": str})
     undirected = _flags(table, "is_directed") == 0 if "is_directed" in table else np.zeros(len(table), bool)
@@ -85,16 +92,32 @@ def _read_edges(source: TableSource, notes: list[str]) -> pd.DataFrame:
             notes.append(f"{left_out.sum():,} rows of {table.name} {why}, and were left out.")
     usable = ~(unrelated | unnamed)
     reverse = edges[usable & undirected].rename(columns={"source": "target", "target": "source"})
-    edges = pd.concat([edges[usable], reverse.assign(residue="")], ignore_index=True)
+    edges = pd.concat([edges[usable], reverse.assign(residue="", enzyme=False)], ignore_index=True)
     for end in ("source", "target"):
         edges = edges.assign(**{end: edges[end].str.split(";")}).explode(end, ignore_index=True)
         edges[end] = edges[end].astype(str).str.strip('" ')
-    return edges
+    return edges[~edges["source"].isin(["", "None"]) & ~edges["target"].isin(["", "None"])]
+
+
+def _enzymes(table: Table, source: str) -> np.ndarray:
+    def has(column: str, pattern: str) -> np.ndarray:
+        cells = pd.Series(table.text(column, optional=True), dtype=str)
+        return cells.str.contains(pattern, case=False).to_numpy(bool)
+
+    if _SOURCE_TYPE in table:
+        return has(_SOURCE_TYPE, _ENZYME_TYPES)
+    shown = (
+        has("modification", "phosphorylation") | has("sign", "phosphorylation") | has("residue", r"^[STY]")
+    )
+    shown |= has("sources", _ENZYME_DATABASES) | source.startswith("enzyme")
+    # Most members of a complex are no enzymes.
+    return np.asarray(shown & ~has(source.removesuffix("_genesymbol"), "^COMPLEX:"))
 
 
 def _members(table: Table, column: str) -> pd.Series:
     """An OmniPath complex, such as MTOR_RPTOR, stands for each of its members."""
-    symbols = pd.Series(table.text(column, optional=True), dtype=str)
+    # The service writes None where it knows no symbol.
+    symbols = pd.Series(table.text(column, optional=True), dtype=str).replace("None", "")
     ids = pd.Series(table.text(column.removesuffix("_genesymbol"), optional=True), dtype=str)
     return symbols.mask(
         ids.str.startswith("COMPLEX:"), symbols.str.removeprefix("COMPLEX:").str.replace("_", ";")

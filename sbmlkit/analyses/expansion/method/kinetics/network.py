@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-from sbmlkit.analyses.expansion.method.grid import Grid
-from sbmlkit.analyses.expansion.method.kinetics import simulate_fits
-from sbmlkit.analyses.expansion.method.motifs import INPUTS, ROLES, TO_POOL, TOTAL
+from sbmlkit.analyses.expansion.method.kinetics.grid import Grid
+from sbmlkit.analyses.expansion.method.kinetics.integration import simulate_fits
+from sbmlkit.analyses.expansion.method.kinetics.motifs import INPUTS, ROLES, TO_POOL, TOTAL
 
 
 def respond(fits: np.ndarray, parents: np.ndarray, grid: Grid) -> np.ndarray:

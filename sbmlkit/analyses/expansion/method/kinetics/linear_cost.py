@@ -1,9 +1,14 @@
-"""Compiled cost of a motif on a site, and the library of curves that supplies starting points."""
+"""The published cost of a motif on a site, and the library of curves that supplies starting points."""
 
 import numpy as np
 
-from sbmlkit.analyses.expansion.method.kinetics import TINY, fill_rates, integrate, integrate_sensitivities
-from sbmlkit.analyses.expansion.method.motifs import (
+from sbmlkit.analyses.expansion.method.kinetics.integration import (
+    TINY,
+    fill_rates,
+    integrate,
+    integrate_sensitivities,
+)
+from sbmlkit.analyses.expansion.method.kinetics.motifs import (
     FIRST,
     HALF,
     MAX_CONSTANTS,
@@ -41,7 +46,7 @@ def evaluate(
     count, width = log_k.shape
     cost, gradient = np.zeros(count), np.zeros((count, width))
     hessian = np.zeros((count, width, width))
-    rates, slopes = np.empty((2, curves.shape[1])), np.zeros((MAX_CONSTANTS, curves.shape[1]))
+    rates, partials = np.empty((2, curves.shape[1])), np.zeros((MAX_CONSTANTS, curves.shape[1]))
     path = np.empty((len(steps) + 2, MAX_CONSTANTS + 1))
     k, row = np.ones(MAX_CONSTANTS), np.empty(MAX_CONSTANTS)
     for n in range(count):
@@ -50,9 +55,9 @@ def evaluate(
         for j in range(size):
             k[j] = np.exp(log_k[n, j])
         to_pool, from_pool = fill_rates(
-            role, inputs[fit.motif], k, curves[fit.input1], curves[fit.input2], rates, slopes
+            role, inputs[fit.motif], k, curves[fit.input1], curves[fit.input2], rates, partials
         )
-        integrate_sensitivities(role, size, rates, slopes, to_pool, from_pool, steps, path)
+        integrate_sensitivities(role, size, rates, partials, to_pool, from_pool, steps, path)
         basal = path[0, 0]
         for t in range(len(observed) + 1):
             if t < len(observed):
@@ -99,7 +104,7 @@ def library_starts(
     A library belongs to a motif and its parents, so neighbours in `fits` that share those share it.
     """
     nodes, times = curves.shape[1], len(observed)
-    rates, slopes, curve = np.empty((2, nodes)), np.empty((MAX_CONSTANTS, nodes)), np.empty(nodes)
+    rates, partials, curve = np.empty((2, nodes)), np.empty((MAX_CONSTANTS, nodes)), np.empty(nodes)
     most = points.shape[1]
     constants, folds, costs = np.ones((most, MAX_CONSTANTS)), np.empty((times, most)), np.empty(most)
     best, best_costs = np.empty((len(fits), starts, MAX_CONSTANTS)), np.empty((len(fits), starts))
@@ -118,7 +123,7 @@ def library_starts(
                 _constants_at(role, which, cube[m], levels, rate_range, k)
                 for j in range(MAX_CONSTANTS):
                     k[j] = min(max(k[j], least[j]), greatest[j])
-                to_pool, from_pool = fill_rates(role, which, k, first, second, rates, slopes)
+                to_pool, from_pool = fill_rates(role, which, k, first, second, rates, partials)
                 integrate(rates, to_pool, from_pool, steps, -1.0, 0.0, curve)
                 for t in range(times):
                     folds[t, m] = curve[observed[t]] / curve[0]

@@ -1,20 +1,17 @@
-"""What an expansion works on: core curves, measured sites and their errors, as arrays."""
+"""What the published procedure works on: core curves, measured sites and their errors, as arrays."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import chdtri
 
-from sbmlkit.analyses.expansion.method.grid import Grid
-from sbmlkit.analyses.expansion.method.objective import BASAL_FLOOR
-
-SIGNIFICANCE = 0.05
-REGULATED_FOLD = 2.0
+from sbmlkit.analyses.expansion.method.kinetics.grid import Grid
+from sbmlkit.analyses.expansion.method.kinetics.linear_cost import BASAL_FLOOR
+from sbmlkit.analyses.expansion.method.noise import chi_square_limit
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class LinearData:
     """Nodes are numbered with the core's inputs first and the measured sites after them.
 
     `mean` and `weight` (one over the error) have a row for each node and a column for each of
@@ -61,11 +58,6 @@ class Study:
         return np.asarray((residuals**2).sum(axis=1) + penalty)
 
 
-def chi_square_limit(points: np.ndarray) -> np.ndarray:
-    """Return the 95% point of chi-square with one degree of freedom for each measured point."""
-    return np.asarray(chdtri(np.maximum(points, 1), SIGNIFICANCE))
-
-
 def typical_error(mean: np.ndarray, sem: np.ndarray) -> float:
     """Return the median over sites of a site's median relative error."""
     relative = _relative_errors(mean, sem)
@@ -80,11 +72,6 @@ def moderate(mean: np.ndarray, sem: np.ndarray, typical: float) -> np.ndarray:
     """
     usual = np.maximum(_relative_errors(mean, sem), typical)[:, None] * mean
     return np.asarray(np.where(np.isnan(sem), usual, np.sqrt((sem**2 + usual**2) / 2)))
-
-
-def is_regulated(folds: np.ndarray) -> np.ndarray:
-    """Return whether each fold change is at least twofold, up or down."""
-    return np.asarray((folds >= REGULATED_FOLD) | (folds <= 1 / REGULATED_FOLD))
 
 
 def _relative_errors(mean: np.ndarray, sem: np.ndarray) -> np.ndarray:

@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -12,69 +11,115 @@ from sbmlkit.analyses.expansion.method.core import Core
 from sbmlkit.analyses.expansion.method.model_core import Experiment, core_of_model
 from sbmlkit.analyses.expansion.readers.core_inputs import CONTROL, read_site_map
 from sbmlkit.errors import Faults, InputError, did_you_mean, require
+from sbmlkit.exchange.petab import petab_files, problem_from_files
 from sbmlkit.problem.expression import TIME, ZERO, Expr, number, resolve, substitute
 from sbmlkit.problem.formula import parse_formula
-from sbmlkit.problem.loading import load
+from sbmlkit.problem.loading import ModelSource, ProblemSource, load
 from sbmlkit.problem.petab.columns import COLUMNS
 from sbmlkit.problem.petab.experiments import read_conditions
 from sbmlkit.problem.problem import Period, Problem
 from sbmlkit.problem.sbml import read_model
-from sbmlkit.tables.table import read_table
-
-if TYPE_CHECKING:
-    from sbmlkit.analyses.expansion.inputs import Sources
+from sbmlkit.tables.table import TableSource, read_table
 
 _MODEL_SUFFIXES = (".xml", ".sbml", ".ant", ".txt", ".gz")
+_FOLDER = "core"
+# New conditions by name, each with the values that it changes.
+Changes = Mapping[str, Mapping[str, float | str]]
 
 
-def core_of_problem(given: "Sources", scored: Sequence[str], engine: str) -> tuple[Core, str]:
-    """Return the core and its unit of time. Those of `scored` that the problem has are predicted too."""
-    problem = _problem(given.core)
+@dataclass(frozen=True, eq=False)
+class CoreModel:
+    """A model as the core, with the condition in which the sites were measured and its time of the stimulus.
+
+    `site_map` is what `read_site_map` gave.
+    """
+
+    problem: Problem
+    site_map: pd.DataFrame
+    condition: str
+    start: float | str
+
+    def has_condition(self, name: str) -> bool:
+        return name in self.problem.experiments or name in _conditions(self.problem)
+
+    def has_id(self, name: str) -> bool:
+        return name in self.problem.model.index or name in self.problem.parameters
+
+    def files(self) -> dict[str, str]:
+        """The texts from which `stored_core_model` makes it again."""
+        if self.problem.observables:
+            return petab_files(self.problem, folder=_FOLDER)
+        return {f"{_FOLDER}/model.xml": self.problem.model.sbml}
+
+    def core(self, predict: Sequence[str], changes: Changes, engine: str) -> Core:
+        """Return the core in its own condition, in those to `predict`, and under `changes`."""
+        problem, unmeasured = self.problem, _conditions(self.problem)
+        known = list({**problem.experiments, **unmeasured})
+        named = dict.fromkeys([self.condition, *predict])
+        faults = Faults(
+            f"The core has no condition {name!r}.{did_you_mean(name, known)}"
+            for name in named
+            if name not in known
+        )
+        faults += [
+            f"The change {name!r} has the name of a condition. Rename it."
+            for name in changes
+            if name in known
+        ]
+        faults.raise_any()
+        # A condition that no measurement uses takes the place of the control's last period.
+        *before, last = problem.experiments.get(self.condition, (Period(0.0, {}),))
+        experiments = {}
+        for name in named:
+            periods = problem.experiments.get(name) or (*before, Period(last.start, unmeasured[name]))
+            experiments[name] = _experiment(problem, periods, self.start)
+        for name, values in changes.items():
+            with faults.gather(f"The change {name!r}"):
+                changed = _changed(problem, experiments[self.condition].periods, values)
+                experiments[name] = _experiment(*changed, self.start)
+        faults.raise_any()
+        # The core is simulated some twenty times, which is too few to repay compiling it.
+        return core_of_model(experiments, self.site_map, "roadrunner" if engine == "auto" else engine)
+
+
+def read_core_model(
+    source: ProblemSource | ModelSource,
+    site_map: TableSource | None,
+    condition: str | None,
+    start: float | str | None,
+) -> CoreModel:
+    """What is not given comes from the problem's settings, or is its only condition."""
+    problem = _problem(source)
     stated = problem.settings.get("sites")
     require(
-        given.map is not None or isinstance(stated, str),
+        site_map is not None or isinstance(stated, str),
         "Give --map, a table (site, gene, formula) of the core's variables that can drive sites, "
         "or name it as 'sites' in the problem's sbmlkit.yaml.",
     )
-    unmeasured = _conditions(problem)
-    known = list({**problem.experiments, **unmeasured})
-    control = given.condition or (known[0] if len(known) == 1 else "")
+    known = list({**problem.experiments, **_conditions(problem)})
     require(
-        bool(control), f"Give --condition, the one in which the sites were measured: {', '.join(known[:20])}."
+        bool(condition) or len(known) == 1,
+        f"Give --condition, the one in which the sites were measured: {', '.join(known[:20])}.",
     )
-    changes = given.changes or {}
-    named = [control, *(given.predict or ()), *(name for name in scored if name in known)]
-    faults = Faults(
-        f"The core has no condition {name!r}.{did_you_mean(name, known)}"
-        for name in named
-        if name not in known
+    return CoreModel(
+        problem,
+        read_site_map(
+            Path(problem.folder or "", str(stated)) if site_map is None else site_map, problem.model
+        ),
+        condition or known[0],
+        problem.settings.get("stimulus_time", 0.0) if start is None else start,
     )
-    faults += [
-        f"The change {name!r} has the name of a condition. Rename it." for name in changes if name in known
-    ]
-    with faults.gather():
-        site_map = read_site_map(
-            Path(problem.folder or "", str(stated)) if given.map is None else given.map, problem.model
-        )
-    faults.raise_any()
-
-    # A condition that no measurement uses takes the place of the control's last period.
-    *before, last = problem.experiments.get(control, (Period(0.0, {}),))
-    start = problem.settings.get("stimulus_time", 0.0) if given.start is None else given.start
-    experiments = {}
-    for name in dict.fromkeys(named):
-        periods = problem.experiments.get(name) or (*before, Period(last.start, unmeasured[name]))
-        experiments[name] = _experiment(problem, periods, start)
-    for name, values in changes.items():
-        with faults.gather(f"The change {name!r}"):
-            experiments[name] = _experiment(*_changed(problem, experiments[control].periods, values), start)
-    faults.raise_any()
-    # The core is simulated some twenty times, which is too few to repay compiling it.
-    engine = "roadrunner" if engine == "auto" else engine
-    return core_of_model(experiments, site_map, engine), problem.model.time_unit
 
 
-def _problem(core: Any) -> Problem:
+def stored_core_model(
+    files: Mapping[str, str], site_map: pd.DataFrame, condition: str, start: float | str
+) -> CoreModel:
+    is_problem = f"{_FOLDER}/problem.yaml" in files
+    source = problem_from_files(files, folder=_FOLDER) if is_problem else files[f"{_FOLDER}/model.xml"]
+    return read_core_model(source, site_map, condition, start)
+
+
+def _problem(core: ProblemSource | ModelSource) -> Problem:
     """A bare model is a problem with one condition."""
     if isinstance(core, str | Path):
         is_model = "\n" in str(core) or str(core).lower().endswith(_MODEL_SUFFIXES)

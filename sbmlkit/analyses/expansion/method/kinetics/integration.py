@@ -6,7 +6,7 @@ is a 2 x 2 solve with a closed form, however stiff the rates are.
 
 import numpy as np
 
-from sbmlkit.analyses.expansion.method.motifs import (
+from sbmlkit.analyses.expansion.method.kinetics.motifs import (
     FIRST,
     FROM_POOL,
     HALF,
@@ -32,9 +32,9 @@ def fill_rates(
     first: np.ndarray,
     second: np.ndarray,
     rates: np.ndarray,
-    slopes: np.ndarray,
+    partials: np.ndarray,
 ) -> tuple[float, float]:
-    """Fill `rates` with a and b at each node, and `slopes` with their terms' slopes in log k.
+    """Fill `rates` with a and b at each node, and `partials` with the derivatives of their terms in log k.
 
     Returns the rates into and out of the pool, which are 0 and 1 without one.
     """
@@ -47,14 +47,14 @@ def fill_rates(
         if ON <= role <= OFF:
             side = role - ON
             for i in range(nodes):
-                slopes[j, i] = k[j] if inputs[j] == NOTHING else k[j] * parent[i]
-                rates[side, i] += slopes[j, i]
+                partials[j, i] = k[j] if inputs[j] == NOTHING else k[j] * parent[i]
+                rates[side, i] += partials[j, i]
         elif role == HALF:
             for i in range(nodes):
                 free = 1.0 / (k[j] + parent[i])
-                slopes[0, i] *= free
-                slopes[j, i] = -slopes[0, i] * k[j] * free
-                rates[0, i] = slopes[0, i]
+                partials[0, i] *= free
+                partials[j, i] = -partials[0, i] * k[j] * free
+                rates[0, i] = partials[0, i]
         elif role == TO_POOL:
             to_pool = k[j]
         elif role == FROM_POOL:
@@ -94,20 +94,20 @@ def integrate_sensitivities(
     roles: np.ndarray,
     size: int,
     rates: np.ndarray,
-    slopes: np.ndarray,
+    partials: np.ndarray,
     to_pool: float,
     from_pool: float,
     steps: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Fill `out` (step edge, 1 + constant) with p from steady state and its slopes in log k."""
+    """Fill `out` (step edge, 1 + constant) with p from steady state and its sensitivities to log k."""
     a, b = rates[0, 0], rates[1, 0]
     p, q = _steady(a, b, to_pool, from_pool)
     out[0, 0] = p
-    # The last row of `out` is scratch: the slopes of q.
+    # The last row of `out` is scratch: the sensitivities of q.
     pool = out[-1]
     for j in range(size):
-        fp, fq = _forcing(roles[j], slopes[j, 0], p, q, to_pool, from_pool)
+        fp, fq = _forcing(roles[j], partials[j, 0], p, q, to_pool, from_pool)
         loss = a + b + to_pool + a * to_pool / from_pool + TINY
         out[0, j + 1] = (fp - a * fq / from_pool) / loss
         pool[j] = (to_pool * out[0, j + 1] + fq) / from_pool
@@ -118,15 +118,15 @@ def integrate_sensitivities(
             inverse = _resolvent(h, a1 + rates[1, i], a2 + rates[1, i + 1])
             p1, p = _apply(inverse, _advance(p, h, TOTAL * a1, TOTAL * a2))
             for j in range(size):
-                f1 = slopes[j, i] * (-p1 if roles[j] == OFF else TOTAL - p1)
-                f2 = slopes[j, i + 1] * (-p if roles[j] == OFF else TOTAL - p)
+                f1 = partials[j, i] * (-p1 if roles[j] == OFF else TOTAL - p1)
+                f2 = partials[j, i + 1] * (-p if roles[j] == OFF else TOTAL - p)
                 out[step + 1, j + 1] = _apply(inverse, _advance(out[step, j + 1], h, f1, f2))[1]
         else:
             system = _pool_system(h, a1, a2, rates[1, i], rates[1, i + 1], to_pool, from_pool)
             p1, p, q1, q = _pool_step(system, h, a1, a2, p, q, TOTAL * a1, TOTAL * a2, 0.0, 0.0)
             for j in range(size):
-                f1, g1 = _forcing(roles[j], slopes[j, i], p1, q1, to_pool, from_pool)
-                f2, g2 = _forcing(roles[j], slopes[j, i + 1], p, q, to_pool, from_pool)
+                f1, g1 = _forcing(roles[j], partials[j, i], p1, q1, to_pool, from_pool)
+                f2, g2 = _forcing(roles[j], partials[j, i + 1], p, q, to_pool, from_pool)
                 _, out[step + 1, j + 1], _, pool[j] = _pool_step(
                     system, h, a1, a2, out[step, j + 1], pool[j], f1, f2, g1, g2
                 )
@@ -150,12 +150,12 @@ def simulate_fits(
     the fits.
     """
     nodes = parents.shape[1]
-    rates, slopes = np.empty((2, nodes)), np.empty((MAX_CONSTANTS, nodes))
+    rates, partials = np.empty((2, nodes)), np.empty((MAX_CONSTANTS, nodes))
     for n in range(len(fits)):
         fit, curve = fits[n], out[rows[n]]
         first, second = parents[fit.input1], parents[fit.input2]
         to_pool, from_pool = fill_rates(
-            roles[fit.motif], inputs[fit.motif], fit.k, first, second, rates, slopes
+            roles[fit.motif], inputs[fit.motif], fit.k, first, second, rates, partials
         )
         state[n, 1] = integrate(rates, to_pool, from_pool, steps, state[n, 0], state[n, 1], curve)
         state[n, 0] = curve[-1]
@@ -174,13 +174,13 @@ def _steady(a: float, b: float, to_pool: float, from_pool: float) -> _Pair:
 
 
 @lean_inner_kernel
-def _forcing(role: int, slope: float, p: float, q: float, to_pool: float, back: float) -> _Pair:
-    """Slopes of dp/dt and dq/dt in the logarithm of one constant."""
+def _forcing(role: int, partial: float, p: float, q: float, to_pool: float, back: float) -> _Pair:
+    """Derivatives of dp/dt and dq/dt in the logarithm of one constant."""
     if role == TO_POOL:
         return -to_pool * p, to_pool * p
     if role == FROM_POOL:
         return 0.0, -back * q
-    return slope * (-p if role == OFF else TOTAL - p - q), 0.0
+    return partial * (-p if role == OFF else TOTAL - p - q), 0.0
 
 
 @lean_inner_kernel
@@ -210,7 +210,7 @@ def _resolvent(h: float, loss1: float, loss2: float) -> _Matrix:
 def _pool_system(
     h: float, a1: float, a2: float, b1: float, b2: float, to_pool: float, from_pool: float
 ) -> tuple[_Matrix, _Matrix, _Matrix]:
-    """Eliminate q's stages: return q's resolvent, their slopes in p's stages, and p's resolvent."""
+    """Eliminate q's stages: return q's resolvent, their derivatives in p's stages, and p's resolvent."""
     decay = _resolvent(h, from_pool, from_pool)
     c11, c21 = _apply(decay, _advance(0.0, h, to_pool, 0.0))
     c12, c22 = _apply(decay, _advance(0.0, h, 0.0, to_pool))

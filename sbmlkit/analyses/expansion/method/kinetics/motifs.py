@@ -7,7 +7,7 @@ A site has a total amount of 100, of which ``p`` is phosphorylated and ``q`` is 
 
 A motif lists its constants k1, k2, ... and says what each does. The compiled fitter reads that
 list as the arrays ``ROLES`` and ``INPUTS``; the SBML writer reads it through ``Motif.rate``; and
-`candidates.py` tries the motif at its ``stage``. A new motif needs only its entry in ``MOTIFS``.
+both searches try it by its size and signs. A new motif needs only its entry in ``MOTIFS``.
 """
 
 from collections.abc import Sequence
@@ -24,8 +24,8 @@ MAX_CONSTANTS = 4
 UNUSED, ON, OFF, HALF, TO_POOL, FROM_POOL = range(6)
 # What it multiplies.
 NOTHING, FIRST, SECOND = range(3)
-# When a motif is tried: on every parent; where those fail; or on a parent that starts at zero.
-ALWAYS, FALLBACK, SILENT_PARENT = range(3)
+# When the published procedure tries a motif: on every parent, where those fail, or not at all.
+ALWAYS, FALLBACK, NEVER = range(3)
 
 
 @dataclass(frozen=True)
@@ -86,8 +86,9 @@ MOTIFS = (
     Motif("double_dephos", ((ON, NOTHING), (OFF, FIRST), (OFF, SECOND))),
     Motif("phos_dephos", ((ON, FIRST), (OFF, SECOND))),
     Motif("pool", ((ON, FIRST), (OFF, NOTHING), (TO_POOL, NOTHING), (FROM_POOL, NOTHING))),
-    # Not in the paper. A parent that is zero before the stimulus gives the others p(0) = 0.
-    Motif("basal_phos", ((ON, FIRST), (OFF, NOTHING), (ON, NOTHING)), SILENT_PARENT),
+    # Not in the paper: a share of the rate that no parent controls.
+    Motif("basal_phos", ((ON, FIRST), (OFF, NOTHING), (ON, NOTHING)), NEVER),
+    Motif("basal_dephos", ((ON, NOTHING), (OFF, FIRST), (OFF, NOTHING)), NEVER),
 )
 NAMES = tuple(motif.name for motif in MOTIFS)
 
@@ -124,8 +125,3 @@ def new_fits(
     fits["site"], fits["motif"], fits["input1"], fits["input2"] = site, motif, input1, input2
     fits["k"], fits["cost"] = 1.0, np.inf
     return fits
-
-
-def information(fits: np.ndarray) -> np.ndarray:
-    """Return Akaike's criterion: the cost plus 2 for each constant."""
-    return np.asarray(fits["cost"] + 2.0 * SIZES[fits["motif"]])

@@ -1,13 +1,14 @@
 """A synthetic phosphoproteome with a known network."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from sbmlkit.analyses.expansion.method import motifs
-from sbmlkit.analyses.expansion.method.grid import Grid
-from sbmlkit.analyses.expansion.method.network import respond, sampled, simulate_network
+from sbmlkit.analyses.expansion.method.kinetics import motifs
+from sbmlkit.analyses.expansion.method.kinetics.grid import Grid
+from sbmlkit.analyses.expansion.method.kinetics.network import respond, sampled, simulate_network
 
 TIMES = np.array([0.25, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 60.0])
 PERTURBATION_TIME = 20.0
@@ -19,13 +20,14 @@ _CORE = {
     "PULSE": (8.0, 90.0, 0.35, 0.08, 1.0),
 }
 # The inputs that each inhibitor cuts to a fifth.
-_INHIBITED = {"control": (), "inhibit_MID": ("MID", "SLOW"), "inhibit_FAST": ("FAST",)}
+INHIBITORS: Mapping[str, Sequence[str]] = {"inhibit_MID": ("MID", "SLOW"), "inhibit_FAST": ("FAST",)}
+THREE_INHIBITORS = {**INHIBITORS, "inhibit_PULSE": ("PULSE",)}
 _MOTIF_SHARES = {"phos": 0.65, "dephos": 0.25, "saturating": 0.05, "pool": 0.05}
 _FLAT_SHARE, _CORE_SHARE, _SITES_PER_GENE, _REPLICATES = 0.2, 0.3, 2, 3
 
 
 @dataclass(frozen=True)
-class Synthetic:
+class SyntheticNetwork:
     """The input tables of an expansion, and the `truth`: each responding site's motif and parent."""
 
     sites: pd.DataFrame
@@ -36,8 +38,14 @@ class Synthetic:
 
 
 def synthetic_study(
-    sites: int = 200, *, noise: float = 0.15, decoys: int = 5, known: float = 1.0, seed: int = 0
-) -> Synthetic:
+    sites: int = 200,
+    *,
+    noise: float = 0.15,
+    decoys: int = 5,
+    known: float = 1.0,
+    inhibitors: Mapping[str, Sequence[str]] = INHIBITORS,
+    seed: int = 0,
+) -> SyntheticNetwork:
     """Draw a network of single-parent sites, and noisy replicates of its response.
 
     `noise` is the standard deviation of a replicate's logarithm. The prior holds the share `known` of the
@@ -47,9 +55,9 @@ def synthetic_study(
     genes = np.array([*_CORE, *(f"Syn{index // _SITES_PER_GENE + 1}" for index in range(sites))])
     names = np.array([f"{gene}_S{10 + index % _SITES_PER_GENE}" for index, gene in enumerate(genes)])
     fits = _draw_network(len(names), grid, rng)
-    values = {}
-    for condition in _INHIBITED:
-        curves = simulate_network(fits, _core_curves(grid.nodes, condition), grid, len(names))
+    values, inhibited = {}, {"control": (), **inhibitors}
+    for condition, targets in inhibited.items():
+        curves = simulate_network(fits, _core_curves(grid.nodes, targets), grid, len(names))
         values[condition] = sampled(curves, grid)[len(_CORE) :]
         values[condition][values[condition] == 0] = 1.0
     labels = pd.DataFrame({"site": names, "gene": genes})
@@ -69,11 +77,14 @@ def synthetic_study(
     ]
     dense = np.append(0.0, np.geomspace(0.01, TIMES[-1], 40))
     inputs = labels[: len(_CORE)].merge(pd.DataFrame({"time": dense}), how="cross")
-    return Synthetic(
+    return SyntheticNetwork(
         sites=replicates(courses, (control[:, 1:] / control[:, :1]).ravel()).reset_index(drop=True),
         prior=_draw_prior(genes, fits, decoys, known, rng),
         inputs=pd.concat(
-            [inputs.assign(condition=name, value=_core_curves(dense, name).ravel()) for name in _INHIBITED],
+            [
+                inputs.assign(condition=name, value=_core_curves(dense, cut).ravel())
+                for name, cut in inhibited.items()
+            ],
             ignore_index=True,
         ),
         perturbations=pd.concat(ratios, ignore_index=True),
@@ -87,16 +98,16 @@ def synthetic_study(
     )
 
 
-def _core_curves(times: np.ndarray, condition: str) -> np.ndarray:
+def _core_curves(times: np.ndarray, inhibited: Sequence[str]) -> np.ndarray:
     basal, rise, rising, adapting, share = np.array(list(_CORE.values())).T[:, :, None]
     curves = basal - rise * np.expm1(-rising * times) * (1 + share * np.expm1(-adapting * times))
-    return np.asarray(curves * np.where(np.isin(list(_CORE), _INHIBITED[condition]), 0.2, 1.0)[:, None])
+    return np.asarray(curves * np.where(np.isin(list(_CORE), inhibited), 0.2, 1.0)[:, None])
 
 
 def _draw_network(nodes: int, grid: Grid, rng: np.random.Generator) -> np.ndarray:
     """Each site takes a core input, or an earlier site that changes at least twofold."""
     curves = np.zeros((nodes, len(grid.nodes)))
-    curves[: len(_CORE)] = _core_curves(grid.nodes, "control")
+    curves[: len(_CORE)] = _core_curves(grid.nodes, ())
     drivers, fits = list(range(len(_CORE))), []
     for site in range(len(_CORE), nodes):
         if rng.random() < _FLAT_SHARE:
