@@ -95,7 +95,20 @@ def _case(size, lipids, subjects, clusters, data_seed=11):
     return Case("lipoprotein", size, prepare)
 
 
+def _with_gaps(times):
+    def prepare(folder):
+        from lipoprotein_accuracy import physiological_study, with_gaps
+
+        table, _ = physiological_study(200, times * np.array([14, 12, 8, 6]))
+        with_gaps(table, 200).to_csv(folder / "lipids.tsv", sep="\t", index=False)
+        return ["lipoprotein", "lipids.tsv", "--seed", "1"], "sbmlkit.lipoprotein('lipids.tsv', seed=1)"
+
+    return Case("lipoprotein", f"{40 * times} lipids, 15% censored and 5% missing", prepare)
+
+
 CASES = [
+    _with_gaps(1),
+    _with_gaps(10),
     _case("210 lipids, 17 subjects", 210, 17, "clusters.tsv", data_seed=2007),  # the demo's
     _case("210 lipids that need the longer run", 210, 17, "clusters.tsv"),
     _case("210 lipids, 17 subjects, estimated clusters", 210, 17, "estimate"),

@@ -70,11 +70,11 @@ def run():
     ours = cpu_seconds(
         lambda: sbmlkit.deconvolve(table, half_lives, log2=True, bands=False, workers=1), at_least=3
     )
-    note = "CDC5 and SLT2 with 4 to 10 knots; ours in a table of 2,000 genes, from input to result"
+    note = "CDC5 and SLT2: theirs with 4 to 10 knots, ours in a table of 2,000 genes, from input to result"
     return [Row("SPLINDID, one gene", ours / len(table), "RoadRunner with SciPy", theirs, 100, note)]
 
 
-def _genome(genes, bands):
+def _genome(genes, bands, period=None):
     def prepare(folder):
         synthetic_genome(genes).to_csv(folder / "genes.tsv", sep="\t")
         command = [
@@ -84,10 +84,12 @@ def _genome(genes, bands):
             "--half-life",
             "7",
             "--bands" if bands else "--no-bands",
+            *(["--period", str(period)] if period else []),
         ]
-        return command, f"sbmlkit.deconvolve('genes.tsv', 7, log2=True, bands={bands})"
+        return command, f"sbmlkit.deconvolve('genes.tsv', 7, log2=True, bands={bands}, period={period})"
 
-    return Case("deconvolve", f"{genes:,} genes, {'with' if bands else 'no'} bands", prepare)
+    size = f"{genes:,} genes, {'with' if bands else 'no'} bands" + ", a given period" * bool(period)
+    return Case("deconvolve", size, prepare)
 
 
 def _two_genes(folder):
@@ -103,5 +105,6 @@ CASES = [
     Case("deconvolve", "2 genes", _two_genes),
     _genome(GENOME, bands=False),
     _genome(GENOME, bands=True),
+    _genome(GENOME, bands=True, period=66),
     _genome(10 * GENOME, bands=False),
 ]

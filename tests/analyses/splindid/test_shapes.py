@@ -112,6 +112,12 @@ def test_flat_genes_with_noise_stay_flat_and_are_not_flagged(share, half_life):
     assert result.overview.changing <= 4 and result.overview.misfits <= 2
 
 
+def test_the_noise_of_low_counts_is_no_misfit():
+    result = deconvolve(wide(np.random.default_rng(0).poisson(1.0, (90, 12))), 2)
+
+    assert result.overview.misfits <= 3 and result.overview.changing <= 2
+
+
 def test_genes_that_the_curve_does_not_fit_are_flagged_and_counted():
     rng = np.random.default_rng(0)
     series = {

@@ -56,10 +56,13 @@ def misfits(curves: Curves, mrna: Floats, gain_of_fast_decay: Floats | float = 0
         ratio = (between / between_freedom) / (within / within_freedom)
         off = (within > 0) & (fdtrc(between_freedom, within_freedom, ratio) < _FALSE_ALARMS)
         runs = (errors[:, 1:] * errors[:, :-1]).sum(axis=1) / between * np.sqrt(data.length) > _RUNS_Z
+    # Where a gene has zeros, its smallest value is about one count, and so tells the noise of counting.
+    counting = np.sqrt(2 * data.resolution / data.usual_level)
     tests = {
         TOO_FAST: np.broadcast_to(gain_of_fast_decay, miss.shape) > _FASTER_LOG_EVIDENCE,
         OFF_THE_REPLICATES: off,
         RUNS: runs,
-        SCATTERED: (miss > _WIDE_SCATTER) & (r_squared(data, mrna) < _POOR_R_SQUARED),
+        SCATTERED: (miss > np.maximum(_WIDE_SCATTER, 2 * counting))
+        & (r_squared(data, mrna) < _POOR_R_SQUARED),
     }
     return np.select([found & (miss > _LEAST_MISS) for found in tests.values()], list(tests), "")

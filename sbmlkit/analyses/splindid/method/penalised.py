@@ -26,6 +26,7 @@ VAGUE_PRIOR = Prior(np.log([kind.weight for kind in KINDS]), Scales(np.log(0.15)
 _KNEES = np.array([0.005, 0.03, 0.15, 0.7, 3.0])
 _CONSTANT_NOISE_KNEE = 1e3
 _WIDE_RANGE = 3.0  # over a narrower range of levels, all knees fit alike
+_LOOSE_FIT = 0.5  # the relative SD of the noise
 _PILOT_SHAPES, _MOST_SHAPES = 2, 10
 _IMPOSSIBLE = -500.0  # a log weight whose exponential is still above zero
 
@@ -190,12 +191,16 @@ def _choose_knees(
     """Return the knee under which a pilot fit has the most evidence, and the curve of that fit."""
     pilot = search(design, samples, decay, knees[:, 0], start, prior, log_prior, _PILOT_SHAPES)
     best = np.arange(len(samples)), pilot.score.argmax(axis=1)
-    only_best = np.where(np.arange(len(design.kind)) == pilot.shape[best][:, None], log_prior, -np.inf)
+    # Where the pilot fits loosely, its shape may be an artefact of the first knee.
+    loose = pilot.evidence[best[0], pilot.shape[best], 2] > np.log(_LOOSE_FIT)
+    tried = (np.arange(len(design.kind)) == pilot.shape[best][:, None]) | loose[:, None]
     gene, step = np.nonzero(knees[:, 1:] > 0)
     own = samples[gene], decay[gene], knees[gene, step + 1], pilot.curve[best][gene]
     scores = np.full(knees.shape, -np.inf)
     scores[:, 0] = pilot.score[best]
-    scores[gene, step + 1] = search(design, *own, prior, only_best[gene], 1).score[:, 0]
+    scores[gene, step + 1] = search(design, *own, prior, np.where(tried, log_prior, -np.inf)[gene], 1).score[
+        :, 0
+    ]
     return knees[best[0], scores.argmax(axis=1)], pilot.curve[best]
 
 
