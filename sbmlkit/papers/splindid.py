@@ -84,19 +84,20 @@ def _simulation_study(
 
 def _yeast_study() -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
     result = sbmlkit.deconvolve("cdc5-slt2", "cdc5-slt2")
-    published = sbmlkit.deconvolve("cdc5-slt2", paper=True).fits.set_index("gene")
+    published = sbmlkit.deconvolve("cdc5-slt2", paper=True)
     rows = []
     for fit in result.fits.itertuples():
         curve = result.rates[result.rates["gene"] == fit.gene]
         points = result.measurements.query("gene == @fit.gene")
-        residuals = points["value"] - np.interp(points["time"], curve["time"], curve["mrna"])
+        theirs = published.rates[published.rates["gene"] == fit.gene]
+        residuals = points["value"] - np.interp(points["time"], theirs["time"], theirs["mrna"])
         rate_peaks, mrna_peaks = (_peaks(curve, column) for column in ("rate", "mrna"))
         leads = [mrna_peaks[mrna_peaks > peak][0] - peak for peak in rate_peaks]
         rows.append(
             {
                 "gene": fit.gene,
                 "r_squared": fit.r_squared,
-                "paper_r_squared": published["r_squared"][fit.gene],
+                "paper_r_squared": published.fits.set_index("gene")["r_squared"][fit.gene],
                 "bias_percent": 100 * residuals.mean() / points["value"].mean(),
                 "least_lead_min": min(leads),
                 "most_lead_min": max(leads),

@@ -39,8 +39,8 @@ def judge_claims(errors: pd.DataFrame, yeast: pd.DataFrame) -> list[Finding]:
         Finding(
             "CDC5 and SLT2 are fitted without bias",
             "satisfactory fits (Fig. 5)",
-            f"R-squared {span(yeast['paper_r_squared'], 2)} with kM fitted; with kM known, R-squared "
-            f"{span(yeast['r_squared'], 2)} and a mean residual of {span(yeast['bias_percent'])}%",
+            f"with kM fitted, R-squared {span(yeast['paper_r_squared'], 2)} and a mean residual of "
+            f"{span(yeast['bias_percent'])}%; with kM known, R-squared {span(yeast['r_squared'], 2)}",
             "holds" if fits_yeast else "does not hold",
         ),
         Finding(

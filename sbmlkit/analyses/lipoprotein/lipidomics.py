@@ -39,7 +39,7 @@ class Lipidomics:
 
 def arrange(table: LipidTable, *, paper: bool = False) -> Lipidomics:
     """Keep the lipids and subjects that have a usable row. The `paper` takes what was not detected as 0."""
-    notes = list(table.notes)
+    notes: list[str] = []
     values = _as_in_the_paper(table, notes) if paper else table.values
     limits = table.limits.where(np.full(values.shape, not paper))
     serum, amounts = values["serum"], values.drop(columns="serum")
@@ -88,7 +88,7 @@ def arrange(table: LipidTable, *, paper: bool = False) -> Lipidomics:
         readings,
         incomplete,
         notes,
-        list(getattr(table, "reading", ())),
+        table.reading,
     )
 
 

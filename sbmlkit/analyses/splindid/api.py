@@ -111,7 +111,8 @@ def deconvolve(
         Where to report the curves. By default about 120 times (50 for over 1,000 curves), the sampling
         times among them.
     time_unit
-        That of `table`, such as "min", if its header does not say.
+        Such as "min": the unit of the times, the half-lives and the period. Times whose header states
+        another are converted to it.
     export
         Genes to save as SBML and PEtab, in `genes/`.
     workers, scheduler

@@ -54,7 +54,7 @@ def deconvolve(
     paper: Annotated[bool, typer.Option("--paper", help="Follow the published recipe.")] = False,
     bands: Annotated[bool, typer.Option(help="Add 95% bands.")] = True,
     time_unit: Annotated[
-        str, typer.Option(help="Of the table, such as min, if its header does not say.")
+        str, typer.Option(help="Of times, half-lives and period, such as min [default: as the header says].")
     ] = "",
     export: Annotated[
         list[str] | None, repeated("--export", "GENE", "Save this gene as SBML and PEtab.")

@@ -41,11 +41,11 @@ def read_inputs(
     genes: Sequence[str],
     export: Sequence[str],
 ) -> TimeCourses:
-    data = _select(_time_courses(table, log2, sample_sheet), genes, export)
+    data = _select(_time_courses(table, log2, sample_sheet, time_unit), genes, export)
     time_unit = common_time_unit({"--time-unit": time_unit, data.attrs["source"]: data.attrs["time_unit"]})
     row, names = pd.factorize(data["series"])
     half_lives = _half_lives(half_life, pd.Index(data.drop_duplicates("series")["gene"]), time_unit)
-    notes, own_unit = list(data.attrs["notes"]), half_lives.attrs["time_unit"]
+    notes, own_unit = [], half_lives.attrs["time_unit"]
     if own_unit and not time_unit_in(time_unit):
         notes.append(
             f"The times were taken to be in {own_unit}, like the half-lives. If not, give --time-unit."
@@ -68,7 +68,7 @@ def read_inputs(
         half_lives,
         time_unit or own_unit,
         notes,
-        list(data.attrs.get("reading", ())),
+        data.attrs["reading"],
     )
 
 
@@ -86,9 +86,11 @@ def choose_times(sampled: np.ndarray, wanted: Sequence[float] | None, curves: in
     return Times(fine_times(sampled), times)
 
 
-def _time_courses(table: TableSource, log2: bool | None, sample_sheet: TableSource | None) -> pd.DataFrame:
+def _time_courses(
+    table: TableSource, log2: bool | None, sample_sheet: TableSource | None, time_unit: str
+) -> pd.DataFrame:
     if not (isinstance(table, str) and table == BUILT_IN):
-        return read_transcripts(table, log2=log2, sample_sheet=sample_sheet)
+        return read_transcripts(table, log2=log2, sample_sheet=sample_sheet, time_unit=time_unit)
     from sbmlkit.datasets.spellman1998 import two_genes
 
     data = read_transcripts(two_genes(), log2=True)

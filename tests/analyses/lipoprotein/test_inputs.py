@@ -145,7 +145,7 @@ def test_columns_of_remarks_are_ignored_with_a_note():
     data = read(small().assign(batch="2nd", remarks=""))
 
     assert data.fractions == ["LDL", "HDL"]
-    assert "ignored: batch, remarks" in data.notes[0]
+    assert "Not used: columns batch, remarks" in data.reading[-1]
 
 
 def test_all_faults_come_at_once():

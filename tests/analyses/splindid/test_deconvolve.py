@@ -203,9 +203,11 @@ def test_times_without_a_unit_are_said_to_take_that_of_the_half_life(rising):
     assert "taken to be in h" in deconvolve(rising(), "1.5h", bands=False).report().to_text()
 
 
-def test_a_time_unit_that_contradicts_the_header_is_refused(rising):
-    with pytest.raises(sbmlkit.InputError, match="h in --time-unit, min in the time courses"):
-        deconvolve(rising().rename(columns={"time": "time (min)"}), 1.5, time_unit="hours")
+def test_times_are_converted_to_the_unit_that_is_asked_for(rising):
+    result = deconvolve(rising().rename(columns={"time": "time (min)"}), "90s", time_unit="h")
+
+    assert result.rates["time"].max() == pytest.approx(10 / 60)
+    assert result.fits["half_life"].item() == pytest.approx(1.5 / 60)
 
 
 def test_the_command_saves_a_result_that_reads_back(rising, command, tmp_path):

@@ -41,7 +41,7 @@ def test_a_column_that_is_no_time_is_named(rising):
     wide = rising(replicates=1).pivot(index="gene", columns="time", values="value")
     wide.insert(0, "baseline", 1.0)
 
-    assert "not used: baseline" in deconvolve(wide, 1.4).report().to_text()
+    assert "Not used: columns baseline" in deconvolve(wide, 1.4).report().to_text()
 
 
 def test_log_ratios_are_not_taken_for_levels_nor_levels_for_logs(rising):

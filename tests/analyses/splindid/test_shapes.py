@@ -112,6 +112,16 @@ def test_flat_genes_with_noise_stay_flat_and_are_not_flagged(share, half_life):
     assert result.overview.changing <= 4 and result.overview.misfits <= 2
 
 
+def test_a_half_life_far_too_long_still_gives_a_curve_and_is_flagged():
+    bursts = 0.01 + np.cos(np.pi * np.arange(51) / 12.5) ** 8
+    table = wide(bursts * np.random.default_rng(0).lognormal(0, 0.1, (20, 51)), np.arange(51.0))
+
+    result = deconvolve(table, 3, bands=False)
+
+    assert result.fits["r_squared"].min() > 0
+    assert list(result.misfits["misfit"]) == [TOO_FAST] * 20
+
+
 def test_the_noise_of_low_counts_is_no_misfit():
     result = deconvolve(wide(np.random.default_rng(0).poisson(1.0, (90, 12))), 2)
 

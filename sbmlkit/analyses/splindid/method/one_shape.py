@@ -21,7 +21,7 @@ _TOLERANCE = 0.02  # of the log likelihood
 _LONGEST_STEP = 4.0  # in log R
 _SHORTEST_SHARE, _ROUNDING = 1e-3, 1e-12  # of a step; of a sum of squares
 _STALLED = 0.1  # in the log SD of the residuals
-_LOG_RANGE = 60.0
+_WIDEST_START, _LOG_RANGE = 15.0, 60.0  # of log(R / k), relative to the highest mRNA
 
 
 class Gene(NamedTuple):
@@ -109,6 +109,12 @@ def fit_shape(
     whole[0], whole[1], log_prior[0] = 0, len(features), 0.0
     penalty = math.exp(-2 * found[0, 1])
     weights, root = _solve(near, features, penalty)
+    # Where R is near zero the linear model sees no cost in huge changes, so the start is held in range.
+    far, widest = _combine(weights, features), _WIDEST_START
+    for a in range(len(far)):
+        widest = max(widest, abs(far[a]))
+    for m in range(len(weights)):
+        weights[m] *= _WIDEST_START / widest
     at = linearise(gene, data, _combine(weights, features))
     for iteration in range(_MOST_ITERATIONS):
         weigh_shapes(gene, at, features, whole, log_prior, scales, found)
