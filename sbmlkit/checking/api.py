@@ -22,6 +22,7 @@ from sbmlkit.problem.problem import Problem
 from sbmlkit.problem.settings import SETTINGS_FILE, SETTINGS_KEYS, read_settings
 from sbmlkit.runs.run import Run
 from sbmlkit.tables.files import FilePath, recording_reads
+from sbmlkit.tables.grids import split_sheet
 
 
 @recording_reads()
@@ -103,7 +104,7 @@ def _section_faults(problem: Problem) -> Iterator[str]:
     from sbmlkit.analyses.adapt.inputs import merge_settings
 
     def absent(key: str, name: Any) -> list[str]:
-        missing = name is not None and not Path(problem.folder or "", str(name)).is_file()
+        missing = name is not None and not split_sheet(Path(problem.folder or "", str(name)))[0].is_file()
         return [f"{SETTINGS_FILE}: {key} names {str(name)!r}, which is not a file."] * missing
 
     yield from absent("sites", problem.settings.get("sites"))

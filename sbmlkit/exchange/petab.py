@@ -18,7 +18,7 @@ from sbmlkit.problem.petab.writing import in_folder, petab_texts
 from sbmlkit.problem.problem import Problem
 from sbmlkit.problem.settings import SETTINGS_FILE, with_files_renamed
 from sbmlkit.tables.files import read_text
-from sbmlkit.tables.grids import file_rows, is_workbook
+from sbmlkit.tables.grids import file_rows, is_workbook, split_sheet
 
 _TABLES = "tables"
 # The columns by which the right sheet of a workbook is found.
@@ -36,9 +36,10 @@ def settings_files(problem: Problem, *, folder: str = "") -> dict[str, str]:
 
     def copy(table: Path) -> str:
         name = f"{_TABLES}/{len(files) + 1}_{plain_name(table.name.removesuffix('.gz'))}"
-        name += ".tsv" * is_workbook(table)
+        is_sheet = is_workbook(split_sheet(table)[0])
+        name += ".tsv" * is_sheet
         try:
-            files[name] = _sheet_as_text(table) if is_workbook(table) else read_text(table)
+            files[name] = _sheet_as_text(table) if is_sheet else read_text(table)
         except InputError:  # not worth losing a fit over; the analysis that needs this table will refuse it
             return table.name
         return name

@@ -124,7 +124,8 @@ def _with_mathematics(rule: re.Match[str], mathematics: str) -> str:
 
 
 def _in_written_order(course: Course) -> list[float]:
-    return np.column_stack([course.pieces, np.append(course.changes, np.nan)]).ravel()[:-1].tolist()
+    numbers = np.column_stack([course.pieces, np.append(course.changes, np.nan)]).ravel()[:-1]
+    return np.where(np.abs(numbers) < np.finfo(float).tiny, 0.0, numbers).tolist()  # libSBML refuses those
 
 
 def _outline(selector: str, shapes: Sequence[tuple[int, ...]]) -> str:

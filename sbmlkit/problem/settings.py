@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sbmlkit.problem.strict_yaml import read_yaml
+from sbmlkit.tables.grids import split_sheet
 
 SETTINGS_FILE = "sbmlkit.yaml"
 SETTINGS_KEYS = ("adapt", "sites", "stimulus_time")
@@ -25,7 +26,7 @@ def with_files_renamed(
     for key, value in settings.items():
         if isinstance(value, Mapping):
             renamed[key] = with_files_renamed(value, folder, rename)
-        elif key in _KEYS_OF_TABLES and os.path.isfile(folder / str(value)):
+        elif key in _KEYS_OF_TABLES and os.path.isfile(split_sheet(folder / str(value))[0]):
             renamed[key] = rename(folder / str(value))
     return renamed
 
@@ -34,7 +35,7 @@ def named_files(settings: Mapping[str, Any], folder: Path) -> list[Path]:
     files: list[Path] = []
 
     def note(file: Path) -> str:
-        files.append(file)
+        files.append(split_sheet(file)[0])
         return str(file)
 
     with_files_renamed(settings, folder, note)

@@ -14,12 +14,15 @@ def test_a_sound_problem_passes_and_its_engine_is_named(line, written, command):
     assert sbmlkit.check(line()).summary["llh"] == pytest.approx(expected)
 
 
-def test_the_feature_that_needs_roadrunner_is_named(make):
-    problem = make("x' = k; x = 0; k = 1; reset: at (x > 1): x = 0", {"k": ("lin", 0, 9, 1)}, "x", [0.5], [1])
+def test_a_large_problem_is_checked_without_sensitivities(make, monkeypatch):
+    monkeypatch.setattr("sbmlkit.checking.api.is_large", lambda problem: True)
+    model = "x' = -a * z; z' = b; w' = c * x; x = 1; z = d; w = 0; a = 1; b = 1; c = 1; d = 1"
+    problem = make(model, dict.fromkeys("abcd", ("lin", 0, 9, 1)), "x", [1, 2, 3, 4], 0)
 
-    assert "roadrunner engine" in (text := sbmlkit.check(problem).report().to_text())
-    assert "'reset' is triggered by a state" in text
-    assert "'reset'" in sbmlkit.check(problem, engine="compiled").faults[0]
+    result = sbmlkit.check(problem)
+
+    assert result.warnings[0].endswith("depends on these estimated parameters: c.")
+    assert result.summary["llh"] == pytest.approx(stats.norm.logpdf([-0.5, -3, -6.5, -11]).sum())
 
 
 def test_faults_in_all_files_are_listed_at_once(line, written, command):

@@ -143,8 +143,7 @@ def test_a_stray_cell_in_a_sheets_far_corner_costs_little(tmp_path):
     book.active["XFD100000"] = "x"
     book.save(tmp_path / "a.xlsx")
 
-    with pytest.raises(InputError, match="line 100000: the row has more cells"):
-        read_series(tmp_path / "a.xlsx", "gene")
+    assert "100000" in read_series(tmp_path / "a.xlsx", "gene").attrs["reading"][-1]
 
 
 def test_a_table_beyond_the_limit_of_cells_is_refused(monkeypatch):
@@ -262,15 +261,16 @@ def test_any_damage_to_a_zipped_file_is_survived_or_named(tmp_path_factory, suff
             assert read_series(path, "gene")["value"].tolist() == [1.5]
 
 
-@pytest.mark.parametrize("name", ["genes.csv", "genes.xlsx"])
+@pytest.mark.parametrize("name", ["genes.csv", "genes.xlsx", "genes.xlsx#Sheet1"])
 def test_the_tables_of_the_settings_travel_with_a_problem(tmp_path, name):
     genes = pd.DataFrame({"gene": "Abc1", "time": [0, 1], "mean": [1.5, 2.5], "sd": 0.1})
     settings = f"adapt: {{genes: {name}, vary: [model.xml]}}"
     problem = sbmlkit.load(written(tmp_path, FILES | {"sbmlkit.yaml": settings}))
-    (genes.to_excel if name.endswith("xlsx") else genes.to_csv)(problem.folder / name, index=False)
+    file = problem.folder / name.partition("#")[0]
+    (genes.to_excel if "xlsx" in name else genes.to_csv)(file, index=False)
     files = petab_files(problem, folder="petab") | settings_files(problem, folder="petab")
     exported = sbmlkit.export(problem, tmp_path / "a.omex")
-    (problem.folder / name).unlink()
+    file.unlink()
 
     for moved in (problem_from_files(files, folder="petab"), sbmlkit.load(exported)):
         assert moved.settings["adapt"]["vary"] == ["model.xml"]
