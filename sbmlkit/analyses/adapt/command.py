@@ -13,6 +13,9 @@ _WEIGHT = "NUMBER|LOW:HIGH"
 
 def adapt(
     problem: options.Problem,
+    paper: Annotated[
+        bool, typer.Option("--paper", help="Step forward as the paper does, and do not fit the whole course.")
+    ] = False,
     vary: Annotated[
         list[str] | None, repeated("--vary", "ID", "A parameter that may drift [default: all].")
     ] = None,
@@ -26,7 +29,22 @@ def adapt(
         bool, typer.Option("--no-genes", help="Leave out the genes of sbmlkit.yaml.")
     ] = False,
     samples: Annotated[int, typer.Option(help="Members for each condition.")] = 1000,
-    segments: Annotated[int, typer.Option(help="Time segments.")] = 200,
+    segments: Annotated[
+        int, typer.Option(help="Steps of the time grid. With --paper, each is fitted.")
+    ] = 200,
+    knots: Annotated[
+        int, typer.Option(help="Knots of the drift to each interval between sampling times.")
+    ] = 2,
+    least_change: Annotated[
+        float, typer.Option(metavar="FOLD", help="The least change that counts as drift.")
+    ] = 1.2,
+    limits: Annotated[
+        list[str] | None,
+        repeated("--limit", "'FORMULA<=VALUE'", "What a formula cannot exceed or fall below."),
+    ] = None,
+    validate: Annotated[
+        bool, typer.Option("--validate", help="Leave out each time in turn, and score its prediction.")
+    ] = False,
     conditions: Annotated[
         list[str] | None, repeated("--condition", "ID", "A condition to run [default: all].")
     ] = None,
@@ -35,24 +53,36 @@ def adapt(
     ] = None,
     group_sizes: Annotated[
         int | None,
-        typer.Option("--group-size", help="Samples behind each mean and SD, for the test of drift."),
+        typer.Option("--group-size", help="Animals or samples behind each mean and SD."),
     ] = None,
     smoothness: Annotated[
-        str | None, typer.Option(metavar=_WEIGHT, help="Weight of Eq. 13 [default: 0.1].")
+        str | None,
+        typer.Option(
+            metavar=_WEIGHT, help="Selects --paper: how much a change costs, without genes [default: 0.1]."
+        ),
     ] = None,
     correlation_weight: Annotated[
-        str | None, typer.Option(metavar=_WEIGHT, help="Weight of Eq. 8 [default: 0.1].")
+        str | None,
+        typer.Option(
+            metavar=_WEIGHT, help="Selects --paper: how closely to follow the genes [default: 0.1]."
+        ),
     ] = None,
     fluctuation_weight: Annotated[
-        str | None, typer.Option(metavar=_WEIGHT, help="Weight of Eq. 11 [default: 1e-4].")
+        str | None,
+        typer.Option(
+            metavar=_WEIGHT, help="Selects --paper: the cost of changing while genes do not [default: 1e-4]."
+        ),
     ] = None,
-    scan: Annotated[bool, typer.Option("--scan", help="Draw both gene weights from wide ranges.")] = False,
+    scan: Annotated[
+        bool, typer.Option("--scan", help="Selects --paper: draw both gene weights from wide ranges.")
+    ] = False,
     baseline: Annotated[
-        str, typer.Option(metavar="prior|scatter", help="Where baseline fits start.")
+        str, typer.Option(metavar="prior|scatter", help="Where baseline fits start. scatter selects --paper.")
     ] = "prior",
     engine: options.Engine = "auto",
     optimizer: Annotated[
-        str, typer.Option(metavar="batched|pypesto", help="pypesto is a slow cross-check.")
+        str,
+        typer.Option(metavar="batched|pypesto", help="pypesto is a slow cross-check, and selects --paper."),
     ] = "batched",
     tolerance: options.Tolerance = 1e-6,
     seed: options.Seed = None,

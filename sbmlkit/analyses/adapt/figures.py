@@ -6,33 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
-from sbmlkit.reporting.bands import Bands
-from sbmlkit.reporting.figures import draw_band, new_figure, with_unit
+from sbmlkit.reporting.figures import new_figure, with_unit
 
 _MOST_ROWS = 72
-
-
-def band_figure(bands: Bands) -> Figure:
-    figure, panels = new_figure(len(bands.panels))
-    for axes, panel in zip(panels, bands.panels, strict=True):
-        for colour, values in panel.curves:
-            draw_band(axes, *values, colour=colour)
-        for colour, (time, lower, mean, upper) in panel.points:
-            errors = [mean - lower, upper - mean]
-            axes.errorbar(time, mean, errors, fmt="o", color=colour, markersize=3, linewidth=0.8)
-        if bands.fold:
-            axes.axhline(1, color="grey", linewidth=0.6)
-        axes.set(title=panel.title, xlabel=bands.x_label, ylabel=panel.y_label)
-        if panel.y.log:
-            axes.set_yscale("log")
-        axes.set_ylim(panel.y.low, panel.y.high)
-    if bands.legend:
-        # Explicit labels, since Matplotlib would hide a name that begins with an underscore.
-        handles = [Line2D([], [], color=colour) for colour in bands.legend.values()]
-        panels[0].legend(handles, list(bands.legend), fontsize=7, frameon=False)
-    return figure
 
 
 def variance_map(
@@ -58,9 +35,9 @@ def variance_map(
 def weight_scan(scan: pd.DataFrame) -> Figure:
     titles = {
         "accepted": "share accepted",
-        "data_error": "data error (Eq. 7)",
-        "correlation_error": "Eq. 8",
-        "fluctuation_error": "Eq. 11",
+        "data_error": "misfit to the data",
+        "correlation_error": "disagreement with the genes",
+        "fluctuation_error": "change beyond that of the genes",
     }
     figure, panels = new_figure(len(titles), columns=2, size=(4.2, 3.2))
     for axes, (column, title) in zip(panels, titles.items(), strict=True):

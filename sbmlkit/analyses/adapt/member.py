@@ -1,56 +1,12 @@
-"""One member of an ensemble as a plain model, with its parameters as step functions of time."""
+"""One member of an ensemble as a problem of its own, for export."""
 
 from collections.abc import Mapping
 
-import numpy as np
 import pandas as pd
 
 from sbmlkit.errors import require
-from sbmlkit.problem.builder import SbmlBuilder
-from sbmlkit.problem.expression import TIME, Expr, apply, number, piecewise, substitute
 from sbmlkit.problem.petab.assemble import make_problem
 from sbmlkit.problem.problem import Problem
-
-
-def member_sbml(
-    problem: Problem,
-    experiment: str,
-    times: np.ndarray,
-    values: Mapping[str, float],
-    drifting: Mapping[str, np.ndarray],
-) -> str:
-    """`values` has the model's variables at the start, and the parameter table's values."""
-    model, builder = problem.model, SbmlBuilder(problem.model.sbml)
-    for name in model.variables:
-        builder.set_initial(name, values[name])
-    # A segment includes its end, also for a reader whose output times are rounded.
-    ends = times[:-1] + 1e-9 * np.diff(times)
-    for name, trajectory in drifting.items():
-        builder.set_rule(name, _steps(ends, trajectory))
-    outside = {name: number(values[name]) for name in problem.parameters if name not in model.index}
-    for period in problem.experiments[experiment]:
-        if period.start > times[0] and period.changes:
-            changes = dict(
-                zip(period.changes, substitute(list(period.changes.values()), outside), strict=True)
-            )
-            builder.add_event("new_period", apply("le", period.start, TIME), changes)
-    builder.add_note(
-        f"One member of an ADAPT ensemble for {experiment}. It is valid from time {times[0]:g} to "
-        f"{times[-1]:g}."
-    )
-    return builder.to_sbml()
-
-
-def _steps(ends: np.ndarray, values: np.ndarray) -> Expr:
-    """A tree of choices, as tools evaluate and nest a long list of them poorly."""
-    if not len(ends):
-        return number(values[0])
-    middle = len(ends) // 2
-    before, after = (
-        _steps(ends[:middle], values[: middle + 1]),
-        _steps(ends[middle + 1 :], values[middle + 1 :]),
-    )
-    return piecewise(before, apply("le", TIME, ends[middle]), after)
 
 
 def member_problem(

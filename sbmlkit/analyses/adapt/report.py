@@ -1,4 +1,4 @@
-"""ADAPT's report: what drifts and how sure that is, then the paper's kinds of figure."""
+"""ADAPT's report: how groups differ, the fit, and what drifts. The rest folds away."""
 
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -9,210 +9,258 @@ from typing import Any
 import pandas as pd
 
 from sbmlkit.analyses.adapt.method.quantities import KINDS
-from sbmlkit.analyses.adapt.method.series import LIMIT
-from sbmlkit.analyses.adapt.method.verdicts import LEAST_MEMBERS
+from sbmlkit.analyses.adapt.wording import Tables, Wording
+from sbmlkit.reporting import members
 from sbmlkit.reporting.bands import Labels, bands
 from sbmlkit.reporting.report import Report, Section
 
-Tables = Mapping[str, pd.DataFrame]
-
-MOST_PANELS = 36
-_BAND = "Lines are medians and bands hold 95% of the accepted members."
-_DRIFT = (
-    "Parameters are added one at a time until their drift explains the measured means; the gain is the fall "
-    "in chi-square. 'drifts': the explanation needs it, and no replacement was found (where it has three or "
-    "more parameters, not even all the others together). 'may drift': it is in one explanation, but others "
-    "do as well. 'no evidence' does not mean constant. Genes play no part here."
-)
-_DETERMINACY = (
-    "A level is 'determined' if the data narrow its baseline to within a factor of 4, and 'echoes the prior' "
-    "if it mostly follows the members' random starts. A direction is 'rises' or 'falls' if 95% of the "
-    "members agree and the smallest explanation of the data moves the same way; if only the members agree, "
-    "it 'follows the penalty'."
-)
-_DETERMINACY_COLUMNS = [
-    *("condition", "id", "name", "level", "direction", "fold_change", "at_time", "agreement"),
-    *("peak_time", "peak_time_mad"),
-]
+MOST_PANELS, _LEADING_PANELS, _MOST_ROWS = 36, 12, 30
+_BAND = "Lines are medians, and bands hold 95% of the members."
+_TERMS = {
+    "member": "One baseline and one course of the parameters that fit the data. Their spread is the uncertainty.",
+    "baseline": "A parameter's value at the start of the experiment.",
+    "drift": "A change of a parameter over time, which stands for regulation that the model does not describe.",
+    "prior": "What was assumed before the data: the bounds and priors of the parameter table, and smooth drift.",
+    "chi-square": "The sum of the squared misfits, in standard errors. A good fit has about one for each point.",
+    "drifts": "The parameter changes with a probability of 0.95 or more, in a known direction.",
+    "may drift": "It probably changes, or is one of a few that can stand in for each other.",
+    "no evidence": "The data are explained without it. It may change all the same.",
+    "determined": "The data narrow the level at the start to within a factor of 4.",
+    "echoes the prior": "The data say little about the level, so its band repeats what was assumed.",
+}
+_GENE_TERMS = {
+    "coupling": "How far a parameter follows its genes: 0 is not at all, and 1 is in proportion.",
+    "log Bayes factor": "How much likelier the data are with the genes: above 2.3 is tenfold, and 0 says nothing.",
+}
+_PAPER_TERMS = {"follows the penalty": "The members agree on a change, but the measurements do not need it."}
+_DETERMINACY = {
+    "condition": "condition",
+    "name": "quantity",
+    "id": "id",
+    "level": "level at the start",
+    "direction": "direction",
+    "fold_change": "times its baseline",
+    "at_time": "at time",
+    "agreement": "share of members that agree",
+}
 
 
 def adapt_report(summary: Mapping[str, Any], tables: Tables) -> Report:
-    title = f"ADAPT: how the parameters of {summary['problem']} change over time"
+    words = Wording(summary, tables)
+    terms = (
+        members.TERMS | _TERMS | (_PAPER_TERMS if words.paper else _GENE_TERMS if summary["genes"] else {})
+    )
     return Report(
-        title,
-        list(_conclusions(summary, tables)),
-        list(_sections(summary, tables)),
-        list(_warnings(summary, tables)),
+        f"ADAPT: how the parameters of {summary['problem']} change over time",
+        list(words.conclusions()),
+        [*_contrast_sections(words), *_main_sections(words), *_details(words), *_gene_sections(words)],
+        warnings=list(words.warnings()),
+        fit=list(words.fit()),
+        advice=list(words.advice()),
+        terms=terms,
+        reading=summary["reading"],
     )
 
 
-def _change(row: Any, unit: str) -> str:
-    name = row.id if row.name == row.id else f"{row.id} ({row.name})"
-    if row.direction not in ("rises", "falls") or not row.fold_change > 0:
-        return name
-    return (
-        f"{name}, which {row.direction} to {row.fold_change:.2g} times its baseline at {row.at_time:g}{unit}"
+def bands_section(
+    title: str, text: str, name: str, curves: pd.DataFrame, labels: Labels, time_unit: str, **options: Any
+) -> Section:
+    drawn, detail = (
+        dict(islice(labels.items(), options.pop("most", MOST_PANELS))),
+        options.pop("detail", False),
+    )
+    text += f" The first {len(drawn)} of {len(labels)} are drawn." if len(drawn) < len(labels) else ""
+    return Section(
+        title, text, name=name, bands=partial(bands, curves, drawn, time_unit, **options), detail=detail
     )
 
 
-def _conclusions(summary: Mapping[str, Any], tables: Tables) -> Iterator[str]:
-    unit = f" {summary['time_unit']}".rstrip()
-    interval = "the 95% interval of every measurement"
-    if summary["acceptance_sd"] > LIMIT:
-        interval = f"the joint 95% interval of the measurements (up to {summary['acceptance_sd']:.2g} SD)"
-    yield (
-        f"{summary['accepted']} of {summary['samples']} members stay within {interval}; "
-        f"{summary['rejected']} do not, and {summary['failed']} failed."
+def _labels(words: Wording, kind: str) -> Labels:
+    rows = words.judged[words.judged["kind"] == kind].fillna({"unit": ""})
+    return {row.id: (words.names[row.id], row.unit or "in the model's unit") for row in rows.itertuples()}
+
+
+def _shown(words: Wording, table: pd.DataFrame) -> pd.DataFrame:
+    table = table if words.several else table.drop(columns="condition", errors="ignore")
+    return table.dropna(axis=1, how="all").rename(columns=lambda column: column.replace("_", " "))
+
+
+def _contrast_sections(words: Wording) -> Iterator[Section]:
+    if "contrasts" not in words.tables:
+        return
+    last, contrasts = words.last_contrasts(), words.tables["contrasts"]
+    curves = contrasts.assign(pair=contrasts["a"] + " / " + contrasts["b"]).dropna(subset="median")
+    labels = {name: (words.names[name], "ratio") for name in last["id"] if name in {*curves["id"]}}
+    text = "Each ratio is taken within a member, so what the groups share cancels. The largest sure ones come first."
+    yield bands_section(
+        "How the groups differ", text, "contrasts", curves, labels, words.unit, by="pair", fold=True, most=8
     )
-    for condition, judged in tables["determinacy"].groupby("condition", sort=False):
-        where = f"In {condition}, the" if len(summary["conditions"]) > 1 else "The"
-        drift = tables["drift"][tables["drift"]["condition"] == condition].merge(judged, on="id")
-        sure, unsure = (drift[drift["verdict"] == verdict] for verdict in ("drifts", "may drift"))
-        changes = [_change(row, unit) for row in sure.itertuples()]
-        if changes:
-            yield f"{where} data point to drift in: {'; '.join(changes)}."
-        if len(unsure):
-            yield (
-                f"{where} data need {'further ' * bool(changes)}drift, but cannot tell where among: "
-                f"{', '.join(unsure['id'])}."
-            )
-        if not changes and not len(unsure):
-            yield (
-                f"{where} data give no evidence that any parameter drifts: constant parameters "
-                "explain them as well."
-            )
-        echoes = judged[
-            (judged["level"] == "echoes the prior") & judged["kind"].isin(["parameter", "formula"])
-        ]
-        if len(echoes):
-            yield (
-                f"{where} levels of these only echo the prior, so do not quote them: "
-                f"{', '.join(echoes['id'])}."
-            )
-    if summary.get("correlation") is not None:
-        without = summary["correlation_without_genes"]
-        yield (
-            f"Parameters and their genes have a median correlation of {summary['correlation']:.2f}"
-            + (f", against {without:.2f} without the gene terms" if without is not None else "")
-            + ". The fit asks for this correlation, so it is no evidence of regulation."
-        )
-    if summary["replay_difference"] is not None:
-        yield (
-            f"RoadRunner replayed {summary['replayed']} members; the largest relative difference is "
-            f"{summary['replay_difference']:.1g}."
-        )
+    table = last.assign(quantity=last["id"].map(words.names)).rename(columns={"median": "ratio a / b"})
+    columns = ["quantity", "a", "b", "time", "ratio a / b", "lower", "upper", "probability"]
+    text = "The probability is that a exceeds b. contrasts.tsv has every quantity and sampling time."
+    yield Section("Contrasts at the end", text, table=table[columns], searchable=True, detail=True)
 
 
-def _warnings(summary: Mapping[str, Any], tables: Tables) -> Iterator[str]:
-    for condition, accepted in summary["conditions"].items():
-        if accepted < LEAST_MEMBERS:
-            left_out = "it has no trajectories" if not accepted else "its bands are rough. Use more samples"
-            yield f"Only {accepted} members of {condition} were accepted, so {left_out}."
-    if len(undefined := tables["determinacy"].query("undefined_members > 0")["id"].unique()):
-        yield f"Some members have no finite value of {', '.join(undefined)}. Those bands use the others."
-    yield from summary["notes"]
-
-
-def _sections(summary: Mapping[str, Any], tables: Tables) -> Iterator[Section]:
-    judged, curves, data = tables["determinacy"], tables["trajectories"], tables["data"]
-    panels = partial(bands_section, time_unit=summary["time_unit"])
-    shown = partial(_shown, with_condition=len(summary["conditions"]) > 1)
+def _main_sections(words: Wording) -> Iterator[Section]:
+    tables, panels = words.tables, partial(bands_section, time_unit=words.unit)
+    text = f"Points are means with one {'SD' if words.paper else 'standard error'}. {_BAND}"
+    points = tables["data"][tables["data"]["kind"] == "output"]
+    yield panels(
+        "The fit to the data",
+        text,
+        "outputs",
+        tables["trajectories"],
+        _labels(words, "output"),
+        points=points,
+    )
+    drift = tables["drift"].sort_values("rank", kind="stable")
     if "changes" in tables:
-        labels, changed = _labels(judged, "parameter"), set(tables["changes"]["id"])
-        folds = {
-            name: (labels[name][0], "value / baseline") for name in tables["drift"]["id"] if name in changed
-        }
-        text = f"Strongest evidence first. {_BAND}"
-        yield panels("How the parameters change", text, "parameters", tables["changes"], folds, fold=True)
-    drift = tables["drift"].merge(judged[["condition", "id", "name"]])
-    yield Section("Evidence for drift", _DRIFT, table=shown(drift))
-    determined = judged[judged["kind"].isin(["parameter", "formula"])][_DETERMINACY_COLUMNS]
-    yield Section("What the data determine", _DETERMINACY, table=shown(determined))
-    outputs = {row.id: (row.name, row.unit or "value") for row in judged.itertuples() if row.kind == "output"}
-    text, points = f"Points are means with one SD. {_BAND}", data[data["kind"] == "output"]
-    yield panels("The fit to the data", text, "outputs", curves, outputs, points=points)
-    if formulas := _labels(judged, "formula"):
-        yield panels("Formulas", _BAND, "formulas", curves, formulas)
-    if states := _labels(judged, "state"):
-        yield panels("States", f"{_BAND} Fluxes are in trajectories.tsv.", "states", curves, states)
-    if "gene_curves" in tables:
-        genes = {name: (name, "expression") for name in tables["gene_curves"]["id"].unique()}
-        text = "Means with one SD, and 95% of the curves drawn through them."
-        points = data[data["kind"] == "gene"]
-        yield panels("Gene expression", text, "genes", tables["gene_curves"], genes, points=points)
-        yield Section("Correlation of parameters with their genes", table=shown(tables["correlations"]))
-        yield _groups_section(tables, dict(islice((formulas or states).items(), 4)), summary["time_unit"])
+        changed = set(tables["changes"]["id"])
+        folds = {name: (words.names[name], "times its baseline") for name in drift["id"] if name in changed}
+        text = f"Those most likely to drift come first. {_BAND}"
+        yield panels(
+            "How the parameters change",
+            text,
+            "parameters",
+            tables["changes"],
+            folds,
+            fold=True,
+            most=_LEADING_PANELS,
+        )
+        if others := dict(islice(folds.items(), _LEADING_PANELS, None)):
+            yield panels(
+                "The other parameters",
+                _BAND,
+                "other parameters",
+                tables["changes"],
+                others,
+                fold=True,
+                detail=True,
+            )
+    rivals = drift["interchangeable_with"].fillna("")
+    table = drift.assign(
+        parameter=drift["id"].map(words.names),
+        stands_in_for=[
+            "; ".join(words.names[name] for name in ids.split(", ") if name) or None for ids in rivals
+        ],
+    )[["condition", "parameter", "id", "verdict", "probability", "stands_in_for"]]
+    fold, long = words.summary["least_change"], len(table) > _MOST_ROWS
+    text = (
+        f"The probability is that of a change by more than {fold:g}-fold, up or down, at some time."
+        if fold
+        else ""
+    )
+    yield Section("Which parameters drift", text, table=_shown(words, table), searchable=long, detail=long)
+    if formulas := _labels(words, "formula"):
+        yield panels("Formulas", _BAND, "formulas", tables["trajectories"], formulas)
+    if "validation" in tables:
+        errors = tables["validation"].set_index("id").filter(like="_error").pow(2).groupby("id").mean() ** 0.5
+        errors = errors.set_axis(["with drift", "straight lines", "without drift"], axis=1).rename(
+            index=words.names
+        )
+        text = "Root mean square errors, in standard errors. Noise alone gives 1."
+        yield Section("Predicting left-out times", text, table=errors.reset_index(names="output"))
+
+
+def _details(words: Wording) -> Iterator[Section]:
+    tables, summary = words.tables, words.summary
+    for title, kind in (("States", "state"), ("Fluxes", "flux")):
+        if labels := _labels(words, kind):
+            yield bands_section(
+                title, _BAND, KINDS[kind], tables["trajectories"], labels, words.unit, detail=True
+            )
+    judged = words.judged[words.judged["kind"].isin(["parameter", "formula"])][list(_DETERMINACY)]
+    yield Section(
+        "What the data determine",
+        table=_shown(words, judged.rename(columns=_DETERMINACY)),
+        searchable=True,
+        detail=True,
+    )
+    if "fit" in tables:
+        text = "The probability is that of so large a chi-square by chance."
+        if summary["shared_error"] is not None:
+            text += f" The errors of outputs from one sample are found to correlate by {summary['shared_error']:.2g}."
+        table = tables["fit"].assign(id=tables["fit"]["id"].map(words.names))
+        table = table.rename(columns={"id": "output", "chi2": "chi-square"})
+        yield Section("The fit of each output", text, table=_shown(words, table), detail=True)
+    if "noise" in tables:
+        yield Section(
+            "The estimated noise", "Medians, with 95% of the members.", table=tables["noise"], detail=True
+        )
+    checked = "" if summary["replay_difference"] is None else (
+        f" RoadRunner ran {summary['replayed']} members again; the largest relative difference is {summary['replay_difference']:.1g}."
+    )  # fmt: skip
+    lost = _shown(words, tables["rejections"].head(_MOST_ROWS)) if len(tables["rejections"]) else None
+    text = (
+        "No member was left out."
+        if lost is None
+        else "The measurement that a member missed, or why it could not be run."
+    )
+    yield Section("Checks of the members", text + checked, table=lost, detail=True)
+
+
+def _gene_sections(words: Wording) -> Iterator[Section]:
+    tables, panels = words.tables, partial(bands_section, time_unit=words.unit, detail=True)
+    if "gene_curves" not in tables:
+        return
+    genes = {name: (name, "expression") for name in tables["gene_curves"]["id"].unique()}
+    text, points = (
+        "Means with one SD, and 95% of the curves that they allow.",
+        tables["data"][tables["data"]["kind"] == "gene"],
+    )
+    yield panels("Gene expression", text, "genes", tables["gene_curves"], genes, points=points)
+    for name, column, title in (
+        ("couplings", "id", "Couplings"),
+        ("correlations", "parameter", "Correlations"),
+    ):
+        if name in tables:
+            table = (
+                tables[name]
+                .assign(**{column: tables[name][column].map(words.names)})
+                .rename(columns={"id": "parameter"})
+            )
+            yield Section(f"{title} of parameters with their genes", table=_shown(words, table), detail=True)
+    first = tables["groups"]["condition"].iloc[0]
+    if words.paper:
+        labels = dict(islice((_labels(words, "formula") or _labels(words, "state")).items(), 4))
+        groups = pd.concat([tables["trajectories"].assign(group=1.0), tables["groups"]])
+        groups = groups[(groups["condition"] == first) & groups["id"].isin(labels)]
+        groups["group"] = [f"best {100 * share:g}%" if share < 1 else "all" for share in groups["group"]]
+        text = f"The members of {first} whose parameters follow their genes best. Small groups have narrow bands by chance too."
+        yield panels("Members that follow the genes best", text, "groups", groups, labels, by="group")
     if "variance_reduction" in tables:
-        yield _variance_section(tables, summary["time_unit"])
+        reduction, coupled = (
+            tables["variance_reduction"].query("condition == @first"),
+            list(tables["correlations"]["parameter"]),
+        )
+        kinds = {
+            KINDS[kind]: names
+            for kind in ("state", "parameter", "flux")
+            if (names := list(_labels(words, kind)))
+        }
+        text = (
+            f"{'The best 5%' if words.paper else 'The members'} of {first}, against members fitted without genes. "
+            "Darker is narrower; * marks a parameter that has genes."
+        )
+        yield Section(
+            "How far the genes narrow the bands",
+            text,
+            lambda: _figures().variance_map(reduction, kinds, coupled, words.unit),
+            name="variance",
+            detail=True,
+        )
     if "weight_scan" in tables:
-        text = "Medians over members. Good weights lower Eq. 8 and leave the data error alone."
+        text = "Medians over members. Good weights lower the disagreement with the genes and leave the misfit alone."
         yield Section(
             "The scan of the gene weights",
             text,
             lambda: _figures().weight_scan(tables["weight_scan"]),
             name="scan",
         )
-    if len(tables["rejections"]):
-        text = "The first measurement that a member missed, or why it could not go on."
-        yield Section("Why members were rejected or failed", text, table=shown(tables["rejections"].head(30)))
 
 
 def _figures() -> ModuleType:
     """Matplotlib is imported only when something is drawn."""
-    from sbmlkit.analyses.adapt import figures as adapt_figures
+    from sbmlkit.analyses.adapt import figures
 
-    return adapt_figures
-
-
-def _shown(table: pd.DataFrame, with_condition: bool) -> pd.DataFrame:
-    table = table if with_condition else table.drop(columns="condition")
-    return table.rename(columns=lambda column: column.replace("_", " "))
-
-
-def _labels(judged: pd.DataFrame, kind: str) -> Labels:
-    return {
-        row.id: (row.id if row.name == row.id else f"{row.id}\n{row.name}", row.unit or "value")
-        for row in judged.itertuples()
-        if row.kind == kind
-    }
-
-
-def bands_section(
-    title: str, text: str, name: str, curves: pd.DataFrame, labels: Labels, time_unit: str, **options: Any
-) -> Section:
-    drawn = dict(islice(labels.items(), MOST_PANELS))
-    text += f" The first {MOST_PANELS} of {len(labels)} are drawn." if len(drawn) < len(labels) else ""
-    content = partial(bands, curves, drawn, time_unit, **options)
-    return Section(title, text, lambda: _figures().band_figure(content()), name=name, bands=content)
-
-
-def _groups_section(tables: Tables, labels: Labels, time_unit: str) -> Section:
-    first = tables["groups"]["condition"].iloc[0]
-    groups = pd.concat([tables["trajectories"].assign(group=1.0), tables["groups"]])
-    groups = groups[(groups["condition"] == first) & groups["id"].isin(labels)]
-    groups["group"] = [f"best {100 * share:g}%" if share < 1 else "all" for share in groups["group"]]
-    text = (
-        f"The members of {first} whose parameters follow their genes best (the groups G_f). "
-        "Small groups have narrow bands by chance too."
-    )
-    title = "Members that follow the genes best"
-    return bands_section(title, text, "groups", groups, labels, time_unit, by="group")
-
-
-def _variance_section(tables: Tables, time_unit: str) -> Section:
-    reduction, coupled = tables["variance_reduction"], list(tables["correlations"]["parameter"])
-    first = reduction["condition"].iloc[0]
-    kinds = {
-        KINDS[kind]: names
-        for kind in ("state", "parameter", "flux")
-        if (names := list(_labels(tables["determinacy"], kind)))
-    }
-    return Section(
-        "Variance reduction by the genes",
-        f"The best 5% of {first}, against members fitted without genes. "
-        "Darker is narrower; * marks a coupled parameter.",
-        lambda: _figures().variance_map(
-            reduction[reduction["condition"] == first], kinds, coupled, time_unit
-        ),
-        name="variance",
-    )
+    return figures

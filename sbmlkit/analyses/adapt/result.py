@@ -1,19 +1,26 @@
 """The result of `adapt`."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from sbmlkit.analyses.adapt.member import member_problem, member_sbml
+from sbmlkit.analyses.adapt.drift_ensemble import stored_members
+from sbmlkit.analyses.adapt.member import member_problem
 from sbmlkit.analyses.adapt.method.quantities import KINDS
+from sbmlkit.analyses.adapt.method.study import start_of
+from sbmlkit.analyses.adapt.method.verdicts import best_fraction
 from sbmlkit.analyses.adapt.report import adapt_report
 from sbmlkit.errors import InputError, did_you_mean, require
+from sbmlkit.estimation.ensemble import Ensemble, Members
+from sbmlkit.exchange.members import member_sbml
 from sbmlkit.exchange.petab import problem_from_files
 from sbmlkit.problem.problem import Problem
 from sbmlkit.reporting.report import Report
 from sbmlkit.runs.result import Result
+from sbmlkit.runs.storage import Content
 
 
 class AdaptResult(Result):
@@ -26,6 +33,21 @@ class AdaptResult(Result):
     kind = "adapt"
     data: xr.Dataset
 
+    @classmethod
+    def migrate(cls, content: Content, version: int) -> Content:
+        """Earlier versions had only the paper's method, no test of the fit, and verdicts without probabilities."""
+        unknown = dict.fromkeys(("fits_data", "genes", "validation", "least_change", "shared_error"))
+        empty = {key: list[str]() for key in ("on_bounds", "broken_limits", "noise_from_misfit", "reading")}
+        summary = {"method": "paper", **unknown, **empty, **content.summary}
+        drift, judged = content.tables["drift"], content.tables["determinacy"]
+        added = {"drift": drift.assign(probability=np.nan), "determinacy": judged.assign(on_bound="")}
+        return replace(content, summary=summary, tables={**content.tables, **added})
+
+    @property
+    def fits_data(self) -> bool | None:
+        """Whether the model with drift explains the data within their noise. None if stored before 0.3.0."""
+        return self.summary["fits_data"]
+
     @property
     def trajectories(self) -> pd.DataFrame:
         """The median and the central 95% of the accepted members."""
@@ -33,8 +55,36 @@ class AdaptResult(Result):
 
     @property
     def drift(self) -> pd.DataFrame:
-        """The parameters, ranked by the evidence that they drift."""
+        """The parameters, ranked by the `probability` that they drift, each with a `verdict`."""
         return self.tables["drift"]
+
+    @property
+    def drift_sets(self) -> pd.DataFrame:
+        """Sets of parameters that can stand in for each other, with the probability that one of them drifts."""
+        return self._table("drift_sets", "It was stored before 0.3.0")
+
+    @property
+    def changes(self) -> pd.DataFrame:
+        """The median and the central 95% of each drifting parameter over its baseline."""
+        return self.tables["changes"]
+
+    @property
+    def contrasts(self) -> pd.DataFrame:
+        """The ratio a / b between two conditions, paired by member, and the probability that a exceeds b."""
+        return self._table("contrasts", "They need two conditions")
+
+    @property
+    def validation(self) -> pd.DataFrame:
+        """Each left-out point with its three predictions, and their errors in standard errors."""
+        return self._table("validation", "Run it with validate=True")
+
+    @cached_property
+    def ensemble(self) -> Ensemble:
+        """The accepted members, for `predict`, `sensitivity` and `design`."""
+        known = [name for name, accepted in self.summary["conditions"].items() if accepted]
+        return Ensemble(
+            self._problem, {n: self._members(n, self._accepted(n)["sample"].to_numpy()) for n in known}
+        )
 
     @property
     def determinacy(self) -> pd.DataFrame:
@@ -43,7 +93,7 @@ class AdaptResult(Result):
 
     @property
     def members(self) -> pd.DataFrame:
-        """Each member's outcome, with its cause, its errors and its weights."""
+        """Each member's outcome, with its cause and its chi-square."""
         return self.tables["members"]
 
     def accepted(self, name: str, *, condition: str | None = None, group: float = 1.0) -> xr.DataArray:
@@ -51,8 +101,6 @@ class AdaptResult(Result):
 
         `group` keeps the fraction of them that follow their genes best (the paper's G_f).
         """
-        from sbmlkit.analyses.adapt.method.verdicts import best_fraction
-
         kinds = dict(zip(self.determinacy["id"], self.determinacy["kind"], strict=True))
         if name not in kinds:
             raise InputError(f"The result has no trajectory of {name!r}.{did_you_mean(name, kinds)}")
@@ -81,6 +129,14 @@ class AdaptResult(Result):
     def _problem(self) -> Problem:
         return problem_from_files(self.files, folder="problem", name=self.summary["problem"])
 
+    def _table(self, name: str, reason: str) -> pd.DataFrame:
+        require(name in self.tables, f"This result has no {name}. {reason}.")
+        return self.tables[name]
+
+    def _members(self, condition: str, samples: np.ndarray) -> Members:
+        ids = list(self.drift["id"][self.drift["condition"] == condition])
+        return stored_members(self._problem, self.data, condition, ids, samples)
+
     def _condition(self, condition: str | None) -> str:
         """By default the first that has accepted members."""
         known = [name for name, accepted in self.summary["conditions"].items() if accepted]
@@ -104,10 +160,7 @@ class AdaptResult(Result):
             f"There is no member {member}; they are numbered 0 to {len(outcomes) - 1}.",
         )
         require(outcomes[member] != "failed", f"Member {member} failed, so it has no whole trajectory.")
-        own = self.data.sel(condition=condition, sample=member)
-        values = own["initial"].to_series().to_dict()
-        names = list(self.drift["id"][self.drift["condition"] == condition])
-        courses = own["parameters"].load().sel(parameter=names).dropna("time", how="all")
-        times = courses["time"].to_numpy()
-        drifting = dict(zip(names, courses.to_numpy().T, strict=True))
-        return member_sbml(self._problem, condition, times, values, drifting), values, times[0]
+        one = self._members(condition, np.array([member]))
+        values = dict(zip(self._problem.parameters, one.parameters[0].tolist(), strict=True))
+        sbml = member_sbml(Ensemble(self._problem, {condition: one}), condition, 0)
+        return sbml, values, start_of(self._problem.experiments[condition])

@@ -1,21 +1,21 @@
 """An ensemble's trajectories, streamed to a netCDF file so that memory does not grow with the members."""
 
 import io
-import os
 import shutil
 import tempfile
 import weakref
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import h5netcdf
 import h5py
 import numpy as np
 import xarray as xr
 
-from sbmlkit.analyses.adapt.method.quantities import KINDS, Quantity
+from sbmlkit.analyses.adapt.method.quantities import KINDS
 from sbmlkit.errors import RunError
+from sbmlkit.estimation.quantities import Quantity
 
 _KEPT_IN_MEMORY = 200 * 2**20
 
@@ -32,9 +32,7 @@ class TrajectoryFile:
         chunk: int,
     ) -> None:
         size = 4 * len(conditions) * -(-samples // chunk) * min(chunk, samples) * len(times) * len(quantities)
-        self._target = io.BytesIO() if size <= _KEPT_IN_MEMORY else _temporary_file(size)
-        if isinstance(self._target, Path):
-            self._remove = weakref.finalize(self, self._target.unlink, missing_ok=True)
+        self._target: Any = io.BytesIO() if size <= _KEPT_IN_MEMORY else _temporary_file(size)
         self._file = h5netcdf.File(self._target, "w")
         ids = {kind: [name for name, q in quantities.items() if q.kind == kind] for kind in KINDS}
         self._ids = {kind: names for kind, names in ids.items() if names}
@@ -77,19 +75,24 @@ class TrajectoryFile:
         """A small ensemble is loaded. A large one stays in the file, which lasts as long as the data set."""
         self._file.close()
         data = xr.open_dataset(self._target, engine="h5netcdf", decode_times=False, cache=False)
-        if not isinstance(self._target, Path):
+        if isinstance(self._target, io.BytesIO):
             with data:
                 return data.load()
-        self._remove.detach()
-        weakref.finalize(data, self._target.unlink, missing_ok=True)
-        data.encoding["streamed_to"] = str(self._target)
+        target = self._target
+
+        def copy_to(path: Path) -> None:
+            target.seek(0)
+            with path.open("wb") as copy:
+                shutil.copyfileobj(target, copy)
+
+        weakref.finalize(copy_to, target.close)
+        data.encoding["copy_to"] = copy_to
         return data
 
 
-def _temporary_file(size: int) -> Path:
+def _temporary_file(size: int) -> IO[bytes]:
+    """It has no name, so nothing is left of it however the process ends."""
     folder = tempfile.gettempdir()
     if shutil.disk_usage(folder).free < 1.2 * size:  # HDF5 crashes on a full disk
         raise RunError(f"The trajectories need {size / 2**20:.0f} MB in {folder}. Make room, or set TMPDIR.")
-    handle, name = tempfile.mkstemp(".nc", "sbmlkit-")
-    os.close(handle)
-    return Path(name)
+    return tempfile.TemporaryFile()

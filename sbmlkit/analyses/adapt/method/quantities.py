@@ -1,17 +1,19 @@
 """Everything that has a trajectory: parameters, states, fluxes, rules, outputs and the user's formulas."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from sbmlkit.analyses.adapt.method.study import Study
-from sbmlkit.errors import Faults, require
+from sbmlkit.analyses.adapt.method.outputs import Output
+from sbmlkit.analyses.adapt.method.study import ConditionStudy, scheduled_inputs
 from sbmlkit.estimation.conditions import Formulas
-from sbmlkit.problem.expression import Expr, resolve, symbol, symbols
-from sbmlkit.problem.formula import IDENTIFIER, parse_formula
+from sbmlkit.estimation.quantities import Quantities, Quantity
+from sbmlkit.problem.expression import substitute
+from sbmlkit.problem.problem import Problem
 from sbmlkit.runs.runner import Arrays
 
+_ROWS_AT_ONCE = 2000  # members times steps: enough to hide NumPy's overhead, and few enough for the cache
 KINDS = {
     "parameter": "parameters",
     "state": "states",
@@ -22,98 +24,54 @@ KINDS = {
 }
 
 
-@dataclass(frozen=True)
-class Quantity:
-    kind: str
-    name: str
-    unit: str
-    formula: Expr
-
-
-def list_quantities(studies: Sequence[Study], formulas: Mapping[str, str]) -> dict[str, Quantity]:
-    """A user's formula may use the model's ids, the outputs, and the user's other formulas."""
+def list_quantities(studies: Sequence[ConditionStudy], formulas: Mapping[str, str]) -> dict[str, Quantity]:
+    """With formulas on the model's variables. A constant that is neither fitted nor changed is left out."""
     problem = studies[0].problem
-    model = problem.model
-    moving = {model.variables[column] for study in studies for column in study.changing}
-    fitted = {name for study in studies for name in study.space.ids}
-    quantities = {}
-    for name, described in model.quantities.items():
-        if name in model.definitions:
-            kind = "flux" if described.kind == "reaction" else "rule"
-        elif name in moving or name in fitted or described.kind == "species":
-            kind = "state" if name in model.states or described.kind == "species" else "parameter"
-        else:
-            continue
-        label = (
-            problem.parameters[name].name
-            if described.name == name and name in problem.parameters
-            else described.name
+    model, catalogue = problem.model, Quantities(problem, studies[0].experiment, formulas)
+    followed = {model.variables[column] for study in studies for column in study.changing}
+    followed -= {target for schedule in scheduled_inputs(problem) for target in schedule.targets}
+    followed |= {name for study in studies for name in study.space.ids}
+    names = [n for n in catalogue if catalogue[n].kind in ("state", "flux", "rule") or n in followed]
+    outputs = {
+        output_id(output, problem): Quantity(
+            "output", output.observable.name, output.observable.unit, output.linear_formula
         )
-        quantities[name] = Quantity(kind, label, described.unit, model.value_of(name))
-    for name in (name for name in problem.parameters if name in fitted and name not in quantities):
-        quantities[name] = Quantity("parameter", problem.parameters[name].name, "", symbol(name))
-    for output in (output for study in studies for output in study.outputs):
-        name, observable = output.series.name, output.observable
-        if name not in quantities or quantities[name].kind != "output":
-            quantities[output_id(name, model.quantities)] = Quantity(
-                "output", observable.name, observable.unit, output.linear_formula
-            )
-    return quantities | _user_formulas(studies[0], formulas, quantities)
+        for study in studies[::-1]
+        for output in study.outputs
+    }
+    order = [output_id(output, problem) for study in studies for output in study.outputs]
+    chosen = {name: catalogue[name] for name in names} | {name: outputs[name] for name in order}
+    chosen |= {name: catalogue[name] for name in formulas}
+    expanded = substitute([quantity.formula for quantity in chosen.values()], model.definitions)
+    return {
+        name: replace(chosen[name], formula=formula) for name, formula in zip(chosen, expanded, strict=True)
+    }
 
 
-def output_id(name: str, taken: Mapping[str, object]) -> str:
-    return f"{name} (output)" if name in taken else name
-
-
-def _user_formulas(
-    study: Study, formulas: Mapping[str, str], quantities: Mapping[str, Quantity]
-) -> dict[str, Quantity]:
-    model, faults, parsed = study.problem.model, Faults(), {}
-    outputs = {name: quantity.formula for name, quantity in quantities.items() if quantity.kind == "output"}
-    for name, text in formulas.items():
-        with faults.gather(f"Formula {name!r}"):
-            require(bool(IDENTIFIER.fullmatch(name)), "its name may have letters, digits and _ only.")
-            require(
-                name not in quantities and name not in model.quantities, "the problem already uses that name."
-            )
-            parsed[name] = model.expand(
-                parse_formula(str(text)), {*formulas, *outputs, *study.problem.parameters}
-            )
-    faults.raise_any()
-    resolved = resolve(outputs | parsed)
-    units = {name: quantity.unit for name, quantity in quantities.items()}
-    for name in parsed:
-        units[name] = _unit(parse_formula(str(formulas[name])), units)
-    return {name: Quantity("formula", name, units[name], resolved[name]) for name in parsed}
-
-
-def _unit(formula: Expr, units: Mapping[str, str]) -> str:
-    """The unit of a sum is that of any plain term of it. Other units are left unsaid."""
-    terms = [formula]
-    for term in terms:
-        terms.extend(term.args if term.op in ("add", "sub") else ())
-    return next((units[name] for name in symbols(t for t in terms if t.name) if units.get(name)), "")
+def output_id(output: Output, problem: Problem) -> str:
+    name = output.series.name
+    return f"{name} (output)" if name in problem.model.quantities else name
 
 
 class Trajectories:
     """Evaluates quantities along the members of one study."""
 
-    def __init__(self, study: Study, quantities: Mapping[str, Quantity]) -> None:
-        taken = study.problem.model.quantities
-        own = {output_id(output.series.name, taken): output.linear_formula for output in study.outputs}
-        self._study = study
-        self._formulas = Formulas(study.problem, [own.get(name, q.formula) for name, q in quantities.items()])
+    def __init__(self, study: ConditionStudy, quantities: Mapping[str, Quantity]) -> None:
+        own = {output_id(output, study.problem): output.linear_formula for output in study.outputs}
+        self._study, self._count = study, len(quantities)
+        self.at = Formulas(study.problem, [own.get(name, q.formula) for name, q in quantities.items()])
 
-    def at(self, values: np.ndarray, baseline: np.ndarray, times: np.ndarray | float) -> np.ndarray:
-        """Quantities (row, quantity) from the model's variables and the fitted baseline of each row."""
-        return self._formulas(values, self._study.table_at(baseline), times)
-
-    def of(self, members: Arrays) -> np.ndarray:
-        """Quantities (member, time, quantity)."""
-        study, table = self._study, self._study.table_at(members["baseline"])
-        values, found = members["initial"].copy(), []
-        for step, time in enumerate(study.grid):
-            values[:, study.changing] = members["changing"][:, step]
+    def of(self, members: Arrays, steps: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Quantities (member, time, quantity), at these steps of the grid."""
+        study, count = self._study, len(members["table"])
+        times, changing = study.grid[steps], members["changing"][:, steps]
+        found = np.empty((count, len(times), self._count), dtype=np.float32)
+        together = max(_ROWS_AT_ONCE // len(times), 1)
+        for first in range(0, count, together):
+            own = slice(first, first + together)
+            values, tables = (members[key][own].repeat(len(times), axis=0) for key in ("initial", "table"))
+            values[:, study.changing] = changing[own].reshape(len(values), -1)
             with np.errstate(over="ignore"):
-                found.append(self._formulas(values, table, time).astype(np.float32))
-        return np.stack(found, axis=1)
+                at = self.at(values, tables, np.resize(times, len(values)))
+                found[own] = at.reshape(-1, len(times), self._count)
+        return found

@@ -4,40 +4,44 @@ from dataclasses import replace
 
 import numpy as np
 
-from sbmlkit.analyses.adapt.method.study import Study, no_seeds
-from sbmlkit.engines.choice import stepper_for
+from sbmlkit.analyses.adapt.method.study import ConditionStudy
 from sbmlkit.engines.protocol import Accuracy
-from sbmlkit.errors import RunError
-from sbmlkit.runs.runner import Arrays
+from sbmlkit.errors import InputError, RunError
+from sbmlkit.estimation.courses import Courses
+from sbmlkit.estimation.ensemble import Members
+from sbmlkit.problem.expression import symbol
 
 _ALLOWED = 1000  # times the step tolerance, as errors add up over the steps of all segments
+_NEGLIGIBLE = 1e-9  # of the largest state
 
 
-def replay_differences(study: Study, members: Arrays, tolerance: float) -> np.ndarray:
-    """Each member's largest difference in a state, relative to that state's peak. Raises if too large."""
-    reference = replace(study, stepper=stepper_for(study.problem.model, "roadrunner"))
-    table = study.table_at(members["baseline"])
-    states, accuracy = len(study.problem.model.rates), Accuracy(min(1e-8, tolerance / 10))
-    batch = reference.begin(table, no_seeds(table), accuracy)
-    stored, replayed = members["changing"], [batch.values[:, :states].copy()]
-    for step in range(1, len(study.grid)):
-        batch.values[:, study.columns] = stored[:, step, np.searchsorted(study.changing, study.columns)]
-        reference.advance(batch, table, no_seeds(table), study.grid[step - 1], study.grid[step], accuracy)
-        replayed.append(batch.values[:, :states].copy())
-    for failure in batch.failures[~batch.alive]:
-        raise RunError(
-            f"The compiled run cannot be checked, as RoadRunner fails on an accepted member: {failure}."
+def replay_differences(
+    study: ConditionStudy, members: Members, changing: np.ndarray, tolerance: float
+) -> np.ndarray:
+    """Each member's largest difference in a state, relative to that state's peak.
+
+    RoadRunner is itself wrong on some models. If it disagrees, a far tighter compiled run decides: the
+    differences are NaN if that confirms the members, and otherwise this raises a `RunError`.
+    """
+    states, allowed = study.problem.model.states, max(_ALLOWED * tolerance, 1e-5)
+    stored = changing[:, :, : len(states)].T
+    if not states:
+        return np.zeros(0)
+    peaks = np.abs(stored).max(axis=1, keepdims=True)
+    accuracy = Accuracy(min(1e-8, tolerance / 100))
+    courses = Courses(study.problem, study.experiment, study.grid, [*map(symbol, states)], accuracy=accuracy)
+    for engine in ("roadrunner", "compiled"):
+        try:
+            replayed = replace(courses, engine=engine)(members)["values"]
+        except InputError:  # RoadRunner cannot take the model in pieces
+            continue
+        differences = np.nan_to_num(
+            np.abs(replayed - stored) / (peaks + _NEGLIGIBLE * peaks.max() + 1e-300), nan=np.inf
         )
-    sizes = (
-        np.abs(stored[:, :, :states]).max(axis=1, keepdims=True)
-        + accuracy.floor * reference.stepper.scale(batch)[:, None, None]
+        if differences.max() <= allowed:
+            return differences.max(axis=(0, 1)) * (1 if engine == "roadrunner" else np.nan)
+    state, step, _ = np.unravel_index(differences.argmax(), differences.shape)
+    raise RunError(
+        f"The engines disagree with the stored members, by {differences.max():.2g} in {states[state]} at time "
+        f"{study.grid[step]:g}. Run again with a smaller tolerance, or the engine 'roadrunner'."
     )
-    differences = np.abs(np.stack(replayed, axis=1) - stored[:, :, :states]) / sizes
-    if (largest := float(differences.max(initial=0))) > max(_ALLOWED * tolerance, 1e-5):
-        _, step, state = np.unravel_index(differences.argmax(), differences.shape)
-        raise RunError(
-            f"The engines disagree: RoadRunner differs by {largest:.2g} in "
-            f"{study.problem.model.states[state]} at time {study.grid[step]:g}. Run again with more "
-            "segments, a smaller tolerance, or the engine 'roadrunner'."
-        )
-    return differences.max(axis=(1, 2), initial=0)

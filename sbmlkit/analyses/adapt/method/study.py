@@ -8,23 +8,31 @@ import numpy as np
 
 from sbmlkit.analyses.adapt.method.outputs import Output
 from sbmlkit.analyses.adapt.method.series import Series
+from sbmlkit.engines.choice import stepper_for
 from sbmlkit.engines.protocol import Accuracy, Batch
 from sbmlkit.engines.stepper import Stepper
-from sbmlkit.errors import Faults, did_you_mean
+from sbmlkit.errors import Faults, InputError, did_you_mean
 from sbmlkit.estimation.conditions import Changes, Formulas, InitialValues
 from sbmlkit.estimation.space import Space
-from sbmlkit.problem.expression import resolve, symbols
+from sbmlkit.problem.expression import Expr, resolve, symbols
 from sbmlkit.problem.problem import Period, Problem
+from sbmlkit.problem.schedule import Schedule, schedules
+
+_ATTEMPTS = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class ConditionStudy:
     problem: Problem
     experiment: str
-    stepper: Stepper
+    engine: str
     outputs: Sequence[Output]
     grid: np.ndarray  # the start, then the end of each segment
     drifting: dict[str, str]  # a constant of the model: the estimated parameter that gives its baseline
+
+    @property
+    def stepper(self) -> Stepper:
+        return stepper_for(self.problem.model, self.engine)
 
     @property
     def periods(self) -> tuple[Period, ...]:
@@ -37,6 +45,11 @@ class Study:
     @property
     def series(self) -> list[Series]:
         return [output.series for output in self.outputs]
+
+    @cached_property
+    def sampling_times(self) -> np.ndarray:
+        """The start, and each time with a measurement."""
+        return np.unique([self.grid[0], *(time for output in self.outputs for time in output.rows["time"])])
 
     @cached_property
     def weights(self) -> np.ndarray:
@@ -64,10 +77,15 @@ class Study:
         return np.array([k for k, name in enumerate(model.variables) if name in names], dtype=int)
 
     @cached_property
-    def limits(self) -> np.ndarray:
+    def bounds(self) -> np.ndarray:
         """The lower and the upper bounds of the drifting parameters."""
         rows = [self.problem.parameters[name] for name in self.drifting.values()]
         return np.array([[row.lower for row in rows], [row.upper for row in rows]])
+
+    @cached_property
+    def signed(self) -> np.ndarray:
+        """Which drifting parameters may be negative."""
+        return self.bounds[0] < 0
 
     @cached_property
     def space(self) -> Space:
@@ -85,13 +103,15 @@ class Study:
     def table_at(self, x: np.ndarray) -> np.ndarray:
         """The values of the whole parameter table at points of `space`."""
         table = np.tile(self.problem.nominal, (len(x), 1))
-        table[:, self._rows] = self.space.to_linear(x)
+        table[:, self.table_columns] = self.space.to_linear(x)
         return table
 
     def seeds_at(self, table: np.ndarray) -> np.ndarray:
         """The tangents of the table's values by the points of `space`."""
-        seeds = np.zeros((*table.shape, len(self._rows)))
-        seeds[:, self._rows, np.arange(len(self._rows))] = self.space.slopes(table[:, self._rows])
+        seeds = np.zeros((*table.shape, len(self.table_columns)))
+        seeds[:, self.table_columns, np.arange(len(self.table_columns))] = self.space.slopes(
+            table[:, self.table_columns]
+        )
         return seeds
 
     def begin(
@@ -129,7 +149,8 @@ class Study:
         self.stepper.arrive(batch, time)
 
     @cached_property
-    def _rows(self) -> list[int]:
+    def table_columns(self) -> list[int]:
+        """Where the parameters of `space` are in the parameter table."""
         position = {name: row for row, name in enumerate(self.problem.parameters)}
         return [position[name] for name in self.space.ids]
 
@@ -140,6 +161,24 @@ class Study:
     @cached_property
     def _changes(self) -> Changes:
         return Changes(self.problem, [period.changes for period in self.periods[1:]])
+
+
+def runnable_point(study: ConditionStudy) -> np.ndarray:
+    """The nominal values, or else a random start, at which the model can be run. Raises if there is none."""
+    space = study.space
+    points = space.starts_at(np.random.default_rng(0).random((_ATTEMPTS, len(space))))
+    nominal = space.to_scale(np.array([parameter.nominal for parameter in space.parameters]))
+    failures = []
+    for point in [*([nominal] if np.isfinite(nominal).all() else []), *points]:
+        table = study.table_at(point[None])
+        failures.append(study.begin(table, no_seeds(table), Accuracy(1e-6, max_steps=5000)).failures[0])
+        if not failures[-1]:
+            return point
+    raise InputError(
+        f"Experiment {study.experiment!r} has no baseline at the nominal values or at {_ATTEMPTS} random "
+        f"ones: {failures[0]}. Correct the model, or remove the pre-equilibration to start from its initial "
+        "values."
+    )
 
 
 def no_seeds(table: np.ndarray) -> np.ndarray:
@@ -164,29 +203,41 @@ def make_grid(anchors: np.ndarray, segments: int) -> np.ndarray:
     return np.concatenate([anchors[:1], *parts])
 
 
+def scheduled_inputs(problem: Problem) -> list[Schedule]:
+    return [one for one in schedules(problem.model.sbml) if one.targets[0] in problem.model.index]
+
+
 def reassigned(problem: Problem, experiment: str) -> set[str]:
-    """The variables that events or later periods can change."""
+    """The variables that events, inputs or later periods can change."""
     periods, model = problem.experiments[experiment], problem.model
     names = {name for event in model.events for name in event.assignments}
     if names.intersection(symbols(model.volumes.values())):
         names |= set(model.volumes)
+    names |= {target for schedule in scheduled_inputs(problem) for target in schedule.targets}
     return names | {name for period in periods if period.start > start_of(periods) for name in period.changes}
+
+
+def changes_at_start(periods: Sequence[Period]) -> dict[str, Expr]:
+    return {name: value for p in periods if p.start <= start_of(periods) for name, value in p.changes.items()}
+
+
+def origins(problem: Problem, experiment: str) -> dict[str, str]:
+    """For each constant of the model, the id whose value it has at the start, or "" if it has a formula's."""
+    model, changes = problem.model, changes_at_start(problem.experiments[experiment])
+    own = {name: value for name, value in model.initial.items() if name not in problem.parameters}
+    values = resolve(own | {name: value for name, value in changes.items() if value.name})
+    source = {
+        name: values[name].name if name in values else name for name in model.variables[len(model.rates) :]
+    }
+    return source | {name: "" for name, value in changes.items() if not value.name}
 
 
 def choose_drifting(
     problem: Problem, experiment: str, outputs: Sequence[Output], vary: Sequence[str] | None
 ) -> dict[str, str]:
     """By default, every constant that an estimated parameter sets and that the rates or outputs use."""
-    model, periods = problem.model, problem.experiments[experiment]
-    changes = {
-        name: value for p in periods if p.start <= start_of(periods) for name, value in p.changes.items()
-    }
-    own = {name: value for name, value in model.initial.items() if name not in problem.parameters}
-    values = resolve(own | {name: value for name, value in changes.items() if value.name})
-    source = {
-        name: values[name].name if name in values else name for name in model.variables[len(model.rates) :]
-    }
-    source |= {name: "" for name, value in changes.items() if not value.name}
+    model, changes = problem.model, changes_at_start(problem.experiments[experiment])
+    source, estimated = origins(problem, experiment), set(problem.estimated)
     felt = set(symbols([*model.rates, *(output.formula for output in outputs)])) - reassigned(
         problem, experiment
     )
@@ -197,7 +248,7 @@ def choose_drifting(
     able = {
         name: origin
         for name, origin in source.items()
-        if origin in problem.estimated and name in felt - copies
+        if origin in estimated and name in felt and name not in copies
     }
     return {name: origin for name, origin in able.items() if vary is None or name in vary or origin in vary}
 

@@ -1,123 +1,153 @@
-"""The tables of one experiment's ensemble."""
+"""The tables of one condition's members, and the contrasts between conditions."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sbmlkit.analyses.adapt.method import verdicts
-from sbmlkit.analyses.adapt.method.members import Ensemble
-from sbmlkit.analyses.adapt.method.quantities import Quantity, Trajectories, output_id
-from sbmlkit.analyses.adapt.method.study import no_seeds
-from sbmlkit.problem.problem import LOG_FACTORS
+from sbmlkit.analyses.adapt.method.outcomes import Estimator
+from sbmlkit.analyses.adapt.method.quantities import Trajectories
+from sbmlkit.analyses.adapt.method.study import ConditionStudy, no_seeds
+from sbmlkit.engines.protocol import Accuracy
+from sbmlkit.estimation.contrasts import contrast
+from sbmlkit.estimation.quantities import Quantity
+from sbmlkit.estimation.stacking import stacked
 from sbmlkit.runs.runner import Arrays
 
 _PRIOR_DRAWS = 200
+_MOST_PAIRED = 5  # conditions; more are each compared with the first only
+_CONTRAST = ["id", "time", "a", "b", "median", "lower", "upper", "probability"]
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """A finished ensemble. Its trajectories may be too large for memory, so they are read one at a time."""
+    """A condition's members. Their trajectories may be too large for memory, so they are read one at a time.
 
-    ensemble: Ensemble
-    members: Arrays  # without their trajectories
-    outcomes: pd.DataFrame
+    `control` are the accepted members that were fitted without genes. `evidence` are those of the posterior,
+    beside members of the paper's method. Both have their quantities as `courses` (member, time, quantity).
+    """
+
+    study: ConditionStudy
+    members: Arrays
     trajectory: Callable[[str], np.ndarray]  # member, time
-    control: np.ndarray | None  # accepted members fitted without genes: member, time, quantity
-    control_correlations: np.ndarray
-    evidence: Arrays
+    control: Arrays | None
+    evidence: Arrays | None
     replay_differences: np.ndarray  # of the members that RoadRunner ran again
 
     @property
     def accepted(self) -> np.ndarray:
-        return (self.outcomes["outcome"] == "accepted").to_numpy()
+        return self.members["outcome"] == "accepted"
 
 
 def summarise(fitted: Fitted, quantities: Mapping[str, Quantity]) -> dict[str, pd.DataFrame]:
-    study, evidence, accepted = fitted.ensemble.study, fitted.evidence, fitted.accepted
-    drift = verdicts.rank_drift(list(study.drifting), evidence)
-    unsure = set(drift["id"][drift["verdict"] != "drifts"])
-    evaluate, starts = Trajectories(study, quantities), fitted.members["start"][:_PRIOR_DRAWS]
-    table = study.table_at(starts)
-    prior = evaluate.at(
-        study.begin(table, no_seeds(table), fitted.ensemble.accuracy).values, starts, study.grid[0]
+    study, accepted, control = fitted.study, fitted.accepted, fitted.control
+    table = fitted.members["start"][:_PRIOR_DRAWS]
+    at_start = study.begin(table, no_seeds(table), Accuracy(1e-4, max_steps=2000)).values
+    prior = Trajectories(study, quantities).at(at_start, table, study.grid[0])
+    starts, steps = (
+        fitted.members["start"][accepted][:, study.table_columns],
+        np.searchsorted(study.grid, study.sampling_times),
     )
-    sparse = evaluate.at(
-        evidence["values"], np.repeat(evidence["baseline"], len(evidence["times"]), axis=0), evidence["times"]
-    )
-    measured = np.unique([study.grid[0], *(time for series in study.series for time in series.times)])
-    errors = fitted.outcomes["correlation_error"].to_numpy()[accepted]
-    groups = {f: verdicts.best_fraction(errors, f) for f in verdicts.GROUPS if fitted.ensemble.genes.couples}
-    parts: dict[str, list[pd.DataFrame]] = {
-        name: [] for name in ("trajectories", "changes", "groups", "variance_reduction")
+    errors = fitted.members["correlation_error"][accepted]
+    groups = {
+        f: verdicts.best_fraction(errors, f) for f in verdicts.GROUPS if fitted.members["correlations"].size
+    }
+    parts: dict[str, list[dict[str, Any]]] = {
+        n: [] for n in ("trajectories", "changes", "groups", "variance_reduction")
     }
     judged = []
     for column, (name, quantity) in enumerate(quantities.items()):
         values = fitted.trajectory(name)[accepted]
         head = {"id": name, "time": study.grid}
-        parts["trajectories"].append(pd.DataFrame({**head, **verdicts.band(values), "kind": quantity.kind}))
+        parts["trajectories"].append({**head, **verdicts.band(values), "kind": quantity.kind})
         if name in study.drifting and values[:, 0].all():
-            parts["changes"].append(pd.DataFrame({**head, **verdicts.band(values / values[:, :1])}))
-        parts["groups"] += [
-            pd.DataFrame({**head, "group": f, **verdicts.band(values[rows])}) for f, rows in groups.items()
-        ]
-        if fitted.control is not None and min(len(fitted.control), len(values)) >= 2:
-            reduction = verdicts.variance_reduction(values[groups[min(groups)]], fitted.control[:, :, column])
-            parts["variance_reduction"].append(pd.DataFrame({**head, "reduction": reduction}))
+            parts["changes"].append({**head, **verdicts.band(values / values[:, :1])})
+        for share, rows in groups.items():
+            parts["groups"].append(
+                {**head, "group": np.full(len(study.grid), share), **verdicts.band(values[rows])}
+            )
+        if groups and control is not None and min(len(control["courses"]), len(values)) >= 2:
+            # The paper selects the members that follow their genes. The posterior has weighed the genes already.
+            compared = values if fitted.evidence is None else values[groups[min(groups)]]
+            reduction = verdicts.variance_reduction(compared, control["courses"][:, :, column])
+            parts["variance_reduction"].append({**head, "reduction": reduction})
         peaks = study.grid[np.nan_to_num(values, nan=-np.inf).argmax(axis=1)]
+        posterior = None if fitted.evidence is None else fitted.evidence["courses"][:, steps, column]
+        parameter = study.problem.parameters.get(study.drifting.get(name, name))
+        is_fitted = parameter is not None and parameter.estimate and quantity.kind == "parameter"
         judged.append(
             {"id": name, "kind": quantity.kind, "name": quantity.name, "unit": quantity.unit}
-            | verdicts.judge_level(values, prior[:, column], fitted.members["start"][accepted])
-            | verdicts.judge_direction(
-                values[:, np.searchsorted(study.grid, measured)],
-                sparse[np.searchsorted(evidence["times"], measured), column],
-                measured,
-                doubtful=name in unsure,
-            )
+            | verdicts.judge_level(values, prior[:, column], starts)
+            | verdicts.judge_direction(values[:, steps], study.sampling_times, posterior)
             | {"peak_time": np.median(peaks), "peak_time_mad": np.median(np.abs(peaks - np.median(peaks)))}
             | {"undefined_members": int((~np.isfinite(values)).any(axis=1).sum())}
-        )
-    tables = {name: pd.concat(frames, ignore_index=True) for name, frames in parts.items() if frames}
-    return tables | {"drift": drift, "determinacy": pd.DataFrame(judged), **_inputs(fitted, accepted)}
-
-
-def _inputs(fitted: Fitted, accepted: np.ndarray) -> dict[str, pd.DataFrame]:
-    """The data as they were used, and how the couples correlate."""
-    ensemble, points = fitted.ensemble, []
-    for output in ensemble.study.outputs:
-        series, factor = output.series, LOG_FACTORS[output.observable.transformation]
-        levels = np.array([series.mean, series.mean - series.sd, series.mean + series.sd])
-        columns = dict(
-            zip(("mean", "lower", "upper"), np.exp(factor * levels) if factor else levels, strict=True)
-        )
-        name = output_id(series.name, ensemble.study.problem.model.quantities)
-        points.append(pd.DataFrame({"id": name, "kind": "output", "time": series.times, **columns}))
-    genes = ensemble.genes.series
-    points += [
-        pd.DataFrame(
-            {
-                "id": s.name,
-                "kind": "gene",
-                "time": s.times,
-                "mean": s.mean,
-                "lower": s.mean - s.sd,
-                "upper": s.mean + s.sd,
+            | {
+                "on_bound": verdicts.resting_bound(values[:, steps], parameter)
+                if parameter and is_fitted
+                else ""
             }
         )
-        for s in genes
+    tables = {name: stacked(blocks, list(blocks[0])) for name, blocks in parts.items() if blocks}
+    return tables | {"determinacy": pd.DataFrame(judged)}
+
+
+def gene_tables(estimator: Estimator, which: int, fitted: Fitted) -> dict[str, pd.DataFrame]:
+    """The genes' points and curves, and how the couples correlate."""
+    genes = estimator.genes[which]
+    if not genes.couples:
+        return {}
+    times, curves = estimator.gene_curves(which, range(_PRIOR_DRAWS))
+    bands = [
+        {"id": series.name, "time": times, **verdicts.band(curves[:, k])}
+        for k, series in enumerate(genes.series)
     ]
-    tables = {"data": pd.concat(points, ignore_index=True)}
-    if genes:
-        grid, curves = ensemble.study.grid, ensemble.gene_curves(range(min(len(accepted), _PRIOR_DRAWS)))
-        bands = [
-            pd.DataFrame({"id": s.name, "time": grid, **verdicts.band(curves[:, :, k].T)})[s.covers(grid)]
-            for k, s in enumerate(genes)
-        ]
-        tables["gene_curves"] = pd.concat(bands, ignore_index=True)
-        couples = pd.DataFrame(list(ensemble.genes.couples), columns=["parameter", "gene"])
-        tables["correlations"] = couples.assign(**verdicts.band(fitted.members["correlations"][accepted]))
-    return tables
+    points = [
+        {
+            "id": s.name,
+            "kind": "gene",
+            "time": s.times,
+            "mean": s.mean,
+            "lower": s.mean - s.sd,
+            "upper": s.mean + s.sd,
+        }
+        for s in genes.series
+    ]
+    couples = pd.DataFrame(list(genes.couples), columns=["parameter", "gene"])
+    return {
+        "data": stacked(points, list(points[0])),
+        "gene_curves": stacked(bands, list(bands[0])).dropna(subset="median"),
+        "correlations": couples.assign(**verdicts.band(fitted.members["correlations"][fitted.accepted])),
+    }
+
+
+def contrast_table(fits: Sequence[Fitted], quantities: Mapping[str, Quantity]) -> pd.DataFrame:
+    """The ratio a / b and P(a > b), paired by member, wherever either of two conditions was sampled."""
+    pairs = (
+        list(combinations(range(len(fits)), 2))
+        if len(fits) <= _MOST_PAIRED
+        else [(0, k) for k in range(1, len(fits))]
+    )
+    blocks = []
+    for name in quantities:
+        values = [fit.trajectory(name)[fit.accepted] for fit in fits]
+        for second, first in pairs:
+            a, b = fits[first].study, fits[second].study
+            times = np.intersect1d(
+                np.union1d(a.sampling_times, b.sampling_times), np.intersect1d(a.grid, b.grid)
+            )
+            found = contrast(
+                *(
+                    values[k][:, fits[k].study.grid.searchsorted(times)].T.astype(float)
+                    for k in (first, second)
+                )
+            )
+            head = {"id": name, "time": times, "a": a.experiment, "b": b.experiment}
+            blocks.append({**head, **found.ratio._asdict(), "probability": found.probability})
+    return stacked(blocks, _CONTRAST)
 
 
 def scan_weights(members: pd.DataFrame) -> pd.DataFrame:

@@ -1,52 +1,15 @@
 """What an ensemble shows: which members count, and which conclusions come from the data."""
 
-from collections.abc import Sequence
-from dataclasses import fields
-
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
-from sbmlkit.analyses.adapt.method.penalties import Weights
-from sbmlkit.analyses.adapt.method.series import LIMIT
-from sbmlkit.analyses.adapt.method.study import Study
-from sbmlkit.runs.runner import Arrays
+from sbmlkit.estimation import contrasts
+from sbmlkit.problem.problem import Parameter
 
 GROUPS = (0.1, 0.05)
 LEAST_MEMBERS = 20  # for any verdict on a level or a direction
 AGREEMENT = 0.95  # of the members, for a direction
-_ERRORS = ("data", "correlation", "fluctuation")  # Eq. 7, 8 and 11
-
-
-def acceptance_limits(study: Study) -> np.ndarray:
-    """How many SDs from each measured mean a member may be: the data's 95% interval.
-
-    A point that the fit cannot follow misses that interval one time in twenty, even for the true model. So
-    for m such points the interval is at least the one that holds all m true means with 95% probability.
-    """
-    errors = np.concatenate([output.error / output.series.sd for output in study.outputs])
-    points = study.unfollowed_points
-    return np.maximum(LIMIT, errors * (ndtri((1 + 0.95 ** (1 / points)) / 2) if points else 0))
-
-
-def judge_members(study: Study, members: Arrays) -> pd.DataFrame:
-    """Each member's outcome, with the first output and time at which it left the data's 95% interval."""
-    names = np.array([series.name for series in study.series for _ in series.times])
-    times = np.concatenate([series.times for series in study.series])
-    outside, failed = np.abs(members["deviations"]) > acceptance_limits(study), members["failure"] != ""
-    first = np.where(outside, times, np.inf).argmin(axis=1)
-    rejected = outside.any(axis=1) & ~failed
-    return pd.DataFrame(
-        {
-            "outcome": np.select([failed, rejected], ["failed", "rejected"], "accepted"),
-            "cause": np.where(rejected, names[first], members["failure"]),
-            "time": np.where(rejected, times[first], members["failure_time"]),
-            "start_moved": members["start_moved"],
-            "chi2": (members["deviations"] ** 2).sum(axis=1),
-            **{f"{name}_error": members["errors"][:, k] for k, name in enumerate(_ERRORS)},
-            **{f"{field.name}_weight": members["weights"][:, k] for k, field in enumerate(fields(Weights))},
-        }
-    )
+_NEAR_A_BOUND, _SHARE_OF_RANGE, _RESTING = 0.05, 0.02, 0.3  # in ln p; at most; the share of the members
 
 
 def best_fraction(correlation_errors: np.ndarray, fraction: float) -> np.ndarray:
@@ -56,14 +19,8 @@ def best_fraction(correlation_errors: np.ndarray, fraction: float) -> np.ndarray
 
 def band(values: np.ndarray) -> dict[str, np.ndarray]:
     """The median and the central 95% over members (the first axis), of those that are defined."""
-    finite = np.isfinite(values)
-    if finite.all():
-        median, lower, upper = np.quantile(values, [0.5, 0.025, 0.975], axis=0)
-    else:
-        median, lower, upper = (
-            pd.DataFrame(np.where(finite, values, np.nan)).quantile([0.5, 0.025, 0.975]).to_numpy()
-        )
-    return {"median": median.astype(float), "lower": lower.astype(float), "upper": upper.astype(float)}
+    found = contrasts.band(np.ascontiguousarray(np.where(np.isfinite(values), values, np.nan).T))
+    return {key: part.T for key, part in found._asdict().items()}
 
 
 def variance_reduction(group: np.ndarray, control: np.ndarray) -> np.ndarray:
@@ -112,57 +69,54 @@ def _explained(values: np.ndarray, starts: np.ndarray) -> float:
 
 
 def judge_direction(
-    values: np.ndarray, sparse: np.ndarray, times: np.ndarray, doubtful: bool
+    values: np.ndarray, times: np.ndarray, posterior: np.ndarray | None = None
 ) -> dict[str, float | str]:
-    """Do the data fix a direction of change? `values` (member, time) and `sparse` start with the baseline.
+    """Do the data fix a direction of change? `values` (member, time) start with the baseline.
 
-    The members must agree, and the sparsest explanation of the data must move the same way. If only the
-    members agree, it is the penalty that made them.
+    The paper's members may agree only because of their penalty, so the members of the `posterior` must too.
     """
     values = values[np.isfinite(values).all(axis=1)].astype(float)
     if len(values) < LEAST_MEMBERS:
         return {"direction": "too few members", "at_time": np.nan, "fold_change": np.nan, "agreement": np.nan}
-    positive = (values > 0).all() and (sparse > 0).all()
-    changes, sparse_change = (
-        np.log(x / x[..., :1]) if positive else x - x[..., :1] for x in (values, sparse)
-    )
-    step = np.abs(np.median(changes, axis=0)).argmax()
-    typical = np.median(changes[:, step])
-    agreement = float(np.mean(changes[:, step] * typical > 0))
-    if (values == values[:, :1]).all():
+    positive = (values > 0).all()
+    changes = np.log(values / values[:, :1]) if positive else values - values[:, :1]
+    changes[np.abs(values - values[:, :1]) <= contrasts.TIE * np.abs(values[:, :1])] = 0
+    medians = np.median(changes, axis=0)
+    agreements = (changes * medians > 0).mean(axis=0)
+    # The largest change that the members agree on, if there is one.
+    step = np.lexsort([np.abs(medians), agreements >= (1 + AGREEMENT) / 2])[-1]
+    if not changes.any():
         direction = "constant"
-    elif agreement < AGREEMENT:
+    elif agreements[step] < (AGREEMENT if posterior is not None else (1 + AGREEMENT) / 2):
         direction = "not determined"
-    elif doubtful or not sparse_change[step] / typical > 0.2:
+    elif (
+        posterior is not None
+        and ((posterior[:, step] - posterior[:, 0]) * medians[step] > 0).mean() < AGREEMENT
+    ):
         direction = "follows the penalty"
     else:
-        direction = "rises" if typical > 0 else "falls"
-    fold = float(np.exp(typical)) if positive else np.nan
+        direction = "rises" if medians[step] > 0 else "falls"
     return {
         "direction": direction,
         "at_time": float(times[step]),
-        "fold_change": fold,
-        "agreement": agreement,
+        "fold_change": float(np.exp(medians[step])) if positive else np.nan,
+        "agreement": float(agreements[step]),
     }
 
 
-def rank_drift(names: Sequence[str], evidence: Arrays) -> pd.DataFrame:
-    """The drifting parameters, those with the strongest evidence first."""
-    selected, substitutes = evidence["order"] < len(names), evidence["substitutes"]
-    interchangeable = substitutes | substitutes.T
-    verdict = np.select(
-        [evidence["needed"] & ~substitutes.any(axis=1), selected | substitutes.any(axis=0)],
-        ["drifts", "may drift"],
-        "no evidence",
-    )
-    table = pd.DataFrame(
-        {
-            "id": names,
-            "verdict": verdict,
-            "chi2_gain": evidence["gain"],
-            "interchangeable_with": [", ".join(np.array(names)[row]) for row in interchangeable],
-        }
-    )
-    keys = (-evidence["gain"], ~substitutes.any(axis=0), evidence["order"], verdict != "drifts")
-    table = table.iloc[np.lexsort(keys)]
-    return table.assign(rank=np.arange(1, len(names) + 1))[["rank", *table.columns]]
+def resting_bound(values: np.ndarray, parameter: Parameter) -> str:
+    """ "lower" or "upper", if at some time many members (the first axis) are at that bound; or else ""."""
+    with np.errstate(all="ignore"):
+        scale = np.log if parameter.lower > 0 else np.asarray
+        ends = dict(zip(("lower", "upper"), scale([parameter.lower, parameter.upper]), strict=True))
+        for side, end in ends.items():
+            near = min(
+                _NEAR_A_BOUND * (1 if parameter.lower > 0 else abs(end)),
+                _SHARE_OF_RANGE * np.ptp([*ends.values()]),
+            )
+            near = near or _SHARE_OF_RANGE * float(np.abs(values).max(axis=1).mean()) * (
+                side == "upper" or parameter.lower < 0
+            )
+            if (np.abs(scale(values) - end) < near).mean(axis=0).max() > _RESTING:
+                return side
+    return ""

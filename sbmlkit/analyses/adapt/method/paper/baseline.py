@@ -13,14 +13,13 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import chdtri
 
-from sbmlkit.analyses.adapt.method.study import Study, no_seeds
-from sbmlkit.analyses.adapt.method.whole_course import Goal, WholeCourse
+from sbmlkit.analyses.adapt.method.paper.coarse_course import CoarseCourse, Goal
+from sbmlkit.analyses.adapt.method.study import ConditionStudy, no_seeds, runnable_point
 from sbmlkit.engines.protocol import Accuracy
-from sbmlkit.errors import InputError, require
+from sbmlkit.errors import require
 from sbmlkit.estimation.solver import Minimize, least_squares_terms
 
 _PULLS = (1e3, 30.0, 1.0)  # times the prior's precision
-_ATTEMPTS = 10
 _SHARES_OF_START = (0.5, 0.25, 0.1, 0.0)
 _SCATTER_DRAWS = 50  # a member starts from one of the best tenth of these
 
@@ -29,7 +28,7 @@ class Baseline:
     """Fits the steady state to the first data. Without one, the first interval is fitted with constant
     parameters, since initial values alone say nothing of rates."""
 
-    def __init__(self, study: Study, accuracy: Accuracy) -> None:
+    def __init__(self, study: ConditionStudy, accuracy: Accuracy) -> None:
         self._study, self._accuracy = study, accuracy
         measured = np.searchsorted(
             study.grid, np.unique(np.concatenate([series.times for series in study.series]))
@@ -96,7 +95,7 @@ class Baseline:
         return x, (anchors != starts).any(axis=1)
 
     def _descend(self, anchors: np.ndarray, targets: np.ndarray, minimize: Minimize) -> np.ndarray:
-        """Fit from each anchor. One at which the model cannot be run stays as it is."""
+        """CoarseFit from each anchor. One at which the model cannot be run stays as it is."""
         space, first = self._study.space, self._outputs(anchors, sensitive=False)[0]
         runs, fitted = np.isfinite(first).all(axis=1), anchors.copy()
         if not runs.any():
@@ -106,12 +105,12 @@ class Baseline:
         def evaluate(
             pull: float, in_logs: np.ndarray, scaled: np.ndarray, members: np.ndarray
         ) -> tuple[np.ndarray, ...]:
-            (outputs, slopes), target = self._outputs(scaled * self.spread), targets[members]
+            (outputs, sensitivities), target = self._outputs(scaled * self.spread), targets[members]
             with np.errstate(all="ignore"):
                 misfit = np.where(in_logs[members], target * np.log(outputs / target), outputs - target)
                 stretch = np.where(in_logs[members], target / outputs, 1.0) * self._weights
                 cost, gradient, hessian = least_squares_terms(
-                    misfit * self._weights, slopes * stretch[:, :, None] * self.spread
+                    misfit * self._weights, sensitivities * stretch[:, :, None] * self.spread
                 )
             away = scaled - scaled_anchors[members]
             return (
@@ -152,13 +151,10 @@ class Baseline:
             curves[np.searchsorted(study.grid, series.times), :, k].T for k, series in enumerate(study.series)
         ]
         errors = np.concatenate([np.maximum(output.series.sd, output.error) for output in study.outputs])
-        course = WholeCourse(
+        course = CoarseCourse(
             study, self.spread, Goal(np.hstack(draws), errors, starts, np.ones(len(study.space)))
         )
-        fits = course.fit(
-            [tuple(range(len(study.drifting)))] * len(x), [course.point(point) for point in x], minimize, 1e-6
-        )
-        return course.baseline_of(np.array([fit.x for fit in fits]))
+        return course.baseline_of(course.fit([course.point(point) for point in x], True, minimize, 1e-6))
 
     def _targets(self, curves: np.ndarray) -> np.ndarray:
         return np.hstack(list(curves[self._steps]))
@@ -180,26 +176,8 @@ class Baseline:
                     batch, table, seeds, start, stop, replace(self._accuracy, sensitivity_factor=100)
                 )
             parts.append(study.observe.push(batch, table, seeds, end))
-        outputs, slopes = (np.concatenate(part, axis=1) for part in zip(*parts, strict=True))
+        outputs, sensitivities = (np.concatenate(part, axis=1) for part in zip(*parts, strict=True))
         unmeasured = self._weights == 0
-        outputs[:, unmeasured], slopes[:, unmeasured] = 0, 0
+        outputs[:, unmeasured], sensitivities[:, unmeasured] = 0, 0
         outputs[~batch.alive] = np.nan
-        return outputs, slopes / sizes[:, None] if sensitive else slopes
-
-
-def runnable_point(study: Study) -> np.ndarray:
-    """The nominal values, or else a random start, at which the model can be run. Raises if there is none."""
-    space = study.space
-    points = space.starts_at(np.random.default_rng(0).random((_ATTEMPTS, len(space))))
-    nominal = space.to_scale(np.array([parameter.nominal for parameter in space.parameters]))
-    failures = []
-    for point in [*([nominal] if np.isfinite(nominal).all() else []), *points]:
-        table = study.table_at(point[None])
-        failures.append(study.begin(table, no_seeds(table), Accuracy(1e-6, max_steps=5000)).failures[0])
-        if not failures[-1]:
-            return point
-    raise InputError(
-        f"Experiment {study.experiment!r} has no baseline at the nominal values or at {_ATTEMPTS} random "
-        f"ones: {failures[0]}. Correct the model, or remove the pre-equilibration to start from its initial "
-        "values."
-    )
+        return outputs, sensitivities / sizes[:, None] if sensitive else sensitivities

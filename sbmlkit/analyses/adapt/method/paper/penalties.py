@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sbmlkit.analyses.adapt.method.genes import Genes
-from sbmlkit.analyses.adapt.method.series import draw_curves
+from sbmlkit.analyses.adapt.method.paper.curves import draw_curves
 from sbmlkit.jit import lean_kernel
 
 # The paper's design. Weights mean here what they mean there, and are rescaled for any other.

@@ -4,21 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from sbmlkit.analyses.adapt.method.evidence import fit_without_drift
 from sbmlkit.analyses.adapt.method.outputs import Output
-from sbmlkit.analyses.adapt.method.study import Study
+from sbmlkit.analyses.adapt.method.paper.baseline import Baseline
+from sbmlkit.analyses.adapt.method.paper.coarse_course import ACCURACY, CoarseCourse, Goal
+from sbmlkit.analyses.adapt.method.study import ConditionStudy
 
 
-def raise_assumed_noise(study: Study, baseline: np.ndarray) -> tuple[Study, dict[str, float]]:
-    """The study with each assumed SD at least as large as the data show, and the factors by output.
+def raise_assumed_noise(study: ConditionStudy, baseline: np.ndarray) -> ConditionStudy:
+    """The study with each assumed SD at least as large as the data show.
 
     The data show it in how a fit without drift misses them from one point to the next. Drift moves
     neighbouring points alike, so it adds little to that.
     """
     if not any(output.assumed_noise for output in study.outputs):
-        return study, {}
-    course, fit = fit_without_drift(study, baseline[None])
-    simulated = course.simulate(fit.x[None], np.zeros((1, len(fit.x)), dtype=bool))[0][0]
+        return study
+    simulated = _fit_without_drift(study, baseline)
     ends = np.cumsum([len(series.times) for series in study.series])
     jumps = {
         output.series.name: _jumps(output, own)
@@ -29,7 +29,22 @@ def raise_assumed_noise(study: Study, baseline: np.ndarray) -> tuple[Study, dict
     least = max(1.0, _root_mean_square(np.concatenate(list(jumps.values()))))
     factors = {name: max(least, _root_mean_square(own)) for name, own in jumps.items()}
     outputs = [_widened(output, factors.get(output.series.name, 1.0)) for output in study.outputs]
-    return replace(study, outputs=outputs), factors
+    return replace(study, outputs=outputs)
+
+
+def _fit_without_drift(study: ConditionStudy, baseline: np.ndarray) -> np.ndarray:
+    """The outputs at the measured points, for the best constant parameters."""
+    prior = Baseline(study, ACCURACY)
+    # A parameter without a prior is held only enough to keep the fit well posed.
+    goal = Goal(
+        np.concatenate([series.mean for series in study.series]),
+        np.concatenate([output.error for output in study.outputs]),
+        np.where(prior.informed, prior.middle, baseline),
+        np.where(prior.informed, 1.0, 0.01),
+    )
+    course = CoarseCourse(study, prior.spread, goal)
+    x = course.fit([course.point(baseline)], drifts=False)
+    return course.simulate(x, drifts=False, sensitive=False)[0][0]
 
 
 def _jumps(output: Output, simulated: np.ndarray) -> np.ndarray:

@@ -1,17 +1,21 @@
 """Fitting members of an ensemble: draw the data, fit the baseline, then refit segment by segment."""
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from sbmlkit.analyses.adapt.method.baseline import Baseline
 from sbmlkit.analyses.adapt.method.genes import Genes
-from sbmlkit.analyses.adapt.method.penalties import Penalties, Weights
-from sbmlkit.analyses.adapt.method.series import draw_curves
-from sbmlkit.analyses.adapt.method.study import Study, no_seeds
+from sbmlkit.analyses.adapt.method.outcomes import by_condition
+from sbmlkit.analyses.adapt.method.paper.acceptance import judge_members
+from sbmlkit.analyses.adapt.method.paper.baseline import Baseline
+from sbmlkit.analyses.adapt.method.paper.curves import draw_curves
+from sbmlkit.analyses.adapt.method.paper.penalties import Penalties, Weights
+from sbmlkit.analyses.adapt.method.study import ConditionStudy, no_seeds
 from sbmlkit.engines.protocol import Accuracy, Batch
+from sbmlkit.estimation.ensemble import Drift, Members
 from sbmlkit.estimation.solver import Minimize, least_squares_terms
 from sbmlkit.estimation.space import typical_sizes
 from sbmlkit.runs.runner import Arrays, member_generator
@@ -20,10 +24,40 @@ _DATA, _GENES, _STARTS, _WEIGHTS = range(4)  # separate streams, so that one set
 
 
 @dataclass(frozen=True)
-class Ensemble:
-    """Everything that decides a member but its index."""
+class PaperMembers:
+    """The paper's method as an `Estimator`. Each condition has members of its own."""
 
-    study: Study
+    conditions: Sequence["ForwardMembers"]
+
+    @property
+    def studies(self) -> list[ConditionStudy]:
+        return [own.study for own in self.conditions]
+
+    @property
+    def genes(self) -> list[Genes]:
+        return [own.genes for own in self.conditions]
+
+    def fit(self, members: range) -> Arrays:
+        return by_condition([own.fit(members) for own in self.conditions])
+
+    def runnable(self, which: int, members: Arrays) -> Members:
+        study = self.conditions[which].study
+        values = members["changing"][:, :, np.searchsorted(study.changing, study.columns)]
+        drift = Drift(study.drifting, study.grid, values, stepwise=True)
+        return Members(members["table"], np.arange(len(values)), drift)
+
+    def gene_curves(self, which: int, members: range) -> tuple[np.ndarray, np.ndarray]:
+        own = self.conditions[which]
+        curves = draw_curves(own.genes.series, own.study.grid, own.generators(members, _GENES))[0]
+        covered = np.array([series.covers(own.study.grid) for series in own.genes.series])
+        return own.study.grid, np.where(covered, curves.transpose(1, 2, 0), np.nan)
+
+
+@dataclass(frozen=True)
+class ForwardMembers:
+    """Everything that decides a member of one condition but its index."""
+
+    study: ConditionStudy
     genes: Genes
     weights: Weights
     seed: int
@@ -38,7 +72,7 @@ class Ensemble:
 
     @cached_property
     def search_accuracy(self) -> Accuracy:
-        """Trials need only be far more exact than the data, and their slopes only steer the solver."""
+        """Trials need only be far more exact than the data, and their sensitivities only steer the solver."""
         with np.errstate(divide="ignore"):
             finest = min((series.sd / np.abs(series.mean)).min() for series in self.study.series)
         looser = float(np.clip(1000 * finest, 1, 100))
@@ -49,9 +83,6 @@ class Ensemble:
     def generators(self, members: range, stream: int) -> list[np.random.Generator]:
         experiment = zlib.crc32(self.study.experiment.encode())
         return [member_generator(self.seed, experiment, member, stream) for member in members]
-
-    def gene_curves(self, members: range) -> np.ndarray:
-        return draw_curves(self.genes.series, self.study.grid, self.generators(members, _GENES))[0]
 
     def baselines(self, members: range) -> tuple[np.ndarray, ...]:
         """The members' curves, random starts and fitted baselines, and which starts had to be moved."""
@@ -79,19 +110,17 @@ class Ensemble:
                 for k, series in enumerate(study.series)
             ]
         )
-        return {
-            "start": starts,
+        ends = {"failure": course.batch.failures.astype(str), "failure_time": course.failure_time}
+        judged = judge_members(
+            study, ends | {"deviations": deviations, "weights": weights, "errors": course.errors}
+        )
+        return judged | {
             "start_moved": moved,
-            "baseline": fitted,
+            "start": study.table_at(starts),
+            "table": table,
             "initial": initial,
             "changing": course.changing.transpose(1, 0, 2).astype(np.float32),
-            "deviations": deviations,
-            "weights": weights,
-            "errors": course.errors,
             "correlations": course.penalties.correlations(course.relative),
-            "failure": course.batch.failures.astype(str),
-            "failure_time": course.failure_time,
-            "evaluations": course.evaluations,
         }
 
 
@@ -100,7 +129,7 @@ class _Course:
 
     def __init__(
         self,
-        ensemble: Ensemble,
+        ensemble: ForwardMembers,
         batch: Batch,
         table: np.ndarray,
         curves: np.ndarray,
@@ -121,7 +150,6 @@ class _Course:
         self.changing = np.full((len(study.grid), count, len(study.changing)), np.nan)
         self.outputs = np.full(curves.shape, np.nan)
         self.errors = np.zeros((count, 3))  # Eq. 7, 8 and 11, summed over the segments
-        self.evaluations = np.zeros(count, dtype=int)
         self.failure_time = np.full(count, np.nan)
         self._still = np.broadcast_to(0.0, (*table.shape, len(study.columns)))  # the table's tangents
         self._record(0)
@@ -142,15 +170,15 @@ class _Course:
         last = self.relative[step - 1, live]
         # The solver works on each parameter relative to its present size.
         scale = np.maximum(np.abs(last), 1e-2)
-        lower, upper = study.limits[:, None] / (self._unit[live] * scale)
+        lower, upper = study.bounds[:, None] / (self._unit[live] * scale)
         trend = (last - self.relative[max(step - 2, 0), live]) / scale * self._stretch[step]
         reasons: dict[int, str] = {}
 
         def evaluate(x: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, ...]:
             members = live[among]
-            batch, residuals, slopes = self._try(step, members, x, scale[among])
+            batch, residuals, sensitivities = self._try(step, members, x, scale[among])
             reasons.update(zip(members[~batch.alive], batch.failures[~batch.alive], strict=True))
-            terms = least_squares_terms(residuals, slopes)
+            terms = least_squares_terms(residuals, sensitivities)
             self.penalties.add_to(terms, x, scale[among], members)
             return terms
 
@@ -172,16 +200,17 @@ class _Course:
                 self._ensemble.accuracy,
             )
             self.batch[live] = batch
-            self.evaluations[live] += solution.evaluations
             for member in live[np.isinf(solution.cost)]:
-                self.batch.fail(member, reasons.get(member, "an output or its slope is not a finite number"))
+                self.batch.fail(
+                    member, reasons.get(member, "an output or its sensitivity is not a finite number")
+                )
         self._record(step)
         self.errors[:, 1:] += self.penalties.commit(self.relative[step])
 
     def _try(
         self, step: int, members: np.ndarray, x: np.ndarray, scale: np.ndarray
     ) -> tuple[Batch, np.ndarray, np.ndarray]:
-        """Run one segment with trial parameters. Return the end state, the residuals and their slopes."""
+        """Run one segment with trial parameters. Return the end state, the residuals and their sensitivities."""
         study, table, size = self._study, self._table[members], x.shape[1]
         batch = self.batch[members]
         sizes = scale * self._unit[members]
@@ -192,11 +221,11 @@ class _Course:
         study.advance(
             batch, table, seeds, study.grid[step - 1], study.grid[step], self._ensemble.search_accuracy
         )
-        outputs, slopes = study.observe.push(batch, table, seeds, study.grid[step])
+        outputs, sensitivities = study.observe.push(batch, table, seeds, study.grid[step])
         weights, measured = study.weights[step], study.weights[step] > 0
         residuals = ((outputs - self._curves[step, members]) * weights)[:, measured]
         residuals[~batch.alive] = np.nan
-        return batch, residuals, slopes[:, measured] * weights[measured, None]
+        return batch, residuals, sensitivities[:, measured] * weights[measured, None]
 
     def _record(self, step: int) -> None:
         study, values = self._study, self.batch.values

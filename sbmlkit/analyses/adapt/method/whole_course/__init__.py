@@ -1,0 +1,1 @@
+"""The whole course fitted at once: members are draws from a stated posterior."""

@@ -1,0 +1,87 @@
+"""Damped Gauss-Newton steps for a batch of members, each bent to follow the model's curvature."""
+
+import numpy as np
+
+from sbmlkit.analyses.adapt.method.whole_course.draws import Draws, Rows
+
+FIRST_DAMPING = 0.3  # per squared change in ln p
+_MOST_DAMPING = 1e5  # where a kink or the integrator's own error stops progress
+_CORRECTIONS = 3
+_GOOD_SHARE, _POOR_SHARE = 0.75, 0.25  # of the predicted gain
+COUNT = [0, 0, 0]
+
+
+def descend(draws: Draws, rows: Rows, tolerance: float, most_steps: int) -> np.ndarray:
+    """Move these members until a step promises less than `tolerance` in chi-square.
+
+    Return each one's cost, which is infinite where the model cannot be run.
+    """
+    costs, damping = np.full(len(draws.x), np.inf), np.full(len(draws.x), FIRST_DAMPING)
+    costs[rows] = _costs(draws, draws.x[rows], rows, draws.residuals(draws.predicted[rows], rows)[0])
+    # Derivatives that are one small step old serve for the first step.
+    stale = np.array([row not in draws.jacobians for row in draws.all])
+    inherited, active = ~stale, rows[np.isfinite(costs[rows])]
+    for _ in range(most_steps):
+        if not len(active):
+            break
+        if stale[active].any():
+            draws.differentiate(active[stale[active]])
+        COUNT[0] += stale[active].sum()
+        COUNT[1] += len(active)
+        promised, gained = _step(draws, active, costs[active], damping[active])
+        costs[active] -= gained
+        done = ~inherited[active] & (
+            np.fmax(promised, gained) * (1 + np.minimum(damping[active], 30)) < tolerance
+        )
+        stale[active] = (gained > 0) | inherited[active]
+        share = gained / promised
+        factors = np.where(
+            share > _GOOD_SHARE, 1 / 4, np.where(share > _POOR_SHARE, 1.0, np.where(gained > 0, 2.0, 6.0))
+        )
+        damping[active] *= np.where(inherited[active], 1.0, factors)
+        inherited[active] = False
+        active = active[~done & (damping[active] < _MOST_DAMPING)]
+    draws.converged[rows] = ~np.isin(rows, active)
+    return costs[rows]
+
+
+def _costs(draws: Draws, x: np.ndarray, rows: Rows, residuals: np.ndarray) -> np.ndarray:
+    costs = (residuals**2).sum(axis=1) + ((x - draws.centre[rows]) ** 2).sum(axis=1)
+    return np.where(np.isnan(costs), np.inf, costs)
+
+
+def _step(draws: Draws, rows: Rows, costs: np.ndarray, damping: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Take a step where that lowers the cost. Return the gains that were promised, and those that were made."""
+    residuals, weights = draws.residuals(draws.predicted[rows], rows)
+    shrink = (1 + damping[:, None] * draws.reach[rows] ** 2) ** -0.5
+    away, linears = (draws.x[rows] - draws.centre[rows]) * shrink, []
+    steps, expected = np.empty_like(away), np.empty_like(residuals)
+    for k, row in enumerate(rows):
+        linears.append(linear := draws.linearise(row, weights[k], shrink[k]))
+        steps[k] = linear.solve(linear(away[k]) - residuals[k]) - away[k]
+        expected[k] = residuals[k] + linear(steps[k])
+    trials = draws.x[rows] + steps * shrink
+    promised = costs - _costs(draws, trials, rows, expected)
+    best, last, going = costs.copy(), np.full(len(rows), np.inf), np.flatnonzero(np.isfinite(promised))
+    for correction in range(_CORRECTIONS + 1):
+        if not len(going):
+            break
+        COUNT[2] += len(going)
+        predicted = draws.predict(trials[going], rows[going])
+        found = draws.residuals(predicted, rows[going])[0]
+        reached = _costs(draws, trials[going], rows[going], found)
+        better = reached < best[going]
+        draws.x[rows[going[better]]], draws.predicted[rows[going[better]]] = (
+            trials[going[better]],
+            predicted[better],
+        )
+        best[going[better]] = reached[better]
+        more = (reached < last[going]) & (costs[going] - reached < 0.9 * promised[going])
+        last[going] = reached
+        going = going[more & (correction < _CORRECTIONS)]
+        # The same factorisation takes back what the model did beyond its linear part.
+        for k, own in zip(going, found[more], strict=False):
+            bend = linears[k].solve(expected[k] - own)
+            trials[k] += bend * shrink[k]
+            expected[k] = own + linears[k](bend)
+    return promised, costs - best

@@ -1,0 +1,107 @@
+"""A member's model, linearised: standard normal unknowns, and data with standard normal errors.
+
+There are usually far fewer points than unknowns, so it is solved among the points. Conditions meet only in the
+baseline, so each is factorised alone and the cost grows in proportion to their number.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg.blas import dsyrk, dtrsm, dtrsv
+from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
+
+_MOST_POINTS_PER_UNKNOWN = 1.5
+_JITTER = 1e-13
+
+
+class Block:
+    """One condition's derivatives: `shared` (baseline, point) and `own` (parameter, block, point).
+
+    Many points are replaced by as many combinations of them as there are unknowns, which lose nothing.
+    """
+
+    def __init__(self, shared: np.ndarray, own: np.ndarray) -> None:
+        self.points = own.shape[2]
+        self._basis: tuple[np.ndarray, np.ndarray] | None = None
+        if self.points > _MOST_POINTS_PER_UNKNOWN * (len(shared) + own.shape[0] * own.shape[1]):
+            every = np.vstack([shared, own.reshape(-1, self.points)])
+            gram = dsyrk(1.0, every.T, trans=1, lower=1)
+            root = _cholesky(gram, _JITTER * (gram.diagonal() + 1))
+            self._basis, combined = (every, root), np.ascontiguousarray(root)
+            shared, own = combined[: len(shared)], combined[len(shared) :].reshape(*own.shape[:2], -1)
+        self.shared, self.own = shared, own
+
+    def factorise(self, factors: np.ndarray) -> "Block":
+        """`factors` (parameter, block, block) lead from the standard normal unknowns to those of `own`."""
+        self.columns = (factors.transpose(0, 2, 1) @ self.own).reshape(-1, self.own.shape[2])
+        self.root = _cholesky(dsyrk(1.0, self.columns.T, lower=1), 1.0)
+        self.whitened = dtrsm(1.0, self.root, self.shared.T, lower=1)
+        self.information = self.whitened.T @ self.whitened
+        return self
+
+    def combine(self, values: np.ndarray) -> np.ndarray:
+        return values if self._basis is None else dtrsv(self._basis[1], self._basis[0] @ values, lower=1)
+
+    def spread(self, values: np.ndarray) -> np.ndarray:
+        """Combinations back on the points."""
+        return (
+            values
+            if self._basis is None
+            else dtrsv(self._basis[1], values, lower=1, trans=1) @ self._basis[0]
+        )
+
+
+class Linear:
+    """Unknowns are the baseline's and then each block's. Points are each block's in turn."""
+
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        self.blocks = blocks
+        self._root = _cholesky(sum(block.information for block in blocks), 1.0)
+        self._unknowns, self._points, unknown, point = [], [], len(self._root), 0
+        for block in blocks:
+            self._unknowns.append(slice(unknown, unknown := unknown + len(block.columns)))
+            self._points.append(slice(point, point := point + block.points))
+
+    def __call__(self, unknowns: np.ndarray) -> np.ndarray:
+        shared = unknowns[: len(self._root)]
+        pairs = zip(self.blocks, self._unknowns, strict=True)
+        return np.concatenate([b.spread(shared @ b.shared + unknowns[own] @ b.columns) for b, own in pairs])
+
+    def solve(self, target: np.ndarray) -> np.ndarray:
+        """The unknowns that minimise |self(unknowns) - target|^2 + |unknowns|^2."""
+        shared, weighted = self._weigh(target)
+        return np.concatenate(
+            [shared, *(b.columns @ own for b, own in zip(self.blocks, weighted, strict=True))]
+        )
+
+    def marginal(self, which: int, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The precision of one block's data given all the others, and its product with their surprise."""
+        block = self.blocks[which]
+        inverse = dtrtri(block.root, lower=1)[0]
+        through = dtrsm(1.0, self._root, block.whitened.T @ inverse, lower=1)
+        return np.ascontiguousarray(inverse.T @ inverse - through.T @ through), self._weigh(target)[1][which]
+
+    def log_evidence(self, target: np.ndarray) -> float:
+        """The log density of the data with all unknowns integrated out, apart from a constant."""
+        roots = [self._root, *(block.root for block in self.blocks)]
+        misfit = target @ (target - self(self.solve(target)))
+        return float(-misfit / 2 - sum(np.log(root.diagonal()).sum() for root in roots))
+
+    def _weigh(self, target: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+        blocks = self.blocks
+        whitened = [
+            dtrsv(b.root, b.combine(target[own]), lower=1)
+            for b, own in zip(blocks, self._points, strict=True)
+        ]
+        shared = dpotrs(
+            self._root, sum(own @ b.whitened for b, own in zip(blocks, whitened, strict=True)), lower=1
+        )[0]
+        pairs = zip(blocks, whitened, strict=True)
+        return shared, [dtrsv(b.root, own - b.whitened @ shared, lower=1, trans=1) for b, own in pairs]
+
+
+def _cholesky(matrix: np.ndarray, diagonal: np.ndarray | float) -> np.ndarray:
+    """Of `matrix` with more on its diagonal. NaN if there is none, which fails the step that needs it."""
+    matrix.flat[:: len(matrix) + 1] += diagonal
+    root, failed = dpotrf(matrix, lower=1, overwrite_a=1)
+    return root * np.nan if failed else root

@@ -1,0 +1,141 @@
+"""A few members that go first: they find where the posterior lies, and the others start beside them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import chdtri
+
+from sbmlkit.analyses.adapt.method.whole_course.descent import descend
+from sbmlkit.analyses.adapt.method.whole_course.draws import Draws, Rows
+from sbmlkit.analyses.adapt.method.whole_course.posterior import Group, Posterior
+from sbmlkit.analyses.adapt.method.whole_course.simulation import EngineSearch, KernelSearch, Search
+from sbmlkit.analyses.adapt.method.whole_course.updates import draw_correlation, draw_kinds, draw_noise
+from sbmlkit.errors import InputError, RunError
+from sbmlkit.estimation.space import typical_sizes
+from sbmlkit.runs.runner import Arrays
+
+BY_ENGINE = 0.0  # in place of the kernels' tolerance
+_ROUNDS, _SWEEPS, _WAVES = 6, 3, 3
+_FIRST_TOLERANCE, _FIRST_STEPS, _TOLERANCE, _STEPS = 3.0, 60, 1.0, 20
+_TOLERANCE_PER_ERROR = 0.1  # the kernels' tolerance, as a share of the most precise points' relative error
+_ALLOWED_DIFFERENCE = 0.1  # between the kernels and the engine, in standard errors
+_SAME_MODEL = 0.05  # the relative difference beyond which a script does not describe the model
+_RARE = 1e-4  # the chance that a true draw counts as not fitting
+
+
+def searches_of(posterior: Posterior, kernel_tolerance: float, tolerance: float) -> list[Search]:
+    if kernel_tolerance == BY_ENGINE:
+        return [EngineSearch(group.readings, group.prior, 10 * tolerance) for group in posterior.groups]
+    return [KernelSearch(group.readings, kernel_tolerance) for group in posterior.groups]
+
+
+def scout(
+    posterior: Posterior, generators: Sequence[np.random.Generator], tolerance: float, drifts: bool
+) -> Arrays:
+    """The scouts that fit, the largest chi-square that counts as fitting, and the kernels' tolerance."""
+    points, noise = posterior.points, posterior.noise
+    table = noise.first_guess(posterior.table, generators[0]) if len(noise.columns) else posterior.table
+    means, errors = noise.means(table[None], points.typical[None])
+    with np.errstate(divide="ignore"):
+        relative = np.where(
+            points.log_factor > 0, errors * points.log_factor, errors / np.abs(points.typical)
+        )
+    finest = min(np.quantile(relative[0, ~points.is_limit].clip(max=1), 0.1), 0.1)
+    kernel_tolerance = float(np.clip(_TOLERANCE_PER_ERROR * finest * tolerance / 1e-6, 1e-7, 1e-2))
+    exact = searches_of(posterior, BY_ENGINE, tolerance)
+    if not all(_has_script(group, errors[0, group.points]) for group in posterior.groups):
+        kernel_tolerance = BY_ENGINE
+    draws = Draws(posterior, searches_of(posterior, kernel_tolerance, tolerance), generators, drifts)
+    draws.tables[:], draws.means[:], draws.errors[:] = table, means, errors
+    rows = _first_fits(draws)
+    for turn in range(_ROUNDS):
+        while turn in (0, _ROUNDS - 1) and _difference(draws, rows, exact) > _ALLOWED_DIFFERENCE:
+            kernel_tolerance = kernel_tolerance / 10 if kernel_tolerance > 1e-6 else BY_ENGINE
+            draws.searches = (
+                exact
+                if kernel_tolerance == BY_ENGINE
+                else searches_of(posterior, kernel_tolerance, tolerance)
+            )
+            draws.predicted[rows] = draws.predict(draws.x[rows], rows)
+        draws.in_logs = turn < _ROUNDS // 2
+        draw_correlation(draws, rows)
+        draw_noise(draws, rows)
+        draw_kinds(draws, rows, _SWEEPS)
+        descend(draws, rows, _TOLERANCE, _STEPS)
+    chi2, count = np.nan_to_num(draws.chi2(draws.predicted[rows], rows), nan=np.inf), (~points.is_limit).sum()
+    ceiling = chdtri(count, _RARE) * max(np.quantile(chi2, 0.25, method="lower") / count, 1.0)
+    return draws.state(rows[chi2 <= ceiling]) | {
+        "ceiling": np.array(ceiling),
+        "tolerance": np.array(kernel_tolerance),
+    }
+
+
+def _first_fits(draws: Draws) -> Rows:
+    """Half start from the nominal values and half from random ones. Return those that found a fit."""
+    posterior, size, count = draws.posterior, len(draws.posterior.columns), len(draws.posterior.points)
+    nominal = posterior.baseline.coordinates_of(posterior.table[posterior.columns])
+
+    def fit(rows: Rows, baselines: np.ndarray) -> np.ndarray:
+        draws.x[rows], draws.x[rows, :size] = 0, baselines
+        draws.begin(rows)
+        return descend(draws, rows, _FIRST_TOLERANCE, _FIRST_STEPS)
+
+    costs = fit(draws.all, np.where(draws.all[:, None] % 2, draws.centre[:, :size], nominal))
+    # At its optimum a member's cost is about twice the number of points, with this SD.
+    spread = np.sqrt(8 * count)
+    for _ in range(_WAVES):
+        if costs.min() > 2 * count + 3 * spread:
+            rows = np.argsort(costs)[len(costs) // 4 :]
+            costs[rows] = fit(rows, np.array([draws.generators[row].normal(size=size) for row in rows]))
+    if np.isinf(costs.min()):
+        undefined = posterior.points.names[~np.isfinite(draws.predict(draws.x[:1] * 0, draws.all[:1])[0])]
+        what = (
+            f"{undefined[0]} is not a finite number"
+            if 0 < len(undefined) < count
+            else "the model cannot be run"
+        )
+        raise RunError(
+            f"At the nominal values and at every random start, {what} over the whole course. Check it with "
+            "`sbmlkit simulate`, and give nominal values at which it runs."
+        )
+    if len(rows := np.flatnonzero(costs > 1.5 * costs.min() + 4 * spread)):
+        costs[rows] = fit(rows, draws.x[costs.argmin(), :size].copy())
+    return np.flatnonzero(np.isfinite(costs))
+
+
+def _has_script(group: Group, errors: np.ndarray) -> bool:
+    """Do the kernels give the engine's points, and its derivatives along a random direction?"""
+    readings, random = group.readings, np.random.default_rng(0)
+    if group.study.stepper.name != "compiled":
+        return False
+    try:
+        kernel, engine = KernelSearch(readings, 1e-4), EngineSearch(readings, group.prior, 1e-6)
+    except InputError:  # too dense for the kernels' factorisation
+        return False
+    table, parameters = readings.table[None], list(group.study.problem.parameters.values())
+    ramps = np.linspace(0, 1, group.shape[1]) * random.normal(size=(group.shape[0], 1))
+    baselines = table[:, readings.by[group.baselines]]
+    levels, seeds = group.prior.levels(baselines, 0.01 * ramps[None])[0], np.zeros((*table.shape, 1))
+    sizes = typical_sizes([parameters[column] for column in readings.by], table[0, readings.by])
+    seeds[0, readings.by, 0] = along = sizes * random.normal(size=len(sizes))
+    # The first knot is the baseline, so the two move together.
+    first = along[group.baselines] / np.where(group.prior.signed, 1.0, baselines[0])
+    of_levels = first[:, None] + ramps * group.prior.units[:, None]
+    by_table, by_levels = next(kernel.jacobians(table, levels))
+    own = np.array([kernel(table, levels)[0], along @ by_table + np.tensordot(of_levels, by_levels)])
+    true = np.array(
+        [engine(table, levels)[0], engine.along(table, levels, seeds, of_levels[..., None])[0, 0]]
+    )
+    known, peaks = np.isfinite(true[0]), np.zeros(len(readings.formulas))
+    np.maximum.at(peaks, readings.formula_of_row[known], (np.abs(true).sum(axis=0) + errors)[known])
+    return bool((np.abs(own - true) <= _SAME_MODEL * peaks[readings.formula_of_row])[:, known].all())
+
+
+def _difference(draws: Draws, rows: Rows, exact: Sequence[Search]) -> float:
+    """The most that the search's points differ from the engine's, in standard errors, for a typical member."""
+    if isinstance(draws.searches[0], EngineSearch):
+        return 0.0
+    differences = (draws.predict(draws.x[rows], rows, exact) - draws.predicted[rows]) / draws.errors[rows]
+    draws.decorrelate(differences, rows)
+    largest = np.abs(differences[:, draws.posterior.points.exact]).max(axis=1, initial=0)
+    return float(np.quantile(np.nan_to_num(largest, nan=np.inf), 0.5, method="lower"))
