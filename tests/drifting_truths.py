@@ -223,3 +223,43 @@ def diet_truth(
         inputs=pd.DataFrame(inputs, columns=["input", "time", "value", "condition", "interpolation"]),
     )
     return Truth(problem, courses, names, ["A"], outputs, np.array(times, dtype=float))
+
+
+def scores(truth, result, only=None):
+    """Means over the conditions, for ln p(t)/p(0) at the sampling times. `only` restricts the errors."""
+    rows, names = [], only or truth.parameters
+    for condition, course in truth.courses.items():
+
+        def bands(table, ids, times, condition=condition):
+            own = table[table["condition"] == condition].pivot(index="time", columns="id")
+            return [own[end].loc[times, ids].to_numpy(dtype=float) for end in ("lower", "median", "upper")]
+
+        def covered(ids, labels, times, course=course, bands=bands):
+            lower, _, upper = bands(result.trajectories, labels, times)
+            true = np.transpose([np.interp(times, course.index, course[name]) for name in ids])
+            return ((lower <= true) & (true <= upper)).mean()
+
+        true = truth.changes(condition).loc[truth.times[1:], names].to_numpy()
+        lower, median, upper = np.log(bands(result.changes, names, truth.times[1:]))
+        inside, moved = (lower <= true) & (true <= upper), np.abs(true) > np.log(1.5)
+        grid, observables = result.data["time"].to_numpy(), truth.problem.tables["observables"]
+        ids = observables.set_index("observableFormula")["observableId"][truth.outputs].tolist()
+        drift = result.drift[(result.drift["condition"] == condition) & (result.drift["verdict"] == "drifts")]
+        rows.append(
+            {
+                "squared_error": ((median - true) ** 2).mean(),
+                "nothing_changes": (true**2).mean(),
+                "parameters_covered": inside.mean(),
+                "moved": moved.sum(),
+                "moved_covered": inside[moved].sum(),
+                "interval_score": (
+                    upper - lower + 40 * np.maximum(np.maximum(lower - true, true - upper), 0)
+                ).mean(),
+                "hidden_covered": covered(truth.hidden, truth.hidden, grid),
+                "outputs_covered": covered(truth.outputs, ids, np.setdiff1d(grid, truth.times)),
+                "named": len(drift),
+                "wrongly_named": (truth.changes(condition)[drift["id"]].abs().max() < 1e-9).sum(),
+                "usable": result.summary["accepted"] / result.summary["samples"],
+            }
+        )
+    return pd.DataFrame(rows).mean()

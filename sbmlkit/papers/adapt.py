@@ -1,7 +1,6 @@
 """van Riel et al. 2021: what the public HepaLip2 data support of its findings."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,56 +15,104 @@ from sbmlkit.reporting.report import Section
 
 DAY = 24.0
 FFA_TURNOVER = (20.0, 80.0)  # per hour: a plasma half-life of 0.5 to 2 minutes
+FORWARD, WHOLE = "forward", "whole course"
+_STEPS_SHOWN, _SENSITIVE_MEMBERS = 8, 200
 
 
 def reproduce(seed: int, workers: int | None, progress: bool, samples: int = 1000) -> Study:
+    """By the paper's forward method, and by the whole-course estimator."""
     problem = sbmlkit.load("hepalip2")
     run = partial(sbmlkit.adapt, samples=samples, seed=seed, workers=workers, progress=progress)
-    genes, plain, assumed = run(problem), run(problem, genes=False), run(_with_ffa_turnover(problem))
+    genes, plain = run(problem, paper=True), run(problem, paper=True, genes=False)
+    whole, assumed = run(problem), run(_with_ffa_turnover(problem))
+    share = "FFA is about 80% of the hepatic TG influx (day 1)"
     findings = [
         _correlation(genes),
+        _genes_help(whole),
         _apob(genes),
-        _particle_secretion(genes, plain),
-        _order_of_peaks(genes, plain),
-        _storage(genes, plain),
-        _loading(genes, plain),
-        _ffa_share("FFA is about 80% of the hepatic TG influx (day 1)", genes, assumed=False),
+        _particle_secretion(FORWARD, genes),
+        _particle_secretion(WHOLE, whole),
+        _order_of_peaks(FORWARD, genes),
+        _order_of_peaks(WHOLE, whole),
+        _storage(FORWARD, genes, plain),
+        _storage(WHOLE, whole),
+        _loading(FORWARD, genes, plain),
+        _loading(WHOLE, whole),
+        _ffa_share(f"{share}: {FORWARD}", genes, assumed=False),
+        _ffa_share(f"{share}: {WHOLE}", whole, assumed=False),
         _ffa_share("The same, assuming a plasma FFA half-life of 0.5 to 2 min", assumed, assumed=True),
     ]
-    runs = {"genes": genes, "no genes": plain, "genes, FFA turnover assumed": assumed}
+    runs = {FORWARD: genes, WHOLE: whole, f"{WHOLE}, FFA turnover assumed": assumed}
     shares = pd.concat([result.trajectories.assign(condition=name) for name, result in runs.items()])
+    tables = {"shares": shares[shares["id"].str.endswith("_share")].reset_index(drop=True)}
+    names = dict(zip(whole.determinacy["id"], whole.determinacy["name"], strict=True))
+    formulas = dict(problem.settings["adapt"]["formulas"])
+    plan = sbmlkit.design(
+        whole,
+        f"FFA_share@T0901317@{DAY:g}",
+        formulas={k: v for k, v in formulas.items() if k in ("FFA_share", "TG_influx")},
+        seed=seed,
+        workers=workers,
+    )
+    tables["measurements"] = plan.plan.assign(name=plan.plan["observable"].map(names))
+    tables["steps"] = steps = _steps_behind_triglyceride(whole, workers, names)
+    leading = steps.loc[steps["median"].abs().groupby(steps["time"]).idxmax()].set_index("time")["name"]
     conclusions = [
-        f"With the gene terms, {genes.summary['accepted']} of {samples} members were accepted.",
+        f"Of {samples} members, the forward method accepts {genes.summary['accepted']}, and "
+        f"{whole.summary['accepted']} of the whole-course estimator's are usable.",
         f"The FFA share of the influx is {findings[-2].measured}: {findings[-2].verdict}.",
         f"With an assumed FFA turnover it is {findings[-1].measured}: {findings[-1].verdict}.",
-        "Two of the paper's outputs (y14 and y15) have no public values, so they are missing from "
-        "these fits.",
+        _what_would_settle(tables["measurements"]),
+        f"Liver triglyceride depends most on {leading[1]} on day 1, on {leading[7]} on day 7, and on {leading[21]} on day 21.",
+        "Two of the paper's outputs (y14 and y15) have no public values, so they are missing from these fits.",
     ]
-    tables = {"shares": shares[shares["id"].str.endswith("_share")].reset_index(drop=True)}
     return Study("ADAPT and HepaLip2 (van Riel et al. 2021), recomputed", conclusions, findings, tables)
 
 
 def sections(tables: Mapping[str, pd.DataFrame]) -> list[Section]:
-    labels = {name: (name, "fraction") for name in tables["shares"]["id"].unique()}
-    text = (
-        "The cytosol's share of hepatic TG, and each source's share of its influx. Bands hold 95% of "
-        "accepted members."
-    )
-    return [bands_section("Shares", text, "shares", tables["shares"], labels, "h")]
+    labels = {name: (name.replace("_", " "), "fraction") for name in tables["shares"]["id"].unique()}
+    text = "The cytosol's share of hepatic TG, and each source's share of its influx. Bands hold 95% of the members."
+    found = [bands_section("Shares", text, "shares", tables["shares"], labels, "h")]
+    if "steps" not in tables:  # stored before 0.3.0
+        return found
+    steps = tables["steps"]
+    labels = {row.id: (row.name, "% of liver TG for 1% of the step") for row in steps.itertuples()}
+    text = "How the liver's triglyceride on each day answers a step that is faster throughout. The strongest come first."
+    return [
+        *found,
+        Section("What would settle the share of fatty acids", table=tables["measurements"]),
+        bands_section(
+            "What liver triglyceride depends on", text, "steps", steps, labels, "day", most=_STEPS_SHOWN
+        ),
+    ]
 
 
 def _with_ffa_turnover(problem: Problem) -> Problem:
-    table = problem.tables["parameters"]
-    is_uptake = table["parameterId"] == "p12"
-    limits = ";".join(f"{np.log10(rate):.6f}" for rate in FFA_TURNOVER)
-    table = table.assign(
-        objectivePriorType=np.where(is_uptake, "parameterScaleUniform", ""),
-        objectivePriorParameters=np.where(is_uptake, limits, ""),
+    return problem.with_priors({"p12": ("parameterScaleUniform", *np.log10(FFA_TURNOVER).tolist())})
+
+
+def _steps_behind_triglyceride(
+    result: AdaptResult, workers: int | None, names: Mapping[str, str]
+) -> pd.DataFrame:
+    days = np.arange(22)
+    found = sbmlkit.sensitivity(
+        result,
+        outputs="hepatic_tg",
+        times=(days * DAY).tolist(),
+        members=_SENSITIVE_MEMBERS,
+        seed=0,
+        workers=workers,
     )
-    changed = sbmlkit.make_problem(
-        problem.model, name=problem.name, **{**problem.tables, "parameters": table}
-    )
-    return replace(changed, settings=problem.settings, folder=problem.folder)
+    table = found.sensitivities.set_index("parameter").loc[found.ranking["parameter"]].reset_index(names="id")
+    table = table.assign(time=table["time"] / DAY, name=table["id"].map(names))
+    return table[["id", "name", "condition", "time", "median", "lower", "upper"]]
+
+
+def _what_would_settle(plan: pd.DataFrame) -> str:
+    if plan.empty:
+        return "With so few members, no measurement can be shown to settle that share."
+    told = ", then ".join(f"{row.name} at {row.time:g} h" for row in plan.itertuples())
+    return f"To settle that share, measure {told}. That would remove {plan['variance_reduction'].iloc[-1]:.0%} of its variance."
 
 
 def _at(result: AdaptResult, name: str, time: float, group: float = 1.0) -> np.ndarray:
@@ -82,27 +129,24 @@ def _spread(values: np.ndarray) -> str:
 
 def _verdict(agreeing: np.ndarray, holds: str = "holds") -> str:
     share = agreeing.mean()
-    word = (
-        holds
-        if share >= 0.9
-        else "weakly"
-        if share >= 0.6
-        else "not determined"
-        if share > 0.1
-        else "does not hold"
-    )
-    return f"{word} ({share:.0%} of members agree)"
+    words = ((0.9, holds), (0.6, "weakly"), (0.1, "not determined"), (0.0, "does not hold"))
+    return f"{next(word for least, word in words if share >= least)} ({share:.0%} of members agree)"
 
 
 def _correlation(genes: AdaptResult) -> Finding:
     with_genes, without = genes.summary["correlation"], genes.summary["correlation_without_genes"]
     measured = f"median {with_genes:.2f}; {without:.2f} without genes"
-    return Finding(
-        "Genes raise the couples' correlation",
-        "raised",
-        measured,
-        "holds" if with_genes > without else "does not hold",
-    )
+    verdict = "holds" if with_genes > without else "does not hold"
+    return Finding(f"Genes raise the couples' correlation: {FORWARD}", "raised", measured, verdict)
+
+
+def _genes_help(whole: AdaptResult) -> Finding:
+    genes = whole.summary["genes"]
+    measured = f"log Bayes factor {genes['log_bayes_factor']:.1f}; {genes['shuffled']:.0%} of shuffled couples do as well"
+    verdict = {"help": "holds", "not shown": "not shown by the data", "contradict": "does not hold"}[
+        genes["verdict"]
+    ]
+    return Finding(f"The genes help to explain the metabolites: {WHOLE}", "assumed", measured, verdict)
 
 
 def _apob(genes: AdaptResult) -> Finding:
@@ -116,55 +160,55 @@ def _apob(genes: AdaptResult) -> Finding:
         else "does not hold"
     )
     return Finding(
-        "Apob is anticorrelated with particle secretion (p22)", "mostly negative", measured, verdict
-    )
-
-
-def _particle_secretion(genes: AdaptResult, plain: AdaptResult) -> Finding:
-    measured = f"{_spread(_fold(genes, 'p22'))}; {_spread(_fold(plain, 'p22'))} without genes"
-    return Finding(
-        "VLDL particle secretion falls (p22 at day 21 over baseline)",
-        "falls",
+        f"Apob is anticorrelated with particle secretion (p22): {FORWARD}",
+        "mostly negative",
         measured,
-        _verdict(_fold(genes, "p22") < 1),
+        verdict,
     )
 
 
-def _order_of_peaks(genes: AdaptResult, plain: AdaptResult) -> Finding:
-    (ffa, lipogenesis), without = (
-        [result.accepted(name).idxmax("time").to_numpy() for name in ("FFA_share", "lipogenesis_share")]
-        for result in (genes, plain)
+def _particle_secretion(method: str, result: AdaptResult) -> Finding:
+    fold, finding = (
+        _fold(result, "p22"),
+        f"VLDL particle secretion falls (p22 at day 21 over baseline): {method}",
     )
-    measured = "medians {:.0f} h and {:.0f} h; {:.0f} h and {:.0f} h without genes".format(
-        *map(np.median, (ffa, lipogenesis, *without))
+    return Finding(finding, "falls", _spread(fold), _verdict(fold < 1))
+
+
+def _order_of_peaks(method: str, result: AdaptResult) -> Finding:
+    ffa, lipogenesis = (
+        result.accepted(name).idxmax("time").to_numpy() for name in ("FFA_share", "lipogenesis_share")
     )
     return Finding(
-        "The FFA share peaks before that of lipogenesis",
+        f"The FFA share peaks before that of lipogenesis: {method}",
         "about 24 h and 168 h",
-        measured,
+        f"medians {np.median(ffa):.0f} h and {np.median(lipogenesis):.0f} h",
         _verdict(ffa < lipogenesis),
     )
 
 
-def _storage(genes: AdaptResult, plain: AdaptResult) -> Finding:
-    best, without = _at(genes, "cytosol_share", 14 * DAY, group=0.1), _at(plain, "cytosol_share", 14 * DAY)
-    measured = f"{_spread(best)} in G_0.1; {_spread(without)} without genes"
+def _storage(method: str, result: AdaptResult, plain: AdaptResult | None = None) -> Finding:
+    """With `plain` members without genes, the finding is judged as the paper does: on the group G_0.1."""
+    share = _at(result, "cytosol_share", 14 * DAY, 0.1 if plain else 1.0)
+    beside = f" in G_0.1; {_spread(_at(plain, 'cytosol_share', 14 * DAY))} without genes" if plain else ""
+    verdict = _verdict(share > 0.5, "holds with genes")
     return Finding(
-        "TG is stored in the cytosol (its share at day 14)",
+        f"TG is stored in the cytosol (its share at day 14): {method}",
         "nearly all",
-        measured,
-        _verdict(best > 0.5, "holds with genes"),
+        _spread(share) + beside,
+        verdict,
     )
 
 
-def _loading(genes: AdaptResult, plain: AdaptResult) -> Finding:
-    best = _fold(genes, "p14", group=0.1)
-    measured = f"{_spread(best)} in G_0.1; {_spread(_fold(plain, 'p14'))} without genes"
+def _loading(method: str, result: AdaptResult, plain: AdaptResult | None = None) -> Finding:
+    fold = _fold(result, "p14", 0.1 if plain else 1.0)
+    beside = f" in G_0.1; {_spread(_fold(plain, 'p14'))} without genes" if plain else ""
+    verdict = _verdict(fold > 1, "holds with genes")
     return Finding(
-        "Loading capacity rises (p14 at day 21 over baseline)",
+        f"Loading capacity rises (p14 at day 21 over baseline): {method}",
         "rises",
-        measured,
-        _verdict(best > 1, "holds with genes"),
+        _spread(fold) + beside,
+        verdict,
     )
 
 

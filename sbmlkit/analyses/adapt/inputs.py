@@ -287,7 +287,7 @@ def prepare_genes(
         settings.genes is not None and settings.couples is not None,
         "Genes and couples go together. Give both tables.",
     )
-    problem, points = studies[0].problem, read_genes(settings.genes)
+    problem, points = studies[0].problem, read_genes(settings.genes, studies[0].problem.model.time_unit)
     unknown: pd.DataFrame = points[~points["condition"].isin(["", *problem.experiments])].drop_duplicates(
         "condition"
     )

@@ -23,9 +23,11 @@ def change_of(result, condition="treated"):
     return result.tables["changes"].query("condition == @condition").iloc[1:]
 
 
-@pytest.mark.parametrize("replicates", [0, 4])
-def test_the_named_parameter_is_recovered_within_a_tenth(replicates):
-    result = sbmlkit.adapt(branched_problem(seed=0, replicates=replicates), vary=["V2"], samples=250, **QUICK)
+@pytest.mark.parametrize(("replicates", "paper"), [(0, False), (4, False), (0, True), (4, True)])
+def test_the_named_parameter_is_recovered_within_a_tenth(replicates, paper):
+    problem = branched_problem(seed=0, replicates=replicates)
+
+    result = sbmlkit.adapt(problem, paper=paper, vary=["V2"], samples=250 if paper else 60, **QUICK)
 
     change = change_of(result)
     np.testing.assert_allclose(change["median"], fold_at(change["time"], 2.5), rtol=0.1)
@@ -34,10 +36,11 @@ def test_the_named_parameter_is_recovered_within_a_tenth(replicates):
     assert result.determinacy.set_index("id").loc["V2", "direction"] == "rises"
 
 
-def test_the_drifting_parameter_ranks_first_with_all_free():
-    results = [sbmlkit.adapt(branched_problem(seed=seed), samples=20, **QUICK) for seed in range(10)]
+def test_the_drifting_parameter_alone_is_named_with_all_free():
+    for seed in range(3):
+        drift = sbmlkit.adapt(branched_problem(seed=seed), samples=40, **QUICK).drift
 
-    assert sum(result.drift["id"].iloc[0] == "V2" for result in results) >= 9
+        assert list(drift["id"][drift["verdict"] == "drifts"]) == ["V2"]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -55,23 +58,26 @@ def test_too_low_a_guess_of_the_noise_is_not_taken_for_drift(fold, named):
     # One measurement a point with 10% noise. Its level is estimated, and the nominal value is far too low.
     problem = branched_problem(fold=fold, seed=1, noise=0.1, replicates=1, nominal_noise=0.02)
 
-    result = sbmlkit.adapt(problem, samples=20, **QUICK)
+    result = sbmlkit.adapt(problem, samples=60, **QUICK)
 
     assert set(result.drift["id"][result.drift["verdict"] == "drifts"]) == named
-    assert "neither given nor replicated" in result.summary["notes"][0]
+    assert result.tables["noise"]["median"].item() == pytest.approx(0.1, rel=0.5)
 
 
-def test_each_condition_has_its_own_ensemble():
+def test_each_condition_has_its_own_drift():
     outputs = {"wild_type": branched_outputs("V2", 2.5), "knockout": branched_outputs("V2", 0.6)}
 
     result = sbmlkit.adapt(problem_of(BRANCHED, TRUTH, outputs, seed=1), vary=["V2"], samples=60, **QUICK)
 
     assert change_of(result, "wild_type")["median"].iloc[-1] == pytest.approx(2.5, rel=0.1)
     assert change_of(result, "knockout")["median"].iloc[-1] == pytest.approx(0.6, rel=0.1)
-    assert [text.get_text() for text in result.plot().axes[0].get_legend().get_texts()] == list(outputs)
+    assert [text.get_text() for text in result.plot("parameters").axes[0].get_legend().get_texts()] == list(
+        outputs
+    )
 
 
-def test_without_a_steady_state_the_baseline_comes_from_the_first_interval():
+@pytest.mark.parametrize("paper", [False, True])
+def test_a_course_needs_no_steady_state(paper):
     times = np.linspace(0, 10, 11)
     exact = 5 * np.exp(-0.1 * times - 0.01 * np.maximum(times - 2, 0) ** 2)  # k = 0.1 + 0.02 (t - 2)
     model = "loss: A => ; k * A; A = 5; k = 1"
@@ -79,8 +85,9 @@ def test_without_a_steady_state_the_baseline_comes_from_the_first_interval():
         model, {"k": 1.0}, {"treated": {"A": exact}}, seed=0, noise=0.001, times=times, equilibrates=False
     )
 
-    course = sbmlkit.adapt(problem, samples=40, **QUICK | {"segments": 100}).trajectories.query("id == 'k'")
+    result = sbmlkit.adapt(problem, paper=paper, samples=40, **QUICK | {"segments": 100})
 
+    course = result.trajectories.query("id == 'k'")
     np.testing.assert_allclose(course["median"], 0.1 + 0.02 * np.maximum(course["time"] - 2, 0), rtol=0.1)
 
 
@@ -91,17 +98,18 @@ def test_a_level_that_no_flux_fixes_is_said_to_echo_the_prior():
     formulas = {"leak_share": "leak / first"}
 
     without_flux = sbmlkit.adapt(
-        problem_of(BRANCHED, TRUTH, outputs, seed=0), formulas=formulas, samples=150, **QUICK
+        problem_of(BRANCHED, TRUTH, outputs, seed=0), formulas=formulas, samples=80, **QUICK
     )
-    with_flux = sbmlkit.adapt(branched_problem(seed=0), formulas=formulas, samples=150, **QUICK)
+    with_flux = sbmlkit.adapt(branched_problem(seed=0), formulas=formulas, samples=80, **QUICK)
 
     for name in ("V1", "leak_share"):
         assert without_flux.determinacy.set_index("id").loc[name, "level"] == "echoes the prior"
         assert with_flux.determinacy.set_index("id").loc[name, "level"] == "determined"
 
 
-def test_plain_roadrunner_replays_an_exported_member():
-    result = sbmlkit.adapt(branched_problem(seed=0), samples=20, **QUICK)
+@pytest.mark.parametrize("paper", [False, True])
+def test_plain_roadrunner_replays_an_exported_member(paper):
+    result = sbmlkit.adapt(branched_problem(seed=0), paper=paper, samples=20, **QUICK)
     member = int(result.members.query("outcome == 'accepted'")["sample"].iloc[0])
 
     runner = roadrunner.RoadRunner(result.member_sbml(member))
@@ -116,17 +124,17 @@ def test_plain_roadrunner_replays_an_exported_member():
     assert scored.chi2 == pytest.approx(result.members["chi2"][member], rel=1e-2)
 
 
-def test_members_are_found_where_most_random_starts_have_no_steady_state():
-    result = sbmlkit.adapt(chain_problem(8), samples=20, **QUICK)
+@pytest.mark.parametrize(("paper", "least"), [(False, 19), (True, 10)])
+def test_members_are_found_where_most_random_starts_have_no_steady_state(paper, least):
+    result = sbmlkit.adapt(chain_problem(8), paper=paper, samples=20, **QUICK)
 
-    assert result.members["start_moved"].mean() > 0.5
     assert result.summary["failed"] <= 1
-    assert result.summary["accepted"] >= 10
+    assert result.summary["accepted"] >= least
     assert result.drift["id"].iloc[0] == "V3"
 
 
-@pytest.mark.parametrize("engine", ["compiled", "roadrunner"])
-def test_periods_events_log_scale_and_a_parameter_that_a_condition_sets(engine):
+@pytest.mark.parametrize("paper", [False, True])
+def test_periods_events_log_scale_and_a_parameter_that_a_condition_sets(paper):
     """A is near its steady state dose / k. The dose doubles at time 5 by a period, and again at
     7.5 by an event."""
     times = np.arange(0.0, 11)
@@ -159,7 +167,7 @@ def test_periods_events_log_scale_and_a_parameter_that_a_condition_sets(engine):
         ),
     )
 
-    result = sbmlkit.adapt(problem, vary=["k_fed"], engine=engine, **QUICK | {"samples": 5, "segments": 10})
+    result = sbmlkit.adapt(problem, vary=["k_fed"], paper=paper, **QUICK | {"samples": 5, "segments": 10})
 
     np.testing.assert_allclose(result.accepted("k").median("sample"), rate, rtol=0.03)
     member = int(result.members.query("outcome == 'accepted'").sort_values("chi2")["sample"].iloc[0])

@@ -10,9 +10,10 @@ import xarray as xr
 from drifting_pathways import TIMES, problem_of
 
 import sbmlkit
-from sbmlkit.analyses.adapt import ensemble as adapt_ensemble
+from sbmlkit.analyses.adapt import running
 from sbmlkit.analyses.adapt import store as adapt_store
-from sbmlkit.analyses.adapt.method.members import Ensemble
+from sbmlkit.analyses.adapt.method.whole_course.members import PosteriorMembers
+from sbmlkit.analyses.adapt.inputs import refusals
 from sbmlkit.problem.loading import bundled
 
 SMALL = {"samples": 12, "segments": 20, "seed": 3, "workers": 1}
@@ -53,9 +54,9 @@ def test_hepalip2_matches_two_other_integrators(reference, engine):
     np.testing.assert_allclose(simulated, expected.loc[read].to_numpy().T.ravel(), rtol=1e-5)
 
 
-def test_the_command_on_hepalip2_with_its_genes(command, tmp_path):
+def test_the_papers_method_on_hepalip2_with_its_genes(command, tmp_path):
     status, printed = command(
-        "adapt", "hepalip2", "--samples", 125, "--seed", 0, "--workers", 1, "--out", tmp_path
+        "adapt", "hepalip2", "--paper", "--samples", 125, "--seed", 0, "--workers", 1, "--out", tmp_path
     )
 
     assert status == 0, printed
@@ -85,11 +86,11 @@ def test_the_command_on_hepalip2_with_its_genes(command, tmp_path):
         np.testing.assert_allclose(replayed[name], result.accepted(name).sel(sample=member), rtol=1e-4)
 
 
-def test_roadrunner_with_pypesto_agrees_with_the_default():
+def test_roadrunner_with_pypesto_agrees_with_the_batched_solver():
     options = SMALL | {"samples": 2}
 
     default, reference = (
-        sbmlkit.adapt("toy", **options),
+        sbmlkit.adapt("toy", paper=True, **options),
         sbmlkit.adapt("toy", engine="roadrunner", optimizer="pypesto", **options),
     )
 
@@ -98,11 +99,12 @@ def test_roadrunner_with_pypesto_agrees_with_the_default():
         np.testing.assert_allclose(reference.data[name], default.data[name], rtol=2e-3)
 
 
-def test_a_member_depends_on_neither_the_workers_nor_the_batch(monkeypatch):
-    together = sbmlkit.adapt("toy", **SMALL)
-    monkeypatch.setattr(adapt_ensemble, "CHUNK", 5)
+@pytest.mark.parametrize(("paper", "workers"), [(False, 2), (True, 1)])
+def test_a_member_depends_on_neither_the_workers_nor_the_batch(monkeypatch, paper, workers):
+    together = sbmlkit.adapt("toy", paper=paper, **SMALL)
+    monkeypatch.setattr(running, "CHUNK", 10)
 
-    apart = sbmlkit.adapt("toy", **SMALL | {"workers": 2})
+    apart = sbmlkit.adapt("toy", paper=paper, **SMALL | {"workers": workers})
 
     xr.testing.assert_identical(apart.data, together.data)
 
@@ -111,14 +113,19 @@ def test_a_large_ensemble_is_streamed_to_the_same_file(monkeypatch, tmp_path):
     in_memory = sbmlkit.adapt("toy", **SMALL)
     monkeypatch.setattr(adapt_store, "_KEPT_IN_MEMORY", 0)
 
-    sbmlkit.adapt("toy", out=tmp_path, **SMALL)
+    monkeypatch.setattr(adapt_store.tempfile, "tempdir", str(tmp_path))
 
-    xr.testing.assert_equal(sbmlkit.open(tmp_path).data, in_memory.data)
+    streamed = sbmlkit.adapt("toy", out=tmp_path / "out", **SMALL)
+
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]  # so no signal can leave a file behind
+    xr.testing.assert_equal(streamed.data, in_memory.data)
+    xr.testing.assert_equal(sbmlkit.open(tmp_path / "out").data, in_memory.data)
 
 
 def test_scatter_search_finds_the_same_steady_state():
     usual, scattered = (
-        sbmlkit.adapt("toy", baseline=start, **SMALL | {"samples": 60}) for start in ("prior", "scatter")
+        sbmlkit.adapt("toy", paper=True, baseline=start, **SMALL | {"samples": 60})
+        for start in ("prior", "scatter")
     )
 
     assert np.median(scattered.accepted("s1")[:, 0]) == pytest.approx(
@@ -142,15 +149,19 @@ def test_a_scan_shows_that_the_correlation_weight_lowers_its_term():
 
     weights = result.members["correlation_weight"] / result.members["fluctuation_weight"]
     assert result.members["correlation_error"].corr(weights, method="spearman") < -0.3
+    assert "so that method was used" in result.report().to_text()
     assert result.tables["weight_scan"]["members"].sum() == 150
     assert len(result.plot("scan").axes) >= 4
 
 
 def test_a_run_whose_engines_disagree_fails(monkeypatch):
-    fit = Ensemble.fit
-    monkeypatch.setattr(
-        Ensemble, "fit", lambda *arguments: (done := fit(*arguments)) | {"changing": done["changing"] * 1.01}
-    )
+    fit = PosteriorMembers.fit
+
+    def spoilt(*arguments):
+        done = fit(*arguments)
+        return done | {"0 changing": done["0 changing"] * 1.01}
+
+    monkeypatch.setattr(PosteriorMembers, "fit", spoilt)
 
     with pytest.raises(sbmlkit.RunError, match="engines disagree"):
         sbmlkit.adapt("toy", **SMALL)
@@ -176,7 +187,7 @@ def edited(tmp_path):
         (("hepalip2", "couples.tsv", "p22", "p99"), [], "'p99' is not a parameter"),
         (("hepalip2", "genes.tsv", "0.168", "-1"), [], "line 2: Ldlr at time 0 has an SD of -1"),
         (("hepalip2", "sbmlkit.yaml", "[plasma_total_c", "[total_c"), [], "'total_c' of the ADAPT settings"),
-        (("toy", "measurements.tsv", "0.089666", "0"), [], "line 2: measured_s1 at time 0 has an SD of 0"),
+        (("toy", "measurements.tsv", "0.089666", "-1"), [], "line 2: measured_s1 at time 0 has an SD of -1"),
         (("toy", "sbmlkit.yaml", "vary", "varry"), [], "no key 'varry'. Did you mean 'vary'?"),
         (("toy",), ["--vary", "K1"], "'K1' cannot drift"),
         (("toy",), ["--vary", "carrier_total"], "not a constant that the model's rates or outputs use"),
@@ -184,11 +195,23 @@ def edited(tmp_path):
         (("toy",), ["--formula", "x=__import__('os')"], "no function '__import__'"),
         (("toy",), ["--condition", "adaptin"], "Did you mean 'adapting'?"),
         (("toy",), ["--smoothness", "high"], "got 'high'"),
+        (("toy",), ["--limit", "v1 = 3"], "it must be one inequality"),
+        (("toy",), ["--limit", "v9 < 3"], "'v9' is not defined"),
+        (("toy",), ["--limit", "v1 < 3 +- -1"], "must be a positive number"),
+        (("toy",), ["--limit", "v1 < 3", "--paper"], "takes no limits"),
+        (
+            ("toy", "measurements.tsv", "0.25949", "<0.3"),
+            ["--paper"],
+            "line 21: the paper's method cannot use a censored",
+        ),
     ],
 )
 def test_bad_input_is_named_before_the_run(command, edited, tmp_path, edit, options, message):
-    status, printed = command("adapt", edited(*edit), *options, "--out", tmp_path / "out")
+    problem = edited(*edit)
 
+    status, printed = command("adapt", problem, *options, "--out", tmp_path / "out")
+
+    assert options or message in " ".join(refusals(sbmlkit.load(problem)))
     assert status == 2
     assert message in printed
     assert not (tmp_path / "out").exists()
@@ -207,7 +230,17 @@ def test_if_no_member_is_accepted_the_command_says_why(command, edited, tmp_path
     impossible = edited("toy", "measurements.tsv", "0.25949", "5")
 
     status, printed = command(
-        "adapt", impossible, "--samples", 10, "--segments", 20, "--workers", 1, "--out", tmp_path / "out"
+        "adapt",
+        impossible,
+        "--paper",
+        "--samples",
+        10,
+        "--segments",
+        20,
+        "--workers",
+        1,
+        "--out",
+        tmp_path / "out",
     )
 
     assert status == 1

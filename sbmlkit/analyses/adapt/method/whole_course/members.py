@@ -173,7 +173,7 @@ class PosteriorMembers:
             "time": np.where(missed & ~failed, points.time[worst], np.nan),
             "shared_error": draws.correlation[rows],
         }
-        for which, (part, group) in enumerate(zip(parts, posterior.groups, strict=True)):
+        for part, group in zip(parts, posterior.groups, strict=True):
             span = group.points
             part |= shared | {"residuals": residuals[:, span], "errors": draws.errors[rows, span]}
             part |= {"chi2": (residuals**2 * ~points.is_limit)[:, span].sum(axis=1)}

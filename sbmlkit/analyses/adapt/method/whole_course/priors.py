@@ -17,8 +17,8 @@ from sbmlkit.jit.lanes import aligned_zeros
 from sbmlkit.problem.problem import Parameter
 
 # The SD of the change in ln p at the end, and the Dirichlet prior of the share of parameters with each.
-SIZES = np.array([0.01, 0.1, 0.3, 0.8, 2.0])
-SIZE_COUNTS = np.array([1.0, 0.25, 0.25, 0.25, 0.25])
+SIZES = np.array([0.01, 0.15, 0.4, 1.0, 2.0])
+SIZE_COUNTS = np.array([5.0, 0.5, 1.0, 2.0, 0.5])
 # A kind of drift is a size and a shape. Kind 0 counts as constant.
 KIND_SIZES = np.array([0, 1, 2, 2, 3, 3, 4, 4])
 KIND_IS_ROUGH = np.array([0, 0, 0, 1, 0, 1, 0, 1])
