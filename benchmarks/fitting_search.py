@@ -37,10 +37,14 @@ def time_to_best(name, seed, *, whole=False):
         None,
     )
 
+    goal = BEST_KNOWN[name] + WITHIN
+
     def watched(self, found):
         remember(self, found)
-        best = self._optima[0].x * self._units if self._best < BEST_KNOWN[name] + WITHIN else None
-        if best is not None and self._fine.many(best[None])[0][0] < BEST_KNOWN[name] + WITHIN:
+        if (
+            self._best < goal
+            and self._fine.many(self._coordinates.to_outer(self._optima[0].x[None]))[0] < goal
+        ):
             reached.append(time.process_time() - start)
             if not whole:
                 raise _ReachedError
@@ -49,7 +53,7 @@ def time_to_best(name, seed, *, whole=False):
     with patch.object(Exploration, "_remember", watched), suppress(_ReachedError):
         result = sbmlkit.fit(problem, nominal=False, seed=seed, workers=1)
     seconds = time.process_time() - start
-    if result and result.summary["cost"] < BEST_KNOWN[name] + WITHIN:
+    if result and result.summary["cost"] < goal:
         reached.append(seconds)
     return min(reached, default=None), seconds, result
 

@@ -34,6 +34,16 @@ def test_the_frequency_of_an_oscillation_is_found_and_confirmed(oscillator, seed
     assert not result.report().warnings
 
 
+def test_slow_rates_are_found_within_wide_linear_bounds(make):
+    model = "x' = -a * x; z' = a * x - b * z; x = 1; z = 0; a = 1; b = 1"
+    values = 1.5 * (np.exp(-0.1 * TIMES) - np.exp(-0.3 * TIMES))
+
+    result = fit(make(model, dict.fromkeys("ab", ("lin", 0, 1e6, 1)), "z", TIMES, values, noise=0.01))
+
+    assert result.parameters[["a", "b"]].tolist() == pytest.approx([0.3, 0.1], rel=1e-4)
+    assert result.estimates["status"].tolist() == ["determined"] * 2
+
+
 def test_exact_data_with_estimated_noise_do_not_use_up_the_budget(make):
     parameters = {"k": RATE, "s": ("log10", 1e-12, 1, 1)}
     problem = make("x' = -k * x; x = 1; k = 1", parameters, "x", TIMES, np.exp(-0.3 * TIMES), noise="s")

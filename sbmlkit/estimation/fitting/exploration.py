@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sbmlkit.errors import RunError
-from sbmlkit.estimation.constrained.point import Box
 from sbmlkit.estimation.fitting.closed_form import Reduced
+from sbmlkit.estimation.fitting.coordinates import Coordinates
 from sbmlkit.estimation.fitting.descent import Descent
 from sbmlkit.estimation.fitting.effort import Effort
 from sbmlkit.estimation.fitting.new_starts import NewStarts, Optimum
@@ -65,9 +65,8 @@ class Explored:
     ) -> "Explored":
         columns = map(np.array, zip(*(vars(descent).values() for descent in descents), strict=True))
         best = min(descents, key=lambda descent: descent.value)
-        simulation = objective.many(best.x[None], slopes=False).prediction.simulation[
-            0, objective.likelihood.rows
-        ]
+        prediction = objective.many(best.x[None], slopes=False).prediction
+        simulation = prediction.simulation[0, objective.likelihood.rows]
         return Explored(*columns, starts, failed, direct, seconds, simulation)  # type: ignore[call-arg]
 
     def agrees_with(self, best: "Explored") -> bool:
@@ -96,15 +95,11 @@ class Exploration:
 
     def __init__(self, reduced: Reduced, seed: int, index: int, seconds: float, max_iterations: int) -> None:
         self._random = member_generator(seed, index, 2)
-        self._fine, space = reduced, reduced.objective.space
-        units = Box.of(space).most_unit
-        self._units = np.where(np.isfinite(units), units, space.sizes(space.middle))[reduced.outer]
-        self._racer = Racer(self._units, Effort(reduced.objective), seconds, max_iterations)
+        self._fine, self._coordinates = reduced, Coordinates(reduced)
+        self._racer = Racer(self._coordinates, Effort(reduced.objective), seconds, max_iterations)
         self._coarse = self._at(*_COARSE[index % len(_COARSE)])
         self._medium = self._at(*_MEDIUM)
-        self._starts = NewStarts(
-            self._at_quantiles, reduced.lower / self._units, reduced.upper / self._units, self._random
-        )
+        self._starts = NewStarts(self._coordinates, self._random)
         self._size = int(np.clip(4 * len(reduced.outer), *_GENERATION))
         self._optima: list[Optimum] = []
         self._ends: list[_End] = []
@@ -115,15 +110,15 @@ class Exploration:
         with np.errstate(all="ignore"):
             descents = [self._from_guess(guess) for guess in guesses]
             if len(known):
-                self._refine(np.array(known)[:, self._fine.outer] / self._units, "learnt", np.inf)
+                self._refine(self._coordinates.of(np.array(known)[:, self._fine.outer]), "learnt", np.inf)
             first = self._best if self._racer.out_of_time else self._explore()
             descents += self._finished()
         direct, seconds = first < self._best + CLOSE, self._racer.effort.seconds
         return Explored.of(self._fine.objective, descents, self._tried, self._failed, direct, seconds)
 
     def _from_guess(self, guess: np.ndarray) -> Descent:
-        """The user's own start is never dropped, and never integrated coarsely."""
-        start = guess[None, self._fine.outer] / self._units
+        """The user's own start is never dropped for lagging, and never integrated coarsely."""
+        start = self._coordinates.of(guess[None, self._fine.outer])
         found = self._racer.race(self._fine, start, _REFINING, np.inf)
         self._remember(found)
         self._tried, self._failed = self._tried + 1, self._failed + int(np.isinf(found.cost[0]))
@@ -141,8 +136,10 @@ class Exploration:
             costs = self._generation(learnt=False, warm=False)
         first, idle, turn = self._best, 0, 0
         if np.mean(costs < first + CLOSE) < _AGREEING_SHARE:
-            while idle < 2 + len(self._units) // _PARAMETERS_PER_IDLE_TURN and not self._racer.out_of_time:
+            patience = 2 + len(self._fine.outer) // _PARAMETERS_PER_IDLE_TURN
+            while idle < patience and not self._racer.out_of_time:
                 before, turn = self._best, turn + 1
+                # By turns: warmed up from anywhere; near the optima; the same warmed up; near them again.
                 self._generation(learnt=turn % 4 != 1 and bool(self._optima), warm=turn % 2 == 1)
                 idle = 0 if self._best < before - CLOSE else idle + 1
         return first
@@ -159,10 +156,8 @@ class Exploration:
             choices = self._starts.anywhere(count * _CHOICES).reshape(count, _CHOICES, -1)
         values = racer.values(self._coarse, choices.reshape(count * _CHOICES, -1)).reshape(count, -1)
         starts = choices[np.arange(count), values.argmin(axis=1)]
-        self._tried, self._failed = (
-            self._tried + count,
-            self._failed + int(np.isinf(values).all(axis=1).sum()),
-        )
+        self._tried += count
+        self._failed += int(np.isinf(values).all(axis=1).sum())
         for weights in self._emphases() if warm else ():
             found = racer.race(self._coarse, starts, _WARMING, weights=weights)
             starts = found.x[np.argsort(found.cost, kind="stable")[: max(len(starts) * 2 // 3, 1)]]
@@ -191,9 +186,8 @@ class Exploration:
         table = likelihood.measurements.iloc[likelihood.rows]
         codes, names = table["observable"].factorize()
         if len(names) > 1 and self._random.random() < _BY_OBSERVABLE:
-            first = self._random.permutation(len(names)) < self._random.integers(
-                1, max(len(names) // 2, 1) + 1
-            )
+            order = self._random.permutation(len(names))
+            first = order <= self._random.integers(len(names) // 2)
             return [np.where(first[codes], 1, weight) for weight in _EMPHASES]
         ranks = table["time"].rank(method="min", pct=True).to_numpy()
         shares = np.geomspace(self._random.uniform(0.2, 0.5), 1, len(_EMPHASES) + 1)[:-1]
@@ -233,7 +227,7 @@ class Exploration:
 
     def _descent(self, point: np.ndarray, converged: bool, evaluations: int, origin: str) -> Descent:
         try:
-            x, evaluation = self._fine.solve(point * self._units)
+            x, evaluation = self._fine.solve(self._coordinates.to_outer(point))
         except RunError as error:
             return Descent(self._fine.objective.space.middle, np.inf, False, str(error), evaluations, origin)
         message = "Converged." if converged else "Dropped, as it gained too slowly."
@@ -244,9 +238,3 @@ class Exploration:
         return self._fine.with_accuracy(
             replace(asked, relative=max(tolerance, asked.relative), max_steps=max_steps)
         )
-
-    def _at_quantiles(self, quantiles: np.ndarray) -> np.ndarray:
-        space, outer = self._fine.objective.space, self._fine.outer
-        whole = np.full((len(quantiles), len(space)), 0.5)
-        whole[:, outer] = quantiles
-        return space.starts_at(whole)[:, outer] / self._units

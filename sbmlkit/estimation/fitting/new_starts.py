@@ -1,12 +1,11 @@
-"""Where to begin the next descents: anywhere, or near the optima that a search has found.
+"""Where to begin the next descents: anywhere, or near the optima that a search has found."""
 
-Points are in units of a large change, which is a factor of ten for a parameter on log scale.
-"""
-
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+
+from sbmlkit.estimation.fitting.coordinates import Coordinates
 
 _RANK_SCALE = 1.5  # the chance that an optimum is chosen falls by e over this many ranks
 _IDLE_CURVATURE = 1.0  # a change by one unit costs less than a half
@@ -20,16 +19,9 @@ class Optimum:
 
 
 class NewStarts:
-    """`at_quantiles` gives the points at quantiles (point, parameter) of the start distribution."""
-
-    def __init__(
-        self,
-        at_quantiles: Callable[[np.ndarray], np.ndarray],
-        lower: np.ndarray,
-        upper: np.ndarray,
-        random: np.random.Generator,
-    ) -> None:
-        self._at_quantiles, self._lower, self._upper, self._random = at_quantiles, lower, upper, random
+    def __init__(self, coordinates: Coordinates, random: np.random.Generator) -> None:
+        self._coordinates, self._random = coordinates, random
+        self._lower, self._upper = coordinates.lower, coordinates.upper
         self._moves = (
             self._redraw_idle, self._redraw_some, self._shake, self._redraw_idle, self._cross,
             self._follow_valley, self._redraw_some, self._approach,
@@ -38,7 +30,8 @@ class NewStarts:
     def anywhere(self, count: int) -> np.ndarray:
         """Most draws keep to the middle, as wide bounds are mostly plateaus where nothing matters."""
         widths = np.minimum(self._random.uniform(0.2, 1.4, (count, 1)), 1)
-        return self._at_quantiles(0.5 + widths * (self._random.random((count, len(self._lower))) - 0.5))
+        quantiles = 0.5 + widths * (self._random.random((count, len(self._lower))) - 0.5)
+        return self._coordinates.at_quantiles(quantiles, np.arange(count) % 2 == 0)
 
     def near(self, optima: Sequence[Optimum], count: int, choices: int) -> np.ndarray:
         """(count, choices, parameter), each row by one move from one of `optima`, which are sorted."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sbmlkit.estimation.fitting.closed_form import Reduced
+from sbmlkit.estimation.fitting.coordinates import Coordinates
 from sbmlkit.estimation.fitting.effort import Effort
 from sbmlkit.estimation.solver import Solution, minimize_batch
 
@@ -25,27 +26,36 @@ class Pace:
 
 
 class Racer:
-    """Works in `units` of the outer parameters, and ends every race once `effort` exceeds `seconds`."""
+    """Takes points in `coordinates`, and ends every race once `effort` exceeds `seconds`."""
 
-    def __init__(self, units: np.ndarray, effort: Effort, seconds: float, most_steps: int) -> None:
-        self.units, self.effort, self.seconds, self._most_steps = units, effort, seconds, most_steps
+    def __init__(self, coordinates: Coordinates, effort: Effort, seconds: float, most_steps: int) -> None:
+        self._coordinates, self.effort, self.seconds, self._most_steps = (
+            coordinates,
+            effort,
+            seconds,
+            most_steps,
+        )
 
     @property
     def out_of_time(self) -> bool:
         return self.effort.seconds > self.seconds
 
     def values(self, reduced: Reduced, points: np.ndarray) -> np.ndarray:
-        parts = _batches(reduced, points * self.units)
+        parts = _batches(reduced, self._coordinates.to_outer(points))
         with self.effort.counting(len(points), differentiated=False):
             return np.concatenate([reduced.solve_many(part, slopes=False)[1].value for part in parts])
 
     def terms(
         self, reduced: Reduced, points: np.ndarray, weights: np.ndarray | None = None
     ) -> tuple[np.ndarray, ...]:
+        parts, chain = (
+            _batches(reduced, self._coordinates.to_outer(points)),
+            self._coordinates.derivatives(points),
+        )
         with self.effort.counting(len(points), differentiated=True):
-            found = [reduced.many(part, weights) for part in _batches(reduced, points * self.units)]
+            found = [reduced.many(part, weights) for part in parts]
         values, gradients, hessians = map(np.concatenate, zip(*found, strict=True))
-        return values, gradients * self.units, hessians * np.outer(self.units, self.units)
+        return values, gradients * chain, hessians * (chain[:, :, None] * chain[:, None])
 
     def race(
         self,
@@ -67,7 +77,7 @@ class Racer:
 
         return minimize_batch(
             lambda points, _: self.terms(reduced, points, weights),
-            starts, reduced.lower / self.units, reduced.upper / self.units, tolerance=_TOLERANCE,
+            starts, self._coordinates.lower, self._coordinates.upper, tolerance=_TOLERANCE,
             max_iterations=min(pace.most_steps, self._most_steps), damping=pace.damping,
             max_step=_LONGEST_STEP, scale_damping=False, keep=keep,
         )  # fmt: skip

@@ -15,6 +15,7 @@ _INVOLVED = 1e-3  # a parameter's least share in a direction that is exactly fla
 # The largest standard error, in units: the 95% interval is then within a factor of three. With a larger one,
 # the same approximation on linear scale would not even rule out zero.
 _DETERMINED = 0.24
+_RELATIVE = _DETERMINED * np.log(10)  # the same as a share of the value
 _FURTHEST = 10.0  # units: the spread that any parameter is allowed when it stands in for another
 _INSIDE, _STEP = 1e-2, 1e-3  # units: the least distance from a bound, and the step of a difference
 _STATIONARY, _AGREEING, _MOST_MEASURED = 0.3, 0.1, 5
@@ -85,7 +86,9 @@ class Uncertainty:
         # By a straight line, a rate that is next to nothing could make up for others by moving without end.
         self._root, _ = _inverse_root(fisher + np.eye(len(x)) / _FURTHEST**2, _ROUNDING)
         errors = np.linalg.norm(self._root, axis=1)
-        self.determined = own & ~self.inseparable & (errors < _DETERMINED)
+        positive = ~objective.space.logarithmic & (box.lower >= 0)
+        clear_of_zero = ~positive | (errors * units < _RELATIVE * x)
+        self.determined = own & ~self.inseparable & (errors < _DETERMINED) & clear_of_zero
         self.standard_errors = units * np.where(self.determined, errors, plain)
 
     def _missed_curvature(self, fisher: np.ndarray, inside: np.ndarray) -> np.ndarray:
@@ -148,7 +151,7 @@ class Uncertainty:
                 unit *= np.abs(powers).max()
                 powers = (exponents[needed] / unit).round(2)
             value = float(np.prod(values[needed] ** powers))
-            if exact or not candidates:
+            if (exact or not candidates) and error < _RELATIVE * abs(unit):
                 candidates.append(
                     Combination(columns[needed], powers, False, exact, value, value * error / abs(unit))
                 )

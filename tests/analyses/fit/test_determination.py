@@ -73,6 +73,15 @@ def test_a_rate_too_fast_to_see_is_not_called_determined(make):
     assert fit(problem).estimates["status"]["k"] != "determined"
 
 
+@pytest.mark.parametrize("parameter", [WIDE, ("lin", 0, 1e6, 1)])
+def test_a_rate_that_the_data_cannot_tell_from_zero_is_not_called_determined(make, parameter):
+    problem = make(
+        "x' = -k * x; x = 1; k = 1", {"k": parameter}, "x", TIMES, np.exp(-0.01 * TIMES), noise=0.1
+    )
+
+    assert fit(problem).estimates["status"]["k"] == "poorly determined"
+
+
 def test_curvature_that_only_the_residuals_give_is_counted(make):
     """The model cannot fall below 0, so the best fit has no sensitivity. Chi-square is (k^2 + 1)^2 / 0.01."""
     problem = make("x' = 0; x = k^2; k = 1", {"k": ("lin", -9, 9, 1)}, "x", [1.0], [-1.0], noise=0.1)
