@@ -1,5 +1,6 @@
 """`sample` beside pyPESTO's adaptive Metropolis on AMICI, in effective samples of the slowest parameter."""
 
+import logging
 import time
 
 import numpy as np
@@ -13,17 +14,22 @@ STEPS = {"Boehm": 30_000, "Sneyd": 10_000}  # of each of Metropolis' chains
 
 
 def metropolis(file, start, steps, chains=2):
-    """CPU seconds and the least effective sample size, with the first fifth of each chain as its warm-up."""
+    """CPU seconds and the least effective sample size, after a warm-up of a fifth of each chain.
+
+    Each chain is judged alone, so that it is not held against them that they may disagree.
+    """
     import pypesto.sample
 
-    problem, began, traces = amici_problem(file), time.process_time(), []
+    logging.disable(logging.INFO)  # printing would be timed
+    problem = amici_problem(file)
+    began, traces = time.process_time(), []
     x0 = np.log10([start[problem.x_names[k]] for k in problem.x_free_indices])
     for seed in range(chains):
         np.random.seed(seed)  # noqa: NPY002
         sampler = pypesto.sample.AdaptiveMetropolisSampler({"show_progress": False})
         result = pypesto.sample.sample(problem, steps, sampler, x0=np.clip(x0, problem.lb, problem.ub))
         traces.append(result.sample_result.trace_x[0, steps // 5 :])
-    return time.process_time() - began, ess(np.array(traces)).min()
+    return time.process_time() - began, sum(ess(trace[None]) for trace in traces).min()
 
 
 def row(name):
