@@ -35,7 +35,9 @@ def measurement_figure(
     lines = {} if curves is None else dict(iter(curves.groupby("row")[["time", "simulation"]]))
     key = "datasetId" if _has_fewer_data_sets(table) else "observableId"
     groups = list(table.groupby(key, sort=False))
-    figure, panels = new_figure(min(len(groups), MOST_PANELS))
+    figure, panels = new_figure(
+        min(len(groups), MOST_PANELS), size=(3.7, 2.8) if len(groups) <= 3 else (2.8, 2.2)
+    )
     for axes, (name, rows) in zip(panels, groups, strict=False):
         # Steady states and dose responses have no time course, so they are drawn by experiment.
         if rows.groupby("experiment")["time"].nunique().median() > 1 and np.isfinite(rows["time"]).all():

@@ -98,7 +98,9 @@ def test_an_interrupted_search_resumes_with_the_result_of_an_unbroken_one(line, 
 def test_nominal_values_are_followed_where_no_random_start_can_be_simulated(make):
     """x = 1 / (1 - k t) is infinite before the last time unless k < 0.05."""
     values = 1 / (1 - 0.02 * TIMES)
-    problem = make("x' = k * x^2; x = 1; k = 1", {"k": ("lin", 0, 1e6, 0.01)}, "x", TIMES, values, noise=0.01)
+    problem = make(
+        "x' = k * x^2; x = 1; k = 1", {"k": ("lin", -1, 1e6, 0.01)}, "x", TIMES, values, noise=0.01
+    )
 
     assert fit(problem, nominal=True, budget=1).parameters["k"] == pytest.approx(0.02, rel=1e-4)
     with pytest.raises(sbmlkit.RunError, match=r"(?s)starts failed.*cannot be simulated"):

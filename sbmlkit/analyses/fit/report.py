@@ -122,7 +122,7 @@ def _determination(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame
         lines.append(f"The {given} determine {len(known)} of {summary['parameters']} parameters{shown}.")
         if len(exact := combinations[combinations["exact"].astype(bool)]):
             found = [f"{row.combination} = {_with_error(row)}" for row in exact.itertuples()]
-            lines.append(f"They determine only {first_few(found)}, and not the parameters in it one by one.")
+            lines.append(f"Of the rest they determine only {first_few(found)}.")
         kinds = {COMBINED: "Not separable", POORLY: "Poorly determined", NO_EFFECT: "Without any effect"}
         lines += [
             f"{text}: {first_few(map(names.__getitem__, ids))}."
