@@ -63,12 +63,12 @@ def check(
     if loaded:
         summary["problem"] = loaded.name
         warnings += [*_oddities(loaded), *differences_from_other_tools(loaded)]
-        with faults.gather():
-            faults.extend(_section_faults(loaded))
+        faults.extend(_missing_sites(loaded))
         with faults.gather():
             objective = Objective(loaded, engine)
             summary |= _description(objective)
             summary["llh"] = _try_nominal_values(objective, warnings)
+            _try_adapt(loaded, faults, warnings)
     findings = [("fault", text) for text in dict.fromkeys(faults)] + [("warning", text) for text in warnings]
     summary = {
         "valid": not faults,
@@ -100,20 +100,20 @@ def _settings_faults(settings: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def _section_faults(problem: Problem) -> Iterator[str]:
-    from sbmlkit.analyses.adapt.inputs import merge_settings
+def _missing_sites(problem: Problem) -> list[str]:
+    name = problem.settings.get("sites")
+    missing = name is not None and not split_sheet(Path(problem.folder or "", str(name)))[0].is_file()
+    return [f"{SETTINGS_FILE}: sites names {str(name)!r}, which is not a file."] * missing
 
-    def absent(key: str, name: Any) -> list[str]:
-        missing = name is not None and not split_sheet(Path(problem.folder or "", str(name)))[0].is_file()
-        return [f"{SETTINGS_FILE}: {key} names {str(name)!r}, which is not a file."] * missing
 
-    yield from absent("sites", problem.settings.get("sites"))
-    adapt = merge_settings(problem)
-    yield from absent("genes", adapt.genes) + absent("couples", adapt.couples)
-    for name in sorted({*(adapt.vary or ())} - {*problem.parameters, *problem.model.index}):
-        hint = did_you_mean(name, problem.parameters)
-        yield f"{SETTINGS_FILE}: vary names {name!r}, which is not a parameter.{hint}"
-    adapt.weights(scan=False)
+def _try_adapt(problem: Problem, faults: Faults, warnings: list[str]) -> None:
+    """What `adapt` would refuse is a fault only in a problem that has settings for it."""
+    from sbmlkit.analyses.adapt.inputs import refusals
+
+    if "adapt" in problem.settings:
+        faults.extend(refusals(problem))
+    elif not is_large(problem):
+        warnings += [f"`adapt` would refuse this problem: {text}" for text in refusals(problem)]
 
 
 def _oddities(problem: Problem) -> Iterator[str]:

@@ -48,9 +48,21 @@ def test_settings_are_checked_against_the_problem(line, written):
     result = sbmlkit.check(file)
 
     assert not result.valid
-    assert [
-        word in fault for word, fault in zip(("gone.tsv", "'bb'", "'much'"), result.faults, strict=True)
-    ] == [True] * 3
+    assert [sum(word in f for f in result.faults) for word in ("gone.tsv", "'bb'", "'much'")] == [1, 1, 1]
+
+
+def test_what_adapt_would_refuse_is_a_fault_only_where_there_are_settings_for_it(make):
+    problem = make("x' = k - x; x = 0; k = 1", {"k": ("lin", 0, 9, 1)}, "x", [0, 0], [1, 2])
+    with pytest.raises(sbmlkit.InputError) as refused:
+        sbmlkit.adapt(problem, workers=1)
+
+    plain, for_adapt = (
+        sbmlkit.check(problem),
+        sbmlkit.check(problem.with_settings({"adapt": {"vary": ["k"]}})),
+    )
+
+    assert plain.valid and any(refused.value.faults[0] in warning for warning in plain.warnings)
+    assert for_adapt.faults == list(refused.value.faults)
 
 
 def test_oddities_are_warnings_and_survive_saving(line, tmp_path):
