@@ -8,7 +8,7 @@ from harness import Case, Row
 
 import sbmlkit
 from sbmlkit.analyses.lipoprotein.method.model import Parameters
-from sbmlkit.analyses.lipoprotein.method.posterior import Posterior
+from sbmlkit.analyses.lipoprotein.method.posterior import LipidPosterior
 from sbmlkit.analyses.lipoprotein.method.sampling import sample
 from sbmlkit.analyses.lipoprotein.method.synthetic import generate
 from sbmlkit.estimation.sampler import Effort
@@ -56,7 +56,7 @@ def numpyro_fit(study, effort):
     parameters = Parameters(*(np.asarray(draws[name], dtype=float) for name in Parameters._fields))
     seconds = time.process_time() - start
     labels = np.broadcast_to(study.labels, (effort.chains, effort.draws, len(study.labels)))
-    return Posterior(parameters, labels, int(sampler.get_extra_fields()["diverging"].sum())), seconds
+    return LipidPosterior(parameters, labels, int(sampler.get_extra_fields()["diverging"].sum())), seconds
 
 
 def our_fit(study, effort):

@@ -6,7 +6,14 @@ import numpy as np
 import pandas as pd
 
 from sbmlkit.analyses.lipoprotein.lipids import LipidTable, in_natural_order
-from sbmlkit.analyses.lipoprotein.method.readings import CENSORED, EMPTY, MEASURED, MISSING, ZERO, Readings
+from sbmlkit.analyses.lipoprotein.method.readings import (
+    CENSORED,
+    EMPTY,
+    MEASURED,
+    MISSING,
+    ZERO,
+    LipidReadings,
+)
 from sbmlkit.errors import first_few, require
 
 MOST_VALUES = 20_000_000  # lipids x subjects x fractions
@@ -21,7 +28,7 @@ class Lipidomics:
     subjects: list[str]
     fractions: list[str]
     groups: list[str]  # of each subject; only plots use them
-    readings: Readings
+    readings: LipidReadings
     incomplete: pd.DataFrame  # lipid, subject, reason: rows that lack serum, or any fraction to explain it
     notes: list[str]
     reading: list[str]  # how the table was read
@@ -74,7 +81,7 @@ def arrange(table: LipidTable, *, paper: bool = False) -> Lipidomics:
         grid = pd.MultiIndex.from_product([subjects, lipids])
         return rows.reindex(grid, fill_value=absent).to_numpy().reshape(*size[:2], -1)
 
-    readings = Readings(
+    readings = LipidReadings(
         as_array(values.fillna(0.0), 0.0),
         as_array(_status(values, limits), MISSING).astype(np.int8),
         as_array(limits.where(limits < np.inf), np.nan),

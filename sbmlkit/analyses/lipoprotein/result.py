@@ -12,7 +12,7 @@ import xarray as xr
 from sbmlkit.analyses.lipoprotein.lipidomics import Lipidomics
 from sbmlkit.analyses.lipoprotein.lipids import read_serum
 from sbmlkit.analyses.lipoprotein.method.model import Cells, Parameters
-from sbmlkit.analyses.lipoprotein.method.posterior import Posterior
+from sbmlkit.analyses.lipoprotein.method.posterior import LipidPosterior
 from sbmlkit.analyses.lipoprotein.method.reverse import predict_fractions
 from sbmlkit.analyses.lipoprotein.method.sampling import REVERSE
 from sbmlkit.analyses.lipoprotein.report import build_report
@@ -90,7 +90,7 @@ class LipoproteinFit(Result):
 
 
 def posterior_dataset(
-    data: Lipidomics, cells: Cells, names: Sequence[str], posterior: Posterior
+    data: Lipidomics, cells: Cells, names: Sequence[str], posterior: LipidPosterior
 ) -> xr.Dataset:
     axes = {
         "a": ("cluster", "fraction"),
@@ -126,7 +126,7 @@ def predict_new_subjects(fit: xr.Dataset, serum: pd.DataFrame, seed: int) -> pd.
     if "b" not in fit:
         fit = fit.assign(b=0.0 * fit["label"], b_scale=0.0 * fit["label"][..., 0])
     parameters = Parameters(*(fit[name].to_numpy() for name in Parameters._fields))
-    draws = Posterior(parameters, fit["label"].to_numpy(), 0).thinned()
+    draws = LipidPosterior(parameters, fit["label"].to_numpy(), 0).thinned()
     status = fit["status"].to_numpy() if "status" in fit else None
     cells = Cells(fit["serum"].to_numpy(), fit["amounts"].to_numpy(), status=status)
     lipids, fractions = fit["lipid"].to_numpy().tolist(), fit["fraction"].to_numpy().tolist()

@@ -7,10 +7,10 @@ import pandas as pd
 
 from sbmlkit.analyses.lipoprotein.lipidomics import Lipidomics
 from sbmlkit.analyses.lipoprotein.method.model import Cells
-from sbmlkit.analyses.lipoprotein.method.posterior import MAX_PRIOR_SHARE, Posterior
+from sbmlkit.analyses.lipoprotein.method.posterior import MAX_PRIOR_SHARE, LipidPosterior
 from sbmlkit.analyses.lipoprotein.method.readings import CENSORED, EMPTY, MISSING
 from sbmlkit.analyses.lipoprotein.method.reverse import Fractions
-from sbmlkit.analyses.lipoprotein.method.validation import HeldOut
+from sbmlkit.analyses.lipoprotein.method.validation import HeldOutSubjects
 
 ALL_CLUSTERS = "(all)"
 BELOW_THE_LIMIT = "below the limit"
@@ -21,7 +21,7 @@ def grid(**axes: Sequence[str]) -> pd.DataFrame:
     return pd.MultiIndex.from_product(list(axes.values()), names=list(axes)).to_frame(index=False)
 
 
-def _estimates(posterior: Posterior, name: str) -> dict[str, np.ndarray]:
+def _estimates(posterior: LipidPosterior, name: str) -> dict[str, np.ndarray]:
     """The median, 95% interval and diagnostics of each entry of a parameter."""
     ends = np.quantile(posterior.sampled[name], [0.5, 0.025, 0.975], axis=(0, 1))
     columns = *ends, posterior.rhat[name], posterior.ess[name]
@@ -29,7 +29,7 @@ def _estimates(posterior: Posterior, name: str) -> dict[str, np.ndarray]:
 
 
 def coefficient_table(
-    data: Lipidomics, cells: Cells, names: Sequence[str], posterior: Posterior, rng: np.random.Generator
+    data: Lipidomics, cells: Cells, names: Sequence[str], posterior: LipidPosterior, rng: np.random.Generator
 ) -> pd.DataFrame:
     labels = posterior.membership.argmax(axis=1)
     values = cells.counts(labels, len(names)).sum(axis=1).ravel()
@@ -45,11 +45,11 @@ def coefficient_table(
     )
 
 
-def lipid_term_table(data: Lipidomics, posterior: Posterior) -> pd.DataFrame:
+def lipid_term_table(data: Lipidomics, posterior: LipidPosterior) -> pd.DataFrame:
     return pd.DataFrame({"lipid": data.lipids, **_estimates(posterior, "b")})
 
 
-def scale_table(names: Sequence[str], posterior: Posterior) -> pd.DataFrame:
+def scale_table(names: Sequence[str], posterior: LipidPosterior) -> pd.DataFrame:
     """The scale and degrees of freedom of each Student-t distribution, and the SD of b."""
     families = {"term": ["error"] * len(names) + ["a", "h"], "cluster": [*names, "", ""]}
     rows: dict[str, dict] = {
@@ -79,7 +79,7 @@ def share_table(cells: Cells, labels: np.ndarray, coefficients: pd.DataFrame) ->
 
 
 def serum_table(
-    data: Lipidomics, clusters: Sequence[str], fitted: np.ndarray, held_out: HeldOut | None
+    data: Lipidomics, clusters: Sequence[str], fitted: np.ndarray, held_out: HeldOutSubjects | None
 ) -> pd.DataFrame:
     """Each kept cell of measured serum, with its predictions: the plain sum, the fit, and held out."""
     unseen = np.full_like(fitted, np.nan)
@@ -158,7 +158,7 @@ def fraction_table(
     )
 
 
-def held_out_fraction_table(data: Lipidomics, cells: Cells, held_out: HeldOut) -> pd.DataFrame:
+def held_out_fraction_table(data: Lipidomics, cells: Cells, held_out: HeldOutSubjects) -> pd.DataFrame:
     subjects = [data.subjects[j] for j in held_out.subjects]
     table = fraction_table(subjects, data.lipids, data.fractions, held_out.fractions)
     unknown = np.isin(data.readings.status[held_out.subjects, :, 1:], (MISSING, EMPTY)) & cells.lipid_terms

@@ -10,10 +10,10 @@ from typing import Literal
 import numpy as np
 
 from sbmlkit.analyses.splindid.inputs import choose_times, read_inputs
-from sbmlkit.analyses.splindid.method.batch import Batch, DeconvolutionSettings, Knots, obstacles
+from sbmlkit.analyses.splindid.method.batch import CurveBatch, DeconvolutionSettings, Knots, obstacles
 from sbmlkit.analyses.splindid.method.deconvolution import estimate_as_arrays
-from sbmlkit.analyses.splindid.method.estimates import Estimates
-from sbmlkit.analyses.splindid.method.evidence import Prior
+from sbmlkit.analyses.splindid.method.estimates import CurveTables
+from sbmlkit.analyses.splindid.method.evidence import RatePrior
 from sbmlkit.analyses.splindid.method.grid import Times
 from sbmlkit.analyses.splindid.method.half_life import half_life_range
 from sbmlkit.analyses.splindid.method.penalised import VAGUE_PRIOR
@@ -162,7 +162,7 @@ def deconvolve(
         assume = list(half_life_range(step))
     curves = plan_curves(given.half_lives, default=default_half_life, cv=half_life_cv, assumed=assume)
     curves.insert(0, "gene", given.names[curves["row"]])
-    batch = Batch.of(curves, given.samples)
+    batch = CurveBatch.of(curves, given.samples)
     reasons = obstacles(batch, settings)
     if len(reasons) == len(curves):
         raise InputError(*(f"{curves['gene'][curve]}: {reason}." for curve, reason in reasons.items()))
@@ -219,8 +219,8 @@ def deconvolve(
 
 
 def _estimate_all(
-    batch: Batch, times: Times, settings: DeconvolutionSettings, prior: Prior, runner: Runner
-) -> Estimates:
+    batch: CurveBatch, times: Times, settings: DeconvolutionSettings, prior: RatePrior, runner: Runner
+) -> CurveTables:
     size = max(1, _VALUES_PER_TASK // int(batch.samples.length.max()))
     tasks = {key: batch[np.array(rows)] for key, rows in chunks(len(batch.curve), size).items()}
     if len(tasks) < _LEAST_TASKS_FOR_WORKERS:
@@ -228,4 +228,4 @@ def _estimate_all(
     results = runner.map(
         partial(estimate_as_arrays, times=times, settings=settings, prior=prior), tasks, label="Genes"
     )
-    return Estimates.join(map(Estimates.from_arrays, results))
+    return CurveTables.join(map(CurveTables.from_arrays, results))

@@ -2,12 +2,14 @@
 
 import pandas as pd
 
-from sbmlkit.analyses.splindid.method.estimates import Estimates
+from sbmlkit.analyses.splindid.method.estimates import CurveTables
 from sbmlkit.analyses.splindid.method.misfit import TOO_FAST
 from sbmlkit.analyses.splindid.method.plan import ASSUMED
 
 
-def named_tables(found: Estimates, curves: pd.DataFrame, reasons: dict[int, str]) -> dict[str, pd.DataFrame]:
+def named_tables(
+    found: CurveTables, curves: pd.DataFrame, reasons: dict[int, str]
+) -> dict[str, pd.DataFrame]:
     """`curves` is the plan, and `reasons` says why some of them are not in `found`."""
     fits = found.fits.set_index("curve")
     fits.insert(1, "half_life_source", curves["half_life_source"])

@@ -87,3 +87,11 @@ def test_whitening_can_be_undone(sizes):
     *_, target, position = problem(*sizes)
 
     np.testing.assert_allclose(position_of(parameters_at(position, target), target), position, atol=1e-9)
+
+
+@pytest.mark.parametrize("wild", [-1e4, 1e4])
+def test_a_wild_position_is_improbable_and_raises_nothing(wild):
+    *_, target, position = problem(0, 2, 2, 2, True)
+
+    for step in wild * np.eye(len(position)):
+        assert not log_density(position + step, target)[0] > log_density(position, target)[0] + 100

@@ -12,7 +12,7 @@ from sbmlkit.analyses.lipoprotein.lipidomics import arrange
 from sbmlkit.analyses.lipoprotein.lipids import read_lipidomics
 from sbmlkit.analyses.lipoprotein.method.imputation import complete
 from sbmlkit.analyses.lipoprotein.method.limits import log_limits
-from sbmlkit.analyses.lipoprotein.method.readings import CENSORED, MEASURED, MISSING, Readings
+from sbmlkit.analyses.lipoprotein.method.readings import CENSORED, MEASURED, MISSING, LipidReadings
 from sbmlkit.analyses.lipoprotein.method.zeros import interpret
 from sbmlkit.papers.lipoprotein import recovery
 
@@ -36,7 +36,7 @@ def test_imputed_amounts_have_the_moments_of_the_conditional_normal():
     status[..., 2] = np.select([rng.random((60, 40)) < 0.1, logs[..., 1] < -0.5], [MISSING, CENSORED])
     values = np.dstack([np.ones((60, 40)), np.exp(logs)]) * (status == MEASURED)
 
-    found = complete(Readings(values, status, np.exp(limits)), rng).zeros_censored.amounts[..., 1]
+    found = complete(LipidReadings(values, status, np.exp(limits)), rng).zeros_censored.amounts[..., 1]
 
     mean, sd = 0.6 * logs[..., 0], 0.4
     below = mean + sd * stats.truncnorm.mean(-np.inf, (-0.5 - mean) / sd)

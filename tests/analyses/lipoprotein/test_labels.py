@@ -7,9 +7,9 @@ from sbmlkit.analyses.lipoprotein.method.clustering import Grouping, adjusted_ra
 from sbmlkit.analyses.lipoprotein.method.composition import Membership
 from sbmlkit.analyses.lipoprotein.method.joint import joint_chain
 from sbmlkit.analyses.lipoprotein.method.label_moves import Observations, exact_sweep
-from sbmlkit.analyses.lipoprotein.method.model import Cells, Chain, Parameters
+from sbmlkit.analyses.lipoprotein.method.model import Cells, LipidChain, Parameters
 from sbmlkit.analyses.lipoprotein.method.nuts import nuts_chain
-from sbmlkit.analyses.lipoprotein.method.posterior import Posterior, aligned
+from sbmlkit.analyses.lipoprotein.method.posterior import LipidPosterior, aligned
 from sbmlkit.analyses.lipoprotein.method.synthetic import generate
 from sbmlkit.analyses.lipoprotein.method.whitening import linearise
 from sbmlkit.estimation.sampler import Effort
@@ -96,13 +96,13 @@ def test_chains_that_number_their_clusters_differently_are_matched(order):
     labels = np.array([[0, 0, 0, 1, 1, 2]] * 2)
     a, h, scale, dof = (rng.random(shape) for shape in ((2, 3, 4), (2, 3, 5, 4), (2, 5), (2, 5)))
     terms, of_lipids = [*order, 3, 4], (rng.random((2, 6)), rng.random(2))
-    renamed = Chain(
+    renamed = LipidChain(
         Parameters(a[:, order], h[:, order], scale[:, terms], dof[:, terms], *of_lipids),
         np.argsort(order)[labels],
         0,
     )
 
-    for chain in aligned([renamed, Chain(Parameters(a, h, scale, dof, *of_lipids), labels, 0)]):
+    for chain in aligned([renamed, LipidChain(Parameters(a, h, scale, dof, *of_lipids), labels, 0)]):
         np.testing.assert_array_equal(chain.labels, labels)
         for found, expected in zip(chain.parameters, (a, h, scale, dof, *of_lipids), strict=True):
             np.testing.assert_array_equal(found, expected)
@@ -112,4 +112,4 @@ def test_a_lipid_stuck_in_different_clusters_is_disputed_and_one_that_switches_i
     labels = np.array([[[0, 0, 0], [0, 0, 1]], [[0, 1, 1], [0, 1, 0]]])  # chain, draw, lipid
     parameters = Parameters(np.zeros((2, 2, 2, 1)), *[None] * 5)
 
-    assert Posterior(parameters, labels, 0).disputed().tolist() == [1]
+    assert LipidPosterior(parameters, labels, 0).disputed().tolist() == [1]

@@ -3,8 +3,8 @@ from scipy import stats
 
 from sbmlkit.analyses.lipoprotein.method.clustering import Grouping
 from sbmlkit.analyses.lipoprotein.method.forward import lipid_effect, predict_serum
-from sbmlkit.analyses.lipoprotein.method.model import Cells, Chain, Parameters
-from sbmlkit.analyses.lipoprotein.method.readings import MEASURED, ZERO, Readings
+from sbmlkit.analyses.lipoprotein.method.model import Cells, LipidChain, Parameters
+from sbmlkit.analyses.lipoprotein.method.readings import MEASURED, ZERO, LipidReadings
 from sbmlkit.analyses.lipoprotein.method.reverse import predict_fractions
 from sbmlkit.analyses.lipoprotein.method.synthetic import generate
 from sbmlkit.analyses.lipoprotein.method.validation import validate
@@ -21,7 +21,7 @@ def known_model(a, error_sd, subject_sd, b=0.0, draws=4000):
         np.array([a]), np.zeros((1, 1, len(a))), scales, np.full(3, 1e6), np.array([b]), np.array(1.0)
     )
     many = Parameters(*(np.repeat(values[None], draws, axis=0) for values in one))
-    return Chain(many, np.zeros((draws, 1), dtype=int), 0)
+    return LipidChain(many, np.zeros((draws, 1), dtype=int), 0)
 
 
 def test_a_new_subject_gets_the_noise_of_both_levels():
@@ -78,7 +78,7 @@ def test_a_held_out_subject_cannot_reach_its_own_prediction():
 
     def held_out(serum, amounts, zeros_absent):
         values = np.dstack([serum, amounts])
-        readings = Readings(values, np.where(values > 0, MEASURED, ZERO), np.full(values.shape, np.nan))
+        readings = LipidReadings(values, np.where(values > 0, MEASURED, ZERO), np.full(values.shape, np.nan))
         study = interpret(readings, np.random.default_rng(0), zeros_absent=zeros_absent)
         return validate(study, Grouping(2, 3), fold, 0, Runner())
 

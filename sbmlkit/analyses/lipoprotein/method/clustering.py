@@ -27,7 +27,7 @@ class Grouping(NamedTuple):
         return Membership.of(labels, self.clusters, self.min_size, features)
 
 
-class Walk(NamedTuple):
+class LabelWalk(NamedTuple):
     """A run of the approximate label sampler."""
 
     labels: np.ndarray  # sweep, lipid
@@ -35,7 +35,7 @@ class Walk(NamedTuple):
     score: float  # approximate log evidence of its last labellings
 
 
-def search(cells: Cells, grouping: Grouping, rng: np.random.Generator) -> Walk:
+def search(cells: Cells, grouping: Grouping, rng: np.random.Generator) -> LabelWalk:
     """Walk from several random labellings, and return the walk that ends best."""
     balanced = np.arange(cells.serum.shape[1]) % grouping.clusters
     rough = rough_parameters(cells, grouping.clusters)
@@ -68,7 +68,7 @@ def _walk(
     parameters: Parameters,
     sweeps: int,
     rng: np.random.Generator,
-) -> Walk:
+) -> LabelWalk:
     """Alternate drawing the labels with fitting the parameters (stochastic EM)."""
     members = grouping.members(cells, labels)
     visited, scores = [], []
@@ -80,7 +80,7 @@ def _walk(
         parameters = mode.parameters
         visited.append(members.labels.copy())
         scores.append(mode.log_density + log_evidence(members))
-    return Walk(np.array(visited), parameters, float(np.mean(scores[-3:])))
+    return LabelWalk(np.array(visited), parameters, float(np.mean(scores[-3:])))
 
 
 def membership(labels: np.ndarray, clusters: int) -> np.ndarray:

@@ -28,7 +28,7 @@ from sbmlkit.analyses.lipoprotein.method.lipid_terms import (
 from sbmlkit.analyses.lipoprotein.method.model import CLUSTER_TERM, SUBJECT_TERM, Cells, Parameters
 from sbmlkit.analyses.lipoprotein.method.uncertain import UncertainCells, add_uncertain_errors, sort_uncertain
 from sbmlkit.analyses.lipoprotein.method.whitening import (
-    Frame,
+    BlockFrame,
     Linearisation,
     block_sums,
     colour,
@@ -39,20 +39,23 @@ from sbmlkit.jit import inner_kernel, kernel
 
 # Beyond this, rounding swamps the difference of log Gamma terms. The prior puts 2e-9 there.
 _MAX_DOF = 1e9
+_LEAST_LOG_SCALE = -350.0  # a wild step of the warm-up can go where the square of a scale is zero
 
 
-class Target(NamedTuple):
+class WhitenedModel(NamedTuple):
     """Everything that the log posterior needs besides a position."""
 
     cells: SortedCells
     uncertain: UncertainCells
-    h_frame: Frame
-    a_frame: Frame
+    h_frame: BlockFrame
+    a_frame: BlockFrame
     b_frame: LipidFrame
     lipid_terms: bool
 
 
-def make_target(cells: Cells, labels: np.ndarray, linear: Linearisation, reference: Parameters) -> Target:
+def make_target(
+    cells: Cells, labels: np.ndarray, linear: Linearisation, reference: Parameters
+) -> WhitenedModel:
     """Set up the log posterior for these labels, whitened around `linear` and `reference`."""
     information, score = block_sums(linear, labels, reference.b)
     h_frame, a_frame = frames(information, score, reference.spread)
@@ -61,10 +64,10 @@ def make_target(cells: Cells, labels: np.ndarray, linear: Linearisation, referen
     )
     b_frame = lipid_frame(linear, labels, reference, a[:, None] + h, information)
     sorted_cells = sort_cells(cells, labels, len(a)), sort_uncertain(cells, labels, len(a))
-    return Target(*sorted_cells, h_frame, a_frame, b_frame, cells.lipid_terms)
+    return WhitenedModel(*sorted_cells, h_frame, a_frame, b_frame, cells.lipid_terms)
 
 
-def position_of(parameters: Parameters, target: Target) -> np.ndarray:
+def position_of(parameters: Parameters, target: WhitenedModel) -> np.ndarray:
     """Return the position at which `parameters_at` gives these parameters."""
     a, spread, of_lipids = parameters.a, parameters.spread, []
     if target.lipid_terms:
@@ -82,7 +85,7 @@ def position_of(parameters: Parameters, target: Target) -> np.ndarray:
     return np.concatenate([*parts, *of_lipids, np.log(spread), np.log(parameters.dof - 2)])
 
 
-def whitened_size(target: Target) -> int:
+def whitened_size(target: WhitenedModel) -> int:
     """Return how many entries of a position are whitened terms. Scales and degrees of freedom follow."""
     return (
         target.h_frame.score.size
@@ -92,7 +95,7 @@ def whitened_size(target: Target) -> int:
 
 
 @kernel
-def _split(position: np.ndarray, target: Target) -> tuple[np.ndarray, ...]:
+def _split(position: np.ndarray, target: WhitenedModel) -> tuple[np.ndarray, ...]:
     """Return u_h, u_a, u_b with log b_scale at its end, log spread and log(dof - 2)."""
     h_end = target.h_frame.score.size
     a_end = h_end + target.a_frame.score.size
@@ -106,7 +109,7 @@ def _split(position: np.ndarray, target: Target) -> tuple[np.ndarray, ...]:
     )
 
 
-def parameters_at(position: np.ndarray, target: Target) -> Parameters:
+def parameters_at(position: np.ndarray, target: WhitenedModel) -> Parameters:
     """Return the parameters at a position. Unobserved coefficients hold their stand-ins."""
     u_h, u_a, u_b, log_spread, log_dof = _split(position, target)
     spread, dof = np.exp(log_spread), 2 + np.exp(log_dof)
@@ -119,7 +122,7 @@ def parameters_at(position: np.ndarray, target: Target) -> Parameters:
 
 
 def _cluster_and_subject_terms(
-    u_h: np.ndarray, u_a: np.ndarray, h_frame: Frame, a_frame: Frame, spread: np.ndarray
+    u_h: np.ndarray, u_a: np.ndarray, h_frame: BlockFrame, a_frame: BlockFrame, spread: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     precision = spread**-2
     a = colour(u_a, a_frame, np.zeros_like(u_a), np.ones(len(u_a)), precision[CLUSTER_TERM])[0]
@@ -128,7 +131,7 @@ def _cluster_and_subject_terms(
 
 
 @kernel
-def log_density(position: np.ndarray, target: Target) -> tuple[float, np.ndarray]:
+def log_density(position: np.ndarray, target: WhitenedModel) -> tuple[float, np.ndarray]:
     """Return the log posterior, up to a constant, and its gradient."""
     u_h, u_a, u_b, log_spread, log_dof = _split(position, target)
     gradient = np.zeros(len(position))
@@ -139,7 +142,7 @@ def log_density(position: np.ndarray, target: Target) -> tuple[float, np.ndarray
     scale, dof, precision = np.empty((3, clusters + 2))
     for n in range(clusters + 2):
         spread, dof[n] = math.exp(log_spread[n]), 2 + math.exp(log_dof[n])
-        if dof[n] > _MAX_DOF:
+        if dof[n] > _MAX_DOF or log_spread[n] < _LEAST_LOG_SCALE:
             return -math.inf, gradient
         scale[n], precision[n] = spread / (1 + 1 / dof[n]), spread**-2
     ones, gain = np.ones(clusters), precision[:clusters]
@@ -149,6 +152,8 @@ def log_density(position: np.ndarray, target: Target) -> tuple[float, np.ndarray
     total = a_jacobian + h_jacobian
     b, d_b = np.zeros(len(b_frame.labels)), np.zeros(len(b_frame.labels))
     if target.lipid_terms:
+        if u_b[-1] < _LEAST_LOG_SCALE:
+            return -math.inf, gradient
         b_scale = math.exp(u_b[-1])
         lipids = colour_lipids(u_b[:-1], b_frame, precision, b_scale, a)
         b = lipids.b

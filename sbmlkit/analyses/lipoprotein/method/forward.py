@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import fdtrc
 
-from sbmlkit.analyses.lipoprotein.method.model import SUBJECT_TERM, Cells, Chain, Parameters
+from sbmlkit.analyses.lipoprotein.method.model import SUBJECT_TERM, Cells, LipidChain, Parameters
 
 # Lower end, median and upper end of a 90% predictive interval.
 PREDICTIVE_QUANTILES = (0.05, 0.5, 0.95)
@@ -21,7 +21,9 @@ def coefficients(parameters: Parameters, h: np.ndarray) -> np.ndarray:
     return np.exp((parameters.a + h).clip(-100, 100))
 
 
-def predict_serum(cells: Cells, draws: Chain, rng: np.random.Generator, *, new_subjects: bool) -> np.ndarray:
+def predict_serum(
+    cells: Cells, draws: LipidChain, rng: np.random.Generator, *, new_subjects: bool
+) -> np.ndarray:
     """Return predictive quantiles of serum by subject, lipid and quantile; NaN if not kept.
 
     With `new_subjects` the subject terms come from their prior. Otherwise `cells` must hold the

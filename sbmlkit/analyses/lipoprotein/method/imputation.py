@@ -12,7 +12,14 @@ from scipy.special import log_ndtr, ndtr, ndtri_exp
 
 from sbmlkit.analyses.lipoprotein.method.limits import log_limits
 from sbmlkit.analyses.lipoprotein.method.model import Cells
-from sbmlkit.analyses.lipoprotein.method.readings import CENSORED, EMPTY, MEASURED, MISSING, ZERO, Readings
+from sbmlkit.analyses.lipoprotein.method.readings import (
+    CENSORED,
+    EMPTY,
+    MEASURED,
+    MISSING,
+    ZERO,
+    LipidReadings,
+)
 
 _WARMUP, _DRAWS = 80, 160
 _SUBJECT_SD = 0.5
@@ -28,7 +35,7 @@ class Completions(NamedTuple):
     zeros_absent: Cells
 
 
-def complete(readings: Readings, rng: np.random.Generator) -> Completions:
+def complete(readings: LipidReadings, rng: np.random.Generator) -> Completions:
     """Fill in the unknown amounts with their expected values, and note how uncertain each row's sum is."""
     limits, status = log_limits(readings), readings.status[..., 1:]
     known, limit = status == MEASURED, limits[..., 1:]

@@ -10,7 +10,7 @@ import numpy as np
 
 from sbmlkit.analyses.lipoprotein.method.clustering import Grouping, search
 from sbmlkit.analyses.lipoprotein.method.density import (
-    Target,
+    WhitenedModel,
     log_density,
     make_target,
     parameters_at,
@@ -18,7 +18,7 @@ from sbmlkit.analyses.lipoprotein.method.density import (
     whitened_size,
 )
 from sbmlkit.analyses.lipoprotein.method.label_moves import Observations, exact_sweep
-from sbmlkit.analyses.lipoprotein.method.model import Cells, Chain, Parameters, redraw_unobserved, stack
+from sbmlkit.analyses.lipoprotein.method.model import Cells, LipidChain, Parameters, redraw_unobserved, stack
 from sbmlkit.analyses.lipoprotein.method.whitening import linearise
 
 _TARGET_ACCEPT = 0.8
@@ -26,7 +26,9 @@ _STEPS_PER_SWEEP = 3  # a sweep over the labels costs as much as several
 _DIVERGENT_ENERGY = 1000.0
 
 
-def joint_chain(cells: Cells, grouping: Grouping, draws: int, warmup: int, rng: np.random.Generator) -> Chain:
+def joint_chain(
+    cells: Cells, grouping: Grouping, draws: int, warmup: int, rng: np.random.Generator
+) -> LipidChain:
     """Run one chain from its own search, so that agreement between chains is evidence."""
     start = search(cells, grouping, rng)
     members, state = grouping.members(cells, start.labels[-1]), start.parameters
@@ -63,7 +65,7 @@ def joint_chain(cells: Cells, grouping: Grouping, draws: int, warmup: int, rng: 
             recent = stack(states[iteration // 2 :])
             reference = Parameters(*(np.median(values, axis=0) for values in recent))
             linear = linearise(cells, reference)
-    return Chain(stack(states[warmup:]), np.array(visited[warmup:]), divergences)
+    return LipidChain(stack(states[warmup:]), np.array(visited[warmup:]), divergences)
 
 
 class _Move(NamedTuple):
@@ -73,7 +75,9 @@ class _Move(NamedTuple):
     divergent: bool
 
 
-def _hamiltonian_step(start: np.ndarray, target: Target, step: np.ndarray, rng: np.random.Generator) -> _Move:
+def _hamiltonian_step(
+    start: np.ndarray, target: WhitenedModel, step: np.ndarray, rng: np.random.Generator
+) -> _Move:
     momentum = rng.standard_normal(len(start))
     density, first_gradient = log_density(start, target)
     energy = 0.5 * momentum @ momentum - density

@@ -6,14 +6,14 @@ A limit lies under the smallest value that was measured with it. The question is
 import numpy as np
 from scipy.special import ndtri
 
-from sbmlkit.analyses.lipoprotein.method.readings import EMPTY, MEASURED, MISSING, Readings
+from sbmlkit.analyses.lipoprotein.method.readings import EMPTY, MEASURED, MISSING, LipidReadings
 
 # Under the true limit, the gap up to the smallest measured value is expected to hold 0.7 values (a median).
 _MOST_VALUES_IN_THE_GAP = 1.5
 _LEAST_EMPTY = 3  # fewer empty cells of one lipid and fraction may well be missing
 
 
-def log_limits(readings: Readings) -> np.ndarray:
+def log_limits(readings: LipidReadings) -> np.ndarray:
     """Return the logarithm of the limit of each subject, lipid and column.
 
     The unstated limit is one for the table, for each fraction, for each lipid, or for each lipid in each

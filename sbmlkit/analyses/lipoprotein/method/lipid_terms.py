@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sbmlkit.analyses.lipoprotein.method.model import CLUSTER_TERM, Parameters
-from sbmlkit.analyses.lipoprotein.method.whitening import Frame, Linearisation, colour, colour_gradient
+from sbmlkit.analyses.lipoprotein.method.whitening import BlockFrame, Linearisation, colour, colour_gradient
 from sbmlkit.jit import inner_kernel, kernel
 
 
@@ -18,7 +18,7 @@ class LipidFrame(NamedTuple):
     """How b is whitened. The stretch is I + U U' within each cluster, with U as `directions`."""
 
     labels: np.ndarray
-    alone: Frame  # each lipid as a block of its own, given a and h
+    alone: BlockFrame  # each lipid as a block of its own, given a and h
     reference: np.ndarray  # the b at which the frames of a and h were made
     carry: np.ndarray  # lipid, fraction: how far a falls as b rises from there
     directions: np.ndarray  # lipid, axis
@@ -45,7 +45,7 @@ def lipid_frame(
     stretch = (1 - share) ** -0.5
     return LipidFrame(
         labels,
-        Frame(np.ones((len(score), 1, 1)), curvature.reshape(-1, 1), score.reshape(-1, 1), overlap > 0),
+        BlockFrame(np.ones((len(score), 1, 1)), curvature.reshape(-1, 1), score.reshape(-1, 1), overlap > 0),
         reference.b,
         np.einsum("iek,ie->ik", root, coupling, order="C"),
         np.einsum(

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 
 from sbmlkit.analyses.lipoprotein.method.density import (
-    Target,
+    WhitenedModel,
     log_density,
     make_target,
     parameters_at,
@@ -17,16 +17,16 @@ from sbmlkit.analyses.lipoprotein.method.model import Cells, Parameters, rough_p
 from sbmlkit.analyses.lipoprotein.method.whitening import Linearisation, linearise
 
 
-class Mode(NamedTuple):
+class WhitenedMode(NamedTuple):
     """A posterior, whitened, and the best point found on it."""
 
-    target: Target
+    target: WhitenedModel
     position: np.ndarray
     parameters: Parameters
     log_density: float
 
 
-def find_mode(cells: Cells, labels: np.ndarray) -> Mode:
+def find_mode(cells: Cells, labels: np.ndarray) -> WhitenedMode:
     """Climb from a rough start, and whiten afresh on the way."""
     reference = rough_parameters(cells, labels.max() + 1)
     for _ in range(4):
@@ -35,7 +35,9 @@ def find_mode(cells: Cells, labels: np.ndarray) -> Mode:
     return mode
 
 
-def climb(cells: Cells, labels: np.ndarray, linear: Linearisation, reference: Parameters, steps: int) -> Mode:
+def climb(
+    cells: Cells, labels: np.ndarray, linear: Linearisation, reference: Parameters, steps: int
+) -> WhitenedMode:
     """Take some optimiser steps from the scales of `reference` and the best a, h and b for them."""
     target = make_target(cells, labels, linear, reference)
     start = position_of(reference, target)
@@ -53,4 +55,4 @@ def climb(cells: Cells, labels: np.ndarray, linear: Linearisation, reference: Pa
     bounds, options = Bounds(-reach / unit, reach / unit), {"maxiter": steps}
     found = minimize(cost, 0 * start, method="L-BFGS-B", jac=True, bounds=bounds, options=options)
     position = start + unit * found.x
-    return Mode(target, position, parameters_at(position, target), -found.fun)
+    return WhitenedMode(target, position, parameters_at(position, target), -found.fun)

@@ -30,7 +30,7 @@ class Cells:
     amounts: np.ndarray  # subject, lipid, fraction
     lipid_terms: bool = True  # whether the model gives each of these lipids a b
     # Where something was not measured, `serum` holds its limit and `amounts` the expected values.
-    status: np.ndarray | None = None  # as in `Readings`; None if all that is not zero was measured
+    status: np.ndarray | None = None  # as in `LipidReadings`; None if all that is not zero was measured
     variance: np.ndarray | None = None  # subject, lipid: of the logarithm of the sum of the amounts
 
     @cached_property
@@ -113,7 +113,7 @@ def rough_parameters(cells: Cells, clusters: int) -> Parameters:
     )
 
 
-class Chain(NamedTuple):
+class LipidChain(NamedTuple):
     """The draws of one Markov chain."""
 
     parameters: Parameters

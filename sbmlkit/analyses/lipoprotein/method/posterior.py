@@ -13,7 +13,13 @@ from sbmlkit.analyses.lipoprotein.method.clustering import (
     membership,
     numbered_by_size,
 )
-from sbmlkit.analyses.lipoprotein.method.model import CLUSTER_TERM, SUBJECT_TERM, Chain, Parameters, stack
+from sbmlkit.analyses.lipoprotein.method.model import (
+    CLUSTER_TERM,
+    SUBJECT_TERM,
+    LipidChain,
+    Parameters,
+    stack,
+)
 from sbmlkit.estimation import sampler
 
 # A coefficient rests on the prior if its posterior is more than this share of the prior's width.
@@ -22,7 +28,7 @@ _PREDICTIVE_DRAWS = 1000
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior:
+class LipidPosterior:
     """Draws with leading axes for chain and draw."""
 
     parameters: Parameters
@@ -30,7 +36,7 @@ class Posterior:
     divergences: int
 
     @classmethod
-    def of(cls, chains: Sequence[Chain]) -> "Posterior":
+    def of(cls, chains: Sequence[LipidChain]) -> "LipidPosterior":
         """Join chains whose clusters are numbered alike."""
         return cls(
             stack([chain.parameters for chain in chains]),
@@ -95,16 +101,16 @@ class Posterior:
         lower, upper = np.quantile(a, [0.25, 0.75], axis=(0, 1))
         return np.minimum((upper - lower) / (2 * np.median(np.abs(prior))), 1.0)
 
-    def thinned(self) -> Chain:
+    def thinned(self) -> LipidChain:
         """Return enough evenly spaced draws from all chains for predictions."""
         shape = self.labels.shape[:2]
         total = shape[0] * shape[1]
         chosen = np.unravel_index(np.arange(_PREDICTIVE_DRAWS) * total // _PREDICTIVE_DRAWS, shape)
         parameters = Parameters(*(values[chosen] for values in self.parameters))
-        return Chain(parameters, self.labels[chosen], self.divergences)
+        return LipidChain(parameters, self.labels[chosen], self.divergences)
 
 
-def aligned(chains: Sequence[Chain]) -> list[Chain]:
+def aligned(chains: Sequence[LipidChain]) -> list[LipidChain]:
     """Renumber the clusters of every draw to match the first chain's last draw, largest first."""
     clusters, reference = chains[0].parameters.a.shape[1], numbered_by_size(chains[0].labels[-1])
     renumbered = []
@@ -115,5 +121,5 @@ def aligned(chains: Sequence[Chain]) -> list[Chain]:
         moved = Parameters(
             a[draw, order], h[draw, order], scale[draw, families], dof[draw, families], *of_lipids
         )
-        renumbered.append(Chain(moved, np.argsort(order)[draw, labels], divergences))
+        renumbered.append(LipidChain(moved, np.argsort(order)[draw, labels], divergences))
     return renumbered

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sbmlkit.analyses.lipoprotein.method.clustering import Grouping, estimate_labels
-from sbmlkit.analyses.lipoprotein.method.posterior import Posterior
+from sbmlkit.analyses.lipoprotein.method.posterior import LipidPosterior
 from sbmlkit.analyses.lipoprotein.method.sampling import LABELS, MOST_NUMBERS, Labelling, sample
-from sbmlkit.analyses.lipoprotein.method.validation import HeldOut, validate
+from sbmlkit.analyses.lipoprotein.method.validation import HeldOutSubjects, validate
 from sbmlkit.analyses.lipoprotein.method.zeros import Interpretation
 from sbmlkit.estimation.sampler import Effort
 from sbmlkit.runs.runner import Runner, member_generator
@@ -18,10 +18,10 @@ class FittedStudy(NamedTuple):
     """What `fit_study` found."""
 
     study: Interpretation
-    posterior: Posterior
+    posterior: LipidPosterior
     probability: np.ndarray  # of each lipid's most frequent cluster
     first_faults: list[str]  # why a longer run replaced the first, if one did
-    held_out: HeldOut | None
+    held_out: HeldOutSubjects | None
 
 
 def fit_study(

@@ -9,13 +9,13 @@ MEASURED, ZERO, CENSORED, MISSING, EMPTY = range(5)
 
 
 @dataclass(frozen=True, eq=False)
-class Readings:
+class LipidReadings:
     """Arrays by subject, lipid and column. Serum is the first column, and the fractions follow."""
 
     values: np.ndarray  # 0 unless measured
     status: np.ndarray
     limits: np.ndarray  # those that the table states; otherwise NaN
 
-    def of_subjects(self, chosen: np.ndarray) -> "Readings":
+    def of_subjects(self, chosen: np.ndarray) -> "LipidReadings":
         """Return the readings of some subjects."""
-        return Readings(self.values[chosen], self.status[chosen], self.limits[chosen])
+        return LipidReadings(self.values[chosen], self.status[chosen], self.limits[chosen])

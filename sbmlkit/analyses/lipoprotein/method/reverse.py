@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sbmlkit.analyses.lipoprotein.method.forward import PREDICTIVE_QUANTILES, coefficients, new_subject_terms
-from sbmlkit.analyses.lipoprotein.method.model import Cells, Chain
+from sbmlkit.analyses.lipoprotein.method.model import Cells, LipidChain
 from sbmlkit.analyses.lipoprotein.method.readings import MISSING
 
 # A lipid's variance is shrunk towards that of all lipids, which counts as this many values.
@@ -59,7 +59,9 @@ def _prior(cells: Cells) -> _Prior:
     return _Prior(present, mean, sd, free + _POOLED_VALUES, correlation / correlation[0, 0])
 
 
-def predict_fractions(fitted: Cells, draws: Chain, serum: np.ndarray, rng: np.random.Generator) -> Fractions:
+def predict_fractions(
+    fitted: Cells, draws: LipidChain, serum: np.ndarray, rng: np.random.Generator
+) -> Fractions:
     """Predict from `serum` (subject, lipid), given the cells that `draws` were fitted to."""
     prior = _prior(fitted)
     lipids, size = prior.mean.shape

@@ -6,9 +6,9 @@ import numpy as np
 
 from sbmlkit.analyses.lipoprotein.method.clustering import Grouping
 from sbmlkit.analyses.lipoprotein.method.joint import joint_chain
-from sbmlkit.analyses.lipoprotein.method.model import Cells, Chain, Parameters
+from sbmlkit.analyses.lipoprotein.method.model import Cells, LipidChain, Parameters
 from sbmlkit.analyses.lipoprotein.method.nuts import nuts_chain
-from sbmlkit.analyses.lipoprotein.method.posterior import Posterior, aligned
+from sbmlkit.analyses.lipoprotein.method.posterior import LipidPosterior, aligned
 from sbmlkit.estimation.sampler import Effort
 from sbmlkit.runs.runner import Arrays, Runner, member_generator
 
@@ -21,15 +21,17 @@ MOST_NUMBERS = 200_000_000  # in the draws, and in the data times the clusters
 Labelling = np.ndarray | Grouping
 
 
-def sample(cells: Cells, labelling: Labelling, effort: Effort, seed: int, runner: Runner) -> Posterior:
+def sample(cells: Cells, labelling: Labelling, effort: Effort, seed: int, runner: Runner) -> LipidPosterior:
     """Sample the forward model with fixed labels, or the joint model if given a `Grouping`."""
     tasks = {str(chain): chain for chain in range(effort.chains)}
     work = partial(_run_chain, cells, labelling, effort, seed)
     chains = [
-        Chain(Parameters(*(run[name] for name in Parameters._fields)), run["labels"], int(run["divergences"]))
+        LipidChain(
+            Parameters(*(run[name] for name in Parameters._fields)), run["labels"], int(run["divergences"])
+        )
         for run in runner.map(work, tasks, label=f"Chains of {effort.draws} draws")
     ]
-    return Posterior.of(aligned(chains) if isinstance(labelling, Grouping) else chains)
+    return LipidPosterior.of(aligned(chains) if isinstance(labelling, Grouping) else chains)
 
 
 def _run_chain(cells: Cells, labelling: Labelling, effort: Effort, seed: int, index: int) -> Arrays:

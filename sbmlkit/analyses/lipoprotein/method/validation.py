@@ -9,7 +9,7 @@ import numpy as np
 from sbmlkit.analyses.lipoprotein.method.clustering import Grouping, estimate_labels
 from sbmlkit.analyses.lipoprotein.method.forward import predict_serum
 from sbmlkit.analyses.lipoprotein.method.nuts import nuts_chain
-from sbmlkit.analyses.lipoprotein.method.posterior import Posterior
+from sbmlkit.analyses.lipoprotein.method.posterior import LipidPosterior
 from sbmlkit.analyses.lipoprotein.method.reverse import Fractions, predict_fractions
 from sbmlkit.analyses.lipoprotein.method.sampling import FOLDS, Labelling
 from sbmlkit.analyses.lipoprotein.method.zeros import Interpretation, interpret
@@ -20,7 +20,7 @@ from sbmlkit.runs.runner import Arrays, Runner, member_generator
 _EFFORT = Effort(chains=1, draws=300, warmup=150)
 
 
-class HeldOut(NamedTuple):
+class HeldOutSubjects(NamedTuple):
     """Predictions for `subjects`, each from a fit that did not see it."""
 
     subjects: np.ndarray
@@ -32,7 +32,7 @@ class HeldOut(NamedTuple):
 
 def validate(
     study: Interpretation, labelling: Labelling, folds: Sequence[np.ndarray], seed: int, runner: Runner
-) -> HeldOut:
+) -> HeldOutSubjects:
     """Refit without each fold's subjects. Imputed values and estimated labels are found afresh too."""
     tasks = {" ".join(map(str, fold)): fold for fold in folds}
     done = list(runner.map(partial(_run_fold, study, labelling, seed), tasks, label="Held-out fits"))
@@ -42,7 +42,7 @@ def validate(
         np.concatenate([fold[name] for fold in done])[order] for name in ("serum", *Fractions._fields)
     )
     divergences = sum(int(fold["divergences"]) for fold in done)
-    return HeldOut(subjects[order], serum, Fractions(*fractions), divergences, len(folds))
+    return HeldOutSubjects(subjects[order], serum, Fractions(*fractions), divergences, len(folds))
 
 
 def _run_fold(study: Interpretation, labelling: Labelling, seed: int, fold: np.ndarray) -> Arrays:
@@ -52,7 +52,7 @@ def _run_fold(study: Interpretation, labelling: Labelling, seed: int, fold: np.n
     unseen = study.cells.of_subjects(fold)
     labels = estimate_labels(seen, labelling, rng)[0] if isinstance(labelling, Grouping) else labelling
     chain = nuts_chain(seen, labels, _EFFORT, rng)
-    draws = Posterior.of([chain]).thinned()
+    draws = LipidPosterior.of([chain]).thinned()
     return {
         "serum": predict_serum(unseen, draws, rng, new_subjects=True),
         **predict_fractions(seen, draws, unseen.serum * ~unseen.serum_censored, rng)._asdict(),

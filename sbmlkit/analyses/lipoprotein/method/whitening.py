@@ -18,7 +18,7 @@ LARGE_PRODUCT = 1e100
 _CENSORED_WEIGHT = 0.05  # a limit on serum says little about its value
 
 
-class Frame(NamedTuple):
+class BlockFrame(NamedTuple):
     """A Gaussian approximation to the likelihood of each block of coefficients, on its own axes."""
 
     axes: np.ndarray  # block, fraction, axis
@@ -81,7 +81,7 @@ def block_sums(linear: Linearisation, labels: np.ndarray, b: np.ndarray) -> tupl
     return information, score
 
 
-def frames(information: np.ndarray, score: np.ndarray, spread: np.ndarray) -> tuple[Frame, Frame]:
+def frames(information: np.ndarray, score: np.ndarray, spread: np.ndarray) -> tuple[BlockFrame, BlockFrame]:
     """Return the frame of h, and that of a with h integrated out at the given spreads."""
     observed = np.diagonal(information, axis1=-2, axis2=-1) > 0
     size = score.shape[-1]
@@ -93,16 +93,16 @@ def frames(information: np.ndarray, score: np.ndarray, spread: np.ndarray) -> tu
     )
 
 
-def _frame(information: np.ndarray, score: np.ndarray, observed: np.ndarray) -> Frame:
+def _frame(information: np.ndarray, score: np.ndarray, observed: np.ndarray) -> BlockFrame:
     curvature, axes = np.linalg.eigh(information)
     along = np.einsum("bke,bk->be", axes, score)
     parts = axes, curvature.clip(min=0), along, observed.reshape(score.shape)
-    return Frame(*map(np.ascontiguousarray, parts))
+    return BlockFrame(*map(np.ascontiguousarray, parts))
 
 
 @kernel
 def colour(
-    white: np.ndarray, frame: Frame, offset: np.ndarray, gain: np.ndarray, prior: float
+    white: np.ndarray, frame: BlockFrame, offset: np.ndarray, gain: np.ndarray, prior: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
     """Map whitened values to coefficients; also return their means, SDs and the log Jacobian.
 
@@ -140,7 +140,7 @@ def colour_gradient(
     white: np.ndarray,
     mean: np.ndarray,
     sd: np.ndarray,
-    frame: Frame,
+    frame: BlockFrame,
     gain: np.ndarray,
     prior: float,
     d_white: np.ndarray,

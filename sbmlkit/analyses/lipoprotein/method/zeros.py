@@ -8,7 +8,7 @@ import numpy as np
 from sbmlkit.analyses.lipoprotein.method.imputation import complete
 from sbmlkit.analyses.lipoprotein.method.mode import find_mode
 from sbmlkit.analyses.lipoprotein.method.model import Cells
-from sbmlkit.analyses.lipoprotein.method.readings import MEASURED, MISSING, ZERO, Readings
+from sbmlkit.analyses.lipoprotein.method.readings import MEASURED, MISSING, ZERO, LipidReadings
 
 # A zero means "not detected", unless the log evidence is higher by this much with nothing behind it.
 _EVIDENCE_FOR_ABSENCE = 3.0
@@ -17,13 +17,17 @@ _EVIDENCE_FOR_ABSENCE = 3.0
 class Interpretation(NamedTuple):
     """Readings, and the cells that the model fits for them."""
 
-    readings: Readings
+    readings: LipidReadings
     cells: Cells
     zeros_absent: bool  # whether a zero stands for nothing, and not for an amount below the limit
 
 
 def interpret(
-    readings: Readings, rng: np.random.Generator, *, paper: bool = False, zeros_absent: bool | None = None
+    readings: LipidReadings,
+    rng: np.random.Generator,
+    *,
+    paper: bool = False,
+    zeros_absent: bool | None = None,
 ) -> Interpretation:
     """Impute what was not measured, which the `paper` does not. By default serum decides on the zeros."""
     plain = Cells(readings.values[..., 0].copy(), readings.values[..., 1:].copy(), lipid_terms=not paper)

@@ -36,7 +36,7 @@ class DeconvolutionSettings:
 
 
 @dataclass(frozen=True)
-class Batch:
+class CurveBatch:
     """Curves to estimate: row i of `samples` at `half_life[i]`, labelled `curve[i]`."""
 
     curve: Integers
@@ -45,7 +45,7 @@ class Batch:
     spread: Floats  # SD of its logarithm
 
     @classmethod
-    def of(cls, curves: pd.DataFrame, samples: Samples) -> Batch:
+    def of(cls, curves: pd.DataFrame, samples: Samples) -> CurveBatch:
         """Return the batch that `plan_curves` planned for the genes of `samples`."""
         row, half_life, spread = (curves[column].to_numpy() for column in ("row", "half_life", "spread"))
         return cls(curves.index.to_numpy(), samples[row], half_life, spread)
@@ -55,8 +55,8 @@ class Batch:
         """kM of each curve."""
         return np.log(2) / self.half_life
 
-    def __getitem__(self, rows: Integers) -> Batch:
-        return Batch(self.curve[rows], self.samples[rows], self.half_life[rows], self.spread[rows])
+    def __getitem__(self, rows: Integers) -> CurveBatch:
+        return CurveBatch(self.curve[rows], self.samples[rows], self.half_life[rows], self.spread[rows])
 
 
 def needed(size: int, initial: Initial, published: bool, fit_decay: bool) -> tuple[int, int]:
@@ -65,7 +65,7 @@ def needed(size: int, initial: Initial, published: bool, fit_decay: bool) -> tup
     return parameters + (initial == "zero"), parameters + 2
 
 
-def obstacles(batch: Batch, settings: DeconvolutionSettings) -> dict[int, str]:
+def obstacles(batch: CurveBatch, settings: DeconvolutionSettings) -> dict[int, str]:
     """Return the reason for each curve that cannot be fitted."""
     reasons = {}
     knots = settings.knots if isinstance(settings.knots, int) else FEWEST_KNOTS
@@ -86,7 +86,7 @@ def obstacles(batch: Batch, settings: DeconvolutionSettings) -> dict[int, str]:
     return reasons
 
 
-def by_start(batch: Batch, settings: DeconvolutionSettings) -> Iterable[tuple[bool, Batch]]:
+def by_start(batch: CurveBatch, settings: DeconvolutionSettings) -> Iterable[tuple[bool, CurveBatch]]:
     """Yield the curves that do not start with no mRNA, then those that do."""
     at_zero = batch.samples.starts_at_zero & (settings.initial == "auto") | (settings.initial == "zero")
     for from_zero in (False, True):

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from sbmlkit.analyses.splindid.method.batch import Batch, DeconvolutionSettings, by_start
+from sbmlkit.analyses.splindid.method.batch import CurveBatch, DeconvolutionSettings, by_start
 from sbmlkit.analyses.splindid.method.curves import Curves
-from sbmlkit.analyses.splindid.method.estimates import Estimates
-from sbmlkit.analyses.splindid.method.evidence import Prior
+from sbmlkit.analyses.splindid.method.estimates import CurveTables
+from sbmlkit.analyses.splindid.method.evidence import RatePrior
 from sbmlkit.analyses.splindid.method.grid import Times
 from sbmlkit.analyses.splindid.method.half_life import longest_half_life
 from sbmlkit.analyses.splindid.method.misfit import may_be_too_fast, misfits, r_squared
 from sbmlkit.analyses.splindid.method.paper import fit_as_published
-from sbmlkit.analyses.splindid.method.penalised import LEVEL, Posterior, fit_penalised, total_evidence
+from sbmlkit.analyses.splindid.method.penalised import LEVEL, RatePosterior, fit_penalised, total_evidence
 from sbmlkit.analyses.splindid.method.samples import Floats, Integers
 from sbmlkit.analyses.splindid.method.shapes import KINDS, LEAST_CYCLES
 from sbmlkit.runs.runner import Arrays
@@ -24,14 +24,16 @@ from sbmlkit.runs.runner import Arrays
 _FAST_DECAY = 3.0  # e-folds between samples, at which the mRNA follows its rate at once
 
 
-def estimate_as_arrays(batch: Batch, times: Times, settings: DeconvolutionSettings, prior: Prior) -> Arrays:
+def estimate_as_arrays(
+    batch: CurveBatch, times: Times, settings: DeconvolutionSettings, prior: RatePrior
+) -> Arrays:
     """Fit a batch that has no `obstacles`. Given the prior, a curve does not depend on the others."""
-    return Estimates.join(_estimates(batch, times, settings, prior)).to_arrays()
+    return CurveTables.join(_estimates(batch, times, settings, prior)).to_arrays()
 
 
 def _estimates(
-    batch: Batch, times: Times, settings: DeconvolutionSettings, prior: Prior
-) -> Iterator[Estimates]:
+    batch: CurveBatch, times: Times, settings: DeconvolutionSettings, prior: RatePrior
+) -> Iterator[CurveTables]:
     for from_zero, group in by_start(batch, settings):
         if settings.published:
             for rows, curves in fit_as_published(group, from_zero, settings):
@@ -44,7 +46,7 @@ def _estimates(
 
 
 def _gain_of_fast_decay(
-    posterior: Posterior, from_zero: bool, settings: DeconvolutionSettings, prior: Prior
+    posterior: RatePosterior, from_zero: bool, settings: DeconvolutionSettings, prior: RatePrior
 ) -> Floats:
     curves, data = posterior.curves, posterior.curves.samples
     gain = np.zeros(len(data))
@@ -54,7 +56,7 @@ def _gain_of_fast_decay(
     return gain
 
 
-def _shape_columns(posterior: Posterior, period: float | None) -> dict[str, np.ndarray]:
+def _shape_columns(posterior: RatePosterior, period: float | None) -> dict[str, np.ndarray]:
     sizes, kinds = np.array([kind.size for kind in KINDS]), np.array([kind.name for kind in KINDS])
     rhythmic = (kinds == "rhythm") & (sizes >= LEAST_CYCLES)
     names = np.select([rhythmic | (kinds == "period"), kinds == "rhythm"], ["rhythm", "smooth"], kinds)
@@ -71,8 +73,8 @@ def _shape_columns(posterior: Posterior, period: float | None) -> dict[str, np.n
 
 
 def _tabulate(
-    batch: Batch, curves: Curves, times: Times, fits: pd.DataFrame, posterior: Posterior | None
-) -> Estimates:
+    batch: CurveBatch, curves: Curves, times: Times, fits: pd.DataFrame, posterior: RatePosterior | None
+) -> CurveTables:
     data, decay = batch.samples, curves.decay[:, None]
     half_life = np.where(np.isnan(batch.half_life), np.log(2) / curves.decay, batch.half_life)
 
@@ -86,7 +88,7 @@ def _tabulate(
     columns = {"rate": rate, "rate_over_km": rate / decay, "mrna": mrna}
     if posterior is not None:
         columns |= _bands(rate, mrna, posterior.band(grid, rate), decay, batch.spread[:, None])
-    sound = np.isfinite(list(columns.values())).all(axis=(0, 2))
+    sound = np.asarray(np.isfinite(list(columns.values())).all(axis=(0, 2)))
     row, column = np.nonzero(
         (grid == dense[wanted]) & np.isin(dense[wanted], times.reported) & sound[:, None]
     )
@@ -99,7 +101,7 @@ def _tabulate(
     fits.insert(1, "half_life", half_life)
     for name, values in (("rate", dense_rate), ("mrna", dense_mrna)):
         fits[f"{name}_peak_time"] = dense_grid[np.arange(len(data)), values.argmax(axis=1)]
-    return Estimates(fits[sound], rates, _spline_table(curves, batch.curve)[sound])
+    return CurveTables(fits[sound], rates, _spline_table(curves, batch.curve)[sound])
 
 
 def _bands(

@@ -11,7 +11,7 @@ from pandas.api.types import is_numeric_dtype
 from sbmlkit.runs.runner import Arrays
 
 
-class Estimates(NamedTuple):
+class CurveTables(NamedTuple):
     """Tables that each have a `curve` column. A curve that no spline fits is in none of them."""
 
     fits: pd.DataFrame  # one row for each curve
@@ -19,7 +19,7 @@ class Estimates(NamedTuple):
     splines: pd.DataFrame  # ... each spline that has weight
 
     @classmethod
-    def join(cls, parts: Iterable[Estimates]) -> Estimates:
+    def join(cls, parts: Iterable[CurveTables]) -> CurveTables:
         """Put several sets of tables together, in the order of the curves."""
         return cls(
             *(
@@ -39,7 +39,7 @@ class Estimates(NamedTuple):
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Estimates:
+    def from_arrays(cls, arrays: Arrays) -> CurveTables:
         """Undo `to_arrays`."""
         tables: dict[str, Arrays] = {name: {} for name in cls._fields}
         for key, values in arrays.items():

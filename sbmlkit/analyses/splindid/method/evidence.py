@@ -27,7 +27,7 @@ class Scales(NamedTuple):
     amplitude_width: float
 
 
-class Prior(NamedTuple):
+class RatePrior(NamedTuple):
     """What is expected of a gene."""
 
     log_weights: Floats  # of each of KINDS

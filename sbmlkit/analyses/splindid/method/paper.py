@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sbmlkit.analyses.splindid.method.batch import Batch, DeconvolutionSettings, needed
+from sbmlkit.analyses.splindid.method.batch import CurveBatch, DeconvolutionSettings, needed
 from sbmlkit.analyses.splindid.method.curves import Curves
 from sbmlkit.analyses.splindid.method.kinetics import FLOOR, LOG_DECAY, START
 from sbmlkit.analyses.splindid.method.paper_fit import Form, Splines, fit_splines
@@ -17,7 +17,7 @@ SIZES = (4, 5, 6, 7, 8, 9, 10, 12, 14, 16, 20, 24, 28, 32, 36, 40, 48, 56, 64)
 
 
 def fit_as_published(
-    batch: Batch, from_zero: bool, settings: DeconvolutionSettings
+    batch: CurveBatch, from_zero: bool, settings: DeconvolutionSettings
 ) -> Iterator[tuple[Integers, Curves]]:
     """Yield the rows of `batch` that share a best size, with their curves. One with no fit is left out."""
     sizes = (settings.knots,) if isinstance(settings.knots, int) else SIZES

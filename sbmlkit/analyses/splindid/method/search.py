@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sbmlkit.analyses.splindid.method.evidence import Prior, Scales
+from sbmlkit.analyses.splindid.method.evidence import RatePrior, Scales
 from sbmlkit.analyses.splindid.method.one_shape import Gene, fit_shape, linearise, spread_of, weigh_shapes
 from sbmlkit.analyses.splindid.method.samples import Floats, Integers, Samples
-from sbmlkit.analyses.splindid.method.shapes import Design
+from sbmlkit.analyses.splindid.method.shapes import ShapeSet
 from sbmlkit.jit import kernel
 
 _NEGLIGIBLE = 4.0  # a shape whose log evidence is this far below the best is not fitted
 _STILL_LINEAR = 1.0  # the range of a change in log R up to which one linearisation serves to rank the shapes
 
 
-class Search(NamedTuple):
+class ShapeFits(NamedTuple):
     """What the search found for each gene. Its fits are in the order in which they were made."""
 
     evidence: Floats  # gene, shape, field of `Evidence`
@@ -28,15 +28,15 @@ class Search(NamedTuple):
 
 
 def search(
-    design: Design,
+    design: ShapeSet,
     samples: Samples,
     decay: Floats,
     knee: Floats,
     start: Floats,
-    prior: Prior,
+    prior: RatePrior,
     log_prior: Floats,
     most: int,
-) -> Search:
+) -> ShapeFits:
     """Fit up to `most` shapes to each gene, from its curve `start`. `log_prior` is by gene and shape."""
     # asinh is scaled so that the noise is relative to the gene's usual level. A start at zero is no datum.
     count = samples.count * (np.arange(len(design.time)) >= design.from_zero)
@@ -47,7 +47,7 @@ def search(
     by_gene = np.column_stack([np.log(decay), knee, scatter, count.sum(axis=1) - 1, log_jacobian])
 
     genes, width = start.shape
-    found = Search(
+    found = ShapeFits(
         np.full((genes, len(design.kind), 3), -np.inf),
         np.zeros((genes, most), int),
         np.full((genes, most), -np.inf),
@@ -56,7 +56,8 @@ def search(
         np.zeros((genes, most)),
     )
     spline = design.time, design.knots, design.from_zero, design.features, design.starts
-    _best_first(*spline, by_time, by_gene, start, prior.scales, log_prior, *found)
+    arguments = *spline, by_time, by_gene, start, prior.scales, log_prior, *found
+    _best_first(*arguments)
     return found
 
 

@@ -59,7 +59,7 @@ KINDS = (
 )
 
 
-class Design(NamedTuple):
+class ShapeSet(NamedTuple):
     """The spline and the shapes for one set of sampling times."""
 
     time: Floats
@@ -76,7 +76,7 @@ class Design(NamedTuple):
 @lru_cache(maxsize=64)
 def make_design(
     times: tuple[float, ...], size: int | None, initial: Initial | None, period: float | None
-) -> Design:
+) -> ShapeSet:
     """Without a `size`, each interval between samples has two pieces. Without `initial`, shapes differ."""
     time = np.array(times)
     size = size or min(2 * len(time) + 1, MOST_COEFFICIENTS)
@@ -101,7 +101,7 @@ def make_design(
             all_cycles.append(np.zeros(len(block)) if cycles is None else cycles)
             at_rest.append(float(resting and initial != "zero"))
     counts, sizes = np.array([block.shape[:2] for block in blocks]).T
-    return Design(
+    return ShapeSet(
         time,
         knots,
         initial == "zero",

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from scipy.special import softmax
 
-from sbmlkit.analyses.splindid.method.batch import Batch, DeconvolutionSettings, by_start
-from sbmlkit.analyses.splindid.method.evidence import Prior, Scales
+from sbmlkit.analyses.splindid.method.batch import CurveBatch, DeconvolutionSettings, by_start
+from sbmlkit.analyses.splindid.method.evidence import RatePrior, Scales
 from sbmlkit.analyses.splindid.method.penalised import VAGUE_PRIOR, fit_penalised
 from sbmlkit.analyses.splindid.method.samples import Floats
 
@@ -18,7 +18,7 @@ _EM_STEPS = 50
 _LEAST_WIDTH = 0.25
 
 
-def learn_prior(batch: Batch, settings: DeconvolutionSettings) -> Prior:
+def learn_prior(batch: CurveBatch, settings: DeconvolutionSettings) -> RatePrior:
     """Estimate the prior from a sample of the curves (empirical Bayes)."""
     # Ordered by their values, the sample does not depend on the genes' names or the order of the rows.
     data = batch.samples
@@ -40,7 +40,7 @@ def learn_prior(batch: Batch, settings: DeconvolutionSettings) -> Prior:
         weights, changing = _kind_weights(log_evidence[sound])
         vague = VAGUE_PRIOR.scales
         noise = _centre_and_width(log_noise[sound], 1.0, *vague[:2])
-        prior = Prior(
+        prior = RatePrior(
             np.log(weights), Scales(*noise, *_centre_and_width(log_amplitude[sound], changing, *vague[2:]))
         )
     return prior
