@@ -248,14 +248,14 @@ def _frame_sheet(frame: pd.DataFrame, name: str, lazy: bool) -> Sheet:
 
 
 def _filled(name: str, rows: Iterable[tuple[int, Iterable[Any]]]) -> Iterable[Row]:
-    """The rows that are not empty, as stripped text."""
+    """The rows that are neither empty nor only dashes, as stripped text."""
     count = 0
     for line, row in rows:
         cells = tuple(map(str.strip, map(str, row)))
-        if not "".join(cells).isascii():
+        if not (joined := "".join(cells)).isascii():
             cells = tuple(map(normalised, cells))
         count += len(cells)
         if count > MAX_CELLS:
             raise InputError(f"{name} has more than the limit of {MAX_CELLS:,} cells.")
-        if any(cells):
+        if joined.strip("-–—"):
             yield line, cells

@@ -10,7 +10,8 @@ import pandas as pd
 
 from sbmlkit.errors import InputError, require
 from sbmlkit.tables.account import Account
-from sbmlkit.tables.blocks import Block
+from sbmlkit.tables.grids import simplify
+from sbmlkit.tables.layout.blocks import Block
 from sbmlkit.tables.table import Table
 
 LEAST_LOCALISATION = 0.75  # "class I" sites
@@ -34,14 +35,14 @@ class _Columns:
     def __init__(self, table: Table) -> None:
         self.table = table
         self.titles = [re.sub(r"^[CNTM]: ", "", title) for title in table.columns]
-        self.positions = {title.casefold(): p for p, title in reversed(list(enumerate(self.titles)))}
+        self.positions = {simplify(title): p for p, title in reversed(list(enumerate(self.titles)))}
 
     def has(self, *names: str) -> bool:
-        return all(name in self.positions for name in names)
+        return all(simplify(name) in self.positions for name in names)
 
     def text(self, *names: str) -> pd.Series:
         """The first of these columns that the table has; empty if it has none."""
-        position = next((self.positions[name] for name in names if name in self.positions), None)
+        position = next((self.positions[simplify(name)] for name in names if self.has(name)), None)
         return pd.Series(
             "" if position is None else self.table.text(position, optional=True),
             range(len(self.table)),
@@ -54,7 +55,7 @@ class _Columns:
         )
 
     def numbers(self, title: str) -> np.ndarray:
-        return self.table.numbers(self.positions[title.casefold()], optional=True)
+        return self.table.numbers(self.positions[simplify(title)], optional=True)
 
 
 def phosphosite_block(block: Block, account: Account) -> Block:
@@ -79,6 +80,11 @@ def phosphosite_block(block: Block, account: Account) -> Block:
         )
         return block
     sites, samples, flags = read(columns, account)
+    for row in sites.index[~sites["position"].str.fullmatch("[0-9]*")]:
+        if isinstance(number := block.table.parse(cell := sites["position"][row]), str):
+            block.table.fault(sites["line"][row], f"the site's position {cell!r} {number}")
+        else:
+            sites.loc[row, "position"] = f"{number:.0f}"
     block.table.faults.raise_any()
     require(
         bool(samples),

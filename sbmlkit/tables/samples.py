@@ -14,8 +14,8 @@ from sbmlkit.errors import InputError, did_you_mean, first_few, require
 from sbmlkit.tables.account import Account
 from sbmlkit.tables.cells import is_missing, is_number
 from sbmlkit.tables.grids import TableSource, plain_spelling, split_sheet
-from sbmlkit.tables.headers import count_from_one
-from sbmlkit.tables.schema import ASIDE, CONDITIONS, SUBJECT, Schema
+from sbmlkit.tables.layout.headers import count_from_one
+from sbmlkit.tables.schema import CONDITIONS, SUBJECT, Schema, is_aside
 from sbmlkit.tables.table import Table, read_table
 from sbmlkit.tables.times import BASELINE, Time, parse_time, stated_unit, why_no_time
 from sbmlkit.tables.tsv import to_tsv
@@ -52,6 +52,10 @@ class SampleSheet:
     samples: dict[str, Says]
     spellings: dict[str, str]
     found: set[str] = field(default_factory=set)
+
+    @property
+    def roles(self) -> set[str]:
+        return {role for says in self.samples.values() for role in says}
 
     def knows(self, sample: str) -> bool:
         return sample in self.samples or _loose(sample) in self.spellings
@@ -143,7 +147,7 @@ def _refuse_hidden_groups(table: Table, columns: list[str], samples: list[Says])
     ]
     for column in columns:
         levels = pd.Series(table.text(column, optional=True))
-        if len(levels) == len(points) and not ASIDE.fullmatch(column.lower()) and column and "time" in table:
+        if len(levels) == len(points) and not is_aside(column) and column and "time" in table:
             require(
                 levels.groupby(points).nunique().max() < 2 or levels.value_counts().min() < 2,
                 f"{table.name}: samples that differ in {column!r} would be pooled as replicates. Head that "

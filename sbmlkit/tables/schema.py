@@ -5,20 +5,20 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from sbmlkit.tables.grids import TableSource, match_header, simplify, split_unit
+from sbmlkit.tables.grids import TableSource, match_header, plain_spelling, simplify, split_unit
 
 STATISTICS = ("value", "mean", "sd", "sem", "n", "cv", "other")
 # In this order, their labels make up a condition's name.
 CONDITIONS = (
     *("condition", "treatment", "group", "genotype", "strain", "diet", "cell line", "experiment"),
-    *("drug", "inhibitor", "stimulus", "stimulation", "perturbation", "medium", "cell type", "tissue", "arm"),
+    *("drug", "inhibitor", "stimulus", "stimulation", "perturbation", "medium", "cell type", "tissue"),
 )
 CONTROL = re.compile(
     r"(?i)control|ctr?l|ctr|wt|wild.?type|veh(icle)?|untreated|dmso|mock|placebo|sham|saline"
 )
 SUBJECT = r"mouse|mice|rat|animal|subject|patient|donor|participant|volunteer|individual|pig"
 # Columns that annotate replicates, and so change nothing.
-ASIDE = re.compile(
+_ASIDE = re.compile(
     r"(?:sample|well|plate|batch|run|cage|dish|flask|tube|date|file|index|row|units?|note|comment|remark|"
     r"operator|temp\.?|temperature|t°.*|cycle|cyclenr\.?|unnamed:\d+|)s?(?:id|no\.?|name|number)?"
 )
@@ -46,6 +46,10 @@ _WORDS = {
     **{word: [] for word in CONDITIONS},
     "condition": ["conditions", "conditionId", "simulationConditionId"],
 }
+
+
+def is_aside(title: str) -> bool:
+    return bool(_ASIDE.fullmatch(simplify(split_unit(title)[0])))
 
 
 @dataclass(frozen=True)
@@ -121,7 +125,9 @@ class Schema:
         """The statistic that a cell names, as the label of a row does."""
         if word.lower() in ("min", "max", "total", "sum", "count"):
             return "other"
-        role = self.known.get(simplify(word.rstrip(":")), "")
+        role = self.known.get(simplify(word), "") or self.known.get(
+            simplify(plain_spelling(word).rstrip(":")), ""
+        )
         return role if role in STATISTICS else ""
 
     def knows(self, name: str) -> bool:

@@ -143,7 +143,8 @@ def _origin(times: Sequence[Time], zero: str | None, name: str) -> Time:
     fix = "Give the time since the start" + ("." if zero is None else ", or name the start with --time-zero.")
     require(not dated, f"{name}: the times are dates, which do not say when the experiment started. {fix}")
     require(
-        not all(t.unit == CLOCK and _EARLIEST_WORKING_HOUR <= t.number < SECONDS["d"] for t in times),
+        not times
+        or not all(t.unit == CLOCK and _EARLIEST_WORKING_HOUR <= t.number < SECONDS["d"] for t in times),
         f"{name}: the times may be times of day, or times since the start. {fix}",
     )
     return Time(0.0, "")

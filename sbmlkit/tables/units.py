@@ -40,7 +40,8 @@ _MEANINGS: dict[str, tuple[Fraction, dict[str, int]]] = {
     "%": (Fraction(1, 100), {}),
 }
 _OTHER_UNITS = re.compile(
-    r"(?i)a\.? ?u\.?|arb\S*( units?)?|r[fl]u|[tc]pm|[fr]pkm|i?u|°C|counts?|fold( change)?|%(?! ?(cv|rsd)).*|"
+    r"(?i)a\.? ?u\.?|arb\S*( units?)?|r[fl]u|[tc]pm|[fr]pkm|i?u|[mnpu] ?m|\w*molar|°C|counts?|"
+    r"fold( change)?|%(?! ?(cv|rsd)).*|"
     r"secs?|seconds?|mins|minutes?|hrs?|hours?|days?|wks?|week|h*:mm(:ss)?|mm?:ss|log ?(2|10)( \S+)?"
 )
 _LONGEST_UNIT = 40

@@ -44,10 +44,6 @@ class Phosphosites:
     source: str
     reading: list[str]
 
-    @property
-    def notes(self) -> list[str]:
-        return []
-
 
 def read_sites(
     source: TableSource,

@@ -70,7 +70,7 @@ def read_points(
     tidy = read_tidy(source, schema)
     for title in roles:
         require(
-            title in tidy.titles,
+            title in tidy.titles or title in tidy.points["observable"].cat.categories,
             f"--column: {tidy.source} has no column {title!r}.{did_you_mean(title, tidy.titles)}",
         )
     rows = _plain_rows(tidy)

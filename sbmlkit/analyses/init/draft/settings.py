@@ -58,7 +58,7 @@ def read_settings(
         rows = _split_by(rows, match, column, source)
     rows = rows.assign(condition=rows["condition"].replace("", ONLY_CONDITION))
     given = {
-        match: rows.drop_duplicates(["condition", "time", "line"]).assign(value=rows[column])
+        match: rows.drop_duplicates(["condition", "time", "line", column]).assign(value=rows[column])
         for match, column in courses.items()
     }
     for label, own in rows.groupby("label", sort=False):  # a constant that has rows, or columns, of its own
@@ -77,6 +77,13 @@ def read_settings(
         }
         for name, own in rows.groupby("condition", sort=False)
     }
+    for match, own in list(given.items()):
+        levels = own.dropna(subset="value").groupby("condition")["value"]
+        if wishes[match] == "condition" or (not wishes[match] and levels.nunique().max() == 1):
+            require(levels.nunique().max() == 1, f"{source}: {match.name} differs within a condition.")
+            for name, level in levels.first().items():
+                values.get(name, {})[match] = level
+            del given[match]
     inputs = {match: _course(match, own, wishes[match], remarks) for match, own in given.items()}
     return rows, Settings(values, inputs)
 

@@ -8,13 +8,13 @@ import pandas as pd
 
 from sbmlkit.errors import InputError, first_few, require
 from sbmlkit.tables.account import Account, counted
-from sbmlkit.tables.blocks import Block
 from sbmlkit.tables.cells import is_missing
 from sbmlkit.tables.grids import simplify
-from sbmlkit.tables.headers import count_from_one, names_a_control, numbered, split_header
-from sbmlkit.tables.roles import Roles
+from sbmlkit.tables.layout.blocks import Block
+from sbmlkit.tables.layout.headers import count_from_one, names_a_control, numbered, split_header
+from sbmlkit.tables.layout.roles import Roles
 from sbmlkit.tables.samples import NeedsSheet, SampleSheet, Says, describe_names, read_time, time_text
-from sbmlkit.tables.schema import ASIDE, CONDITIONS, Schema
+from sbmlkit.tables.schema import CONDITIONS, Schema, is_aside
 from sbmlkit.tables.table import Table
 from sbmlkit.tables.times import stated_unit
 
@@ -145,9 +145,7 @@ def _with_known_names(rows: Described, schema: Schema, account: Account) -> Desc
             rows.says["scale"] = [headers[name].scale if name in headers else "" for name in names]
         unknown = [name for name in headers if name not in stems]
         rows.says[schema.key] = _mapped(names.to_numpy(), stems)
-        rows.unmatched.extend(
-            name for name in unknown if not ASIDE.fullmatch(simplify(re.sub(r"[(\[].*", "", name)))
-        )
+        rows.unmatched.extend(name for name in unknown if not is_aside(name))
     account.skip("rows", unknown)
     return _kept(rows, ~names.isin(unknown).to_numpy())
 
@@ -225,7 +223,7 @@ def refuse_hidden_groups(rows: Described, unused: list[int], schema: Schema, acc
         numbered_samples = simplify(title) != "sample" or all(
             len(w) < 2 or re.search(r"\d", w) for w in words
         )
-        if ASIDE.fullmatch(simplify(title)) and numbered_samples and not any(map(names_a_control, words)):
+        if is_aside(title) and numbered_samples and not any(map(names_a_control, words)):
             continue
         own = next((says[role] for role in ("subject", "replicate") if role in says), None)
         if own is not None and levels.nunique() >= own.nunique() > 2 and not any(map(names_a_control, words)):

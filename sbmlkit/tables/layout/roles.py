@@ -6,15 +6,15 @@ from dataclasses import replace
 import pandas as pd
 
 from sbmlkit.errors import InputError, require
-from sbmlkit.tables.blocks import NAME_WORDS, Block, are_units, is_caption
 from sbmlkit.tables.cells import is_missing, is_value
 from sbmlkit.tables.grids import simplify, split_unit
-from sbmlkit.tables.headers import numbered, scale_in, split_header
+from sbmlkit.tables.layout.blocks import Block
+from sbmlkit.tables.layout.header_rows import NAME_WORDS, are_times, are_units, is_caption
+from sbmlkit.tables.layout.headers import numbered, scale_in, split_header
 from sbmlkit.tables.samples import WELL, SampleSheet, describe_names
-from sbmlkit.tables.schema import ASIDE, CONDITIONS, CONTROL, STATISTICS, Schema
+from sbmlkit.tables.schema import CONDITIONS, CONTROL, STATISTICS, Schema, is_aside
 from sbmlkit.tables.table import Table
 from sbmlkit.tables.time_units import TIME_UNIT
-from sbmlkit.tables.times import is_time
 from sbmlkit.tables.units import conversion_factor, is_unit
 
 Roles = dict[int, str]  # by position; "ignore" is a column that describes nothing of use
@@ -120,15 +120,15 @@ def column_roles(block: Block, schema: Schema, sheet: SampleSheet | None) -> tup
     bare = any(schema.role(title) in ("value", "mean") for title in block.table.columns)
     wide = schema.key not in roles.values() and not bare
     for p, title in enumerate(titles):
-        settable = (
+        open_role = (
             roles.get(p, "condition") in (*CONDITIONS, *schema.labels)
             and schema.role(title) not in STATISTICS
         )
-        shared = not any(row[p] for row in block.header if row[p] != title) and titles.count(title) == 1
-        unclaimed = schema.given(title) in ("", "condition") and (
-            shared or p < min(free, default=0) + (not wide)
-        )
-        if settable and unclaimed and block.is_numeric(p) and schema.sets(title, wide):
+        if not (open_role and schema.given(title) in ("", "condition") and schema.sets(title, wide)):
+            continue
+        # One under a heading, or beside its twin, holds for some columns only.
+        for_all = titles.count(title) == 1 and all(row[p] in ("", title) for row in block.header)
+        if block.is_numeric(p) and (for_all or (not wide and p <= min(free, default=0))):
             roles[p] = f"={title}"
     return roles, titles
 
@@ -140,10 +140,9 @@ def _title(block: Block, position: int, schema: Schema) -> str:
     alone = position + 1 == len(block.table.columns) or not schema.role(block.table.columns[position + 1])
     if position == block.lead and alone and len(stack) > 1 and schema.role(own) not in ("time", schema.key):
         return next((cell for cell in stack if schema.role(cell) == schema.key), "")
-    words = block.words(position)
-    if schema.role(own) == "time" and 2 * sum(map(is_time, words)) <= len(words):
+    if schema.role(own) == "time" and not are_times(block.words(position)):
         along = [title for title in block.header[block.anchor][position + 1 :] if title]
-        if 2 * sum(map(is_time, along)) > len(along):
+        if are_times(along):
             return next((cell for cell in stack if schema.role(cell) == schema.key), "")
     return own or next((cell for cell in stack if is_caption(cell, schema)), "")
 
@@ -211,7 +210,8 @@ def _find_samples(
 
     headers = [name for row in block.header for p in free if p != position and (name := row[p])]
     in_columns = any(are_samples([row[p] for p in free if p != position and row[p]]) for row in block.header)
-    if are_samples(block.words(position)) and not (in_columns and named is None):
+    may_be = named is not None or not (in_columns or (sheet is None and block.is_numeric(position)))
+    if may_be and are_samples(block.words(position)):
         roles[position] = "sample"
     elif (
         named is not None
@@ -239,9 +239,8 @@ def _key(block: Block, roles: Roles, titles: list[str], schema: Schema) -> int |
         if placed or not free:
             return hinted
         first = free[0]
-        return (
-            hinted if block.is_numeric(first) and (is_time(titles[first]) or first != block.lead) else first
-        )
+        is_sample = first != block.lead or bool(describe_names([titles[first]], schema)[0])
+        return hinted if block.is_numeric(first) and is_sample else first
     if any(
         schema.knows(split_header(titles[p], schema).text) and not schema.sets(titles[p], True)
         for p in free
@@ -253,7 +252,7 @@ def _key(block: Block, roles: Roles, titles: list[str], schema: Schema) -> int |
     def score(position: int) -> tuple[int, bool]:
         words = [word for word in block.words(position) if not is_value(word)]
         known = sum(map(schema.knows, words)) + len(numbered(words, schema))
-        return known, position in free and not ASIDE.fullmatch(simplify(titles[position]))
+        return known, position in free and not is_aside(titles[position])
 
     best = max(texts, key=score, default=None)
     long = not placed or any(split_header(titles[p], schema).text == "" and titles[p] for p in free)

@@ -37,6 +37,11 @@ class Header:
     unit: str = ""  # only of a header without a name; any other keeps its own, as in "glucose (mM)"
     scale: str = ""
 
+    @property
+    def says(self) -> dict[str, str]:
+        parts = {"replicate": self.replicate, "subject": self.subject, "unit": self.unit, "scale": self.scale}
+        return {role: text for role, text in parts.items() if text}
+
 
 def scale_in(text: str) -> str:
     """The base of the logarithm that a text states: 2, 10 or e, with +1 if that was added first."""

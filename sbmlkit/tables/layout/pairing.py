@@ -6,8 +6,8 @@ from itertools import groupby
 
 from sbmlkit.errors import InputError, first_few, require
 from sbmlkit.tables.account import Account
-from sbmlkit.tables.blocks import Block
 from sbmlkit.tables.grids import split_unit
+from sbmlkit.tables.layout.blocks import Block
 from sbmlkit.tables.samples import Says
 from sbmlkit.tables.schema import Schema
 from sbmlkit.tables.units import conversion_factor, is_amount
@@ -27,6 +27,10 @@ class Column:
     described: bool = False
 
     @property
+    def holds_values(self) -> bool:
+        return self.statistic in ("", "value", "mean")
+
+    @property
     def is_replicate(self) -> bool:
         return self.statistic in ("", "value")
 
@@ -35,8 +39,13 @@ def paired(block: Block, columns: list[Column], schema: Schema, account: Account
     """The columns of values, each with its errors. Beside replicates, their summaries are not used."""
     name = block.table.name
     points: dict[object, list[Column]] = defaultdict(list)
+    stated = {role for column in columns if column.is_replicate for role in column.says} & {
+        schema.key,
+        "time",
+    }
     for column in columns:
-        if column.statistic not in (*SPREADS, "n", "other") and not _is_bare_mean(column, columns, schema):
+        # A column "Mean" after replicates that have a name or a time is their summary.
+        if column.is_replicate or (column.holds_values and stated <= column.says.keys()):
             points[_point(column, schema)].append(column)
     owned = {column for group in points.values() for column in group}
     strays = [column for column in columns if column not in owned and _point(column, schema) not in points]
@@ -64,14 +73,6 @@ def _point(column: Column, schema: Schema) -> object:
     if schema.key in says:
         says[schema.key] = split_unit(says[schema.key])[0]
     return frozenset(says.items())
-
-
-def _is_bare_mean(column: Column, columns: list[Column], schema: Schema) -> bool:
-    """A column "Mean" after replicates that have a name or a time."""
-    return column.statistic == "mean" and any(
-        other.is_replicate and {schema.key, "time"} & (other.says.keys() - column.says.keys())
-        for other in columns
-    )
 
 
 def _owners_by_order(

@@ -1,0 +1,155 @@
+"""Which series each column is, and in which condition: what is left of the headers says so."""
+
+import re
+from collections.abc import Collection
+
+from sbmlkit.errors import first_few, require
+from sbmlkit.tables.cells import is_number
+from sbmlkit.tables.grids import simplify, split_unit
+from sbmlkit.tables.layout.columns import Columns, Layer
+from sbmlkit.tables.layout.headers import count_from_one, name_within, names_a_control, numbered
+from sbmlkit.tables.samples import WELL, Says
+from sbmlkit.tables.schema import Schema, is_aside
+from sbmlkit.tables.units import is_unit
+
+
+def find_names(columns: Columns) -> list[str]:
+    """Returns the names that mean nothing to the model."""
+    schema, key = columns.schema, columns.schema.key
+    if key in columns.by_row:
+        if columns.rows_are_samples and not columns.is_long:
+            _choose_values(columns)
+        return []
+    layers = _any_names(columns) if schema.recognises is None else _names_of_the_model(columns)
+    if layers and columns.pending(key):
+        columns.assign(layers[0], key)
+    for p, column in columns.kept.items():
+        if key not in column.says and (columns.is_long or not columns.follows(p)):
+            if column.described and schema.recognises is not None:
+                raise columns.ask(f"nothing says what {column.title!r} measures; that is its 'observable'.")
+            header = first_few(filter(None, columns.block.table.columns))
+            require(bool(schema.unnamed), f"{columns.name} has no column {key!r}; its header has: {header}.")
+            column.says[key] = schema.unnamed
+    return [] if schema.recognises is None else _drop_unmatched(columns)
+
+
+def _choose_values(columns: Columns) -> None:
+    """The rows have names and times, but no column is headed "value"."""
+    columns.drop(p for p, c in columns.kept.items() if not columns.block.is_numeric(p) or is_aside(c.title))
+    texts = columns.texts(columns.anchor)
+    if len(distinct := set(texts.values())) == 1:  # the only one of numbers, whatever it is called
+        for p, text in texts.items():
+            columns.kept[p].says.setdefault("unit", split_unit(text)[1])
+            columns.anchor.texts[p] = ""
+    elif distinct and not count_from_one(distinct) and not any(map(names_a_control, distinct)):
+        raise columns.ask(
+            f"there is no column 'value', 'mean' or 'rep1', and {first_few(sorted(distinct))} may be "
+            "conditions, replicates or other quantities."
+        )
+
+
+def _any_names(columns: Columns) -> list[Layer]:
+    """The layers that may hold the names, the likeliest first."""
+    if not columns.is_long:
+        columns.drop(p for p in columns.kept if not columns.block.is_numeric(p))
+    labels = columns.labels * (not columns.alone or not columns.schema.unnamed)
+    return list(filter(columns.texts, [columns.anchor, *columns.headers[::-1], *labels]))
+
+
+def _names_of_the_model(columns: Columns) -> list[Layer]:
+    schema = columns.schema
+    headers, labels = (list(filter(columns.texts, part)) for part in (columns.headers[::-1], columns.labels))
+    for layer in headers:
+        _split_names(columns, layer)
+    if labels and columns.sheet and any(WELL.fullmatch(column.title) for column in columns.kept.values()):
+        require(
+            columns.alone or bool(columns.pending(schema.key)),
+            f"{columns.name} has several reads of the plate, so the sample sheet cannot say what a well "
+            "measures. Empty its column 'observable', and name each read with --match READ=FORMULA.",
+        )
+        return labels[-1:]
+    known = {layer: sum(map(schema.knows, columns.texts(layer).values())) for layer in headers + labels}
+    if any(known.values()):
+        return [max(known, key=known.__getitem__)]
+    return headers + labels * (not columns.alone)
+
+
+def _split_names(columns: Columns, layer: Layer) -> None:
+    """Names such as "A 2" have a replicate in them, and "A control" beside "A treated" a condition."""
+    texts = columns.texts(layer)
+    names = dict.fromkeys(texts.values())
+    parts = _with_conditions(names, columns.schema)
+    for stem, group in numbered(names, columns.schema).items():
+        if not count_from_one(group.values()):
+            raise columns.ask(
+                f"the columns {first_few(map(repr, group))} are not numbered 1 to {len(group)}, so they may "
+                "be replicates, doses or times."
+            )
+        parts |= {name: (stem, {"replicate": number}) for name, number in group.items()}
+    for p, text in texts.items():
+        if text in parts:
+            layer.texts[p] = parts[text][0]
+            columns.kept[p].says |= parts[text][1]
+
+
+def _with_conditions(names: Collection[str], schema: Schema) -> dict[str, tuple[str, Says]]:
+    """Only a control among them shows that "A x" and "A y" are conditions, and not two forms of A."""
+    unknown = (name for name in names if split_unit(name)[1] or not schema.knows(name))
+    within = {name: pair for name in unknown if (pair := name_within(name, schema))[0]}
+    controlled = {stem for stem, rest in within.values() if names_a_control(rest)}
+    parts = {}
+    for name, (stem, rest) in within.items():
+        says = {"label": rest}
+        if counted := re.fullmatch(r"(.+?)[\s_.-]+(\d)", rest):
+            numbers = [other[-1] for own, other in within.values() if (own, other[:-1]) == (stem, rest[:-1])]
+            if len(numbers) > 1 and count_from_one(numbers):
+                says = {"label": counted[1], "replicate": counted[2]}
+        if stem in controlled:
+            parts[name] = stem, says
+    return parts
+
+
+def _drop_unmatched(columns: Columns) -> list[str]:
+    names = {p: name for p, column in columns.kept.items() if (name := column.says.get(columns.schema.key))}
+    unknown = {p: name for p, name in names.items() if not columns.schema.knows(name)}
+    meant = [name for p, name in unknown.items() if not is_aside(name) and columns.block.is_numeric(p)]
+    like_samples = all(map(WELL.fullmatch, meant)) or any(map(names_a_control, meant))
+    if len(unknown) == len(names) and len(meant) > 1 and like_samples and columns.sheet is None:
+        raise columns.ask(
+            f"the columns {first_few(dict.fromkeys(meant))} name samples, and not what was measured."
+        )
+    columns.drop(unknown)
+    return meant
+
+
+def find_conditions(columns: Columns) -> None:
+    key, kept = columns.schema.key, columns.kept
+    names = {simplify(split_unit(column.says.get(key, ""))[0]) for column in kept.values()}
+    for layer in columns.layers:
+        if not (texts := columns.texts(layer)):
+            continue
+        distinct = sorted(set(texts.values()))
+        lacking = [column for p, column in kept.items() if not layer.cells[p]]
+        tells_apart = {kept[p].says.get(key) for p in texts} & {column.says.get(key) for column in lacking}
+        if len(distinct) == 1 and not tells_apart and (columns.alone or simplify(distinct[0]) in names):
+            columns.account.skip("headings", map(repr, distinct))
+        elif all(map(is_number, distinct)) and not layer.is_label:
+            if not count_from_one(distinct):
+                raise columns.ask(
+                    f"the numbers {first_few(distinct)} in the header are not 1 to {len(distinct)}, so they "
+                    "may be replicates, doses or animals. A word such as 'mouse' or 'condition' at the start "
+                    "of their row settles it, and so does a sample sheet."
+                )
+            columns.assign(layer, "replicate")
+        else:
+            require(
+                not lacking,
+                f"{columns.name}: the columns {first_few(column.title for column in lacking)} stand under "
+                f"none of the headings {first_few(distinct)}. Put a heading over the first column of each "
+                f"group.",
+            )
+            for p, text in texts.items():
+                says = kept[p].says
+                if is_unit(split_unit(text)[1]):
+                    text, says["unit"] = split_unit(text)
+                says["label"] = ", ".join(filter(None, (says.get("label"), text)))

@@ -1,0 +1,259 @@
+"""The values of each block with all that describes them, and all blocks in one frame."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import union_categoricals
+
+from sbmlkit.errors import InputError, first_few, require
+from sbmlkit.tables.account import Account
+from sbmlkit.tables.cells import is_missing
+from sbmlkit.tables.grids import MAX_CELLS, plain_spelling
+from sbmlkit.tables.layout.blocks import Block
+from sbmlkit.tables.layout.columns import Columns
+from sbmlkit.tables.layout.naming import find_conditions, find_names
+from sbmlkit.tables.layout.pairing import Column, paired
+from sbmlkit.tables.layout.placing import place, require_placed, with_shared_baseline
+from sbmlkit.tables.layout.roles import column_roles, with_errors_apart, with_units_in_titles
+from sbmlkit.tables.layout.rows import Described, describe_rows, refuse_hidden_groups
+from sbmlkit.tables.samples import SampleSheet
+from sbmlkit.tables.schema import CONDITIONS, Schema
+from sbmlkit.tables.spread import ERRORS
+
+_ROWS_AT_ONCE = 1024  # which stay in the processor's cache while they are turned
+_NUMBERS = ("value", *ERRORS, "side", "stated limit", "line", "column")
+
+
+class Part(NamedTuple):
+    block: Block
+    points: pd.DataFrame
+    layout: str  # in words
+    unmatched: list[str]
+
+
+def read_block(
+    block: Block, schema: Schema, sheet: SampleSheet | None, account: Account, alone: bool
+) -> Part:
+    block = with_errors_apart(with_units_in_titles(block, schema))
+    roles, titles = column_roles(block, schema, sheet)
+    account.skip("columns", (titles[p] for p, role in roles.items() if role == "ignore"))
+    headers = Columns(block, roles, titles, schema, sheet, account, alone)
+    place(headers)
+    unmatched = find_names(headers)
+    find_conditions(headers)
+    columns = paired(block, list(headers.kept.values()), schema, account)
+    require_placed(headers, columns)
+    columns = with_shared_baseline(columns, account)
+    rows = describe_rows(block, roles, titles, schema, sheet, account)
+    unmatched += rows.unmatched
+    require(
+        bool(columns or unmatched),
+        f"{block.table.name} has no column of values; its header has: "
+        f"{first_few(filter(None, block.table.columns))}.",
+    )
+    used = {p for column in columns for p in (column.position, *column.errors.values())}
+    unused = [p for p in range(len(titles)) if p not in used and roles.get(p, "ignore") == "ignore"]
+    refuse_hidden_groups(rows, [p for p in unused if block.words(p)], schema, account)
+    require(
+        len(rows.table) * len(columns) <= MAX_CELLS,
+        f"{block.table.name} has more than the limit of {MAX_CELLS:,} cells.",
+    )
+    points = _points(rows, columns, schema)
+    rows.table.faults.raise_any()
+    if "statistic" in points:
+        points = _with_rows_of_errors(points, block.table.name)
+    return Part(block, points, _layout(columns, schema), unmatched)
+
+
+def _layout(columns: list[Column], schema: Schema) -> str:
+    if len({column.says.get(schema.key) for column in columns}) > 1:
+        return f"a column for each {schema.key}"
+    if any({"time", "fraction", "subject"} & column.says.keys() for column in columns):
+        return "a column for each sample"
+    return f"a row for each {'time' if schema.timed else 'sample'}"
+
+
+def _points(rows: Described, columns: list[Column], schema: Schema) -> pd.DataFrame:
+    table, shape = rows.table, (len(rows.table), len(columns))
+
+    def flat(parts: Sequence[np.ndarray]) -> np.ndarray:
+        starts = range(0, shape[0], _ROWS_AT_ONCE) if parts else ()
+        pieces = [np.stack([part[start : start + _ROWS_AT_ONCE] for part in parts], 1) for start in starts]
+        return np.concatenate(pieces).ravel() if pieces else np.zeros(0)
+
+    if schema.censoring:
+        measured = [table.measured(column.position) for column in columns]
+        numbers = {
+            name: flat([part[index] for part in measured])
+            for index, name in enumerate(("value", "side", "stated limit"))
+        }
+    else:
+        numbers = {"value": flat([table.numbers(column.position, optional=True) for column in columns])}
+    if any(column.errors for column in columns):
+        nothing = np.full(shape[0], np.nan)
+        for kind in (*ERRORS, "cv"):
+            numbers[kind] = flat(
+                [
+                    table.numbers(c.errors[kind], optional=True) if kind in c.errors else nothing
+                    for c in columns
+                ]
+            )
+        numbers["sd"] = np.where(
+            np.isnan(numbers["sd"]), numbers.pop("cv") * np.abs(numbers["value"]) / 100, numbers["sd"]
+        )
+    numbers["line"] = np.repeat(table.lines.astype(np.int32), shape[1])
+    numbers["column"] = np.tile(np.arange(shape[1], dtype=np.int32), shape[0])
+    roles = dict.fromkeys([*rows.says, *(role for column in columns for role in column.says)])
+    texts = {
+        role: _crossed(
+            rows.says.get(role), [column.says.get(role, "") for column in columns], shape, role in CONDITIONS
+        )
+        for role in roles
+    }
+    return pd.DataFrame(texts | numbers, copy=False)
+
+
+def _crossed(
+    of_rows: pd.Series | None, of_columns: list[str], shape: tuple[int, int], join: bool
+) -> pd.Categorical:
+    """What the row and the column of each value say of it. The column wins, unless both are joined."""
+    column_codes, column_texts = pd.factorize(np.array(of_columns, dtype=object))
+    if of_rows is None:
+        return _categorical(np.tile(_small(column_codes), shape[0]), column_texts)
+    row_codes, row_texts = pd.factorize(of_rows.to_numpy())
+    if not any(of_columns):
+        return _categorical(np.repeat(_small(row_codes), shape[1]), row_texts)
+    pairs = [_join(c, r) if join else c or r for r in row_texts for c in column_texts]
+    codes, texts = pd.factorize(np.array(pairs, dtype=object))
+    return _categorical(codes[np.add.outer(row_codes * len(column_texts), column_codes).ravel()], texts)
+
+
+def _small(codes: np.ndarray) -> np.ndarray:
+    """In the type that pandas would otherwise copy millions of them to."""
+    return codes.astype(np.min_scalar_type(-codes.max(initial=0) - 3))
+
+
+def _categorical(codes: np.ndarray, texts: Iterable[str]) -> pd.Categorical:
+    return pd.Categorical.from_codes(codes, pd.Index(list(texts), dtype=object), validate=False)
+
+
+def _blank(length: int) -> pd.Categorical:
+    return _categorical(np.zeros(length, np.int8), [""])
+
+
+def _join(*labels: str) -> str:
+    return ", ".join(dict.fromkeys(filter(None, labels)))
+
+
+def _with_rows_of_errors(points: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Put the rows "SD", "SEM" and "n" beside the row of their means."""
+    about = [role for role in points if role not in (*_NUMBERS, "statistic", "unit")]
+    point = points.groupby([*about, "column"], observed=True, sort=False).ngroup()
+    kinds = points.pop("statistic")
+    means = points[kinds == "mean"].copy()
+    erring = point[kinds != "mean"]
+    wrong = pd.concat([point, kinds], axis=1).duplicated() & point.isin(erring)
+    wrong |= ~point.isin(point[kinds == "mean"]) & points["value"].notna()
+    if wrong.any():
+        raise InputError(
+            f"{name}, line {points['line'][wrong].iloc[0]}: this row is not one of exactly one mean and its "
+            "errors. Give each mean and each error once."
+        )
+    for kind in ERRORS if kinds.isin(["sd", "sem"]).any() else ():
+        means[kind] = point[kinds == "mean"].map(
+            points["value"][kinds == kind].set_axis(point[kinds == kind])
+        )
+    return means.reset_index(drop=True)
+
+
+def _refuse_blocks_that_repeat(name: str, parts: list[pd.DataFrame]) -> None:
+    """Blocks of the same times that nothing tells apart may be conditions as well as replicates."""
+    seen: set[frozenset[tuple[str, str]]] = set()
+    for part in parts if len(parts) > 1 else ():
+        about = part.loc[
+            part["value"].notna(), [role for role in part if role not in _NUMBERS]
+        ].drop_duplicates()
+        own = {frozenset(zip(about, row, strict=True)) for row in about.itertuples(index=False)}
+        times = {text for point in own & seen for role, text in point if role == "time"}
+        require(
+            len(times) < 2 or 2 * len(own & seen) <= len(own),
+            f"{name}, line {part['line'].min()}: this block repeats the times of an earlier one, so it may "
+            f"be a replicate or another condition. Put a label above each block, such as Control or "
+            f"Replicate 1.",
+        )
+        seen |= own
+
+
+def joined(name: str, parts: list[Part], schema: Schema, account: Account) -> pd.DataFrame:
+    """All blocks in one frame, with the columns that `Tidy` promises. Times are still text."""
+    frames, firsts, width = [], dict[object, int](), 0
+    for block, points, *_ in parts:
+        first = firsts.setdefault((block.labels, *block.header), width)  # a block may only continue another
+        width += len(block.table.columns) * (first == width)
+        frames.append(points.assign(column=points["column"] + first) if first else points)
+    _refuse_blocks_that_repeat(name, frames)
+    promised = [schema.key, *schema.labels, "condition", "subject", "replicate", "unit", "scale"]
+    roles = [*promised, "time" if schema.timed else "fraction", *(role for frame in frames for role in frame)]
+    columns = {role: _stacked(frames, role) for role in dict.fromkeys(roles)}
+    for role in ("label", *CONDITIONS, "subject", "fraction"):
+        if role in columns:
+            columns[role] = _spelled_alike(columns[role], account)
+    others = {
+        r: columns.pop(r) for r in ("label", *CONDITIONS[1:]) if r in columns and r not in schema.labels
+    }
+    if varying := {role: labels for role, labels in others.items() if len(labels.categories) > 1}:
+        above = {"label": varying.pop("label")} if "label" in varying else {}
+        columns["condition"] = _combined(above | {"condition": columns["condition"]} | varying)
+    for role in columns:
+        if role[0] == "=" or role == "limit":
+            columns[role] = _as_numbers(f"{name}: {role.lstrip('=')}", columns[role])
+    if schema.censoring:
+        stated, general = columns.pop("stated limit"), columns.get("limit", np.nan)
+        columns["limit"] = np.where(np.isnan(stated) & (columns["side"] < 0), general, stated)
+    return pd.DataFrame(columns, copy=False)
+
+
+def _stacked(frames: list[pd.DataFrame], role: str) -> np.ndarray | pd.Categorical:
+    if role in _NUMBERS:
+        numbers = [
+            frame[role].to_numpy() if role in frame else np.full(len(frame), np.nan) for frame in frames
+        ]
+        return np.concatenate(numbers) if len(frames) > 1 else numbers[0]
+    texts = [frame[role].array if role in frame else _blank(len(frame)) for frame in frames]
+    return (
+        texts[0]
+        if len(frames) == 1 and len(frames[0])
+        else union_categoricals(texts).remove_unused_categories()
+    )
+
+
+def _combined(labels: dict[str, pd.Categorical]) -> pd.Categorical:
+    groups = pd.DataFrame(labels).groupby(list(labels), observed=True, sort=False)
+    codes, texts = pd.factorize(np.array([_join(*parts) for parts in groups.size().index], dtype=object))
+    return _categorical(codes[groups.ngroup().to_numpy()], texts)
+
+
+def _as_numbers(what: str, texts: pd.Categorical) -> np.ndarray:
+    numbers = pd.to_numeric(pd.Series(texts.categories), errors="coerce").to_numpy(float)
+    for text in texts.categories[~np.isfinite(numbers)]:
+        require(is_missing(text), f"{what} is given as {text!r}, which is not a number.")
+    return numbers[texts.codes]
+
+
+def _spelled_alike(labels: pd.Categorical, account: Account) -> pd.Categorical:
+    """Control and control are one condition, but the genotypes AA and Aa are two."""
+    first: dict[str, str] = {}
+    names = [
+        first.setdefault(plain_spelling(name), name)
+        if name.lower() == "wt" or re.search(r"\w{3}", name)
+        else name
+        for name in labels.categories
+    ]
+    codes, texts = pd.factorize(np.array(names, dtype=object))
+    for name, same in zip(labels.categories, names, strict=True):
+        if name != same:
+            account.note(f"{name!r} was read as {same!r}.")
+    return labels if len(texts) == len(names) else _categorical(codes[labels.codes], texts)
