@@ -35,10 +35,6 @@ class LipidTable:
     groups: dict[str, str]  # of each subject
     reading: list[str]  # how the table was read
 
-    @property
-    def notes(self) -> list[str]:
-        return []
-
 
 def in_natural_order(names: Iterable[str]) -> list[str]:
     """The distinct names, with S2 before S10. Results then do not depend on the order of rows."""

@@ -21,7 +21,17 @@ from sbmlkit.tables.units import SECONDS
 
 HalfLives: TypeAlias = float | Mapping[str, float] | pd.Series | TableSource
 
-_GENE = ["orf", "gene_id", "gene_name", "gene symbol", "transcript", "transcript_id", "symbol", "id"]
+_GENE = [
+    "orf",
+    "gene_id",
+    "gene_name",
+    "gene symbol",
+    "transcript",
+    "transcript_id",
+    "entrez_id",
+    "symbol",
+    "id",
+]
 _CONDITIONS = ["condition", "experiment", "treatment", "dose", "strain", "genotype", "tissue", "cell_line"]
 _HALF_LIFE = ["half-life", "half_life_min", "half_life_h", "t_half", "t1/2"]
 _WITH_UNIT = re.compile(rf"([-+]?[\d.]*\d)\s*({TIME_UNIT})")
@@ -74,7 +84,6 @@ def read_transcripts(
         "time_unit": tidy.time_unit,
         "reading": tidy.reading(),
         "log2": logs,
-        "notes": [],
     }
     return table
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from sbmlkit.errors import InputError, require
 from sbmlkit.tables.cells import is_missing, is_value
-from sbmlkit.tables.grids import simplify, split_unit
+from sbmlkit.tables.grids import match_header, simplify, split_unit
 from sbmlkit.tables.layout.blocks import Block
 from sbmlkit.tables.layout.header_rows import NAME_WORDS, are_times, are_units, is_caption
 from sbmlkit.tables.layout.headers import numbered, scale_in, split_header
@@ -125,6 +125,8 @@ def column_roles(block: Block, schema: Schema, sheet: SampleSheet | None) -> tup
             and schema.role(title) not in STATISTICS
         )
         if not (open_role and schema.given(title) in ("", "condition") and schema.sets(title, wide)):
+            continue
+        if match_header(title, schema.known) == "subject" and not split_unit(title)[1]:
             continue
         # One under a heading, or beside its twin, holds for some columns only.
         for_all = titles.count(title) == 1 and all(row[p] in ("", title) for row in block.header)

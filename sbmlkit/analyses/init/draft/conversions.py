@@ -20,7 +20,11 @@ def in_model_time(points: Points, model: Model, convert: bool, remarks: Remarks)
     theirs, ours = points.time_unit, model.time_unit
     if not (convert and theirs and ours):
         unit = f" ({ours})" if ours else ""
-        remarks.assumed.append(f"The table's times are in the model's unit{unit}.")
+        remarks.assumed.append(
+            f"The model states no unit of time, so it is taken to run in {theirs}, like the table."
+            if theirs and not ours
+            else f"The table's times are in the model's unit{unit}."
+        )
         return points
     factor = conversion_factor(theirs, ours)
     if factor is None:
