@@ -96,7 +96,7 @@ def phosphosite_block(block: Block, account: Account) -> Block:
         if dropped := int((keep & np.asarray(flagged, bool)).sum()):
             counts.append(f"{dropped:,} {reason}")
         keep &= ~np.asarray(flagged, bool)
-    require(keep.any(), f"{block.table.name} has no site left: {', '.join(counts)}.")
+    require(bool(keep.any()), f"{block.table.name} has no site left: {', '.join(counts)}.")
     account.note(
         f"It is a table of {program}, whose 0 means not measured. Its other columns describe the sites."
     )

@@ -29,6 +29,9 @@ FRACTION = re.compile(
 )
 
 _FILE_END = re.compile(r"(?i)(?:[._]?Aligned\.\S*|\.sorted)?(?:\.(?:raw|d|dia|wiff2?|mzx?ml|[bs]am|htrms))+$")
+_QUANTITY = re.compile(
+    r"(?i)^(?:(?:reporter )?intensity(?: corrected)?|ratio h/l normalized) |___\d$|\.PTM\.Quantity$"
+)
 _GAP = re.compile(
     r"[\s_,]+|(?<!\d)\.|\.(?!\d)|(?<=[^\W_])-|(?<=[A-Za-z]{2})(?=\d+(?:s|sec|min|h|hr)(?![^\W_]))"
 )
@@ -100,7 +103,7 @@ def short_name(sample: str) -> str:
 
 
 def _loose(sample: str) -> str:
-    name = plain_spelling(short_name(sample)).removeprefix("intensity ")
+    name = plain_spelling(short_name(_QUANTITY.sub("", sample)))
     return re.sub(r"^([a-p])0(\d)$", r"\1\2", name).removesuffix(".0")
 
 

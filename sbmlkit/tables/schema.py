@@ -23,6 +23,8 @@ _ASIDE = re.compile(
     r"operator|temp\.?|temperature|t°.*|cycle|cyclenr\.?|unnamed:\d+|)s?(?:id|no\.?|name|number)?"
 )
 
+_MEAN = re.compile(r"(?:mean|average)(?:of|\(|value)")
+_OTHER_STATISTIC = re.compile(r"min|max|total|sum|count|range|iqr|geomean|.*95%.*|(?:mean)?[-+±]s(?:d|em?)")
 _TIME_UNITS = ("s", "sec", "min", "h", "hr", "hours", "d", "days", "weeks")
 _WORDS = {
     "time": ["t", "timepoint", "timepoints", "times", "day", "days", "hour", "hours", "min", "minute"]
@@ -30,8 +32,8 @@ _WORDS = {
     + [f"time{mark}{unit}" for unit in _TIME_UNITS for mark in ("", "/", ",", "-", ".", "in")],
     "value": ["values", "measurement", "expression"],
     "mean": ["average", "avg", "means"],
-    "sd": ["std", "s.d.", "stdev", "stddev", "st.dev.", "std.dev.", "standard deviation"],
-    "sem": ["se", "s.e.", "s.e.m.", "stderr", "standard error"],
+    "sd": ["std", "s.d.", "stdev", "stddev", "st.dev.", "std.dev.", "std. deviation", "standard deviation"],
+    "sem": ["se", "s.e.", "s.e.m.", "stderr", "std.err.", "std. error", "standard error"],
     "n": [],
     "cv": ["%cv", "cv%", "rsd", "%rsd"],
     "other": ["median", "minimum", "maximum", "variance", "95% ci"],
@@ -123,12 +125,11 @@ class Schema:
 
     def statistic(self, word: str) -> str:
         """The statistic that a cell names, as the label of a row does."""
-        if word.lower() in ("min", "max", "total", "sum", "count"):
-            return "other"
-        role = self.known.get(simplify(word), "") or self.known.get(
-            simplify(plain_spelling(word).rstrip(":")), ""
-        )
-        return role if role in STATISTICS else ""
+        plain = simplify(plain_spelling(word).rstrip(":"))
+        role = self.known.get(simplify(word)) or self.known.get(plain, "")
+        if role in STATISTICS:
+            return role
+        return "mean" if _MEAN.match(plain) else "other" if _OTHER_STATISTIC.fullmatch(plain) else ""
 
     def knows(self, name: str) -> bool:
         return self.recognises is not None and bool(name) and self.recognises(name)

@@ -166,7 +166,6 @@ def read_series(
     series.attrs = {
         "source": tidy.source,
         "time_unit": tidy.time_unit,
-        "ignored": list(dict.fromkeys(tidy.account.unused["columns"])),
         "reading": tidy.reading(),
     }
     return series

@@ -41,6 +41,8 @@ def parse_time(text: str, unit: str = "") -> Time | None:
     if re.search(r"\d ?M\b", text):  # molar
         return None
     text = unicodedata.normalize("NFKC", text).replace("−", "-").strip().lower()
+    if BASELINE.fullmatch(split_unit(text)[1]):  # as in "Day 0 (baseline)"
+        text = split_unit(text)[0]
     if prefixed := _PREFIXED.fullmatch(text):
         text, word = prefixed["rest"], prefixed["word"]
         unit = "h" if word in ("zt", "ct") else time_unit_in(word) or unit

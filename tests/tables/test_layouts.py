@@ -139,6 +139,8 @@ def test_each_error_finds_its_values(text):
         "A|time,Mouse 1,Mouse 2,Mouse 3,Average|2,5,6,7,6|5,1,2,3,2",
         "Rep 1|time,A|2,5|5,1|Rep 2|time,A|2,6|5,2|Rep 3|time,A|2,7|5,3",
         "mouse,time,A|1,2,5|2,2,6|3,2,7|mean,2,6|SEM,,.6|1,5,1|2,5,2|3,5,3|mean,5,2",
+        "min,uM,uM,uM|time,A,A,A|2,5,6,7|5,1,2,3",
+        "rep,time,A|1,2,5|2,2,6|3,2,7|Mean of 3,2,6|Std. Error,2,.6|1,5,1|2,5,2|3,5,3",
         "time,A|2,5|,6|,7|Mean,6|5,1|,2|,3|Mean,2",
         "time,2,5|A 1,5,1|A 2,6,2|A 3,7,3|Mean,6,2",
         "species,time,Conc (uM)|A,2,5|A,2,6|A,2,7|A,5,1|A,5,2|A,5,3",
@@ -158,6 +160,7 @@ def test_replicates_stay_single_and_their_summaries_are_not_data(text):
         ("time (h:mm)", "0:30|1:30", [30, 90]),
         ("time (min)", "0:30|1:30", [0.5, 1.5]),
         ("time", "baseline|Day 3|D7|week 2", [0, 4320, 10080, 20160]),
+        ("time", "0 (baseline)|1 hr.", [0, 60]),
         ("time", "ZT2|ZT14", [120, 840]),
         ("ZT", "2|14", [120, 840]),
         ("Time/min", "-15|0|5", [-15, 0, 5]),
@@ -200,7 +203,10 @@ def test_times_count_from_the_start_that_the_user_names(cells, zero):
         (",,Control,,Drug|time,A,B,A,B|2,5,4,3,2", "under none of the headings"),
         ("sex,time,A|m,2,5|m,5,2|f,2,7|f,5,3", "differ only in 'sex'.*--column 'sex=condition"),
         ("sample,time,A|WT_1,2,5|WT_1,5,2|KO_1,2,7|KO_1,5,3", "differ only in 'sample'"),
-        ("time,Control,Drug|2,5,7|5,6,8", "name samples, and not what was measured"),
+        ("time,Control,Drug|2,5,7|5,6,8", "name samples, and not just what was measured"),
+        ("time,A_low,A_high|2,5,7", "name samples.*--sample-sheet"),
+        ("time,A (10 nM),A (100 nM)|2,5,7", "may be conditions, or ways to measure A"),
+        ("X,A|2,5", "neither a column 'time'.*--column 'X=time'"),
         ("time,A|1:30,5", "hours and minutes, or minutes and seconds"),
         ("time,A|09:00:00,5|09:30:00,4", "times of day.*--time-zero"),
         ("time,A|2026-03-01,5", "dates.*--time-zero"),
@@ -216,6 +222,10 @@ def test_times_count_from_the_start_that_the_user_names(cells, zero):
 def test_what_has_two_readings_is_refused_with_what_settles_it(text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def test_a_header_may_state_n():
+    assert tidy(read("time,A (n=3),SD|2,5,0.3")) == [("A", "", 2, 5, 0.3, 3)]
 
 
 def test_the_option_that_a_refusal_names_settles_it():

@@ -73,7 +73,7 @@ def test_both_spellings_of_an_accent_are_one_name(read):
 
 
 def test_columns_that_were_not_used_are_listed(read):
-    assert read("gene,baseline,0,10\nA,1,2,3\n").attrs["ignored"] == ["baseline"]
+    assert read("gene,baseline,0,10\nA,1,2,3\n").attrs["reading"][-1] == "Not used: columns baseline."
 
 
 def test_missing_values_stay_in_as_nan(read):

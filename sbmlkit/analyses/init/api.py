@@ -127,7 +127,7 @@ def init(
     )
     draft = Draft(model, table, sample_sheet, choices)
     is_file = isinstance(model, Path) or (isinstance(model, str) and not re.search(r"[\n<>;]", model))
-    problem = draft.problem(Path(model).stem if is_file else "the model")
+    problem = draft.problem(Path(str(model)).stem if is_file else "the model")
     problem, simulated = _scaled_to_data(problem, draft, _simulate(problem, draft))
     simulations = problem.simulation_table(simulated)
     files = petab_files(problem)

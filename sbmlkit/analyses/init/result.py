@@ -16,7 +16,6 @@ from sbmlkit.runs.result import Result
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_PANELS = 16
 _TERMS = {
     "condition": "One experiment: the model with the values that a group, dose or treatment sets.",
     "observable": "What was measured, as a formula of the model's species and parameters.",
@@ -61,7 +60,6 @@ class Setup(Result):
             *summary["assumed"],
         ]
         shown = "Points are measurements, and lines are the model with its own values."
-        shown += f" The first {_MOST_PANELS} observables are drawn." * (summary["observables"] > _MOST_PANELS)
         tables = self.problem.tables
         sections = [
             Section("The data, and the model before fitting", shown, figure=self._figure, name="data"),
@@ -102,5 +100,5 @@ class Setup(Result):
         from sbmlkit.reporting.measurements import measurement_figure
 
         table = self.tables["simulations"]
-        first = table[table["observableId"].factorize()[0] < _MOST_PANELS]
-        return measurement_figure(first, self.summary["time_unit"], self.summary["units"])
+        names = {key: observable.name for key, observable in self.problem.observables.items()}
+        return measurement_figure(table, self.summary["time_unit"], self.summary["units"], names=names)

@@ -108,6 +108,8 @@ def weight(cells: Cells, schema: Schema) -> int:
     words = {cell for cell in cells if cell and not is_number(cell)}
     if len(words) < len(set(cells) - {""}):
         words = {word for word in words if len(word) > 1}
+    if len(words) > 1 and all(map(is_unit, words)):  # "min" over "time"
+        return 0
     roles = set(map(schema.role, words)) - {"", "ignore"}
     named = roles - set(STATISTICS)
     timed = sum(parse_time(word) is not None for word in words if word[0].isdigit()) > 1

@@ -36,11 +36,12 @@ class Header:
     subject: str = ""
     unit: str = ""  # only of a header without a name; any other keeps its own, as in "glucose (mM)"
     scale: str = ""
+    count: str = ""  # of "A (n=3)"
 
     @property
     def says(self) -> dict[str, str]:
         parts = {"replicate": self.replicate, "subject": self.subject, "unit": self.unit, "scale": self.scale}
-        return {role: text for role, text in parts.items() if text}
+        return {role: text for role, text in (parts | {"count": self.count}).items() if text}
 
 
 def scale_in(text: str) -> str:
@@ -52,6 +53,8 @@ def scale_in(text: str) -> str:
 
 def split_header(header: str, schema: Schema) -> Header:
     name, unit = split_unit(header)
+    if count := re.fullmatch(r"[nN] ?= ?(\d+)", unit):
+        return replace(split_header(name, schema), count=count[1])
     if unit and (statistic := schema.role(unit)) in STATISTICS and unit not in ("n", "N"):
         return replace(split_header(name, schema), statistic=statistic)
     if (scale := scale_in(header)) and (scale_in(unit) or not schema.knows(header)):

@@ -25,7 +25,7 @@ def find_names(columns: Columns) -> list[str]:
         columns.assign(layers[0], key)
     for p, column in columns.kept.items():
         if key not in column.says and (columns.is_long or not columns.follows(p)):
-            if column.described and schema.recognises is not None:
+            if column.described and columns.sheet and schema.recognises and not schema.knows(schema.unnamed):
                 raise columns.ask(f"nothing says what {column.title!r} measures; that is its 'observable'.")
             header = first_few(filter(None, columns.block.table.columns))
             require(bool(schema.unnamed), f"{columns.name} has no column {key!r}; its header has: {header}.")
@@ -114,9 +114,10 @@ def _drop_unmatched(columns: Columns) -> list[str]:
     unknown = {p: name for p, name in names.items() if not columns.schema.knows(name)}
     meant = [name for p, name in unknown.items() if not is_aside(name) and columns.block.is_numeric(p)]
     like_samples = all(map(WELL.fullmatch, meant)) or any(map(names_a_control, meant))
+    like_samples |= all(name_within(name, columns.schema)[0] for name in meant)
     if len(unknown) == len(names) and len(meant) > 1 and like_samples and columns.sheet is None:
         raise columns.ask(
-            f"the columns {first_few(dict.fromkeys(meant))} name samples, and not what was measured."
+            f"the columns {first_few(dict.fromkeys(meant))} name samples, and not just what was measured."
         )
     columns.drop(unknown)
     return meant

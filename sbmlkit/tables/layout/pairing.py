@@ -68,7 +68,7 @@ def _point(column: Column, schema: Schema) -> object:
     says = {
         role: text
         for role, text in column.says.items()
-        if role not in ("replicate", "subject", "unit", "scale")
+        if role not in ("replicate", "subject", "unit", "scale", "count")
     }
     if schema.key in says:
         says[schema.key] = split_unit(says[schema.key])[0]

@@ -71,7 +71,11 @@ def _find_times(columns: Columns) -> None:
             "there is neither a column 'time' nor a time in each column's name (as in 15 min, or "
             f"Ins_30s_rep2); the header has: {first_few(filter(None, columns.block.table.columns))}."
         )
-        several = sum(map(columns.has_numbers, pending)) > 1
+        several = sum(map(columns.has_numbers, pending)) > 1 and not any(
+            map(columns.schema.knows, texts.values())
+        )
+        if columns.schema.roles is not None and not several:
+            why += f" Name the column of times, as in --column '{columns.kept[pending[0]].title}=time'."
         raise columns.ask(why) if several else InputError(f"{columns.name}: {why}")
     are_samples = any(len(says) > 1 for says in described.values())
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -101,6 +101,8 @@ def _points(rows: Described, columns: list[Column], schema: Schema) -> pd.DataFr
                     for c in columns
                 ]
             )
+        counts = np.tile([float(column.says.get("count", "nan")) for column in columns], shape[0])
+        numbers["n"] = np.where(np.isnan(numbers["n"]), counts, numbers["n"])
         numbers["sd"] = np.where(
             np.isnan(numbers["sd"]), numbers.pop("cv") * np.abs(numbers["value"]) / 100, numbers["sd"]
         )
@@ -112,6 +114,7 @@ def _points(rows: Described, columns: list[Column], schema: Schema) -> pd.DataFr
             rows.says.get(role), [column.says.get(role, "") for column in columns], shape, role in CONDITIONS
         )
         for role in roles
+        if role != "count"
     }
     return pd.DataFrame(texts | numbers, copy=False)
 
@@ -197,7 +200,7 @@ def joined(name: str, parts: list[Part], schema: Schema, account: Account) -> pd
     _refuse_blocks_that_repeat(name, frames)
     promised = [schema.key, *schema.labels, "condition", "subject", "replicate", "unit", "scale"]
     roles = [*promised, "time" if schema.timed else "fraction", *(role for frame in frames for role in frame)]
-    columns = {role: _stacked(frames, role) for role in dict.fromkeys(roles)}
+    columns: dict[str, Any] = {role: _stacked(frames, role) for role in dict.fromkeys(roles)}
     for role in ("label", *CONDITIONS, "subject", "fraction"):
         if role in columns:
             columns[role] = _spelled_alike(columns[role], account)

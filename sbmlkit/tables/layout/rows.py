@@ -130,7 +130,7 @@ def _with_known_names(rows: Described, schema: Schema, account: Account) -> Desc
         unknown = [name for name in distinct if name[:1] in "_N" and _NO_GENE.fullmatch(name)]
         unknown += [name for name in distinct[-2:] if name in ("Mean", "Average", "mean", "average")]
     else:
-        stems = {}
+        stems: dict[str, str] = {}
         for stem, group in numbered(distinct, schema).items():
             require(
                 count_from_one(group.values()),

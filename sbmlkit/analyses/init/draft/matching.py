@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from sbmlkit.errors import Faults, InputError, did_you_mean
+from sbmlkit.errors import Faults, InputError, did_you_mean, first_few, require
 from sbmlkit.problem.expression import symbols
 from sbmlkit.problem.formula import parse_formula
 from sbmlkit.problem.model import Model
 from sbmlkit.tables.grids import split_unit
+from sbmlkit.tables.units import is_unit
 
 
 @dataclass(frozen=True)
@@ -65,11 +66,20 @@ class Matcher:
         units = defaultdict(set)
         for match in found.values():
             units[match.name].add(match.unit)
+        for name, stated in units.items():
+            labelled = [f"{name} ({unit})" for unit in sorted(stated) if unit and not is_unit(unit)]
+            require(
+                len(labelled) < 2,
+                f"{first_few(map(repr, labelled))} may be conditions, or ways to measure {name}. Describe "
+                f"them with --sample-sheet, or give each its own --match NAME=FORMULA.",
+            )
         # "A (mM)" and "A (a.u.)" are two measurements, not replicates.
         return found | {label: replace(m, name=label) for label, m in found.items() if len(units[m.name]) > 1}
 
     def suggestion(self, label: str) -> str:
         name = split_unit(label)[0]
+        if name == "value":
+            return " The table does not say what it measures, so add --match value=FORMULA."
         if len(equal := self._by_spelling.get(_loose(name), ())) > 1:
             return f" It could be any of {', '.join(sorted(equal))}."
         ids = {quantity.name: key for key, quantity in self._model.quantities.items()}

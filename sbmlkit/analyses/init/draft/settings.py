@@ -44,7 +44,7 @@ def read_settings(
         match: column for column in rows if column[0] == "=" and (match := matcher.setting(column[1:], False))
     }
     rows = rows.assign(condition=_labels(rows, list(columns.values()), source))
-    constants, courses, wishes = {}, {}, {}
+    constants, courses, wishes = dict[Match, str](), {}, {}
     for match, column in sorted(columns.items(), key=lambda item: rows[item[1]].nunique()):
         wishes[match] = roles.get(column[1:]) or roles.get(split_unit(column[1:])[0], "")
         others = rows[list(constants.values())]
