@@ -175,7 +175,11 @@ def fit_verdict(summary: Mapping[str, Any]) -> list[str]:
         lines.append("A constant for each observable describes the data about as well as the model does.")
     elif summary.get("explained") is not None:
         lines.append(f"The model accounts for {summary['explained']:.1%} of the variation in the data.")
-    answers = {True: "Yes, as far as these data can tell.", False: "No.", None: "These data cannot tell."}
+    answers = {
+        True: "The model fits, as far as these data can tell.",
+        False: "The model does not fit the data.",
+        None: "These data cannot tell whether the model fits.",
+    }
     return [" ".join([answers[summary["fits_data"]], *lines] if "fits_data" in summary else lines)] * bool(
         lines
     )

@@ -40,7 +40,7 @@ def comparison_report(summary: Mapping[str, Any], table: pd.DataFrame) -> Report
             conclusions.append(f"{label} prefers {table['result'][leader]} instead.")
     verdicts = {
         "yes": f"{best['result']} fits the data, as far as they can tell.",
-        "no": f"No. {best['result']} ranks first, but the data reject it too.",
+        "no": f"{best['result']} ranks first, but the data reject it too.",
         "not tested": f"The data cannot test {best['result']}. A ranking shows no model to be right.",
     }
     warnings = []

@@ -146,7 +146,7 @@ def _result(reduced: Reduced, descents: list[Descent], effort: dict[str, Any]) -
     space, winner = reduced.objective.space, min(descents, key=lambda descent: descent.value)
     best, (uncertainty, obstacle) = BestFit(reduced.objective, winner.x), (None, "")
     try:
-        uncertainty = Uncertainty(best.objective, best.x)
+        uncertainty = Uncertainty(best.objective, best.x, descents)
     except RunError as error:
         obstacle = str(error)
     at_best = [descent for descent in descents if descent.value <= winner.value + SAME_OPTIMUM]

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from sbmlkit.estimation.fitting.descent import Descent
 from sbmlkit.estimation.fitting.uncertainty import Uncertainty
@@ -38,12 +37,12 @@ def estimate_tables(best: BestFit, uncertainty: Uncertainty | None) -> dict[str,
     if uncertainty is None:
         unknown = table.assign(standard_error=np.nan, lower=np.nan, upper=np.nan, status=UNKNOWN)
         return {"estimates": unknown, "combinations": pd.DataFrame(columns=columns)}
-    combinations, errors = uncertainty.combinations(), uncertainty.standard_errors
+    combinations, errors = uncertainty.combinations, uncertainty.standard_errors
     combined = uncertainty.inseparable.copy()
     for combination in combinations:
         combined[combination.columns] |= combination.exact
     closed = uncertainty.determined | uncertainty.fixed
-    reach = np.where(closed, errors, 0) * stdtrit(uncertainty.freedom, 0.975)
+    reach = np.where(closed, errors, 0) * uncertainty.quantile
     lower, upper = (space.to_linear(np.clip(x + sign * reach, space.lower, space.upper)) for sign in (-1, 1))
     kinds = uncertainty.fixed, uncertainty.determined, uncertainty.without_effect, combined
     table = table.assign(

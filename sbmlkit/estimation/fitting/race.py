@@ -64,8 +64,14 @@ class Racer:
         pace: Pace,
         target: float | None = None,
         weights: np.ndarray | None = None,
+        held: np.ndarray | None = None,
     ) -> Solution:
+        """`held` names a column for each start, in which it stays where it is."""
         history: list[np.ndarray] = []
+        lower, upper = self._coordinates.lower, self._coordinates.upper
+        if held is not None:
+            starts, fixed = np.clip(starts, lower, upper), np.arange(len(lower)) == held[:, None]
+            lower, upper = np.where(fixed, starts, lower), np.where(fixed, starts, upper)
 
         def keep(members: np.ndarray, costs: np.ndarray) -> np.ndarray:
             history.append(costs.copy())
@@ -77,7 +83,7 @@ class Racer:
 
         return minimize_batch(
             lambda points, _: self.terms(reduced, points, weights),
-            starts, self._coordinates.lower, self._coordinates.upper, tolerance=_TOLERANCE,
+            starts, lower, upper, tolerance=_TOLERANCE,
             max_iterations=min(pace.most_steps, self._most_steps), damping=pace.damping,
             max_step=_LONGEST_STEP, scale_damping=False, keep=keep,
         )  # fmt: skip

@@ -28,7 +28,7 @@ def scatter_search(
     seed: int,
     max_iterations: int,
 ) -> Descent:
-    """Search among the points that `draw(count)` gives, and try `start`. `value` is `cost` without slopes."""
+    """Search among the points that `draw(count)` gives, and try `start`. `value` is the value of `cost`."""
     descend_from = partial(descend, cost, lower=lower, upper=upper, max_iterations=max_iterations)
     descents, evaluations, failures = [descend_from(start)], 0, 0
 

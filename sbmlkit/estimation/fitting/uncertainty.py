@@ -1,13 +1,17 @@
 """Standard errors from the curvature at a best fit, and the combinations of parameters that it determines."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import stdtrit
 
 from sbmlkit.errors import RunError
 from sbmlkit.estimation.constrained.point import Box
+from sbmlkit.estimation.fitting.descent import Descent
 from sbmlkit.estimation.fitting.freedom import noise_freedom
+from sbmlkit.estimation.fitting.ridges import along_ridges
 from sbmlkit.estimation.objective import Objective
 
 _SINGULAR = 3e-6  # among columns of length one: a smaller singular value is the error of the sensitivities
@@ -22,6 +26,9 @@ _STATIONARY, _AGREEING, _MOST_MEASURED = 0.3, 0.1, 5
 _NO_EFFECT, _ROUNDING = 1e-12, 3e-8
 _NEGLIGIBLE, _WHOLE = 0.03, 0.05  # an exponent that is left out, and the most that one is rounded by
 _MOST_TERMS = 4
+_SKEW = (
+    2.0  # a combination may reach so many times as far as its interval, before its formula counts as wrong
+)
 _TRIAL_FACTOR = 0.7
 
 
@@ -39,6 +46,12 @@ class Combination:
     value: float
     standard_error: float
 
+    def at(self, values: np.ndarray) -> np.ndarray:
+        """For linear values (point, parameter)."""
+        with np.errstate(all="ignore"):
+            own = values[:, self.columns]
+            return own @ self.numbers if self.is_sum else np.prod(own**self.numbers, axis=1)
+
     def formula(self, ids: list[str]) -> str:
         terms = [(ids[column], number) for column, number in zip(self.columns, self.numbers, strict=True)]
         if self.is_sum:
@@ -54,7 +67,8 @@ class Uncertainty:
     """The normal approximation at `x`, from the Fisher matrix and the priors. All of it is on scale.
 
     Where noise is estimated, it is corrected for the fitted directions as in linear regression, and
-    `freedom` is that of Student's t. Raises a `RunError` if the derivatives cannot be computed.
+    `quantile` is that of Student's t. Errors are widened to cover the other `optima`, and the points along
+    ridges, that fit as well. Raises a `RunError` if the derivatives cannot be computed.
 
     Attributes
     ----------
@@ -62,7 +76,7 @@ class Uncertainty:
         Infinite for a parameter that has no effect, or whose effect others can cancel exactly.
     """
 
-    def __init__(self, objective: Objective, x: np.ndarray) -> None:
+    def __init__(self, objective: Objective, x: np.ndarray, optima: Sequence[Descent] = ()) -> None:
         if objective.by_adjoints:
             raise RunError("The problem is too large for its Fisher matrix.")
         self._objective, self._x, box = objective, x, Box.of(objective.space)
@@ -78,18 +92,48 @@ class Uncertainty:
         inside = own & ~self.inseparable & (np.minimum(x - box.lower, box.upper - x) > _INSIDE * units)
         if np.linalg.norm((found.gradient * units)[inside]) < _STATIONARY:
             fisher += self._missed_curvature(fisher, inside)
-        count, self.freedom = noise_freedom(objective, x) or (np.inf, np.inf)
-        fisher *= min(self.freedom / count, 1) if count < np.inf else 1
+        count, freedom = noise_freedom(objective, x) or (np.inf, np.inf)
+        fisher *= min(freedom / count, 1) if count < np.inf else 1
         plain = np.where(box.free, np.inf, 0.0)
         plain[own] = np.linalg.norm(_inverse_root(fisher[np.ix_(own, own)], _SINGULAR)[0], axis=1)
         plain[self.inseparable] = np.inf
         # By a straight line, a rate that is next to nothing could make up for others by moving without end.
         self._root, _ = _inverse_root(fisher + np.eye(len(x)) / _FURTHEST**2, _ROUNDING)
         errors = np.linalg.norm(self._root, axis=1)
-        positive = ~objective.space.logarithmic & (box.lower >= 0)
-        clear_of_zero = ~positive | (errors * units < _RELATIVE * x)
-        self.determined = own & ~self.inseparable & (errors < _DETERMINED) & clear_of_zero
+        self.determined = own & ~self.inseparable & self._is_small(errors)
+        self.quantile = float(stdtrit(freedom, 0.975))
+        rise = self.quantile**2 / 2 * (max(count / freedom, 1) if count < np.inf else 1)
+        rivals = [other.x for other in optima if other.value < found.value + rise]
+        errors = np.maximum(errors, self._checked(np.flatnonzero(box.free & ~self.determined), rise, rivals))
         self.standard_errors = units * np.where(self.determined, errors, plain)
+        self.determined &= self._is_small(errors)
+
+    def _is_small(self, errors: np.ndarray) -> np.ndarray:
+        space = self._objective.space
+        positive = ~space.logarithmic & (space.lower >= 0)
+        return (errors < _DETERMINED) & (~positive | (errors * self._units < _RELATIVE * self._x))
+
+    def _checked(self, loose: np.ndarray, rise: float, rivals: list[np.ndarray]) -> np.ndarray:
+        """Keep the combinations that hold wherever the fit is as good. Return the errors seen there."""
+        proposed, points, followed = (
+            self._combinations(loose[~self.without_effect[loose]]),
+            self._x[None],
+            loose,
+        )
+        if len(loose) and (proposed or self.determined.any()):
+            named = [column for combination in proposed for column in combination.columns]
+            order = np.array(list(dict.fromkeys([*named, *loose])))
+            points, followed = along_ridges(self._objective, self._x, order, rise)
+        points = np.vstack([points, *rivals])
+        values = self._objective.space.to_linear(points)
+        self.combinations = [
+            combination
+            for combination in proposed
+            if np.isin(combination.columns, followed).all()
+            and np.abs(combination.at(values) - combination.value).max()
+            < _SKEW * self.quantile * combination.standard_error
+        ]
+        return np.abs(points - self._x).max(axis=0) / self._units / self.quantile
 
     def _missed_curvature(self, fisher: np.ndarray, inside: np.ndarray) -> np.ndarray:
         """Where the Fisher matrix is nearly flat, the residuals themselves may curve the cost much more."""
@@ -115,9 +159,8 @@ class Uncertainty:
                     missed += (short - curvature) * np.outer(direction, direction)
         return missed
 
-    def combinations(self) -> list[Combination]:
+    def _combinations(self, loose: np.ndarray) -> list[Combination]:
         """Those that are determined though none of their parameters is, with as few terms as can be."""
-        loose = np.flatnonzero(~(self.determined | self.fixed | self.without_effect))
         if len(loose) < 2:
             return []
         root = self._root[loose]

@@ -59,6 +59,28 @@ def test_only_the_combination_in_the_rate_is_determined(make, rate, parameters, 
     assert f"only {rate} = 0.4" in result.report().to_text()
 
 
+def test_a_ridge_that_only_begins_as_a_ratio_is_not_called_one(make):
+    """The rate a / (b + 5) is 0.4 wherever a = 0.4 b + 2, so a / b is anything above 0.4."""
+    result = fit(decay(make, "a / (b + 5)", {"a": ("log10", 1e-3, 1e5, 4e3), "b": ("log10", 1e-3, 1e5, 1e4)}))
+
+    assert result.combinations.empty
+    assert "Not separable: a, b" in result.report().to_text()
+
+
+def test_a_parameter_that_moves_further_along_a_ridge_is_not_called_determined(make):
+    """Only a + 1 / (1 + b^20) is measured. Where the fit ends, b is far too large to matter."""
+    parameters = {"a": ("log10", 1e-3, 10, 1), "b": ("log10", 0.1, 1e3, 100)}
+    problem = make("x' = 0; x = a + 1 / (1 + b^20); a = 1; b = 1", parameters, "x", [1.0], [1.1], noise=0.01)
+
+    assert "determined" not in set(fit(problem).estimates["status"])
+
+
+def test_a_parameter_with_a_mirror_image_is_not_called_determined(make):
+    problem = make("x' = k^2; x = 0; k = 1", {"k": ("lin", -5, 5, 1)}, "x", [1.0], [4.0], noise=0.1)
+
+    assert fit(problem, starts=None, optimizer="auto").estimates["status"]["k"] == "poorly determined"
+
+
 def test_idle_and_fixed_parameters_leave_the_others_errors_alone(make):
     result = fit(decay(make, "k * held", {"k": WIDE, "held": ("lin", 1, 1, 1), "unseen": WIDE}))
 
