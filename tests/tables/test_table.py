@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sbmlkit import InputError
+from sbmlkit.tables.layout import blocks
 from sbmlkit.tables.series import read_series
 from sbmlkit.tables.tsv import column_types, read_tsv, write_tsv
 
@@ -118,3 +119,20 @@ def test_formulas_stay_text_in_written_tables_and_come_back_unchanged(tmp_path):
 
     assert (tmp_path / "out.tsv").read_text().splitlines()[1] == "'=SUM(A1)\t-1.5"
     pd.testing.assert_frame_equal(read_tsv(tmp_path / "out.tsv", column_types(table)), table)
+
+
+def test_a_header_may_repeat_without_end_but_labelled_blocks_have_a_limit(read, monkeypatch):
+    monkeypatch.setattr(blocks, "MAX_BLOCKS", 3)
+
+    assert len(read("".join(f"gene,0,5\ng{k},1,2\n" for k in range(9)))) == 18
+    with pytest.raises(InputError, match="limit of 3 blocks"):
+        read("".join(f"g{k}\ntime,value\n0,1\n5,2\n" for k in range(9)))
+
+
+@given(st.lists(st.tuples(st.floats(), st.integers(-(2**62), 2**62), st.text(" a\"\t\n='é")), min_size=1))
+def test_any_written_table_comes_back_exactly(tmp_path_factory, rows):
+    path, table = tmp_path_factory.mktemp("tsv") / "out.tsv", pd.DataFrame(rows, columns=["x", "k", "text"])
+
+    write_tsv(table, path)
+
+    pd.testing.assert_frame_equal(read_tsv(path, column_types(table)), table, check_exact=True)

@@ -29,6 +29,7 @@ from sbmlkit.tables.schema import STATISTICS, Schema
 from sbmlkit.tables.table import Table, ends_in_totals, table_of
 from sbmlkit.tables.times import is_time
 
+MAX_BLOCKS = 2000
 _WORDS = 200
 _SUMMARY = re.compile(r"(?i)(grand )?(totals?|sum|auc|slope|end|results?)\b.*")
 # Titles of sheets that hold stages of the same data, and no conditions.
@@ -197,6 +198,10 @@ def _blocks(name: str, rows: Rows, schema: Schema, account: Account) -> list[Blo
 
 
 def _stacked(name: str, rows: Rows, schema: Schema, account: Account) -> list[Block]:
+    titles = rows[best := best_anchor(rows, schema)][1]
+    unlabelled = all(len(cells) - cells.count("") > 1 for _, cells in rows[best:])
+    if unlabelled and sum(cells == titles for _, cells in rows) > MAX_BLOCKS:  # a small file for each gene
+        rows = rows[: best + 1] + [row for row in rows[best:] if row[1] != titles]
     spans = find_headers(rows, schema)
     sections: list[tuple[Block, Rows]] = []  # with the rows above each that may label it
     above = rows[: spans[0][0]]
@@ -208,6 +213,10 @@ def _stacked(name: str, rows: Rows, schema: Schema, account: Account) -> list[Bl
         if len(corners) > 1 and all(map(has_label_in_corner, corners.values())):
             above = [*above, (rows[index][0], (anchor.cells[anchor.lead],))]
             header[index - top] = tuple(cell * (p != anchor.lead) for p, cell in enumerate(anchor.cells))
+        require(
+            len(sections) + len(parts) <= MAX_BLOCKS,
+            f"{name} has more than the limit of {MAX_BLOCKS:,} blocks.",
+        )
         for labels, part in parts:
             sections.append((_block(name, header, index - top, part, schema, account), above + labels))
             above = []

@@ -211,7 +211,9 @@ def _end(rows: Rows, index: int, anchor: Anchor) -> int:
         elif all(_is_title(cell, schema) for cell in corner):
             belongs = bool(rest) or anchor.runs_along
         elif len(corner) == 1 and schema.sets(corner[0], True):  # a dose for each column, if it stands once
-            belongs = sum(corner == anchor.corner(other) for _, other in rows[below:][:MAX_TITLE_ROWS]) == 1
+            belongs = (
+                sum(corner == anchor.corner(other) for _, other in rows[below : below + MAX_TITLE_ROWS]) == 1
+            )
         else:
             belongs = not numeric and bool(rest) and are_units(cells) and not any(map(is_time, corner))
         if not belongs:

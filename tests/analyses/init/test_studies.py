@@ -108,6 +108,30 @@ def test_ids_that_look_like_statistics_or_missing_values_are_the_models():
     assert init(model, "species,time,value|Na,1,2").problem.observables["obs_Na"].formula.name == "Na"
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        "Drug,Control",
+        "SD,Mean",
+        "protein,group",
+        "Min,Day",
+        "mouse,rat",
+        "A_sd,A",
+        "log2A,LOD",
+        "M,g",
+        "A1,B1",
+    ],
+)
+def test_a_species_is_measured_whatever_else_its_id_could_mean(names):
+    first, second = names.split(",")
+
+    setup = init(f"{first} -> {second}; k * {first}; k = 1", f"time,{names}|1,5,2|2,3,4|3,3,4")
+
+    rows = setup.problem.measurements
+    assert list(rows["observable"].unique()) == [f"obs_{first}", f"obs_{second}"]
+    assert list(rows["value"]) == [5, 3, 3, 2, 4, 4]
+
+
 def test_the_command_prints_how_it_read_the_table(tmp_path, command):
     (tmp_path / "m.ant").write_text(DECAY)
     (tmp_path / "plate.csv").write_text("Time,A1,A2,B1\n0:00:00,9,8,0\n0:10:00,2,1,0\n")
