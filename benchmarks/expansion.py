@@ -8,12 +8,12 @@ import numpy as np
 from harness import Case, Row, cpu_seconds
 
 import sbmlkit
-from sbmlkit.analyses.expansion.method import network
 from sbmlkit.analyses.expansion.method.core import core_of_curves
+from sbmlkit.analyses.expansion.method.kinetics import network
 from sbmlkit.analyses.expansion.method.kinetics.motifs import NAMES, new_fits
-from sbmlkit.analyses.expansion.method.paper.fitting import CompiledFitter
-from sbmlkit.analyses.expansion.method.reference import STARTS, ReferenceFitter
-from sbmlkit.analyses.expansion.method.setup import set_up
+from sbmlkit.analyses.expansion.method.paper.fitting import LinearFitter
+from sbmlkit.analyses.expansion.method.reference import STARTS, ReferenceLinearFitter
+from sbmlkit.analyses.expansion.method.setup import set_up_paper
 from sbmlkit.analyses.expansion.readers.core_inputs import read_inputs
 from sbmlkit.analyses.expansion.readers.phosphosites import read_sites
 from sbmlkit.analyses.expansion.synthetic import synthetic_study
@@ -25,17 +25,12 @@ USUAL_SITES = 6_000
 def run() -> list[Row]:
     data = synthetic_study(300, seed=1)
     core = core_of_curves(read_inputs(data.inputs, 60), None, "min")
-    study = set_up(
-        core, read_sites(data.sites), moderated=False, relative_error=None, given_responders=False
-    ).study
+    study = set_up_paper(core, read_sites(data.sites), moderated=False, relative_error=None).data
     # Both sides get the published problem: cubics through nine points, and the published bounds.
     curves = network.rejoined(network.sampled(study.core, study.grid.fine), study.grid.fine)
     sites = np.flatnonzero(~study.is_core)
     fits = new_fits(sites, NAMES.index("phos"), sites % len(curves))
-    compiled, reference = (
-        CompiledFitter(study, published_bounds=True),
-        ReferenceFitter(study, published_bounds=True, seed=0),
-    )
+    compiled, reference = LinearFitter(study), ReferenceLinearFitter(study, seed=0)
     ours = compiled(fits, curves)["cost"][:COMPARED]
     reference(fits[:1], curves)  # so that neither side's compilation is timed
     start = time.process_time()
@@ -48,7 +43,7 @@ def run() -> list[Row]:
     return [Row("Expansion: fit one motif", fast, f"RoadRunner + pyPESTO, {STARTS} starts", slow, 1000, note)]
 
 
-def _case(sites: int) -> Case:
+def _case(sites: int, fitted: str = "") -> Case:
     def prepare(folder):
         data, names = synthetic_study(sites, seed=2), ("sites", "prior", "inputs", "perturbations")
         for name in names:
@@ -59,11 +54,13 @@ def _case(sites: int) -> Case:
             "--seed=0",
             "--rewirings=0",
             "--no-exports",
+            *[f"--fit-perturbation={fitted}"] * bool(fitted),
         ]
         keywords = ", ".join(f"{name}='{name}.tsv'" for name in names)
+        keywords += f", fit_perturbation='{fitted}'" * bool(fitted)
         return arguments, f"sbmlkit.expand({keywords}, seed=0, rewirings=0, exports=False)"
 
-    return Case("expand", f"{sites:,} sites", prepare)
+    return Case("expand", f"{sites:,} sites" + ", one inhibitor fitted" * bool(fitted), prepare)
 
 
 def _adipocyte(folder):
@@ -75,6 +72,7 @@ def _adipocyte(folder):
 
 
 CASES = [
-    Case("expand", "humphrey2013: 5,861 sites, with rewired controls", _adipocyte),
+    Case("expand", "humphrey2013: 5,861 sites, with all controls", _adipocyte),
     *(_case(sites) for sites in (USUAL_SITES // 10, USUAL_SITES, 10 * USUAL_SITES)),
+    *(_case(sites, "inhibit_MID") for sites in (USUAL_SITES // 10, USUAL_SITES)),
 ]

@@ -217,7 +217,9 @@ def expand(
         progress=progress,
     )
     scores = measured is not None and not measured["condition"].isin(setup.conditions).all()
-    settings = SearchSettings(data_driven, engine != "roadrunner", scores, fdr, run.seed, threads=1)
+    settings = SearchSettings(
+        data_driven, engine != "roadrunner", len(given.core.conditions) > 1, scores, fdr, run.seed, threads=1
+    )
     tasks: list[int | str] = [*range(rewirings + 1)]
     if isinstance(data, LogData):
         if not data.response.responds.any():

@@ -16,7 +16,7 @@ PHASE_LABELS = {
     "data_driven": "data alone",
 }
 _MOST_PANELS = 6
-_GREY = COLOURS[-1]
+_GREY = "#777777"
 
 
 def network_figure(sites: pd.DataFrame, core: pd.DataFrame) -> Figure:

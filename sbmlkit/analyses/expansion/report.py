@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sbmlkit.analyses.expansion.explorer import explorer_html
-from sbmlkit.analyses.expansion.method.procedure import HELD_OUT, SHUFFLED
+from sbmlkit.analyses.expansion.method.procedure import HELD_OUT, SHUFFLED, SURE
 from sbmlkit.analyses.expansion.method.scoring import ALWAYS_DOWN, COPY, NO_EFFECT, REVERSE_OWN
 from sbmlkit.analyses.expansion.method.tables import BYPASSED, FOLLOWS, INTERACTION, SUBSTRATE
 from sbmlkit.analyses.expansion.method.validation import MODEL
@@ -16,10 +16,14 @@ from sbmlkit.reporting.report import Report, Section
 
 Tables, Summary = Mapping[str, pd.DataFrame], Mapping[str, Any]
 BASELINE_LABELS = {REVERSE_OWN: "reverse own response", ALWAYS_DOWN: "always down"}
-STABLE = 0.8
 _CHANGED_FOLD, _MOST_CONDITIONS = 1.5, 4
 # A control that reaches this share of what the data reach leaves little to believe.
 _SHUFFLED_SHARE, _REWIRED_SHARE = 0.5, 0.9
+_RELATIONS = {
+    SUBSTRATE: "substrates of a kinase or phosphatase that the prior names",
+    INTERACTION: "with a parent that the prior names, but not as a kinase or phosphatase",
+    FOLLOWS: "that only follow a curve",
+}
 _TERMS = {
     "core": "The model, or the curves, from which the network grows. Its inputs are the first parents.",
     "parent": "An input or a site whose curve drives a site's phosphorylation or dephosphorylation.",
@@ -101,7 +105,7 @@ def _fit(summary: Summary, tables: Tables) -> tuple[list[str], list[str]]:
 
 
 def _edges(summary: Summary, tables: Tables) -> list[str]:
-    sites, (true, *rewired) = tables["sites"], tables["prior_control"]["explained"]
+    sites, true = tables["sites"], tables["prior_control"]["explained"].iloc[0]
     lines = [
         f"{true:,} sites are explained through the prior, and {summary['explained'] - true:,} from the data "
         "alone."
@@ -109,10 +113,10 @@ def _edges(summary: Summary, tables: Tables) -> list[str]:
     if "stability" in sites:
         counts, stable = sites["relation"].value_counts(), _stable_edges(tables)
         lines = [
-            f"{counts.get(SUBSTRATE, 0):,} sites are substrates of a kinase or phosphatase of the prior, and "
-            f"{counts.get(INTERACTION, 0):,} hang on another of its edges. {counts.get(FOLLOWS, 0):,} only "
-            "follow a curve.",
-            f"{len(stable):,} of the prior's edges have a stability of {STABLE:.0%} or more"
+            "Sites by their parent: "
+            + "; ".join(f"{counts[kind]:,} {text}" for kind, text in _RELATIONS.items() if kind in counts)
+            + ".",
+            f"{len(stable):,} of the prior's edges have a stability of {SURE:.0%} or more"
             + (
                 f", such as {', '.join((stable['parent'] + ' to ' + stable['site'])[:3])}"
                 if len(stable)
@@ -132,21 +136,23 @@ def _edges(summary: Summary, tables: Tables) -> list[str]:
             )
     if not summary["paper"]:
         lines.append(
-            f"The median site needs {sites['likely_parents'].median():g} parents to hold 90% of its weight."
+            f"Parents needed to hold 90% of a site's weight: {sites['likely_parents'].median():g} for the "
+            "median site."
         )
-    if rewired:
-        span = f"{min(rewired):,}" + (f" to {max(rewired):,}" if min(rewired) < max(rewired) else "")
-        verdict = " So the reach of the model is no evidence for the prior's edges."
-        lines.append(
-            f"A randomly rewired prior explains {span} sites, against the true prior's {true:,}."
-            + verdict * (max(rewired) >= _REWIRED_SHARE * true)
-        )
+    for column, what in (("explained", "sites"), ("sure", f"edges with a weight of {SURE:.0%} or more")):
+        true, *rewired = tables["prior_control"].get(column, [0])
+        if true and rewired:
+            span = f"{min(rewired):,}" + (f" to {max(rewired):,}" if min(rewired) < max(rewired) else "")
+            lines.append(
+                f"A randomly rewired prior gives {span} {what}, against the true prior's {true:,}."
+                + " So their number is no evidence for the prior." * (max(rewired) >= _REWIRED_SHARE * true)
+            )
     return lines
 
 
 def _stable_edges(tables: Tables) -> pd.DataFrame:
     edges = tables["edges"]
-    stable = edges[(edges["stability"] >= STABLE) & edges["relation"].isin([SUBSTRATE, INTERACTION])]
+    stable = edges[(edges["stability"] >= SURE) & edges["relation"].isin([SUBSTRATE, INTERACTION])]
     return stable.sort_values("stability", ascending=False)
 
 

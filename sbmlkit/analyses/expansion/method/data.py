@@ -63,6 +63,11 @@ class LogData:
         return columns
 
     @cached_property
+    def fine_nodes(self) -> np.ndarray:
+        """The position of each column's time among the nodes of the fine grid."""
+        return np.asarray(2 * np.searchsorted(self.grid.fine.edges, self.points.columns["time"]))
+
+    @cached_property
     def mean(self) -> np.ndarray:
         return np.ascontiguousarray(np.nan_to_num(self.points.mean))
 
@@ -123,8 +128,7 @@ class LogData:
 
     def logs_of(self, curves: np.ndarray) -> np.ndarray:
         """Return the columns, before levelling, of curves on the fine grid: (condition, fit, time)."""
-        nodes = 2 * np.searchsorted(self.grid.fine.edges, self.points.columns["time"])
-        own, control = curves[self.columns["condition"], :, nodes], curves[0, :, nodes]
+        own, control = curves[self.columns["condition"], :, self.fine_nodes], curves[0, :, self.fine_nodes]
         return np.asarray((np.log(own) - self.points.is_ratio[:, None] * np.log(control)).T)
 
     def follows(self, sites: np.ndarray, fitted: np.ndarray) -> np.ndarray:

@@ -53,6 +53,12 @@ def new_candidates(site: np.ndarray, motif: np.ndarray, input1: np.ndarray, inpu
     return candidates
 
 
+def candidate_keys(candidates: np.ndarray) -> np.ndarray:
+    """Return one integer for each. Node numbers are below 2**19."""
+    parents = (candidates["input1"] << 19) + candidates["input2"] + 1
+    return np.asarray((candidates["site"] << 44) + (candidates["motif"] << 38) + parents)
+
+
 class LogFitter:
     """Holds the curves of the nodes that can be parents, and fits candidates to them.
 

@@ -33,8 +33,13 @@ def fold_changes(measured: Phosphosites, condition: str = "") -> Folds:
     own = (measured.samples["condition"] == condition).to_numpy()
     times = measured.samples["time"].to_numpy(float)[own]
     if measured.sem is None:
-        points = pd.DataFrame(measured.values[:, own].T).groupby(times)
-        mean, sem = points.mean().T, points.sem().T
+        column, distinct = pd.factorize(times)
+        point = np.arange(len(measured.values)) * len(distinct) + column[:, None]
+        points = pd.Series(measured.values[:, own].T.ravel()).groupby(point.ravel())
+        mean, sem = (
+            pd.DataFrame(part.to_numpy().reshape(-1, len(distinct)), columns=distinct)
+            for part in (points.mean(), points.sem())
+        )
     else:
         mean, sem = (pd.DataFrame(part[:, own], columns=times) for part in (measured.values, measured.sem))
     reason = np.full(len(mean), "", dtype=object)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sbmlkit.analyses.expansion.method.data import LogData
-from sbmlkit.analyses.expansion.method.fitting import LogFitter
+from sbmlkit.analyses.expansion.method.fitting import LogFitter, candidate_keys
 from sbmlkit.analyses.expansion.method.folds import is_regulated
 from sbmlkit.analyses.expansion.method.layers import layers_of
 from sbmlkit.analyses.expansion.method.pairs import rewire, site_pairs
@@ -21,14 +21,17 @@ SHUFFLED, HELD_OUT = "shuffled_times", "held_out_replicates"
 # Parents of less weight are dropped.
 _LEAST_WEIGHT = 2e-3
 _CONTROL_STREAM = 3
+# The weight, or stability, from which an edge counts as a finding.
+SURE = 0.8
 
 
 @dataclass(frozen=True)
 class SearchSettings:
-    """`scores_controls` says that perturbation data will score the rewired priors' predictions."""
+    """Whether the core `predicts` other conditions, and perturbation data will score the rewired priors."""
 
     data_driven: bool
     compiled: bool
+    predicts: bool
     scores_controls: bool
     fdr: float
     seed: int
@@ -37,7 +40,9 @@ class SearchSettings:
 
 def prior_of(edges: pd.DataFrame, nodes: pd.DataFrame, pairs: np.ndarray) -> Prior:
     genes, sources = nodes["gene"].str.casefold(), edges["source"].str.casefold()
-    enzyme, source = (genes.isin(known).to_numpy() for known in (sources[edges["enzyme"]], sources))
+    enzyme, source = (
+        genes.isin(set(known.unique())).to_numpy() for known in (sources[edges["enzyme"]], sources)
+    )
     return Prior(pairs, pd.factorize(genes)[0], enzyme, source)
 
 
@@ -58,7 +63,7 @@ def run_search(
         if points is not data.points:
             own = replace(data, points=points, response=find_response(points, settings.fdr))
         search = Search(_fitter(own, settings), prior, data_driven=settings.data_driven)
-        search.run(rng)
+        search.run(rng, thorough=isinstance(task, int))
         return search
 
     if task == SHUFFLED:
@@ -68,9 +73,14 @@ def run_search(
         search = searched(kept)
         return _counts(search) | _held_out_errors(search, left)
     search = searched()
-    return _counts(search) | _arrays(
-        search, rng, predicts=not rewiring or settings.scores_controls, own=not rewiring
-    )
+    arrays = _counts(search) | {"pairs": prior.pairs, "enzyme": prior.enzyme, "tried": search.tried}
+    if not len(search.model):
+        nothing = search.fitter.constants(search.model)
+        return arrays | {"model": nothing, "fits": nothing, "through_prior": np.array(0), "sure": np.array(0)}
+    # The sites outside the model are weighed too, so that they have a prediction.
+    predicts = settings.scores_controls if rewiring else settings.predicts
+    sites = np.flatnonzero(~data.is_core) if predicts else search.model["site"]
+    return arrays | _arrays(search, sites, None if rewiring else rng)
 
 
 def _fitter(data: LogData, settings: SearchSettings) -> LogFitter:
@@ -108,64 +118,51 @@ def _held_out_errors(search: Search, left: np.ndarray) -> Arrays:
     return {"rms_model": rms(model), "rms_no_change": rms(0.0), "rms_other_replicates": rms(data.mean[sites])}
 
 
-def _arrays(search: Search, rng: np.random.Generator, *, predicts: bool, own: bool) -> Arrays:
+def _arrays(search: Search, sites: np.ndarray, rng: np.random.Generator | None) -> Arrays:
+    """Weigh the parents of `sites` against the finished model. With `rng`, also over resampled replicates."""
     data, fitter, model = search.data, search.fitter, search.model
-    if not len(model):
-        return {
-            "model": fitter.constants(model),
-            "fits": fitter.constants(model),
-            "through_prior": np.empty(0, bool),
-            "pairs": search.prior.pairs,
-        }
-    # The sites outside the model are weighed too, so that they have a prediction.
-    candidates, weights = search.weighed(np.flatnonzero(~data.is_core) if predicts else model["site"])
+    candidates, weights = search.weighed(sites)
     best, group = parent_sets(candidates, weights.weight)
+    chosen = pd.Index(candidate_keys(candidates)).get_indexer(candidate_keys(model))
     totals = np.bincount(group, weights.weight)
-    row = np.full(len(data.mean), -1)
-    row[model["site"]] = np.arange(len(model))
-    fields = ["site", "motif", "input1", "input2"]
-    chosen = np.flatnonzero(
-        (row[candidates["site"]] >= 0) & (candidates[fields] == model[fields][row[candidates["site"]]])
-    )
-    chosen = chosen[np.argsort(row[candidates["site"][chosen]])]
     kept = totals >= _LEAST_WEIGHT
-    kept[group[chosen]] = True
-    best[group[chosen]] = chosen
-    fits = best[kept]
+    kept[group[chosen]], best[group[chosen]] = True, chosen
     stability = np.zeros(len(candidates))
-    if own:
-        likely = kept[group] & (row[candidates["site"]] >= 0) & (weights.weight > _LEAST_WEIGHT / 10)
+    if rng is not None:
+        likely = (
+            kept[group] & np.isin(candidates["site"], model["site"]) & (weights.weight > _LEAST_WEIGHT / 10)
+        )
         stability[likely] = resampled_weights(candidates[likely], weights.prior[likely], fitter, rng)
-
-    named = weights.named[chosen]
-    # A bypass is no edge, so it needs no support.
-    bypass = data.is_core[model["input2"]] & (model["input2"] >= data.inputs)
-    unbypassed = model.copy()
-    unbypassed["input2"][bypass] = -1
-    control = data.points.courses[0]
-    regulated = is_regulated(np.exp(data.points.mean[:, control] - data.points.mean[:, control[:1]])).any(
-        axis=1
-    )
-    layer, phase, level = layers_of(unbypassed, named, search.prior.pairs, regulated)
-    order = np.lexsort((model["site"], layer))
-    sites = model["site"][order]
-    curves = search.curves[:, sites]
-    at = 2 * np.searchsorted(data.grid.fine.edges, data.points.columns["time"])
-    return {
-        "model": fitter.constants(model[order]),
-        "layer": layer[order],
-        "phase": phase[order],
-        "level": level[order],
-        "through_prior": named.any(axis=1),
-        "values": curves[data.columns["condition"], :, at].T,
-        "control": curves[0][:, at],
-        "fitted": data.levelled(sites, data.logs_of(curves)),
+    fits, through_prior = best[kept], weights.named[chosen].any(axis=1)
+    return _model_arrays(search, weights.named[chosen]) | {
+        "through_prior": np.array(through_prior.sum()),
+        "sure": np.array((through_prior & (totals[group[chosen]] >= SURE)).sum()),
         "fits": fitter.constants(candidates[fits]),
         "weights": normalised(totals[kept], candidates["site"][fits]),
         "stability": np.bincount(group, stability / weights.stands_for)[kept],
         "stands_for": weights.stands_for[fits],
         "named": weights.named[fits],
-        "enzyme": search.prior.enzyme,
-        "pairs": search.prior.pairs,
-        "tried": search.tried,
+    }
+
+
+def _model_arrays(search: Search, named: np.ndarray) -> Arrays:
+    """The model in its layers, with p in each column (`values`) and in the `control` at that time."""
+    data, model = search.data, search.model
+    # A bypass is no edge, so it needs no support.
+    unbypassed = model.copy()
+    unbypassed["input2"][data.is_core[model["input2"]] & (model["input2"] >= data.inputs)] = -1
+    logs = data.points.mean[:, data.points.courses[0]]
+    regulated = is_regulated(np.exp(logs - logs[:, :1])).any(axis=1)
+    layer, phase, level = layers_of(unbypassed, named, search.prior.pairs, regulated)
+    order = np.lexsort((model["site"], layer))
+    sites = model["site"][order]
+    curves = search.curves[:, sites]
+    return {
+        "model": search.fitter.constants(model[order]),
+        "layer": layer[order],
+        "phase": phase[order],
+        "level": level[order],
+        "values": curves[data.columns["condition"], :, data.fine_nodes].T,
+        "control": curves[0][:, data.fine_nodes],
+        "fitted": data.levelled(sites, data.logs_of(curves)),
     }

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from sbmlkit.analyses.expansion.method import offers as offering
 from sbmlkit.analyses.expansion.method.assembly import assemble
-from sbmlkit.analyses.expansion.method.fitting import CANDIDATE, LogFitter, new_candidates
+from sbmlkit.analyses.expansion.method.fitting import CANDIDATE, LogFitter, candidate_keys, new_candidates
 from sbmlkit.analyses.expansion.method.kinetics.motifs import DOUBLE, NAMES, SECOND_SIGNS, SIGNS, SIZES
 from sbmlkit.analyses.expansion.method.kinetics.network import sampled
 from sbmlkit.analyses.expansion.method.pairs import first_of_each, pair_keys, rank_within
@@ -23,8 +24,10 @@ _RICH_PARENTS, _PARTNERS = 4, 6
 _MISFIT = 0.6
 # The children of a parent whose log curve has moved by less than this are not fitted again.
 _MOVED = 0.05
-# Sweeps go on for as long as they add this share to the model, within these numbers.
-_GROWTH, _SWEEPS = 0.02, (3, 40)
+# Sweeps go on for as long as they add this share to the model.
+_GROWTH, _MOST_SWEEPS = 0.02, 40
+# By the end of this sweep the sites hang on each other, and their constants show where the prior belongs.
+_CENTRING_SWEEP = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,29 +53,31 @@ class Search:
         self._followed = offering.core_curves(data.twin[: data.inputs], prior.enzyme)[
             : data.inputs * data_driven
         ]
-        self._known = np.empty(0, CANDIDATE)
+        self._remember(self.model)
         self._bar = np.full(len(data.mean), np.inf)
         # Each node's log curves as they were when its children were last fitted.
         self._shapes = np.zeros((len(data.mean), len(data.core) * (len(data.grid.times) + 1)))
 
-    def run(self, rng: np.random.Generator) -> None:
+    def run(self, rng: np.random.Generator, *, thorough: bool = True) -> None:
+        """Search. Unless `thorough`, it stops as soon as few sites join, which is enough to count them."""
         sites = np.flatnonzero(self.data.response.responds)
-        for sweep in range(1, _SWEEPS[1] + 1):
+        for sweep in range(1, _MOST_SWEEPS + 1):
             size = len(self.model)
             candidates, weights = self.weighed(sites)
             passes = self.data.explains(candidates["site"], candidates["cost"])
             best, group = parent_sets(candidates, np.where(passes, weights.weight, -1.0))
-            odds = np.bincount(group, weights.weight / weights.stands_for)
+            odds = np.bincount(group, weights.claim)
             usable = passes[best] & (odds > 0)
             self.model, self.curves = assemble(candidates[best[usable]], odds[usable], self.fitter)
             self._forget_moved()
-            if not len(self.model) or (sweep >= _SWEEPS[0] and len(self.model) <= size * (1 + _GROWTH)):
+            settled = len(self.model) <= size * (1 + _GROWTH) and (sweep > _CENTRING_SWEEP or not thorough)
+            if settled or not len(self.model):
                 break
             if sweep == 1 and self.data_driven:
                 self._followed = np.concatenate([self._followed, self._typical_curves(rng)])
-            if sweep == _SWEEPS[0] - 1:
+            if sweep == _CENTRING_SWEEP and thorough:
                 self.fitter.recentre(self.model)
-                self._known = self._known[:0]
+                self._remember(self.model[:0])
 
     def weighed(self, sites: np.ndarray) -> tuple[np.ndarray, Weights]:
         """Fit `sites` to the parents that the model now offers them. Return the candidates, with weights."""
@@ -92,17 +97,15 @@ class Search:
         misfits = (least > _MISFIT * data.threshold) & ~data.flat
         doubles = self._doubles(*self._ranked(singles[misfits[singles["site"]]], offers))
         candidates = self._fitted(singles, doubles, self.model[np.isin(self.model["site"], sites)])
-        weights = self._weigh(candidates, offers)
-        return candidates, weights
-
-    def _weigh(self, candidates: np.ndarray, offers: np.ndarray) -> Weights:
-        teaches = np.zeros(len(self.tried), bool)
-        teaches[candidates["site"][self.data.explains(candidates["site"], candidates["cost"])]] = True
-        return weigh(candidates, offers, self.prior.protein, teaches & ~self.data.flat)
+        teaches = np.zeros(len(inside), bool)
+        teaches[candidates["site"][data.explains(candidates["site"], candidates["cost"])]] = True
+        return candidates, weigh(candidates, offers, self.prior.protein, teaches & ~data.flat)
 
     def _ranked(self, singles: np.ndarray, offers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The best motif of each pair, by site and then by falling weight, and its rank within its site."""
-        order = np.lexsort((singles["evidence"], -self._weigh(singles, offers).weight, singles["site"]))
+        order = np.lexsort(
+            (singles["evidence"], -weigh(singles, offers, self.prior.protein).weight, singles["site"])
+        )
         ranked = singles[order]
         ranked = ranked[first_of_each(pair_keys(ranked["input1"], ranked["site"]))]
         return ranked, rank_within(ranked["site"])
@@ -135,11 +138,15 @@ class Search:
     def _fitted(self, *parts: np.ndarray) -> np.ndarray:
         """The distinct candidates of `parts` that are worth a weight. Each is fitted once, and remembered."""
         wanted = np.concatenate(parts)
-        keys, first = np.unique(_keys(wanted), return_index=True)
-        new = wanted[first][~np.isin(keys, _keys(self._known), assume_unique=True)]
-        self._known = np.concatenate([self._known, self.fitter.fit(new, self._bar)])
-        found = self._known[np.isin(_keys(self._known), keys, assume_unique=True)]
+        keys, first = np.unique(candidate_keys(wanted), return_index=True)
+        place = pd.Index(self._keys).get_indexer(keys)
+        new = self.fitter.fit(wanted[first[place < 0]], self._bar)
+        found = np.concatenate([self._known[place[place >= 0]], new])
+        self._remember(np.concatenate([self._known, new]) if len(new) else self._known)
         return found[np.isfinite(found["evidence"])]
+
+    def _remember(self, fits: np.ndarray) -> None:
+        self._known, self._keys = fits, candidate_keys(fits)
 
     def _forget_moved(self) -> None:
         sites = self.model["site"]
@@ -149,7 +156,9 @@ class Search:
         moved[sites] = np.abs(shapes - self._shapes[sites]).max(axis=1) > _MOVED
         self._shapes[sites[moved[sites]]] = shapes[moved[sites]]
         known = self._known[~(moved[self._known["input1"]] | moved[self._known["input2"]])]
-        self._known = np.concatenate([known[~np.isin(_keys(known), _keys(self.model))], self.model])
+        self._remember(
+            np.concatenate([known[~np.isin(candidate_keys(known), candidate_keys(self.model))], self.model])
+        )
 
     def _typical_curves(self, rng: np.random.Generator) -> np.ndarray:
         """They are drawn from the enzymes' sites, or failing those from any that the prior lets act."""
@@ -169,9 +178,3 @@ def _richer(singles: np.ndarray) -> np.ndarray:
     own = singles[:, None]
     alike = SIGNS[own["motif"]] == SIGNS[_RICH]
     return new_candidates(own["site"], _RICH, own["input1"], _NO_PARENT)[alike.ravel()]
-
-
-def _keys(candidates: np.ndarray) -> np.ndarray:
-    """One integer for each. Node numbers are below 2**19."""
-    parents = (candidates["input1"] << 19) + candidates["input2"] + 1
-    return np.asarray((candidates["site"] << 44) + (candidates["motif"] << 38) + parents)

@@ -138,15 +138,17 @@ def control_table(done: Mapping[int | str, Arrays]) -> pd.DataFrame:
 
 
 def prior_counts(setup: Setup, runs: list[Arrays]) -> pd.DataFrame:
-    """Return how many responding sites the true prior and each rewired one explain."""
-    counts = [
-        int(run["through_prior"].sum())
-        if "through_prior" in run
-        else int(((run["level"] != DATA_DRIVEN) & ~setup.data.flat[run["model"]["site"]]).sum())
-        for run in runs
-    ]
+    """Return how many responding sites the true prior and each rewired one explain, and how many surely."""
     names = ["true", *(f"rewired_{index}" for index in range(1, len(runs)))]
-    return pd.DataFrame({"prior": names, "pairs": [len(run["pairs"]) for run in runs], "explained": counts})
+    table = pd.DataFrame({"prior": names, "pairs": [len(run["pairs"]) for run in runs]})
+    if isinstance(setup.data, LogData):
+        return table.assign(
+            explained=[int(run["through_prior"]) for run in runs], sure=[int(run["sure"]) for run in runs]
+        )
+    flat = setup.data.flat
+    return table.assign(
+        explained=[int(((run["level"] != DATA_DRIVEN) & ~flat[run["model"]["site"]]).sum()) for run in runs]
+    )
 
 
 def fits_of(table: pd.DataFrame, names: pd.Index) -> np.ndarray:

@@ -20,7 +20,9 @@ NON_ENZYME_ODDS = 0.05
 # A parent's curve is itself fitted to noisy data, so the evidence counts for this much less.
 TEMPERATURE = 1.3
 # The share of sites whose parent the prior names: where it starts, and how far the data may move it.
-_NAMED_SHARE, _NAMED_RANGE = 0.9, (0.6, 0.99)
+_NAMED_SHARE, _NAMED_RANGE = 0.9, (0.1, 0.99)
+# The exported model chooses as if it were at least this, so that a known edge goes before a mere likeness.
+_PREFERRED_SHARE = 0.6
 _MOTIF_SHARES = np.where(DOUBLE, 0.02, np.where(SIZES == 2, 0.4, 0.035))
 _BYPASS_SHARE = 0.5
 # The starting shares count for as much as this many sites.
@@ -31,21 +33,26 @@ _ITERATIONS = 6
 @dataclass(frozen=True, eq=False)
 class Weights:
     """For each candidate: its probability before (`prior`) and after the data (`weight`), whether the prior
-    names each of its two parents, and how many candidates like it it `stands_for`."""
+    names each of its two parents, how many candidates like it it `stands_for`, and its `claim` to a place in
+    the exported model."""
 
     prior: np.ndarray
     weight: np.ndarray
     named: np.ndarray
     stands_for: np.ndarray
+    claim: np.ndarray
 
 
-def weigh(candidates: np.ndarray, offers: np.ndarray, protein: np.ndarray, teaches: np.ndarray) -> Weights:
+def weigh(
+    candidates: np.ndarray, offers: np.ndarray, protein: np.ndarray, teaches: np.ndarray | None = None
+) -> Weights:
     """Return the posterior probabilities of each site's `candidates`, whose parents are among its `offers`.
 
     Three things are learnt from the sites that `teaches` marks, by expectation-maximisation: how common each
     motif is, how often the prior names the parent, and which site of a `protein` tracks its activity.
     """
     site, motif, nodes = candidates["site"], candidates["motif"], len(protein)
+    iterations, teaches = (1, np.zeros(nodes, bool)) if teaches is None else (_ITERATIONS, teaches)
     offer_keys = pair_keys(offers["parent"], offers["site"])
     keys = pair_keys(np.stack([candidates["input1"], candidates["input2"]]), site)
     offer = np.searchsorted(offer_keys, keys).clip(max=len(offers) - 1)
@@ -58,7 +65,7 @@ def weigh(candidates: np.ndarray, offers: np.ndarray, protein: np.ndarray, teach
 
     motif_shares, named_share, chosen = _MOTIF_SHARES, _NAMED_SHARE, np.zeros(len(offers))
     likelihood = relative_likelihood(candidates["evidence"], site)
-    for _ in range(_ITERATIONS):
+    for _ in range(iterations):
         # A site has no say in how its own parents are rated.
         activity = (1 + np.bincount(offers["parent"], chosen, nodes)[offers["parent"]] - chosen) * (
             offers["named"] > 0
@@ -78,7 +85,9 @@ def weigh(candidates: np.ndarray, offers: np.ndarray, protein: np.ndarray, teach
         named_sites = by_prior.max(axis=0).sum() + _PRIOR_SITES * _NAMED_SHARE
         named_share = np.clip(named_sites / (has_named.sum() + _PRIOR_SITES), *_NAMED_RANGE)
     stands_for = np.where(offered & ~named, offers["stands_for"][offer], 1.0).prod(axis=0)
-    return Weights(prior, weight, named.T, stands_for)
+    preference = max(_PREFERRED_SHARE / (1 - _PREFERRED_SHARE) * (1 - named_share) / named_share, 1.0)
+    claim = weight / stands_for * preference ** named.sum(axis=0)
+    return Weights(prior, weight, named.T, stands_for, claim)
 
 
 def relative_likelihood(evidence: np.ndarray, site: np.ndarray) -> np.ndarray:

@@ -101,8 +101,8 @@ def _read_edges(source: TableSource, notes: list[str]) -> pd.DataFrame:
 
 def _enzymes(table: Table, source: str) -> np.ndarray:
     def has(column: str, pattern: str) -> np.ndarray:
-        cells = pd.Series(table.text(column, optional=True), dtype=str)
-        return cells.str.contains(pattern, case=False).to_numpy(bool)
+        codes, cells = pd.factorize(table.text(column, optional=True))
+        return np.array([re.search(pattern, cell, re.IGNORECASE) is not None for cell in cells])[codes]
 
     if _SOURCE_TYPE in table:
         return has(_SOURCE_TYPE, _ENZYME_TYPES)
