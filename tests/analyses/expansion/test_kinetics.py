@@ -36,6 +36,8 @@ RATES = {
     "pool": lambda k, u, w: (k[0] * u, k[1]),
     "basal_phos": lambda k, u, w: (k[0] * u + k[2], k[1]),
     "basal_dephos": lambda k, u, w: (k[0], k[1] * u + k[2]),
+    "cooperative_phos": lambda k, u, w: (k[0] * u**2 + k[2], k[1]),
+    "cooperative_dephos": lambda k, u, w: (k[0], k[1] * u**2 + k[2]),
 }
 
 

@@ -15,10 +15,11 @@ from sbmlkit.analyses.expansion.method.kinetics.motifs import (
     HALF,
     INPUTS,
     MAX_CONSTANTS,
-    NOTHING,
     ROLES,
+    SECOND,
     SIGNS,
     SIZES,
+    SQUARED,
     new_fits,
 )
 from sbmlkit.estimation.solver import minimize_batch
@@ -179,6 +180,6 @@ class LogFitter:
         motif = candidates["motif"]
         half, inputs = ROLES[motif] == HALF, INPUTS[motif]
         first, second = self.levels[candidates["input1"], None], self.levels[candidates["input2"], None]
-        level = np.where(inputs == NOTHING, 0.0, np.where(inputs == FIRST, first, second))
+        level = first * ((inputs == FIRST) + 2 * (inputs == SQUARED)) + second * (inputs == SECOND)
         rate = self.log_speed - np.where(half.any(axis=1, keepdims=True), 0.0, level)
         return np.asarray(self.centres[motif] + np.where(half, level, rate))

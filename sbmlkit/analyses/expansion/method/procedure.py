@@ -120,7 +120,7 @@ def _held_out_errors(search: Search, left: np.ndarray) -> Arrays:
 
 def _arrays(search: Search, sites: np.ndarray, rng: np.random.Generator | None) -> Arrays:
     """Weigh the parents of `sites` against the finished model. With `rng`, also over resampled replicates."""
-    data, fitter, model = search.data, search.fitter, search.model
+    fitter, model = search.fitter, search.model
     candidates, weights = search.weighed(sites)
     best, group = parent_sets(candidates, weights.weight)
     chosen = pd.Index(candidate_keys(candidates)).get_indexer(candidate_keys(model))

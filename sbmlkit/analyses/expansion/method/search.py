@@ -8,13 +8,22 @@ import pandas as pd
 from sbmlkit.analyses.expansion.method import offers as offering
 from sbmlkit.analyses.expansion.method.assembly import assemble
 from sbmlkit.analyses.expansion.method.fitting import CANDIDATE, LogFitter, candidate_keys, new_candidates
-from sbmlkit.analyses.expansion.method.kinetics.motifs import DOUBLE, NAMES, SECOND_SIGNS, SIGNS, SIZES
+from sbmlkit.analyses.expansion.method.kinetics.motifs import (
+    DOUBLE,
+    INPUTS,
+    NAMES,
+    SECOND_SIGNS,
+    SIGNS,
+    SIZES,
+    SQUARED,
+)
 from sbmlkit.analyses.expansion.method.kinetics.network import sampled
 from sbmlkit.analyses.expansion.method.pairs import first_of_each, pair_keys, rank_within
 from sbmlkit.analyses.expansion.method.weights import Weights, parent_sets, weigh
 
 _SIMPLE, _RICH, _DOUBLES = map(np.flatnonzero, (~DOUBLE & (SIZES == 2), ~DOUBLE & (SIZES > 2), DOUBLE))
 _BASAL = np.array([NAMES.index("basal_phos")])
+_COOPERATIVE = np.flatnonzero((INPUTS == SQUARED).any(axis=1))
 _NO_PARENT = np.array(-1)
 # A parent that starts below this share of its peak makes too large a fold change without a basal rate.
 _SILENT = 1e-2
@@ -88,7 +97,11 @@ class Search:
         self.tried[offers["site"]] = True
         control = self.fitter.curves[0]
         silent = control[:, 0] < _SILENT * control.max(axis=1)
-        simple = self._fitted(_singles(offers, _SIMPLE), _singles(offers[silent[offers["parent"]]], _BASAL))
+        simple = self._fitted(
+            _singles(offers, _SIMPLE),
+            _singles(offers[silent[offers["parent"]]], _BASAL),
+            _singles(offers[(offers["named"] > 0) & ~data.flat[offers["site"]]], _COOPERATIVE),
+        )
         # A flat site cannot determine a third constant.
         ranked, rank = self._ranked(simple[~data.flat[simple["site"]]], offers)
         singles = self._fitted(simple, _richer(ranked[rank < _RICH_PARENTS]))

@@ -7,13 +7,14 @@ is a 2 x 2 solve with a closed form, however stiff the rates are.
 import numpy as np
 
 from sbmlkit.analyses.expansion.method.kinetics.motifs import (
-    FIRST,
     FROM_POOL,
     HALF,
     MAX_CONSTANTS,
     NOTHING,
     OFF,
     ON,
+    SECOND,
+    SQUARED,
     TO_POOL,
     TOTAL,
 )
@@ -43,11 +44,13 @@ def fill_rates(
     rates[:] = 0.0
     for j in range(MAX_CONSTANTS):
         role = roles[j]
-        parent = first if inputs[j] == FIRST else second
+        parent = second if inputs[j] == SECOND else first
         if ON <= role <= OFF:
             side = role - ON
             for i in range(nodes):
                 partials[j, i] = k[j] if inputs[j] == NOTHING else k[j] * parent[i]
+                if inputs[j] == SQUARED:
+                    partials[j, i] *= parent[i]
                 rates[side, i] += partials[j, i]
         elif role == HALF:
             for i in range(nodes):

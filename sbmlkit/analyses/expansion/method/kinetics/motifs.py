@@ -22,8 +22,8 @@ MAX_CONSTANTS = 4
 
 # What a constant does. ON and OFF add a term to a and b; HALF saturates the term of k1.
 UNUSED, ON, OFF, HALF, TO_POOL, FROM_POOL = range(6)
-# What it multiplies.
-NOTHING, FIRST, SECOND = range(3)
+# What it multiplies: nothing, a parent, or the square of the first.
+NOTHING, FIRST, SECOND, SQUARED = range(4)
 # When the published procedure tries a motif: on every parent, where those fail, or not at all.
 ALWAYS, FALLBACK, NEVER = range(3)
 
@@ -65,13 +65,16 @@ class Motif:
 
     def sign(self, which: int) -> int:
         """Return +1 if input `which` raises the site, -1 if it lowers it, 0 if there is none."""
-        return ((ON, which) in self.constants) - ((OFF, which) in self.constants)
+        roles = [role for role, own in self.constants if (FIRST if own == SQUARED else own) == which]
+        return (ON in roles) - (OFF in roles)
 
     def rate(self, role: int, constants: Sequence[Expr], inputs: Sequence[Expr]) -> Expr:
         """Return the sum of the terms with `role`."""
         total = ZERO
         for j, (own_role, which) in enumerate(self.constants):
-            term = constants[j] if which == NOTHING else constants[j] * inputs[which - FIRST]
+            term = constants[j]
+            for parent in {NOTHING: (), SQUARED: (FIRST, FIRST)}.get(which, (which,)):
+                term *= inputs[parent - FIRST]
             if j == 0 and (HALF, which) in self.constants:
                 term /= constants[2] + inputs[which - FIRST]
             total += term if own_role == role else ZERO
@@ -89,6 +92,9 @@ MOTIFS = (
     # Not in the paper: a share of the rate that no parent controls.
     Motif("basal_phos", ((ON, FIRST), (OFF, NOTHING), (ON, NOTHING)), NEVER),
     Motif("basal_dephos", ((ON, NOTHING), (OFF, FIRST), (OFF, NOTHING)), NEVER),
+    # Nor these: a site that changes by more than its parent, as where two sites on a kinase act together.
+    Motif("cooperative_phos", ((ON, SQUARED), (OFF, NOTHING), (ON, NOTHING)), NEVER),
+    Motif("cooperative_dephos", ((ON, NOTHING), (OFF, SQUARED), (OFF, NOTHING)), NEVER),
 )
 NAMES = tuple(motif.name for motif in MOTIFS)
 
