@@ -14,6 +14,7 @@ def with_roadrunner(file, times, relative, absolute):
     import roadrunner
 
     roadrunner.Logger.setLevel(roadrunner.Logger.LOG_FATAL)
+    roadrunner.Config.setValue(roadrunner.Config.LOADSBMLOPTIONS_RECOMPILE, True)  # as if it were new to it
     with warnings.catch_warnings(action="ignore"):
         runner = roadrunner.RoadRunner(str(file))
     integrator = runner.integrator

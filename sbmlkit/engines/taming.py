@@ -11,8 +11,8 @@ _ROUNDED_WITHIN = 1e-6  # of the terms of a difference
 def tamed(roots: Sequence[Expr]) -> list[Expr]:
     """exp(a) / (1 + exp(a)) is 1 for any large a, and (1 - x)^2.5 is 0 if x has passed 1 by rounding."""
     nodes = in_order(roots)
-    sums = [node.args[1] for node in nodes if node.op == "div" and node.args[1].op == "add"]
-    capped = {term for total in sums for term in total.args if term.op == "exp"}
+    ratios = [node.args for node in nodes if node.op == "div" and node.args[1].op == "add"]
+    capped = {e for above, below in ratios for e in below.args if e.op == "exp" and e in in_order([above])}
     powers = {
         n for n in nodes if n.op == "pow" and n.args[0].op == "sub" and not n.args[1].value.is_integer()
     }

@@ -202,15 +202,17 @@ def piecewise(*arguments: Expr | float) -> Expr:
 def in_order(roots: Iterable[Expr], known: Container[Expr] = ()) -> list[Expr]:
     """Every node under `roots` that is not `known`, once, each after its arguments."""
     done: dict[Expr, None] = {}
-    stack = [root for root in roots if root not in known][::-1]
-    while stack:
-        node = stack[-1]
-        for arg in node.args:
-            if arg not in done and arg not in known:
-                stack.append(arg)
-                break
-        else:
-            done[stack.pop()] = None
+    for root in roots:
+        stack = [] if root in done or root in known else [root]
+        while stack:
+            for arg in stack[-1].args:
+                if arg not in done and arg not in known:
+                    if arg.args:
+                        stack.append(arg)
+                        break
+                    done[arg] = None
+            else:
+                done[stack.pop()] = None
     return list(done)
 
 
@@ -228,11 +230,14 @@ def depending_on(roots: Iterable[Expr], names: Container[str]) -> set[Expr]:
 
 
 def substitute(roots: Sequence[Expr], replacements: Mapping[str, Expr]) -> list[Expr]:
-    new: dict[Expr, Expr] = {}
+    changed: dict[Expr, Expr] = {}
     for node in in_order(roots):
-        args = tuple(new[arg] for arg in node.args)
-        new[node] = replacements.get(node.name, node) if args == node.args else apply(node.op, *args)
-    return [new[root] for root in roots]
+        if not node.args:
+            if node.name in replacements:
+                changed[node] = replacements[node.name]
+        elif not changed.keys().isdisjoint(node.args):
+            changed[node] = apply(node.op, *[changed.get(arg, arg) for arg in node.args])
+    return [changed.get(root, root) for root in roots]
 
 
 def resolve(definitions: Mapping[str, Expr]) -> dict[str, Expr]:
@@ -244,7 +249,7 @@ def resolve(definitions: Mapping[str, Expr]) -> dict[str, Expr]:
     }
     resolved = dict(definitions)
     try:
-        for name in TopologicalSorter(needs).static_order():
+        for name in TopologicalSorter({name: used for name, used in needs.items() if used}).static_order():
             if needs.get(name):
                 resolved[name] = substitute([definitions[name]], resolved)[0]
     except CycleError as error:

@@ -7,7 +7,7 @@ from typing import Any
 import libsbml
 
 from sbmlkit.errors import InputError
-from sbmlkit.problem.expression import TIME, TRUTH_VALUED, ZERO, Expr, in_order, number, symbol
+from sbmlkit.problem.expression import TIME, TRUTH_VALUED, ZERO, Expr, apply, in_order, number, symbol
 from sbmlkit.problem.functions import FUNCTIONS, call
 
 MAX_FUNCTION_CALLS = 200_000
@@ -18,6 +18,9 @@ _FUNCTION_NAMES = {
     for family in ("", "FUNCTION_", "LOGICAL_", "RELATIONAL_")
     if hasattr(libsbml, constant := f"AST_{family}{name.upper()}")
 } | {libsbml.AST_POWER: "pow", libsbml.AST_FUNCTION_POWER: "pow"}
+_ARITHMETIC = {libsbml.AST_PLUS: "add", libsbml.AST_MINUS: "sub", libsbml.AST_TIMES: "mul", libsbml.AST_DIVIDE: "div"}
+_NUMBERS = {libsbml.AST_INTEGER, libsbml.AST_REAL, libsbml.AST_REAL_E, libsbml.AST_RATIONAL}
+_Item = tuple[int, int, Any]  # a node's type, its number of children, and its name or value
 _CONSTANTS = {
     libsbml.AST_NAME_TIME: TIME,
     libsbml.AST_NAME_AVOGADRO: number(6.02214179e23),
@@ -33,58 +36,80 @@ def rate_of(name: str) -> Expr:
     return symbol(f"<rate of {name}>")
 
 
+def listed(items: libsbml.ListOf) -> list[Any]:
+    """Three times quicker than libSBML's own iterator."""
+    return [items.get(position) for position in range(items.size())]
+
+
+def _in_postfix(root: libsbml.ASTNode) -> list[_Item]:
+    """Each call of libSBML is slow, so this asks it as little as it can."""
+    stack, items = [root], []
+    while stack:
+        node = stack.pop()
+        kind = node.getType()
+        if kind == libsbml.AST_NAME or kind in _NUMBERS:
+            items.append((kind, 0, node.getName() if kind == libsbml.AST_NAME else node.getValue()))
+        else:
+            count = node.getNumChildren()
+            items.append((kind, count, None if kind in _FUNCTION_NAMES else node.getName()))
+            stack += map(node.getChild, range(count))
+    return items[::-1]
+
+
 class MathReader:
     """Reads the mathematics of one model, with its function definitions written out."""
 
     def __init__(self, model: libsbml.Model) -> None:
-        self._definitions = {function.getId(): function for function in model.getListOfFunctionDefinitions()}
+        self._definitions = {function.getId(): function for function in listed(model.getListOfFunctionDefinitions())}
+        self._bodies: dict[str, tuple[list[str], list[_Item]]] = {}
         self._calls: dict[tuple[Any, ...], Expr] = {}
         self._calling: list[str] = []
 
     def read(self, root: libsbml.ASTNode, local: Mapping[str, Expr] | None = None) -> Expr:
-        stack, done = [(root, -1)], list[Expr]()
-        while stack:
-            node, count = stack.pop()
-            if count < 0:
-                count = node.getNumChildren()
-                stack.append((node, count))
-                stack.extend((node.getChild(child), -1) for child in reversed(range(count)))
+        return self._run(_in_postfix(root), local or {})
+
+    def _run(self, items: list[_Item], local: Mapping[str, Expr]) -> Expr:
+        done: list[Expr] = []
+        for kind, count, content in items:
+            if kind == libsbml.AST_NAME:
+                done.append(local.get(content) or symbol(content))
             else:
                 first = len(done) - count
-                done[first:] = [self._convert(node, done[first:], local or {})]
+                done[first:] = [self._convert(kind, content, done[first:])]
         return done[0]
 
-    def _convert(self, node: libsbml.ASTNode, args: list[Expr], local: Mapping[str, Expr]) -> Expr:
-        kind = node.getType()
-        if kind == libsbml.AST_NAME:
-            return local.get(node.getName()) or symbol(node.getName())
+    def _convert(self, kind: int, content: Any, args: list[Expr]) -> Expr:
+        if kind in _ARITHMETIC and len(args) == 2:
+            return apply(_ARITHMETIC[kind], *args)
         if kind in _FUNCTION_NAMES:
             base_comes_first = kind == libsbml.AST_FUNCTION_LOG
             return call(_FUNCTION_NAMES[kind], args[::-1] if base_comes_first else args)
         if kind in _CONSTANTS:
             return _CONSTANTS[kind]
-        if node.isNumber():
-            return number(node.getValue())
+        if kind in _NUMBERS:
+            return number(content)
         if kind == libsbml.AST_FUNCTION_ROOT and args:
             return args[-1] ** (1 / args[0] if len(args) == 2 else 0.5)
         if kind == libsbml.AST_FUNCTION_RATE_OF and len(args) == 1:
             return rate_of(args[0].name) if args[0].name else ZERO
         if kind == libsbml.AST_FUNCTION:
-            return self._call(node.getName(), args)
-        feature = "delay" if kind == libsbml.AST_FUNCTION_DELAY else node.getName()
+            return self._call(content, args)
+        feature = "delay" if kind == libsbml.AST_FUNCTION_DELAY else content
         raise InputError(f"it uses the function {feature!r}, which neither engine supports.")
 
     def _call(self, name: str, args: list[Expr]) -> Expr:
-        function = self._definitions.get(name)
-        if function is None or function.getBody() is None or function.getNumArguments() != len(args):
+        if name not in self._bodies and (function := self._definitions.get(name)) and function.getBody():
+            arguments = [function.getArgument(k).getName() for k in range(function.getNumArguments())]
+            self._bodies[name] = arguments, _in_postfix(function.getBody())
+        arguments, body = self._bodies.get(name, ([], []))
+        if not body or len(arguments) != len(args):
             raise InputError(f"it calls {name!r} with {len(args)} arguments, but defines no such function.")
         if name in self._calling or len(self._calling) > 100 or len(self._calls) > MAX_FUNCTION_CALLS:
             raise InputError(f"its function {name!r} calls itself, or expands beyond the size limit.")
         key = (name, *args)
         if key not in self._calls:
             self._calling.append(name)
-            bound = {function.getArgument(position).getName(): arg for position, arg in enumerate(args)}
-            self._calls[key] = self.read(function.getBody(), bound)
+            self._calls[key] = self._run(body, dict(zip(arguments, args, strict=True)))
             self._calling.pop()
         return self._calls[key]
 

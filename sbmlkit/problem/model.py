@@ -78,7 +78,7 @@ class Model:
     def initial_values(self) -> np.ndarray:
         """Of the variables, as the model itself gives them at time 0."""
         resolved = resolve({**self.initial, TIME.name: ZERO})
-        values = np.array([resolved[name].value for name in self.variables])
+        values = np.array([resolved[name].value for name in self.variables], dtype=float)
         values.flags.writeable = False
         return values
 

@@ -1,8 +1,9 @@
-"""`timecourse`: a bare model, simulated."""
+"""`timecourse`: a bare model, simulated for one set of values or for many."""
 
 import math
+import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -11,16 +12,25 @@ from sbmlkit.engines.choice import stepper_for
 from sbmlkit.engines.program import Program
 from sbmlkit.engines.protocol import Accuracy, Probes
 from sbmlkit.errors import InputError, RunError, did_you_mean, require
-from sbmlkit.problem.expression import TIME, ZERO, number, resolve, symbols
-from sbmlkit.problem.loading import load_model
+from sbmlkit.problem.expression import TIME, ZERO, resolve, symbol, symbols
+from sbmlkit.problem.inputs import with_inputs
+from sbmlkit.problem.loading import ModelSource, load_model
+from sbmlkit.problem.model import Model
+from sbmlkit.tables.table import TableSource
+
+MAX_VALUES = 2**30  # in the table that is returned: 8 GB
+_MAX_STEPS = 2_000_000  # between two readings
+_VALUES_PER_BATCH = 2**18  # so that a batch's readings stay in the processor's cache
 
 
 def timecourse(
-    model: Any,
+    model: ModelSource,
     times: Sequence[float] | np.ndarray,
     engine: str = "auto",
     *,
-    values: Mapping[str, float] | None = None,
+    values: Mapping[str, float] | pd.DataFrame | None = None,
+    inputs: TableSource | None = None,
+    rates: bool = False,
     tolerance: float = 1e-10,
 ) -> pd.DataFrame:
     """Simulate a model from time 0.
@@ -34,45 +44,144 @@ def timecourse(
     engine
         "auto", "compiled" or "roadrunner".
     values
-        Initial values and parameters that replace the model's own.
+        Initial values and parameters that replace the model's own, by id. A data frame with a column for
+        each id runs one member for each of its rows.
+    inputs
+        A table of inputs over time, with the columns input, time, value and, if wanted, interpolation
+        ("steps" or "lines").
+    rates
+        Add a column for the rate of each reaction, in amount per time.
     tolerance
         The relative error allowed in one integration step.
 
     Returns
     -------
-    A row for each time, which is the index, and a column for each species, parameter, compartment and named
-    stoichiometry. A species is a concentration unless it has only substance units, as in SBML's
-    mathematics. `attrs["engine"]` names the engine that ran.
+    pandas.DataFrame
+        A row for each time, which is the index, and a column for each species, parameter, compartment and
+        named stoichiometry. A species is a concentration unless it has only substance units, as in SBML's
+        mathematics. `attrs["engine"]` names the engine that ran.
+
+        With a frame of `values` the index is (member, time), where member is the label of the frame's row.
+        A member that fails has NaN from then on, with a warning; `attrs["failures"]` has each one's reason.
 
     Raises
     ------
     RunError
-        If the integration fails, with the time and the reason.
+        If the integration fails, for every member, with the time and the reason.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import sbmlkit
+    >>> model = "J: A -> B; k * A; A = 10; B = 0; k = 0.5"
+    >>> sbmlkit.timecourse(model, [0, 2], rates=True)["J"].round(3).tolist()
+    [5.0, 1.839]
+    >>> scan = sbmlkit.timecourse(model, [0, 2], values=pd.DataFrame({"k": [0.5, 1.0]}))
+    >>> scan["A"].xs(2, level="time").round(3).tolist()
+    [3.679, 1.353]
     """
-    parsed = load_model(model)
-    at = np.atleast_1d(np.asarray(times, dtype=float))
-    require(
-        len(at) > 0 and bool(np.all((at >= 0) & (at < math.inf))),
-        "Give one or more finite times, none below 0.",
-    )
-    if unknown := [name for name in values or {} if name not in parsed.index]:
-        raise InputError(
-            *(f"The model has no value {n!r} to set.{did_you_mean(n, parsed.index)}" for n in unknown)
-        )
-    resolved = resolve(
-        {**parsed.initial, **{n: number(v) for n, v in (values or {}).items()}, TIME.name: ZERO}
-    )
-    if unset := [n for n in symbols(parsed.rates) if n != TIME.name and math.isnan(resolved[n].value)]:
-        raise InputError(*(f"The model's {name!r} has no value. Give it one." for name in unset))
-    stepper = stepper_for(parsed, engine)
-    batch = stepper.start(np.array([[resolved[name].value for name in parsed.variables]]))
-    distinct, row = np.unique(at, return_inverse=True)
-    probes = Probes(np.zeros(len(distinct), dtype=int), distinct)
-    readings = stepper.advance(batch, 0.0, distinct[-1], Accuracy(tolerance, max_steps=2_000_000), probes)
-    if not batch.alive[0]:
-        raise RunError(f"The simulation failed: {batch.failures[0]}.")
-    ids = parsed.ids("species", "parameter", "compartment", "stoichiometry")
-    columns = Program([parsed.value_of(name) for name in ids], parsed.variables)(readings.values, distinct)
-    frame = pd.DataFrame(columns[row], index=pd.Index(at, name="time"), columns=ids)
-    frame.attrs["engine"] = stepper.name
+    parsed = load_model(model) if inputs is None else with_inputs(load_model(model), inputs)
+    at = _numbers(times, "The times").reshape(-1)
+    require(len(at) > 0 and 0 <= at.min() <= at.max() < math.inf, "Give one or more finite times, none below 0.")
+    names, table = _given(values)
+    course = _course(parsed, engine, names, rates)
+    readings, failures = course.run(table, at, Accuracy(tolerance, max_steps=_MAX_STEPS))
+    if len(failures) == len(table):
+        raise RunError(f"The simulation failed{' for every row' * (len(table) > 1)}: {failures[0]}.")
+    index = _time_index(at.tobytes()).view()
+    if isinstance(values, pd.DataFrame):
+        members = values.index.to_flat_index()
+        index = pd.MultiIndex.from_product([members, index], names=[values.index.name or "member", "time"])
+    frame = pd.DataFrame(readings, index=index, columns=course.columns.view(), copy=False)
+    frame.attrs["engine"] = course.stepper.name
+    if isinstance(values, pd.DataFrame):
+        frame.attrs["failures"] = {members[row]: reason for row, reason in failures.items()}
+        for member, reason in list(frame.attrs["failures"].items())[:1]:
+            message = f"{len(failures)} of {len(table)} members failed; the first, {member}, as {reason}."
+            warnings.warn(f'{message} See attrs["failures"].', RuntimeWarning, stacklevel=2)
     return frame
+
+
+@lru_cache(maxsize=2)
+def _time_index(times: bytes) -> pd.Index:
+    return pd.Index(np.frombuffer(times), name="time")
+
+
+def _numbers(given: object, what: str) -> np.ndarray:
+    try:
+        return np.array(given, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} must be numbers: {error}.") from None
+
+
+def _given(values: Mapping[str, float] | pd.DataFrame | None) -> tuple[tuple[str, ...], np.ndarray]:
+    """The ids that are set, and their values for each member."""
+    if values is None:
+        return (), np.zeros((1, 0))
+    if isinstance(values, pd.DataFrame):
+        require(len(values) > 0, "The frame of values has no rows.")
+        require(values.columns.is_unique, "The frame of values has two columns of one name.")
+        require(values.index.is_unique, "The rows of the frame of values need distinct labels: use reset_index.")
+        names, labels, table = tuple(values.columns), values.index, _numbers(values, "The values")
+    else:
+        names, labels = tuple(dict(values)), None
+        table = _numbers([[values[name] for name in names]], "The values")
+        require(table.ndim == 2, "Give one value for each id, or a data frame with a row for each member.")
+    if np.isnan(table).any():
+        row, column = np.argwhere(np.isnan(table))[0]
+        raise InputError(f"{names[column]!r} has no value{'' if labels is None else f' in row {labels[row]}'}.")
+    return names, table
+
+
+class _Course:
+    """What stays the same between calls for one model and the same ids to set."""
+
+    def __init__(self, model: Model, engine: str, names: tuple[str, ...], rates: bool) -> None:
+        if unknown := [name for name in names if name not in model.index]:
+            raise InputError(
+                *(f"The model has no value {n!r} to set.{did_you_mean(str(n), model.index)}" for n in unknown)
+            )
+        self.stepper = stepper_for(model, engine)
+        compiled = self.stepper.name == "compiled"
+        self._own, self._initial = model.initial_values, None
+        if names:
+            initial = resolve({**{n: v for n, v in model.initial.items() if n not in names}, TIME.name: ZERO})
+            self._initial = Program([initial.get(n) or symbol(n) for n in model.variables], names, compiled)
+        numbers = {name: value.value for name, value in model.initial.items() if value.op == "number"}
+        unset = {name for name, value in numbers.items() if math.isnan(value)} - {*names}
+        if unset := unset and unset & {*symbols([*model.rates, *(model.initial[n] for n in model.states)])}:
+            raise InputError(*(f"The model's {name!r} has no value. Give it one." for name in sorted(unset)))
+        ids = model.ids("species", "parameter", "compartment", "stoichiometry") + model.ids("reaction") * rates
+        self.columns = pd.Index(ids)
+        self._outputs = Program([model.value_of(name) for name in ids], model.variables, compiled)
+
+    def _start(self, table: np.ndarray) -> np.ndarray:
+        return self._initial(table) if self._initial else self._own[None].repeat(len(table), axis=0)
+
+    def run(self, table: np.ndarray, times: np.ndarray, accuracy: Accuracy) -> tuple[np.ndarray, dict[int, str]]:
+        """The columns for each member at each time, and why the members that failed did."""
+        size = len(times) * max(len(self.columns), 1)
+        require(len(table) * size <= MAX_VALUES, f"That is over {MAX_VALUES:,} values. Ask for them in parts.")
+        is_sorted = (times[1:] > times[:-1]).all()
+        distinct, order = (times, None) if is_sorted else np.unique(times, return_inverse=True)
+        per_batch, failures = max(_VALUES_PER_BATCH // size, 1), {}
+        results = np.empty((len(table) * len(times), len(self.columns))) if len(table) > per_batch else None
+        for first in range(0, len(table), per_batch):
+            batch = self.stepper.start(self._start(table[first : first + per_batch]))
+            members = np.arange(len(batch))
+            probes = Probes(members.repeat(len(distinct)), distinct[None].repeat(len(batch), axis=0).ravel())
+            read = self.stepper.advance(batch, 0.0, distinct[-1], accuracy, probes).values
+            part = self._outputs(read, probes.times)
+            for member in batch.failures.nonzero()[0].tolist():
+                failures[first + member] = batch.failures[member]
+                rows = slice(member * len(distinct), (member + 1) * len(distinct))
+                part[rows][np.isnan(read[rows]).all(axis=1)] = np.nan
+            if order is not None:
+                part = part[(members[:, None] * len(distinct) + order).ravel()]
+            if results is None:
+                return part, failures
+            results[first * len(times) :][: len(part)] = part
+        return results, failures  # type: ignore[return-value]
+
+
+_course = lru_cache(maxsize=16)(_Course)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from functools import partial, reduce
 
-from sbmlkit.problem.expression import TIME, ZERO, Expr, apply, depending_on, in_order, symbol
+from sbmlkit.problem.expression import ONE, TIME, ZERO, Expr, apply, depending_on, in_order, symbol, truth
 
 Bounds = tuple[Expr, Expr]
 
@@ -102,40 +102,60 @@ def features_spanned(formulas: Sequence[Expr], states: Collection[str], clocks: 
     varying = {*states, TIME.name}
     moving, exponential = depending_on(formulas, varying), set[Expr]()
     driven = moving - depending_on(formulas, {*states} - {*clocks})
-    watched: dict[tuple[str, Expr, Expr], None] = {}
+    watched: list[tuple[Expr, str, Expr]] = []  # the node, the kind of its feature, and what to bound
     for node in (node for node in nodes if node.args and node in moving):
         first, last = node.args[0], node.args[-1]
         if node.op == "exp" or not exponential.isdisjoint(node.args):
             exponential.add(node)
         if node.op in ("exp", "tanh", "sin", "cos"):
-            watched["wave" if node.op in ("sin", "cos") else "exponent", first, first] = None
+            watched.append((node, "wave" if node.op in ("sin", "cos") else "exponent", first))
         elif node.op == "pow" and last in moving and node in driven:
-            watched["exponent", last * apply("log", first), first] = None
+            watched.append((node, "exponent", last * apply("log", first)))
         elif node.op == "pow" and node in driven and not 0 <= last.value <= _EXPONENT_PER_STEP:
-            watched["power", first, last] = None
-            if not last.value > 0:
-                watched["ratio", first, first] = None
+            watched += [(node, "power", first), (node, "ratio", first)]
         elif node.op == "div" and last in driven and last not in exponential:
-            watched["ratio", last, last] = None
+            watched.append((node, "ratio", last))
         elif node.op == "atan" and node in driven:
-            watched["ratio", 1 + first * first, first] = None
+            watched.append((node, "ratio", 1 + first * first))
+    if not watched:
+        return ZERO
+    matters = _conditions_to_matter(formulas, nodes, moving, {node for node, _, _ in watched})
     spans = [
-        _span(kind, bounds, other)
-        for (kind, _, other), bounds in zip(
-            watched, enclose([key[1] for key in watched], varying), strict=True
-        )
+        apply("select", matters[node], _span(kind, bounds, node), 0)
+        for (node, kind, _), bounds in zip(watched, enclose([w[2] for w in watched], varying), strict=True)
     ]
-    return reduce(_most, spans, ZERO) if spans else ZERO
+    return reduce(_most, dict.fromkeys(spans), ZERO)
 
 
-def _span(kind: str, bounds: Bounds, exponent: Expr) -> Expr:
+def _conditions_to_matter(
+    formulas: Sequence[Expr], nodes: list[Expr], moving: set[Expr], watched: set[Expr]
+) -> dict[Expr, Expr]:
+    """A node does not matter in a branch that is not taken, or beside a factor that a switch has made zero."""
+    holders = set(watched)
+    for node in nodes:
+        if not holders.isdisjoint(node.args):
+            holders.add(node)
+    matters = dict.fromkeys(formulas, ONE)
+    for node in (node for node in reversed(nodes) if node in holders):
+        for position, arg in ((k, arg) for k, arg in enumerate(node.args) if arg in holders):
+            own, other = matters[node], node.args[0 if position else -1]
+            if node.op == "select":
+                own = apply("and", own, other if position == 1 else apply("not", other))
+            elif other not in moving and (node.op in ("mul", "zero_mul") or (node.op == "div" and position)):
+                own = apply("and", own, truth(other))
+            matters[arg] = apply("or", matters[arg], own) if arg in matters else own
+    return matters
+
+
+def _span(kind: str, bounds: Bounds, node: Expr) -> Expr:
     if kind == "wave":
         return (bounds[1] - bounds[0]) / (math.pi / 2)
     if kind == "ratio":
         low, high = (_least(_most(size, 1e-150), 1e150) for size in _size(bounds))
-        return apply("log", high / low) / _EXPONENT_PER_STEP
+        divides = apply("lt", node.args[1], 0) if node.op == "pow" else ONE
+        return apply("select", divides, apply("log", high / low) / _EXPONENT_PER_STEP, 0)
     if kind == "power":  # near 1, where a high power turns, this is its logarithm
-        low, high = (apply("abs", exponent) * (size - 1) for size in _size(bounds))
+        low, high = (apply("abs", node.args[1]) * (size - 1) for size in _size(bounds))
         bounds = low, high
     low, high = (_least(_most(end, -_SATURATED_EXPONENT), _SATURATED_EXPONENT) for end in bounds)
     return (high - low) / _EXPONENT_PER_STEP

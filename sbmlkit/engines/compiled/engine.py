@@ -15,8 +15,6 @@ from sbmlkit.jit.records import Stored
 from sbmlkit.problem.expression import symbols
 from sbmlkit.problem.model import Model
 
-# Machine code takes about as long to make as it saves in this many steps, whatever the model's size.
-STEPS_BEFORE_COMPILING = 30_000
 MAX_WAITING_EVENTS = 100_000
 
 _REASONS = {
@@ -129,8 +127,7 @@ class CompiledEngine:
                     for k in {*switches[slides].tolist()}
                 ]
                 if (status == records.OVER_BUDGET).any():
-                    with self._lock:
-                        system.compile()
+                    system.compile()
                     tasks.append((members[status == records.OVER_BUDGET], sliders, capacity))
                 if (status == records.QUEUE_FULL).any() and capacity < MAX_WAITING_EVENTS:
                     tasks.append((members[status == records.QUEUE_FULL], sliders, 4 * capacity))
@@ -190,8 +187,7 @@ class CompiledEngine:
             if len(self._memories) >= 16:
                 self._memories.clear()
             memory = self._memories[key] = system.new_workspace(directions, capacity)
-        budget = 2**62 if system.is_compiled else STEPS_BEFORE_COMPILING - system.steps
-        stored = Stored(job._replace(count=len(members), members=members, budget=budget))
+        stored = Stored(job._replace(count=len(members), members=members, budget=system.budget))
         steps = (smooth if system.is_smooth else hybrid).advance(memory.address, stored.address)
         self.steps, system.steps = self.steps + steps, system.steps + steps
 

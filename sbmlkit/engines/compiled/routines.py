@@ -5,6 +5,8 @@ jumps to the next one's. A routine that is run very often becomes machine code o
 first word. Both forms are made from the same instructions, so they give the same bits.
 """
 
+import struct
+import threading
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 
@@ -18,8 +20,10 @@ from sbmlkit.problem.expression import Expr, in_order
 NAMES = tuple(dict.fromkeys([*TRACED, *INSTRUCTIONS]))
 NUMBERS = {name: number for number, name in enumerate(NAMES)}
 _OPERANDS = [sum(f"{{{k}}}" in INSTRUCTIONS[name] for k in range(3)) for name in NAMES]
-_PER_PART = 500  # LLVM's time grows faster than a function's length
-_LONGEST_COMPILED = 60_000  # longer code would not stay in the processor's cache
+# Machine code takes about as long to make as it saves in this many runs, whatever the routine's length.
+RUNS_BEFORE_COMPILING = 30_000
+_PER_PART = 200  # LLVM's time grows faster than a function's length
+_LONGEST_COMPILED = 10_000  # longer code takes seconds to make, and does not stay in the processor's cache
 
 Scope = dict[Expr, int]  # the register of each node that has been computed
 
@@ -50,7 +54,8 @@ class Assembler:
         self._reserved: list[range] = []
         self._varying: set[int] = set()
         self._hoisted: list[int] = []
-        self._library: Library | None = None
+        self._lock = threading.Lock()
+        self.library: Library | None = None
 
     def reserve(self, count: int, names: Iterable[str] = (), varying: bool = False) -> int:
         """The first of `count` registers that may be seen in lanes. The leading ones stand for `names`."""
@@ -124,16 +129,22 @@ class Assembler:
         return registers
 
     def compile(self, routines: Sequence[Routine]) -> None:
-        """Turn these into machine code."""
+        """Turn these into machine code, once."""
+        with self._lock:  # a second library would free the code that another thread is running
+            if self.library is None:
+                self.library = self._compiled(routines)
+
+    def _compiled(self, routines: Sequence[Routine]) -> Library:
         kept = {register for reserved in self._reserved for register in reserved}
         for routine in self.routines:
             kept |= set(routine.operations[:, 2:].ravel().tolist()) - set(routine.operations[:, 1].tolist())
         named = {f"r{k}": r for k, r in enumerate(routines) if 0 < len(r.operations) <= _LONGEST_COMPILED}
         numbers = {register: node.value for node, register in self._numbers.items()}
         source = "".join(_source(name, r.operations.tolist(), kept, numbers) for name, r in named.items())
-        self._library = Library(source, list(named))
-        for routine, function in zip(named.values(), self._library.addresses, strict=True):
+        library = Library(source, list(named))
+        for routine, function in zip(named.values(), library.addresses, strict=True):
             routine.replace_by(function)
+        return library
 
 
 @cache
@@ -176,7 +187,7 @@ def _source(
         for k, (number, target, *operands) in enumerate(part):
             for register in operands[: _OPERANDS[number]]:
                 if register in numbers:
-                    values[register] = "0x" + np.array(numbers[register], dtype=">f8").tobytes().hex()
+                    values[register] = "0x" + struct.pack(">d", numbers[register]).hex()
                 elif register not in values:
                     values[register] = f"%in{register}"
                     lines.append(f"%p{register} = getelementptr double, ptr %file, i64 {register}")

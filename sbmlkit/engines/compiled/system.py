@@ -10,7 +10,7 @@ from sbmlkit.engines.compiled.depths import depths
 from sbmlkit.engines.compiled.enclosures import enclose, features_spanned, high_name, low_name
 from sbmlkit.engines.compiled.equations import Equations
 from sbmlkit.engines.compiled.kernels import records
-from sbmlkit.engines.compiled.routines import NUMBERS, Assembler, Routine, Scope
+from sbmlkit.engines.compiled.routines import NUMBERS, RUNS_BEFORE_COMPILING, Assembler, Routine, Scope
 from sbmlkit.engines.taming import tamed
 from sbmlkit.jit.lanes import LANES, aligned_zeros, padded
 from sbmlkit.jit.pointers import row_addresses
@@ -31,7 +31,7 @@ class CompiledSystem:
 
     def __init__(self, equations: Equations, sensitive: bool) -> None:
         self._equations, self._sensitive = equations, sensitive
-        self.steps, self.is_compiled = 0, False
+        self.steps = 0
         model, switches = equations.model, equations.switches
         states, length = len(model.rates), padded(len(model.rates))
         assembler = self._assembler = Assembler()
@@ -107,9 +107,12 @@ class CompiledSystem:
 
     def compile(self) -> None:
         """Turn what every step runs into machine code."""
-        if not self.is_compiled:
-            self._assembler.compile(self._hot)
-        self.is_compiled = True
+        self._assembler.compile(self._hot)
+
+    @property
+    def budget(self) -> int:
+        """The steps that it may still take before it should be compiled."""
+        return 2**62 if self._assembler.library else RUNS_BEFORE_COMPILING - self.steps
 
     def _entries(self, derivatives: Sequence[dict[str, Expr]]) -> tuple[np.ndarray, np.ndarray, list[Expr]]:
         """The formula, the row of the variable, and the value of each derivative."""

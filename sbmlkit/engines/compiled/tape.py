@@ -1,31 +1,32 @@
-"""A program's expressions as machine code, for programs that are evaluated very many times."""
+"""A program's expressions as a routine, for programs that are evaluated very many times."""
 
 from collections.abc import Mapping, Sequence
+from itertools import count
 
 import numpy as np
 
-from sbmlkit.engines.compiled.machine_code import MachineCode
-from sbmlkit.jit import lean_kernel
-from sbmlkit.jit.pointers import call_model, floats
-from sbmlkit.problem.expression import Expr
+from sbmlkit.engines.compiled.kernels.rows import for_each_row
+from sbmlkit.engines.compiled.routines import RUNS_BEFORE_COMPILING, Assembler
+from sbmlkit.problem.expression import TIME, Expr
 
 
 class CompiledTape:
     def __init__(self, outputs: Sequence[Expr], columns: Mapping[str, int]) -> None:
-        self._code, self._size = MachineCode([outputs], columns), len(outputs)
-        self._inputs = max(columns.values(), default=-1) + 1
+        assembler = self._assembler = Assembler()
+        self._inputs, self._outputs, self._rows = max(columns.values(), default=-1) + 1, len(outputs), 0
+        assembler.reserve(self._inputs + 1)
+        assembler.symbols = {**columns, TIME.name: self._inputs}
+        self._results = assembler.reserve(len(outputs))
+        self._routine = assembler.write(outputs, count(self._results))
+        self._registers = assembler.new_registers()
 
     def run(self, values: np.ndarray, time: np.ndarray | float) -> np.ndarray:
         if values.ndim != 2 or values.shape[1] < self._inputs:
-            raise ValueError(
-                f"The program needs {self._inputs} inputs in each row; got the shape {values.shape}."
-            )
-        times, results = np.full(len(values), time, dtype=float), np.empty((len(values), self._size))
-        _for_each_row(self._code.addresses[0], times, floats(values), results)
+            raise ValueError(f"The program needs {self._inputs} inputs in each row; got {values.shape}.")
+        times, results = np.empty(len(values)), np.empty((len(values), self._outputs))
+        times[:], self._rows = time, self._rows + len(values)
+        if self._rows > 10 * RUNS_BEFORE_COMPILING:  # copying a row takes as long as interpreting it
+            self._assembler.compile([self._routine])
+        places, rows = (self._inputs, self._results), np.require(values, float, "CW")
+        for_each_row(self._routine.address, self._registers.copy(), *places, times, rows, results)
         return results
-
-
-@lean_kernel
-def _for_each_row(function: int, times: np.ndarray, rows: np.ndarray, results: np.ndarray) -> None:
-    for row in range(len(rows)):
-        call_model(function, times[row], rows[row].ctypes, results[row].ctypes)

@@ -26,7 +26,7 @@ def fire(work: Workspace, job: Job) -> int:
                     return status
             elif was_true and not is_true and not events.persistent[event]:
                 for place in range(progress.queued - 1, -1, -1):
-                    if work.queue[place * work.entry_size] == event:
+                    if int(work.queue[place * work.entry_size]) == event:
                         _remove(work, place)
         clear(work.moved, work.system.switches.count)
         place = _choose(work, turn)
@@ -62,7 +62,9 @@ def _enqueue(work: Workspace, event: int) -> int:
     due = offset(entry, 1 + work.directions)
     if not due[0] >= 0:
         return records.BAD_DELAY
-    entry[0], due[0], progress.queued = event, due[0] + work.time[0], progress.queued + 1
+    # Half marks an event that was triggered just after a time, and so is due just after one.
+    entry[0], due[0] = event + 0.5 * progress.leaving, due[0] + work.time[0]
+    progress.queued += 1
     for k in range(work.directions):
         due[1 + k] += shift[k]
     return DONE
@@ -81,7 +83,8 @@ def _choose(work: Workspace, turn: int) -> int:
     system, chosen, highest, luckiest = work.system, -1, 0.0, np.uint64(0)
     for place in range(work.progress.queued):
         entry = offset(work.queue, place * work.entry_size)
-        if entry[1 + work.directions] <= work.time[0] + 2 * work.progress.near:
+        is_ready = work.progress.leaving or entry[0] == int(entry[0])
+        if is_ready and entry[1 + work.directions] <= work.time[0] + 2 * work.progress.near:
             group, priority, luck = FIRST_EVENT + int(entry[0]), 0.0, np.uint64(0)
             if system.events.has_priority[group - FIRST_EVENT]:
                 run(system.formulas.routines[group], work.point)

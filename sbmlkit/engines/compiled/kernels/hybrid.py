@@ -59,6 +59,7 @@ def _advance_member(work: Workspace, job: Job, now: float, end: float) -> int:
     events.follow_inputs(work)
     switching.start(work)
     while True:
+        progress.leaving = 0
         probe, status = progress.probe, events.fire(work, job) if now < end or is_read_at_end else DONE
         if status != DONE:
             return status
@@ -94,10 +95,13 @@ def _advance_member(work: Workspace, job: Job, now: float, end: float) -> int:
 
 @lean_inner_kernel
 def _leave(work: Workspace, job: Job) -> int:
-    for _ in range(events.MAX_CASCADE):
+    work.progress.leaving = 1
+    for turn in range(events.MAX_CASCADE):
         outcome = switching.leave(work)
-        if outcome != switching.SOME_LEFT:
-            return DONE if outcome == switching.NONE_LEFT else records.SLIDES
+        if outcome == switching.CANNOT_SLIDE:
+            return records.SLIDES
+        if outcome == switching.NONE_LEFT and (turn or not work.progress.queued):
+            return DONE
         status = events.fire(work, job)
         if status != DONE:
             return status
@@ -109,8 +113,7 @@ def _integrate(work: Workspace, job: Job, start: float, stop: float, end: float)
     """Up to `stop`, or until a state moves a switch. Leave the time, the states and their slopes there."""
     system, progress = work.system, work.progress
     watches = system.switches.timed_count < system.switches.count
-    if not stretch.begin(work, job, work.tangents, start, stop):
-        return records.NOT_FINITE
+    stretch.begin(work, job, work.tangents, start, stop)
     stretch.trace(work, job, 0.0, float(system.switches.slider_count), start, system.point_size)
     stretch.choose_first_step(
         work, job, search.resolving_step(work, np.inf), job.end_only > 0 and not watches

@@ -173,11 +173,13 @@ class Progress(NamedTuple):
     terms: int = 0  # of forcing
     birth_step: float = 0.0  # the longest in which a state may leave zero untested
     unborn: int = 0
+    starts_undefined: int = 0
     next_review: float = 0.0
     unreviewed_steps: int = 0
     near: float = 0.0  # times closer than this are one
     queued: int = 0
     fired: int = 0
+    leaving: int = 0  # are the switches leaving their thresholds, after any reading at this time?
     slider: int = 0
     next_input: float = 0.0
 

@@ -1,7 +1,7 @@
 """The entry for models without switches, events or narrow inputs. It compiles in half the time."""
 
 from sbmlkit.engines.compiled.kernels import stretch
-from sbmlkit.engines.compiled.kernels.records import DONE, NOT_FINITE, Job, Workspace
+from sbmlkit.engines.compiled.kernels.records import DONE, Job, Workspace
 from sbmlkit.jit import lean_kernel
 from sbmlkit.jit.pointers import offset
 from sbmlkit.jit.records import viewer
@@ -23,7 +23,7 @@ def advance(workspace: int, job_address: int) -> int:
         stretch.read_until(work, job, tangents, start, start > end)
         progress.elapsed = 0.0
         if start < end:
-            status = DONE if stretch.begin(work, job, tangents, start, end) else NOT_FINITE
+            stretch.begin(work, job, tangents, start, end)
             stretch.trace(work, job, 0.0, 0.0, start, system.point_size)
             stretch.choose_first_step(work, job, end - start, job.end_only > 0)
             while status == DONE and progress.elapsed < progress.span:

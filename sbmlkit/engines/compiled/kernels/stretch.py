@@ -77,8 +77,8 @@ def trace(work: Workspace, job: Job, kind: float, detail: float, time: float, co
 
 
 @lean_inner_kernel
-def begin(work: Workspace, job: Job, tangents: Floats, start: float, end: float) -> bool:
-    """Start the history from work.point and `tangents`. False if a rate is not finite."""
+def begin(work: Workspace, job: Job, tangents: Floats, start: float, end: float) -> None:
+    """Start the history from work.point and `tangents`."""
     system, progress, differences = work.system, work.progress, work.differences
     length = system.blocks * LANES
     progress.start, progress.span, progress.elapsed = start, end - start, 0.0
@@ -93,9 +93,11 @@ def begin(work: Workspace, job: Job, tangents: Floats, start: float, end: float)
     clear(work.noise, length)
     work.time[0] = start
     run(system.prepare, work.point)
-    is_finite = bdf.evaluate(work)
+    # The method needs no rate at the very start, where one such as 1 / sqrt(time) is undefined.
+    progress.starts_undefined = not bdf.evaluate(work)
     copy(work.point, differences[0], length)
-    copy(work.rates, differences[1], length)
+    for i in range(system.states):
+        differences[1][i] = work.rates[i] if abs(work.rates[i]) < np.inf else 0.0
     _begin_sensitivities(work, tangents)
     # The Jacobian gives the blends' slopes, and then the curvature of both.
     jacobian = offset(work.rates, length)
@@ -104,7 +106,6 @@ def begin(work: Workspace, job: Job, tangents: Floats, start: float, end: float)
             row, column = system.jacobian_rows[entry], system.jacobian_columns[entry]
             differences[level + 1][length + row] += jacobian[entry] * differences[level][length + column]
             differences[2][row] += level * jacobian[entry] * differences[1][column]
-    return is_finite
 
 
 @lean_inner_kernel
@@ -165,6 +166,8 @@ def choose_first_step(work: Workspace, job: Job, horizon: float, end_only: bool)
     progress.birth_step = 0.03 * min(first, np.sqrt(job.relative) * horizon)
     # The curvature leaves out what time itself does, and a long step might end where the rates began.
     progress.step = min(first / np.sqrt(progress.unfaded), 1e-4 * horizon if system.follows_time else np.inf)
+    if progress.starts_undefined:
+        progress.step = min(progress.step, job.relative * progress.birth_step)
 
 
 @lean_inner_kernel
@@ -173,19 +176,21 @@ def take_step(work: Workspace, job: Job) -> int:
     system, progress = work.system, work.progress
     elapsed, span, step, order = progress.elapsed, progress.span, progress.step, progress.order
     monitored = 2 * system.blocks if progress.moving else system.blocks
-    rejections, error, reached = 0, 0.0, 0.0
+    rejections, error, reached, shortest, shortest_tries = 0, 0.0, 0.0, max(1e-15 * elapsed, 1e-100 * span), 0
     while True:
         progress.steps, progress.unread_steps = progress.steps + 1, progress.unread_steps + 1
+        if not step > shortest:
+            step, shortest_tries = shortest, shortest_tries + 1
         reached = span if elapsed + 1.05 * step >= span else elapsed + step
         step = reached - elapsed
-        if not step > 1e-300:
-            return records.STEP_TOO_SMALL
+        if shortest_tries > 3:
+            return records.NOT_FINITE if progress.starts_undefined and not elapsed else records.STEP_TOO_SMALL
         if progress.unread_steps > job.max_steps:
             return records.TOO_MANY_STEPS
         if progress.steps > job.budget:
             return records.OVER_BUDGET
         if elapsed > progress.next_review or rejections > 1 or progress.unreviewed_steps >= _STEPS_PER_REVIEW:
-            _review_tolerances(work, job, step, rejections > 1)
+            _review_tolerances(work, job, step, rejections)
         work.time[0] = progress.start + reached
         gamma, error = bdf.predict(work, order, reached), np.inf
         if bdf.correct(work, gamma):
@@ -227,10 +232,10 @@ def take_step(work: Workspace, job: Job) -> int:
 
 
 @lean_inner_kernel
-def _review_tolerances(work: Workspace, job: Job, step: float, is_stuck: bool) -> None:
+def _review_tolerances(work: Workspace, job: Job, step: float, rejections: int) -> None:
     progress = work.progress
-    if is_stuck or progress.unreviewed_steps >= _STEPS_PER_REVIEW:
-        tolerances.measure_noise(work, step)
+    if rejections > 1 or progress.unreviewed_steps >= _STEPS_PER_REVIEW:
+        tolerances.measure_noise(work, job, step, rejections > 2)
         progress.unreviewed_steps = 0
     progress.next_review = 10 * progress.elapsed
     horizon = min(progress.span - progress.elapsed, min(1000 * progress.elapsed, 1e4 * step))

@@ -87,12 +87,20 @@ def look_ahead(work: Workspace, job: Job, horizon: float) -> None:
 
 
 @lean_inner_kernel
-def measure_noise(work: Workspace, step: float) -> None:
-    """Follow rounding errors through the rates at work.point: a difference of large terms is noisy."""
+def measure_noise(work: Workspace, job: Job, step: float, is_stuck: bool) -> None:
+    """Follow rounding errors through the rates at work.point: a difference of large terms is noisy.
+
+    If the steps are stuck where a rate is undefined, the tolerances of the states are followed instead. A
+    state that these could have taken below zero may then be put back.
+    """
     system, value, error = work.system, work.point, work.rounding
     run(system.interpreted_rates, value)
+    total = 0.0
     for i in range(system.states):
-        error[i] = _ROUNDING * abs(value[i])
+        total += work.rates[i]
+    is_stuck &= total != total
+    for i in range(system.states):
+        error[i] = job.relative * abs(value[i]) + work.slack[i] if is_stuck else _ROUNDING * abs(value[i])
     error[system.registers[system.rows - 1]] = _ROUNDING * abs(work.time[0])
     for k in range(system.operation_count):
         operation = offset(system.operations, 5 * k)
@@ -118,6 +126,10 @@ def measure_noise(work: Workspace, step: float) -> None:
     # Time has a last digit too, which matters where a state vanishes in a finite time.
     blur = 1000 * _ROUNDING * elapsed if step < 1e-10 * elapsed else 0.0
     for i in range(system.states):
-        damping = 1 + step * abs(work.rates[length + system.plan.diagonal[i]])
-        noise = _NOISE_MARGIN * step * error[system.point_size + i] / damping + blur * abs(work.rates[i])
-        work.noise[i] = noise if noise < np.inf else 0.0
+        span = elapsed if is_stuck else step
+        gathered = span * error[system.point_size + i] / (1 + span * abs(work.rates[length + system.plan.diagonal[i]]))
+        if not is_stuck:
+            noise = _NOISE_MARGIN * gathered + blur * abs(work.rates[i])
+            work.noise[i] = noise if noise < np.inf else 0.0
+        elif value[i] < 0 and gathered < np.inf:
+            work.early[i] = max(work.early[i], gathered / job.relative)
