@@ -1,4 +1,4 @@
-"""The curated BioModels in SBMLKIT_REFERENCE_DATA, checked against RoadRunner and, where that differs, COPASI.
+"""The curated BioModels in SBMLKIT_REFERENCE_DATA, beside RoadRunner and, where that differs, COPASI.
 
 python benchmarks/biomodels.py FOLDER [NUMBER...] keeps the models and the other tools' results in FOLDER.
 """
@@ -22,7 +22,9 @@ TOOLS = {"roadrunner": with_roadrunner, "copasi": with_copasi}
 
 def model_files(folder):
     if not (models := folder / "models").is_dir():
-        with tarfile.open(Path(os.environ["SBMLKIT_REFERENCE_DATA"], "biomodels", "models.tar.xz")) as archive:
+        with tarfile.open(
+            Path(os.environ["SBMLKIT_REFERENCE_DATA"], "biomodels", "models.tar.xz")
+        ) as archive:
             archive.extractall(models, filter="data")
     return sorted(models.glob("*.xml"))
 
@@ -43,11 +45,13 @@ def reference(file, tool):
 
 
 def difference(course, expected):
-    """The largest, as a share of that species' peak, and whose it is. What the other tool cannot resolve is left out."""
+    """The largest, as a share of that species' peak, and whose it is."""
     found = [(0.0, "")]
     for name, values in expected.items():
         if name in course and (known := np.isfinite(values)).any():
-            error = np.abs(np.asarray(course[name]) - values)[known].max() / (np.abs(values[known]).max() + 1e-12)
+            error = np.abs(np.asarray(course[name]) - values)[known].max() / (
+                np.abs(values[known]).max() + 1e-12
+            )
             found.append((np.nan_to_num(error, nan=np.inf), name))
     return max(found)
 
@@ -57,7 +61,10 @@ def verdict(file):
         course = sbmlkit.timecourse(file, TIMES, "compiled")
     except (sbmlkit.InputError, sbmlkit.RunError) as error:
         runs = [tool for tool in TOOLS if not isinstance(reference(file, tool), str)]
-        return f"{'refused' if isinstance(error, sbmlkit.InputError) else 'failed'}, run by {len(runs)}", error
+        return (
+            f"{'refused' if isinstance(error, sbmlkit.InputError) else 'failed'}, run by {len(runs)}",
+            error,
+        )
     notes = []
     for tool in TOOLS:
         if not isinstance(expected := reference(file, tool), str):
@@ -68,7 +75,10 @@ def verdict(file):
     if len(notes) < 2:
         return f"unconfirmed, run by {len(notes)}", ", ".join(notes)
     between = difference(*(reference(file, tool) for tool in TOOLS))[0]
-    return "wrong" if between < AGREES_WITHIN else "all three differ", f"{', '.join(notes)}; they by {between:.1e}"
+    return (
+        "wrong" if between < AGREES_WITHIN else "all three differ",
+        f"{', '.join(notes)}; they by {between:.1e}",
+    )
 
 
 if __name__ == "__main__":

@@ -75,10 +75,15 @@ def time_model(file, folder):
     model = read_model(unseen)
     used = set(symbols(model.rates)) - set(model.states)
     names = [n for n in model.ids("parameter") if n in used and model.initial[n].op == "number"][:3]
-    factors = np.random.default_rng(0).uniform(0.8, 1.25, (min(SETS, int(LONGEST_SCAN / again[0]) + 1), len(names)))
+    factors = np.random.default_rng(0).uniform(
+        0.8, 1.25, (min(SETS, int(LONGEST_SCAN / again[0]) + 1), len(names))
+    )
     sets = pd.DataFrame(factors * [model.initial[name].value for name in names], columns=names)
     looped = [list(zip(names, row, strict=True)) for row in sets.to_numpy()[:LOOPED_SETS].tolist()]
-    scan = seconds(lambda: ours(sets)) / len(sets), seconds(lambda: [run(row) for row in looped]) / len(looped)
+    scan = (
+        seconds(lambda: ours(sets)) / len(sets),
+        seconds(lambda: [run(row) for row in looped]) / len(looped),
+    )
     return first, again, tuple(SETS * each for each in scan)
 
 
@@ -89,7 +94,10 @@ def measure(folder, every):
     for model in ("x' = -x; x = 1", "x' = -x; x = 1; at x < 0.5: x = 1"):  # these only load the tools
         sbmlkit.timecourse(model, TIMES)
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ["SBMLKIT_CACHE"], cache = scratch, os.environ.get("SBMLKIT_CACHE", "")  # no machine code yet
+        os.environ["SBMLKIT_CACHE"], cache = (
+            scratch,
+            os.environ.get("SBMLKIT_CACHE", ""),
+        )  # no machine code yet
         gc.freeze()
         for file in files[::every]:
             try:
@@ -106,4 +114,6 @@ def measure(folder, every):
 if __name__ == "__main__":
     times = measure(Path(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else 1)
     for job, (own, other) in zip(JOBS, np.exp(np.log(times).mean(axis=0)), strict=True):
-        print(f"{job}: {1e3 * own:.3g} ms, RoadRunner {1e3 * other:.3g} ms, ratio {other / own:.2f} ({len(times)} models)")
+        print(
+            f"{job}: {1e3 * own:.3g} ms, RoadRunner {1e3 * other:.3g} ms, ratio {other / own:.2f} ({len(times)} models)"
+        )

@@ -57,7 +57,8 @@ def repeated_doses(random):
     def exact(t, first, period, D, k):
         return sum(D * math.exp(-k * (t - dose)) for dose in np.arange(first, t, period))
 
-    equations = f"x' = -k * x / T; x = 0; n = 0; at t {random.choice(['>', '>='])} first + n * period: x = x + D * U, n = n + 1"
+    trigger = f"t {random.choice(['>', '>='])} first + n * period"
+    equations = f"x' = -k * x / T; x = 0; n = 0; at {trigger}: x = x + D * U, n = n + 1"
     return Kind(equations, _draw(random, first=0.5, period=0.8, D=2, k=1), exact)
 
 
@@ -152,6 +153,21 @@ def regrowth(random):
     )
 
 
+def growth_after_a_lag(random):
+    """x gathers a term that saturates long before the product of a growing population has risen far."""
+    half = 10 ** random.uniform(-9, -1)
+
+    def exact(t, r, lag):
+        s = max(t - lag, 0)  # y is exp(r s) - 1
+        return (math.log1p(math.expm1(r * s) / half) * half / r - half * s) / (half - 1) + s
+
+    equations = (
+        f"n' = piecewise(r, t > lag, 0) * n / T; n = U; y' = piecewise(r, t > lag, 0) * n / T; y = 0; "
+        f"x' = U * y / ({half} * U + y) / T; x = 0"
+    )
+    return Kind(equations, _draw(random, r=1, lag=2), exact)
+
+
 def washout(random):
     def exact(t, k, n, K):
         return (np.logaddexp(0, n * math.log(10 / K)) - np.logaddexp(0, n * (math.log(10 / K) - k * t))) / (
@@ -207,7 +223,7 @@ def dilution(random):
 
 KINDS = (
     *(infusion, daily_infusion, repeated_doses, refill, elimination_until_empty, pursuit, smooth_pulse),
-    *(daily_smooth_pulse, steep_logistic, regrowth, washout, chain, bouncing, dilution),
+    *(daily_smooth_pulse, steep_logistic, regrowth, growth_after_a_lag, washout, chain, bouncing, dilution),
 )
 
 

@@ -8,11 +8,20 @@ _LARGEST_EXPONENT = 300.0  # beside which 1 is nothing, and whose square is stil
 _ROUNDED_WITHIN = 1e-6  # of the terms of a difference
 
 
+def _exponentials_in(sums: list[Expr]) -> set[Expr]:
+    """Those that are a term of one of the sums, or a factor of a term."""
+    seen = set(sums)
+    while sums:
+        new = [arg for arg in sums.pop().args if arg not in seen]
+        seen.update(new)
+        sums += [arg for arg in new if arg.op in ("add", "mul")]
+    return {node for node in seen if node.op == "exp"}
+
+
 def tamed(roots: Sequence[Expr]) -> list[Expr]:
     """exp(a) / (1 + exp(a)) is 1 for any large a, and (1 - x)^2.5 is 0 if x has passed 1 by rounding."""
     nodes = in_order(roots)
-    ratios = [node.args for node in nodes if node.op == "div" and node.args[1].op == "add"]
-    capped = {e for above, below in ratios for e in below.args if e.op == "exp" and e in in_order([above])}
+    capped = _exponentials_in([n.args[1] for n in nodes if n.op == "div" and n.args[1].op == "add"])
     powers = {
         n for n in nodes if n.op == "pow" and n.args[0].op == "sub" and not n.args[1].value.is_integer()
     }

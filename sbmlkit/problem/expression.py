@@ -302,7 +302,10 @@ def _chain_rule(node: Expr, of_a: dict[str, Expr], of_b: dict[str, Expr], steep:
             return _summed("add", _scaled(op, b, of_a), _scaled(op, a, of_b))
         case "div":
             inverse = ONE / b
-            through_b = _scaled(times, node * inverse, of_b) if of_b else of_b
+            if steep:  # node * inverse could underflow
+                through_b = _scaled(times, node, _scaled(times, inverse, of_b))
+            else:
+                through_b = _scaled(times, node * inverse, of_b) if of_b else of_b
             return _summed("sub", _scaled(times, inverse, of_a), through_b)
         case "pow":
             # At a base of zero one factor is infinite and the other zero. The limit is zero.

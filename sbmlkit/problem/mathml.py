@@ -18,7 +18,12 @@ _FUNCTION_NAMES = {
     for family in ("", "FUNCTION_", "LOGICAL_", "RELATIONAL_")
     if hasattr(libsbml, constant := f"AST_{family}{name.upper()}")
 } | {libsbml.AST_POWER: "pow", libsbml.AST_FUNCTION_POWER: "pow"}
-_ARITHMETIC = {libsbml.AST_PLUS: "add", libsbml.AST_MINUS: "sub", libsbml.AST_TIMES: "mul", libsbml.AST_DIVIDE: "div"}
+_ARITHMETIC = {
+    libsbml.AST_PLUS: "add",
+    libsbml.AST_MINUS: "sub",
+    libsbml.AST_TIMES: "mul",
+    libsbml.AST_DIVIDE: "div",
+}
 _NUMBERS = {libsbml.AST_INTEGER, libsbml.AST_REAL, libsbml.AST_REAL_E, libsbml.AST_RATIONAL}
 _Item = tuple[int, int, Any]  # a node's type, its number of children, and its name or value
 _CONSTANTS = {
@@ -60,7 +65,9 @@ class MathReader:
     """Reads the mathematics of one model, with its function definitions written out."""
 
     def __init__(self, model: libsbml.Model) -> None:
-        self._definitions = {function.getId(): function for function in listed(model.getListOfFunctionDefinitions())}
+        self._definitions = {
+            function.getId(): function for function in listed(model.getListOfFunctionDefinitions())
+        }
         self._bodies: dict[str, tuple[list[str], list[_Item]]] = {}
         self._calls: dict[tuple[Any, ...], Expr] = {}
         self._calling: list[str] = []

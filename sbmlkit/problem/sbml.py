@@ -55,7 +55,9 @@ def parse_model(text: str) -> Model:
         quantities[name] = replace(quantities[name], kind="schedule")
     rules = [rule for rule in listed(sbml.getListOfRules()) if rule.isSetMath()]
     assigned = {rule.getVariable(): reader.read(rule.getMath()) for rule in rules if rule.isAssignment()}
-    assigned |= {reaction.getId(): _kinetic_law(reaction, reader) for reaction in listed(sbml.getListOfReactions())}
+    assigned |= {
+        reaction.getId(): _kinetic_law(reaction, reader) for reaction in listed(sbml.getListOfReactions())
+    }
     ruled_rates = {rule.getVariable(): reader.read(rule.getMath()) for rule in rules if rule.isRate()}
     starts = {
         assignment.getSymbol(): reader.read(assignment.getMath())
@@ -146,7 +148,10 @@ def _reaction_rates(
     sbml: libsbml.Model, volumes: Mapping[str, Expr], assigned: Mapping[str, Expr]
 ) -> dict[str, Expr]:
     species = {item.getId(): item for item in listed(sbml.getListOfSpecies())}
-    fixed = {*assigned, *(n for n, item in species.items() if item.getBoundaryCondition() or item.getConstant())}
+    fixed = {
+        *assigned,
+        *(n for n, item in species.items() if item.getBoundaryCondition() or item.getConstant()),
+    }
     flows: dict[str, Expr] = {}
     for reaction in listed(sbml.getListOfReactions()):
         net: dict[str, Expr] = {}
@@ -198,7 +203,9 @@ def _events(sbml: libsbml.Model, reader: MathReader, definitions: Mapping[str, E
                 id=event.getId() or f"number {position + 1}",
                 trigger=truth(trigger),
                 assignments={
-                    a.getVariable(): value for a in listed(event.getListOfEventAssignments()) if (value := read(a))
+                    a.getVariable(): value
+                    for a in listed(event.getListOfEventAssignments())
+                    if (value := read(a))
                 },
                 priority=read(event.getPriority()),
                 delay=read(event.getDelay()),

@@ -82,7 +82,9 @@ def timecourse(
     """
     parsed = load_model(model) if inputs is None else with_inputs(load_model(model), inputs)
     at = _numbers(times, "The times").reshape(-1)
-    require(len(at) > 0 and 0 <= at.min() <= at.max() < math.inf, "Give one or more finite times, none below 0.")
+    require(
+        len(at) > 0 and 0 <= at.min() <= at.max() < math.inf, "Give one or more finite times, none below 0."
+    )
     names, table = _given(values)
     course = _course(parsed, engine, names, rates)
     readings, failures = course.run(table, at, Accuracy(tolerance, max_steps=_MAX_STEPS))
@@ -121,7 +123,9 @@ def _given(values: Mapping[str, float] | pd.DataFrame | None) -> tuple[tuple[str
     if isinstance(values, pd.DataFrame):
         require(len(values) > 0, "The frame of values has no rows.")
         require(values.columns.is_unique, "The frame of values has two columns of one name.")
-        require(values.index.is_unique, "The rows of the frame of values need distinct labels: use reset_index.")
+        require(
+            values.index.is_unique, "The rows of the frame of values need distinct labels: use reset_index."
+        )
         names, labels, table = tuple(values.columns), values.index, _numbers(values, "The values")
     else:
         names, labels = tuple(dict(values)), None
@@ -129,7 +133,9 @@ def _given(values: Mapping[str, float] | pd.DataFrame | None) -> tuple[tuple[str
         require(table.ndim == 2, "Give one value for each id, or a data frame with a row for each member.")
     if np.isnan(table).any():
         row, column = np.argwhere(np.isnan(table))[0]
-        raise InputError(f"{names[column]!r} has no value{'' if labels is None else f' in row {labels[row]}'}.")
+        raise InputError(
+            f"{names[column]!r} has no value{'' if labels is None else f' in row {labels[row]}'}."
+        )
     return names, table
 
 
@@ -151,17 +157,23 @@ class _Course:
         unset = {name for name, value in numbers.items() if math.isnan(value)} - {*names}
         if unset := unset and unset & {*symbols([*model.rates, *(model.initial[n] for n in model.states)])}:
             raise InputError(*(f"The model's {name!r} has no value. Give it one." for name in sorted(unset)))
-        ids = model.ids("species", "parameter", "compartment", "stoichiometry") + model.ids("reaction") * rates
+        ids = (
+            model.ids("species", "parameter", "compartment", "stoichiometry") + model.ids("reaction") * rates
+        )
         self.columns = pd.Index(ids)
         self._outputs = Program([model.value_of(name) for name in ids], model.variables, compiled)
 
     def _start(self, table: np.ndarray) -> np.ndarray:
         return self._initial(table) if self._initial else self._own[None].repeat(len(table), axis=0)
 
-    def run(self, table: np.ndarray, times: np.ndarray, accuracy: Accuracy) -> tuple[np.ndarray, dict[int, str]]:
+    def run(
+        self, table: np.ndarray, times: np.ndarray, accuracy: Accuracy
+    ) -> tuple[np.ndarray, dict[int, str]]:
         """The columns for each member at each time, and why the members that failed did."""
         size = len(times) * max(len(self.columns), 1)
-        require(len(table) * size <= MAX_VALUES, f"That is over {MAX_VALUES:,} values. Ask for them in parts.")
+        require(
+            len(table) * size <= MAX_VALUES, f"That is over {MAX_VALUES:,} values. Ask for them in parts."
+        )
         is_sorted = (times[1:] > times[:-1]).all()
         distinct, order = (times, None) if is_sorted else np.unique(times, return_inverse=True)
         per_batch, failures = max(_VALUES_PER_BATCH // size, 1), {}

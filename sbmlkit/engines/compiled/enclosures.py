@@ -130,7 +130,7 @@ def features_spanned(formulas: Sequence[Expr], states: Collection[str], clocks: 
 def _conditions_to_matter(
     formulas: Sequence[Expr], nodes: list[Expr], moving: set[Expr], watched: set[Expr]
 ) -> dict[Expr, Expr]:
-    """A node does not matter in a branch that is not taken, or beside a factor that a switch has made zero."""
+    """A node does not matter in a branch that is not taken, or beside a factor that is zero for now."""
     holders = set(watched)
     for node in nodes:
         if not holders.isdisjoint(node.args):

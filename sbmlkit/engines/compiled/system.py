@@ -71,7 +71,9 @@ class CompiledSystem:
         unfrozen = (
             equations.in_rates and assembler.write(model.rates, count(self._first["unfrozen_rates"])).address
         )
-        features = features_spanned(equations.rates_without_sliding, model.states, drivers.intersection(clocks))
+        features = features_spanned(
+            equations.rates_without_sliding, model.states, drivers.intersection(clocks)
+        )
         self.is_smooth = not (switches or model.events or model.inputs) and features is ZERO
         identity, self._vectors = aligned_zeros(1, plan.size)[0], aligned_zeros(2, length)
         identity[plan.diagonal] = 1.0
@@ -262,8 +264,8 @@ class CompiledSystem:
         terms, step = system.constant_entries * (directions + 1), system.states * padded(1 + directions)
         entry_size = self.event_rows * (1 + directions)
         sizes = {
-            **dict.fromkeys(("target", "noise", "slack"), length),
-            **dict.fromkeys(("weights", "depths", "least", "early"), 2 * length),
+            **dict.fromkeys(("target", "slack"), length),
+            **dict.fromkeys(("weights", "depths", "least", "early", "noise"), 2 * length),
             **dict.fromkeys(("errors", "times", "distances", "reciprocals", "coefficients"), LANES),
             **dict.fromkeys(("velocity", "velocity_before"), system.rows),
             **dict.fromkeys(("seen", "lower_limits", "upper_limits", "headings", "moved"), switches),
@@ -279,13 +281,7 @@ class CompiledSystem:
             "queue": capacity * entry_size,
             "entry": self._entry_rows * (1 + directions),
         }
-        # One allocation, in which each array starts a block of lanes.
-        starts = list(accumulate((padded(size) for size in sizes.values()), initial=0))
-        whole = aligned_zeros(1, starts[-1])[0]
-        arrays = {
-            name: whole[start : start + padded(sizes[name])]
-            for name, start in zip(sizes, starts, strict=False)
-        }
+        arrays = {name: aligned_zeros(1, size)[0] for name, size in sizes.items()}
         arrays |= {name: registers[first:] for name, first in self._first.items()}
         arrays["unfrozen_rates"][: system.states], arrays["velocity"][system.rows - 1] = np.nan, 1.0
         matrices = [aligned_zeros(records.SLOTS, size) for size in (2 * length, 2 * length, step)]

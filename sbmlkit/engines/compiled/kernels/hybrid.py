@@ -1,12 +1,16 @@
 """The entry for models with switches, events or narrow inputs: stretches, and the moments between them."""
 
 import numpy as np
+from numba import njit
 
 from sbmlkit.engines.compiled.kernels import changes, events, records, search, stretch, switching
 from sbmlkit.engines.compiled.kernels.records import DONE, Job, Workspace
 from sbmlkit.engines.compiled.kernels.smooth import job_at, workspace_at
-from sbmlkit.jit import lean_inner_kernel, lean_kernel
+from sbmlkit.jit import lean_kernel
 from sbmlkit.jit.pointers import clear, copy, offset, run
+
+# These are copied into their caller before LLVM sees them, as it would optimise all below them once more.
+_part = njit(inline="always")
 
 _SAME_TIME = 1e-12  # relative; a clock state or a sum of intervals is a few digits off the time that it means
 _TIMED_STOPS_PER_STEP = 10  # that are allowed, for each step that is
@@ -49,7 +53,7 @@ def advance(workspace: int, job_address: int) -> int:
     return progress.steps
 
 
-@lean_inner_kernel
+@_part
 def _advance_member(work: Workspace, job: Job, now: float, end: float) -> int:
     """Return a status, with the time that was reached in work.time."""
     system, progress = work.system, work.progress
@@ -93,7 +97,7 @@ def _advance_member(work: Workspace, job: Job, now: float, end: float) -> int:
             changes.finish_change(work, work.no_shift)
 
 
-@lean_inner_kernel
+@_part
 def _leave(work: Workspace, job: Job) -> int:
     work.progress.leaving = 1
     for turn in range(events.MAX_CASCADE):
@@ -108,7 +112,7 @@ def _leave(work: Workspace, job: Job) -> int:
     return records.ENDLESS_CASCADE
 
 
-@lean_inner_kernel
+@_part
 def _integrate(work: Workspace, job: Job, start: float, stop: float, end: float) -> int:
     """Up to `stop`, or until a state moves a switch. Leave the time, the states and their slopes there."""
     system, progress = work.system, work.progress

@@ -203,7 +203,7 @@ class Workspace(NamedTuple):
     depths: Floats
     least: Floats  # the size below which errors count as absolute, from the peak so far
     early: Floats  # the same for a state that is still rising from nothing
-    noise: Floats
+    noise: Floats  # what rounding allows
     slack: Floats  # the absolute tolerance of each value
     rounding: Floats  # the error of each register
     # The past
@@ -241,7 +241,7 @@ class Workspace(NamedTuple):
     seen: Floats  # the argument for which each level was set
     lower_limits: Floats  # within which it holds
     upper_limits: Floats
-    headings: Floats  # the way in which a switch came to its threshold: -1, 1, or 0 if it was put there
+    headings: Floats  # ±1 if a switch came to its threshold, ±2 if it has been seen to leave it, else 0
     moved: Floats  # since the triggers were last looked at?
     shifts: Floats  # switch, direction: the tangents of the time at which it moved
     shift: Floats  # those of the event that is being executed

@@ -90,7 +90,7 @@ def begin(work: Workspace, job: Job, tangents: Floats, start: float, end: float)
         clear(differences[j], 2 * length)
         clear(work.trial_differences[j], 2 * length)
     clear(work.early, 2 * length)
-    clear(work.noise, length)
+    clear(work.noise, 2 * length)
     work.time[0] = start
     run(system.prepare, work.point)
     # The method needs no rate at the very start, where one such as 1 / sqrt(time) is undefined.
@@ -154,7 +154,9 @@ def choose_first_step(work: Workspace, job: Job, horizon: float, end_only: bool)
     length, first = system.blocks * LANES, np.inf
     progress.unfaded = min(max(job.relative / _LARGEST_FADING_ERROR, 1e-4), 1.0) if end_only else 1.0
     for i in range(system.states):
-        horizon = min(horizon, 1 / abs(work.rates[length + system.plan.diagonal[i]]))
+        horizon = min(horizon, 0.5 / abs(work.rates[length + system.plan.diagonal[i]]))
+        if differences[0][i] * differences[1][i] < 0:  # nothing is known beyond where a state runs out
+            horizon = min(horizon, -differences[0][i] / differences[1][i])
     monitored = 2 * length if progress.moving else length
     for i in range(monitored):
         work.early[i] = job.floor * horizon * abs(differences[1][i])

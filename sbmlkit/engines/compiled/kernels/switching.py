@@ -73,6 +73,7 @@ def arrive(work: Workspace) -> None:
         soon = argument + 2 * work.progress.near * changes.speed(work, k)
         work.headings[k] = _sign(argument > most or soon > most, argument < least or soon < least)
         if work.headings[k]:
+            work.headings[k] *= 2 if is_on_threshold(work.levels[k]) else 1
             _set_shift(work, k)
     # Put a state exactly on the threshold that it has reached, so that it can stay there.
     for k in range(switches.count):
@@ -121,7 +122,7 @@ def _side(work: Workspace, k: int) -> float:
         side = _sign(ahead > work.levels[k], ahead < work.levels[k])
         return side if side * changes.speed(work, k) >= 0 else 0.0
     if heading and not switches.in_rates[k]:
-        return heading
+        return _sign(heading > 0, heading < 0)
     on = above = below = _speed_at(work, k, 0.0)
     if switches.in_rates[k]:
         above, below = _speed_at(work, k, 1.0), _speed_at(work, k, -1.0)
@@ -129,9 +130,9 @@ def _side(work: Workspace, k: int) -> float:
         heading = 1.0 if work.levels[switches.exits[k]] >= 0 else -1.0
     elif above < 0 < below:
         return np.nan
-    if heading:
-        return 0.0 if on == 0 and (above if heading > 0 else below) == 0 else heading
-    return _sign(on > 0, on < 0)
+    if abs(heading) == 1 and on == 0 and (above if heading > 0 else below) == 0:
+        return 0.0
+    return _sign(heading > 0, heading < 0) if heading else _sign(on > 0, on < 0)
 
 
 @lean_inner_kernel

@@ -11,12 +11,14 @@ import numpy as np
 from sbmlkit.engines.compiled.kernels import bdf, records
 from sbmlkit.engines.compiled.kernels.records import Job, Workspace
 from sbmlkit.jit import lean_called_kernel, lean_inner_kernel
-from sbmlkit.jit.lanes import LANES, all_lanes, if_above, in_lanes, larger, largest
-from sbmlkit.jit.pointers import offset, run
+from sbmlkit.jit.lanes import LANES, all_lanes, if_above, in_lanes, larger, largest, lower, upper
+from sbmlkit.jit.pointers import clear, offset, run
 
 TINIEST = 1e-290
 _ROUNDING = 2.0**-53
 _NOISE_MARGIN = 50.0  # error estimates are high differences, which magnify noise
+_BLEND_NOISE = 0.1
+_MOST_AMPLIFIED = 4.0
 _INTO_HORIZON = 0.618  # where inputs are sampled: off any grid that a model's pulses may be on
 
 
@@ -41,7 +43,8 @@ def set_weights(work: Workspace, job: Job, step: float) -> None:
             slack[block] = job.relative * floor + noise
             weights[block] = 1.0 / (tolerance + noise)
         else:
-            weights[block] = 1.0 / (job.sensitivity_factor * larger(tolerance, 1.0 / weights[block - blocks]))
+            tolerance = larger(tolerance, 1.0 / weights[block - blocks]) + in_lanes(work.noise)[block]
+            weights[block] = 1.0 / (job.sensitivity_factor * tolerance)
     if progress.unborn:
         # What is exactly zero has no size to measure its first step by. See `allow_births`.
         progress.unborn, length = 0, blocks * LANES
@@ -75,15 +78,33 @@ def look_ahead(work: Workspace, job: Job, horizon: float) -> None:
         quick = larger(quick, if_above(abs(horizon * slopes[block]), abs(10.0 * latest[block])))
         point[block] = latest[block] + ahead * in_lanes(system.clocks)[block] * slopes[block]
     work.time[0] = progress.start + progress.elapsed + ahead
-    if largest(quick) > 0 and bdf.evaluate(work):
-        bdf.factorise(work, horizon)
-        correction, early = in_lanes(work.correction), in_lanes(work.early)
+    if not (largest(quick) > 0 and bdf.evaluate(work)):
+        return
+    bdf.factorise(work, horizon)
+    for i in range(system.states):
+        if not 0 < work.factors[system.plan.diagonal[i]] < _MOST_AMPLIFIED:
+            return  # something grows by itself within the horizon, which such a step cannot follow
+    # A second iteration of Newton's method takes back what the first overshot where a rate saturates.
+    correction, change, early = in_lanes(work.correction), in_lanes(work.target), in_lanes(work.early)
+    zero = all_lanes(0.0)
+    for iteration in range(2):
         for block in range(system.blocks):
-            correction[block] = horizon * in_lanes(work.rates)[block] * (1.0 - in_lanes(system.clocks)[block])
+            forcing = horizon * in_lanes(work.rates)[block] * (1.0 - in_lanes(system.clocks)[block])
+            correction[block] = forcing - change[block] if iteration else forcing
         run(system.solve, work.point)
+        rising = zero
         for block in range(system.blocks):
-            floor = abs(job.floor * correction[block])
-            early[block] = larger(early[block], if_above(floor + 0.0 * floor, abs(latest[block])))
+            if iteration:
+                first, second = change[block], change[block] + correction[block]
+                floor = job.floor * (upper(lower(first, second), zero) - lower(upper(first, second), zero))
+                early[block] = larger(early[block], if_above(floor + 0.0 * second, abs(latest[block])))
+            else:
+                change[block] = correction[block]
+                point[block] += correction[block]
+                rising = larger(rising, if_above(abs(job.floor * change[block]), abs(latest[block])))
+        if not largest(rising) > 0:
+            return
+        run(system.rates, work.point)
 
 
 @lean_inner_kernel
@@ -123,13 +144,28 @@ def measure_noise(work: Workspace, job: Job, step: float, is_stuck: bool) -> Non
         found += _ROUNDING * result
         error[operation[1]] = found if found < np.inf else 0.0
     length, elapsed = system.blocks * LANES, work.progress.elapsed
-    # Time has a last digit too, which matters where a state vanishes in a finite time.
+    # Time has a last digit too. That matters where a state leaves zero or ends there, but not at a pole.
     blur = 1000 * _ROUNDING * elapsed if step < 1e-10 * elapsed else 0.0
     for i in range(system.states):
         span = elapsed if is_stuck else step
-        gathered = span * error[system.point_size + i] / (1 + span * abs(work.rates[length + system.plan.diagonal[i]]))
+        gathered = (
+            span
+            * error[system.point_size + i]
+            / (1 + span * abs(work.rates[length + system.plan.diagonal[i]]))
+        )
         if not is_stuck:
-            noise = _NOISE_MARGIN * gathered + blur * abs(work.rates[i])
-            work.noise[i] = noise if noise < np.inf else 0.0
+            work.noise[i] = _NOISE_MARGIN * gathered if gathered < np.inf else 0.0
+            size, blurred = abs(work.differences[0][i]), blur * abs(work.rates[i])
+            has_vanished = (size + blurred) * work.depths[i] < job.relative * work.least[i]
+            if blurred < np.inf and (has_vanished or size * job.relative < TINIEST):
+                work.early[i] = max(work.early[i], blurred / job.relative)
         elif value[i] < 0 and gathered < np.inf:
             work.early[i] = max(work.early[i], gathered / job.relative)
+    # The sensitivities use a Jacobian that is only as exact as the states, so their terms are no more exact.
+    noise, blends = offset(work.noise, length), offset(work.differences[0], length)
+    clear(noise, length)
+    for entry in range(system.jacobian_entries if work.progress.moving else 0):
+        i, diagonal = system.jacobian_rows[entry], system.plan.diagonal[system.jacobian_rows[entry]]
+        term = abs(work.rates[length + entry] * blends[system.jacobian_columns[entry]])
+        share = _BLEND_NOISE * job.relative * step / (1 + step * abs(work.rates[length + diagonal]))
+        noise[i] += share * term if term < np.inf else 0.0
