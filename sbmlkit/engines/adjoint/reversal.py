@@ -115,11 +115,8 @@ class Reversal:
     ) -> None:
         """If the moment comes later, the rates before it act that much longer and those after it less."""
         time, states = moment[0].time, self._states
-        moved = (
-            ()
-            if stretch is None
-            else np.flatnonzero(stretch.point[self._levels] != moment[0].point[self._levels])
-        )
+        before = stretch or moment[0]
+        moved = np.flatnonzero(before.point[self._levels] != moment[0].point[self._levels])
         by_time = -adjoint[:states] @ self._velocity(moment[-1].point, time) if len(moved) else 0.0
         for record in reversed(moment):
             if record.event >= 0:
@@ -131,8 +128,8 @@ class Reversal:
             if reading and (record is moment[0] or (record.point[self._variables] == reading[0]).all()):
                 adjoint += reading[1]
                 reading = None
-        if stretch is not None and len(moved):
-            arrived = np.concatenate([moment[0].point[:states], stretch.point[states:]])
+        if len(moved):
+            arrived = np.concatenate([moment[0].point[:states], before.point[states:]])
             velocity = self._velocity(arrived, time)
             if (shift := self._shift(moved, arrived, velocity, time)) is not None:
                 adjoint += (by_time + adjoint[:states] @ velocity) * shift[self._variables]
