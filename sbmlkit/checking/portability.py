@@ -1,6 +1,5 @@
 """Where PEtab leaves room, so that other tools may read a problem differently."""
 
-import math
 from collections.abc import Iterator
 
 from sbmlkit.errors import first_few
@@ -31,11 +30,22 @@ def differences_from_other_tools(problem: Problem) -> Iterator[str]:
     }
     if problem.version == 1 and "conditions" in problem.tables:
         table = problem.tables["conditions"].drop(columns=["conditionId", "conditionName"], errors="ignore")
-        rests = any(period.start == -math.inf for period in periods)
+        altered = {
+            name
+            for before, *during in problem.experiments.values()
+            for period in during
+            for name, value in period.changes.items()
+            if value is not before.changes.get(name, model.initial[name])
+        }
+        derived = {*model.ids("parameter")} & {*model.variables} - {
+            *model.states,
+            *problem.parameters,
+            *targets,
+        }
         concerned |= {
-            "After pre-equilibration, the initial assignments of these are evaluated again for the "
-            "simulation condition, as in AMICI; other tools may keep their earlier values": sorted(
-                set_later - {*table.columns} if rests else ()
+            "The initial assignments of these use a value that changes after pre-equilibration. They are not "
+            "evaluated again, as they are in AMICI; an assignment rule would follow the change": sorted(
+                name for name in derived if altered and altered.intersection(symbols([model.initial[name]]))
             ),
             "A cell of the condition table names these, which the table also sets. It means their value in "
             "that same condition; other tools may take the model's value, or refuse it": sorted(

@@ -15,7 +15,7 @@ DECAY = {"d": ("log10", 0.01, 100, 1)}
 CASES = {  # the simulations, and a word of what `check` says about other tools
     "export-negative-start": ([20], ""),
     "export-period-and-event": ([8], ""),
-    "v1-derived-parameter-after-preequilibration": ([2, 10], "initial assignments"),
+    "v1-derived-parameter-after-preequilibration": ([2, 2], "initial assignments"),
     "v1-nan-parameter-after-preequilibration": ([5, 1 + 4 / np.e, 1], ""),
     "v1-observable-Na": ([1], ""),
     "v1-uniform-start-prior": ([1], ""),
@@ -52,8 +52,8 @@ def test_an_empty_cell_gives_a_parameter_the_models_value_and_leaves_a_species_a
     np.testing.assert_allclose(sbmlkit.simulate(problem)["simulation"], [5, 1], rtol=1e-6)
 
 
-def test_a_parameter_that_is_derived_from_an_estimate_has_its_gradient_after_rest(make):
-    problem = after_rest(make, f"{TURNOVER}; s = 2 * u * d", {"u": [1, 3]})
+def test_an_empty_cell_gives_a_derived_parameter_its_formula_in_that_condition(make):
+    problem = after_rest(make, f"{TURNOVER}; s = 2 * u * d", {"u": [1, 3], "s": ["2 * d", None]})
     objective = Objective(problem)
 
     prediction = objective.predict(np.array([0.3]))
