@@ -65,7 +65,8 @@ def test_the_command_says_first_that_a_fit_has_not_converged(study, tmp_path, co
     )
 
     summary, page = json.loads((out / "summary.json").read_text()), (out / "report.html").read_text()
-    assert status == 0 and printed.startswith("Warning: The fit has not converged")
+    assert status == 0
+    assert printed.startswith("\n".join([*summary["reading"], "Warning: The fit has not converged"]))
     assert next(iter(summary.items())) == ("converged", False)
     assert page.index("has not converged") < page.index("median absolute error")
     assert "1 of 150 rows were dropped: 1 where serum is zero" in printed
