@@ -167,6 +167,11 @@ class SbmlBuilder:
         self._inputs[target] = rule_mathematics(selector, courses)
         return selector
 
+    def remove_parameter(self, name: str) -> None:
+        """One that nothing else uses, with its rule."""
+        self._model.removeRuleByVariable(name)
+        self._model.removeParameter(name)
+
     def keep_past_events(self) -> None:
         """Events whose triggers are true at the start count as having fired."""
         for event in self._model.getListOfEvents():

@@ -18,7 +18,7 @@ from sbmlkit.problem.xml_text import require_well_formed, require_within_limits,
 from sbmlkit.tables.files import read_text
 
 # Before the package fbc, flux-balance models kept these in each reaction's rate law.
-_COBRA_PARAMETERS = ("LOWER_BOUND", "UPPER_BOUND", "OBJECTIVE_COEFFICIENT")
+_COBRA_PARAMETERS = ("LOWER_BOUND", "UPPER_BOUND", "FLUX_VALUE")
 
 
 def model_text(source: Any) -> tuple[str, str]:

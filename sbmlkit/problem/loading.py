@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -69,9 +70,14 @@ def load_model(model: ModelSource) -> Model:
     """A model from anything that `read_model` takes, a problem, or a bundled model's name."""
     if isinstance(model, Problem):
         return load(model).model
-    names = {file.stem: file for file in bundled("models").glob("*.xml")}
-    is_bundled = isinstance(model, str) and model in names and not Path(model).is_file()
-    return read_model(names[str(model)] if is_bundled else model)
+    if isinstance(model, str) and model in _bundled_models() and not Path(model).is_file():
+        return read_model(_bundled_models()[model])
+    return read_model(model)
+
+
+@cache
+def _bundled_models() -> dict[str, Path]:
+    return {file.stem: file for file in bundled("models").glob("*.xml")}
 
 
 def _locate(name: Any) -> Path:

@@ -2,17 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 
 import libsbml
 
 from sbmlkit.errors import InputError
+from sbmlkit.problem.mathml import listed
 from sbmlkit.problem.model import Quantity
 from sbmlkit.tables.units import ratio_label, unit_label
 
 
 def species_references(reaction: libsbml.Reaction) -> Iterator[tuple[int, libsbml.SpeciesReference]]:
-    yield from ((-1, reference) for reference in reaction.getListOfReactants())
-    yield from ((1, reference) for reference in reaction.getListOfProducts())
+    yield from ((-1, reference) for reference in listed(reaction.getListOfReactants()))
+    yield from ((1, reference) for reference in listed(reaction.getListOfProducts()))
 
 
 def is_concentration(sbml: libsbml.Model, species: libsbml.Species) -> bool:
@@ -25,37 +27,36 @@ def is_concentration(sbml: libsbml.Model, species: libsbml.Species) -> bool:
 
 
 def read_quantities(sbml: libsbml.Model) -> dict[str, Quantity]:
+    label = cache(lambda unit: unit_label(sbml, unit))
+    usual = {1: sbml.getLengthUnits(), 2: sbml.getAreaUnits(), 3: sbml.getVolumeUnits()}
+
     def size_unit(compartment: libsbml.Compartment) -> str:
-        usual = {1: sbml.getLengthUnits(), 2: sbml.getAreaUnits(), 3: sbml.getVolumeUnits()}
         dimensions = compartment.getSpatialDimensionsAsDouble() if compartment.isSetSpatialDimensions() else 3
-        return unit_label(sbml, compartment.getUnits() or usual.get(dimensions, ""))
+        return label(compartment.getUnits() or usual.get(dimensions, ""))
 
     def species_unit(species: libsbml.Species) -> str:
-        amount = unit_label(sbml, species.getSubstanceUnits() or sbml.getSubstanceUnits())
-        size = (
-            size_unit(sbml.getCompartment(species.getCompartment()))
-            if is_concentration(sbml, species)
-            else ""
-        )
-        return ratio_label(amount, size)
+        size = sizes[species.getCompartment()] if is_concentration(sbml, species) else ""
+        return ratio_label(label(species.getSubstanceUnits() or sbml.getSubstanceUnits()), size)
 
-    flux = ratio_label(unit_label(sbml, sbml.getExtentUnits()), unit_label(sbml, sbml.getTimeUnits()))
+    compartments, reactions = listed(sbml.getListOfCompartments()), listed(sbml.getListOfReactions())
+    sizes = {compartment.getId(): size_unit(compartment) for compartment in compartments}
+    flux = ratio_label(label(sbml.getExtentUnits()), label(sbml.getTimeUnits()))
     elements = [
-        *((item, "species", species_unit(item)) for item in sbml.getListOfSpecies()),
-        *((item, "parameter", unit_label(sbml, item.getUnits())) for item in sbml.getListOfParameters()),
-        *((item, "compartment", size_unit(item)) for item in sbml.getListOfCompartments()),
-        *((item, "reaction", flux) for item in sbml.getListOfReactions()),
+        *((item, "species", species_unit(item)) for item in listed(sbml.getListOfSpecies())),
+        *((item, "parameter", label(item.getUnits())) for item in listed(sbml.getListOfParameters())),
+        *((item, "compartment", sizes[item.getId()]) for item in compartments),
+        *((item, "reaction", flux) for item in reactions),
         *(
             (item, "stoichiometry", "")
-            for r in sbml.getListOfReactions()
+            for r in reactions
             for _, item in species_references(r)
             if item.getId()
         ),
     ]
-    if twice := [
-        name for name, count in Counter(item.getId() for item, _, _ in elements).items() if count > 1
-    ]:
+    ids = [item.getId() for item, _, _ in elements]
+    if twice := [name for name, count in Counter(ids).items() if count > 1]:
         raise InputError(*(f"the id {name!r} is used twice." for name in twice))
     return {
-        item.getId(): Quantity(kind, item.getName() or item.getId(), unit) for item, kind, unit in elements
+        name: Quantity(kind, item.getName() or name, unit)
+        for name, (item, kind, unit) in zip(ids, elements, strict=True)
     }
