@@ -1,23 +1,41 @@
 """Every example of the manual runs, and the manual's links and names are real."""
 
 import re
+import runpy
 import shlex
 import subprocess
 from pathlib import Path
 
+import nbformat
 import pytest
 
 import sbmlkit
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+STUDY = ROOT / "docs" / "study.md"
 
 
 def examples(page):
     return re.findall(r"^```(python|bash)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+def test_the_notebook_is_the_worked_study_and_finds_what_its_text_says(tmp_path):
+    builder = runpy.run_path(str(ROOT / "docs" / "build_study.py"))
+    book = nbformat.read(ROOT / "docs" / "study.ipynb", as_version=4)
+    assert book.cells == builder["notebook"]().cells
+
+    figures = builder["figures"](book, tmp_path)
+
+    assert len(figures) == len(builder["FIGURE"].findall(STUDY.read_text()))
+    assert sbmlkit.open(tmp_path / "adapt").fits_data
+    drifting = sbmlkit.open(tmp_path / "adapt").drift.query("verdict == 'drifts'")
+    assert drifting[["condition", "id"]].to_numpy().tolist() == [["high_fat", "k_secretion"]]
+    assert sbmlkit.open(tmp_path / "design").tables["design"]["observable"][0] == "oxidation"
+    assert len(sbmlkit.load(tmp_path / "high-fat.omex").measurements) == 4 * 6 * 6
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if examples(p) and p != STUDY], ids=lambda page: page.name)
 def test_the_examples_of_a_page_run_in_order(page, command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}

@@ -119,7 +119,8 @@ def draw_band(
 
 
 def band_figure(bands: Bands) -> Figure:
-    figure, panels = new_figure(len(bands.panels))
+    size = (2.8, 2.4) if len(bands.panels) > 1 else (5.6, 3.4)
+    figure, panels = new_figure(len(bands.panels), size=size, fit_labels=bool(bands.legend) or None)
     for axes, panel in zip(panels, bands.panels, strict=True):
         for colour, values in panel.curves:
             draw_band(axes, *values, colour=colour)
@@ -135,7 +136,10 @@ def band_figure(bands: Bands) -> Figure:
     if bands.legend:
         # Explicit labels, since Matplotlib would hide a name that begins with an underscore.
         handles = [Line2D([], [], color=colour) for colour in bands.legend.values()]
-        panels[0].legend(handles, list(bands.legend), fontsize=7, frameon=False)
+        columns = 2 * min(len(panels), 4)
+        figure.legend(
+            handles, list(bands.legend), loc="outside upper center", ncols=columns, fontsize=8, frameon=False
+        )
     return figure
 
 
