@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
 import pandas as pd
 
@@ -127,7 +128,7 @@ def _problem(core: ProblemSource | ModelSource) -> Problem:
         is_model = not (isinstance(core, Problem) or hasattr(core, "measurement_df"))
     if is_model:
         return Problem("core", read_model(core), {}, {}, {CONTROL: (Period(0.0, {}),)}, pd.DataFrame(), {})
-    return load(core)
+    return load(cast(ProblemSource, core))
 
 
 def _conditions(problem: Problem) -> dict[str, dict[str, Expr]]:

@@ -52,7 +52,8 @@ def expanded_model(result: Content, sites: pd.DataFrame) -> tuple[str, pd.Series
     ids = dict(zip(tables["core_inputs"]["site"], tables["core_inputs"]["sbml_id"], strict=True))
     for name in sites["input2"][sites["input2"].str.endswith(BYPASS)].unique():
         ids[name] = _add_bypass(builder, name, tables["core_nodes"])
-    observables, parameters = [], []
+    observables = []
+    parameters: list[tuple[str, str, float, float, float, int]] = []
     for row, k in zip(sites.itertuples(), sites[CONSTANTS].to_numpy(), strict=True):
         inputs = [symbol(ids[parent]) for parent in (row.input1, row.input2) if parent]
         wish, motif = getattr(row, "sbml_id", row.site), MOTIFS[NAMES.index(row.motif)]

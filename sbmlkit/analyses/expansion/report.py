@@ -14,7 +14,8 @@ from sbmlkit.analyses.expansion.method.validation import MODEL
 from sbmlkit.errors import first_few
 from sbmlkit.reporting.report import Report, Section
 
-Tables, Summary = Mapping[str, pd.DataFrame], Mapping[str, Any]
+Tables = Mapping[str, pd.DataFrame]
+Summary = Mapping[str, Any]
 BASELINE_LABELS = {REVERSE_OWN: "reverse own response", ALWAYS_DOWN: "always down"}
 _CHANGED_FOLD, _MOST_CONDITIONS = 1.5, 4
 # A control that reaches this share of what the data reach leaves little to believe.
@@ -59,7 +60,8 @@ def expansion_report(summary: Summary, tables: Tables) -> Report:
 
 def _fit(summary: Summary, tables: Tables) -> tuple[list[str], list[str]]:
     """How well the model fits, and warnings where a control fails."""
-    explained, responding, warnings = summary["explained"], summary["responding"], []
+    explained, responding = summary["explained"], summary["responding"]
+    warnings: list[str] = []
     others = f"A flat line fits {summary['flat']:,} more; " + (
         "the model holds them but does not explain them." if summary["paper"] else "they are listed apart."
     )

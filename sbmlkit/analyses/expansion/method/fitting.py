@@ -42,6 +42,8 @@ _POINTS *= (np.arange(MAX_CONSTANTS) < SIZES[:, None])[:, None]
 _START_FACTOR, _START_SLACK = 3.0, 20.0
 _CENTRING_STEPS, _CENTRING_SITES = 3, 2.0
 _BATCH_CELLS, _LEAST_FITS_FOR_THREADS = 200_000, 2_000
+_Model = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+_Measured = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
 def new_candidates(site: np.ndarray, motif: np.ndarray, input1: np.ndarray, input2: np.ndarray) -> np.ndarray:
@@ -166,13 +168,13 @@ class LogFitter:
         model, measured = self._model(candidates), self._measured()
         return lambda z, members: log_cost.evaluate(*model, members, z, *measured, linearised)
 
-    def _model(self, candidates: np.ndarray) -> tuple[np.ndarray, ...]:
+    def _model(self, candidates: np.ndarray) -> _Model:
         fits = np.empty(len(candidates), FIT)
         for field in ("site", "motif", "input1", "input2"):
             fits[field] = candidates[field]
         return ROLES, INPUTS, SIZES, self.spreads, fits, self._centres(candidates)
 
-    def _measured(self) -> tuple[np.ndarray, ...]:
+    def _measured(self) -> _Measured:
         return self.curves, self.data.grid.steps, self.data.columns, self.data.mean, self.data.precision
 
     def _centres(self, candidates: np.ndarray) -> np.ndarray:

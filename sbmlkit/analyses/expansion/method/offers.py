@@ -31,7 +31,8 @@ def core_curves(twin: np.ndarray, enzyme: np.ndarray) -> np.ndarray:
 
 def typical_curves(sites: np.ndarray, shapes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Return offers of a few of `sites` that span their `shapes`, each for all those nearest to it."""
-    chosen, nearest, distance = [], np.zeros(len(sites), int), (shapes**2).sum(axis=1)
+    chosen: list[int] = []
+    nearest, distance = np.zeros(len(sites), int), (shapes**2).sum(axis=1)
     while len(chosen) < _TYPICAL_CURVES and distance.any():
         # The seeding of k-means++, on distances that are not squared, so that oddities do not take over.
         chosen.append(rng.choice(len(sites), p=np.sqrt(distance) / np.sqrt(distance).sum()))

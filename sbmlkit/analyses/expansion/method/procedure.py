@@ -152,7 +152,7 @@ def _model_arrays(search: Search, named: np.ndarray) -> Arrays:
     unbypassed = model.copy()
     unbypassed["input2"][data.is_core[model["input2"]] & (model["input2"] >= data.inputs)] = -1
     logs = data.points.mean[:, data.points.courses[0]]
-    regulated = is_regulated(np.exp(logs - logs[:, :1])).any(axis=1)
+    regulated = np.asarray(is_regulated(np.exp(logs - logs[:, :1])).any(axis=1))
     layer, phase, level = layers_of(unbypassed, named, search.prior.pairs, regulated)
     order = np.lexsort((model["site"], layer))
     sites = model["site"][order]

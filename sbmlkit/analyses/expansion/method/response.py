@@ -34,9 +34,10 @@ class Response:
 
 def find_response(points: Points, fdr: float) -> Response:
     """Test each site's time courses by moderated F tests, with false discoveries controlled at `fdr`."""
-    lasting, _, lasting_degrees, _ = sum(_project(points, own, _lasting(len(own))) for own in points.courses)
-    trend, _, degrees, _ = sum(_project(points, own, _smooth(len(own))) for own in points.courses)
-    _, rest, _, rest_degrees = sum(_project(points, own, _supple(len(own))) for own in points.courses)
+    (lasting, _, lasting_degrees, _), (trend, _, degrees, _), (_, rest, _, rest_degrees) = (
+        np.sum([_project(points, course, basis(len(course))) for course in points.courses], axis=0)
+        for basis in (_lasting, _smooth, _supple)
+    )
     tested = degrees > 0
     n = np.where(np.isnan(points.mean), 0.0, points.n)[:, ~points.is_ratio]
     total = np.maximum(n.sum(axis=1), 1)

@@ -125,14 +125,17 @@ class Search:
 
     def _doubles(self, ranked: np.ndarray, rank: np.ndarray) -> np.ndarray:
         """Pair each site's best parent with its next best ones, and with the bypass of its best input."""
-        best, inputs = ranked[np.arange(len(ranked)) - rank], self.data.inputs
-        partners, chosen = ranked["input1"].copy(), (rank > 0) & (rank <= _PARTNERS)
-        best, partners, of_core = [best[chosen]], [partners[chosen]], best[partners < inputs]
+        best, inputs, parents = ranked[np.arange(len(ranked)) - rank], self.data.inputs, ranked["input1"]
+        rows = np.flatnonzero((rank > 0) & (rank <= _PARTNERS))
+        partners = parents[rows]
         if len(self.data.core) > 1:
-            first = first_of_each(of_core["site"])
-            best.append(of_core[first])
-            partners.append(inputs + self.data.twin[ranked["input1"][ranked["input1"] < inputs][first]])
-        lead, partner = np.concatenate(best)[:, None], np.concatenate(partners)[:, None]
+            of_core = np.flatnonzero(parents < inputs)
+            of_core = of_core[first_of_each(ranked["site"][of_core])]
+            rows, partners = (
+                np.append(rows, of_core),
+                np.append(partners, inputs + self.data.twin[parents[of_core]]),
+            )
+        lead, partner = best[rows, None], partners[:, None]
         sign = SIGNS[lead["motif"]]
         leads = sign == SIGNS[_DOUBLES]
         doubles = new_candidates(
@@ -164,7 +167,7 @@ class Search:
     def _forget_moved(self) -> None:
         sites = self.model["site"]
         logs = np.log([sampled(curves[sites], self.data.grid.fine) for curves in self.curves])
-        shapes = np.hstack(logs - logs[:1, :, :1])
+        shapes = np.hstack(list(logs - logs[:1, :, :1]))
         moved = np.zeros(len(self.tried) + 1, bool)
         moved[sites] = np.abs(shapes - self._shapes[sites]).max(axis=1) > _MOVED
         self._shapes[sites[moved[sites]]] = shapes[moved[sites]]

@@ -22,7 +22,11 @@ from sbmlkit.analyses.expansion.method.setup import BYPASS, Setup
 from sbmlkit.runs.runner import Arrays
 
 CREDIBLE_WEIGHT = 0.9
-SUBSTRATE, INTERACTION, FOLLOWS, BYPASSED = "substrate", "interaction", "follows", "bypass"
+# What a parent is to its site.
+SUBSTRATE = "substrate"
+INTERACTION = "interaction"
+FOLLOWS = "follows"
+BYPASSED = "bypass"
 CONSTANTS = [f"k{j + 1}" for j in range(MAX_CONSTANTS)]
 
 

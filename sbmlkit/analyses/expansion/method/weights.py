@@ -63,7 +63,8 @@ def weigh(
     edge = np.unique(pair_keys(protein[offers["parent"]], offers["site"]), return_inverse=True)[1]
     has_named = teaches & (np.bincount(offers["site"], offers["named"], nodes) > 0)
 
-    motif_shares, named_share, chosen = _MOTIF_SHARES, _NAMED_SHARE, np.zeros(len(offers))
+    motif_shares, named_share = _MOTIF_SHARES, _NAMED_SHARE
+    chosen: np.ndarray = np.zeros(len(offers))
     likelihood = relative_likelihood(candidates["evidence"], site)
     for _ in range(iterations):
         # A site has no say in how its own parents are rated.
