@@ -4,7 +4,6 @@ The cascade is synthetic, and has the form of the problem that `expand` writes.
 """
 
 import os
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -94,12 +93,22 @@ def _beside_amici(name, file):
     )
 
 
+def _beside_forward(problem):
+    """AMICI takes too long to generate the code of a model with so many observables."""
+    objective = Objective(problem, accuracy=Accuracy(1e-8))
+    adjoint = Adjoint(problem, objective.simulator.stepper)
+    return Row(
+        f"Gradient of a synthetic cascade of {len(problem.model.rates):,} states",
+        cpu_seconds(lambda: adjoint(problem.nominal, Accuracy(1e-8)), at_least=2),
+        "forward sensitivities",
+        cpu_seconds(lambda: objective(objective.nominal).gradient),
+        2,
+    )
+
+
 def run():
-    larger = Path(os.environ["SBMLKIT_REFERENCE_DATA"], "petab-cases", "larger")
-    rows = [_beside_amici("Chen", larger / "Chen_MSB2009" / "Chen_MSB2009.yaml")]
-    with tempfile.TemporaryDirectory() as folder:
-        file = _written(cascade(1400), Path(folder)).rename(Path(folder, "cascade1400.yaml"))
-        return [*rows, _beside_amici("a synthetic cascade of 1,400 states", file)]
+    chen = Path(os.environ["SBMLKIT_REFERENCE_DATA"], "petab-cases", "larger", "Chen_MSB2009")
+    return [_beside_amici("Chen", chen / "Chen_MSB2009.yaml"), _beside_forward(cascade(1400))]
 
 
 def _check(sites):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sbmlkit.engines.adjoint.graph import Graph, product
+from sbmlkit.engines.adjoint.kernels import HEADER
 from sbmlkit.engines.adjoint.reversal import Reversal, Sliding, Trace
 from sbmlkit.engines.compiled.engine import CompiledEngine
 from sbmlkit.engines.protocol import Accuracy, Probes, Readings
@@ -26,6 +27,9 @@ from sbmlkit.problem.problem import Problem
 _LEAST_SENSITIVITIES = 50_000
 _LEAST_PARAMETERS = 100
 _DIRECTIONS_AT_ONCE = 31  # with their blend, they fill whole blocks of lanes
+# So many steps are mostly taken for tiny states, and every other one may do for the gradient. That is tried
+# first, and kept only if it is within the tolerance.
+_MANY_STEPS = 2000
 _FIRST_TRACE_LENGTH = 2**22
 # Between the two derivatives along the mixture, relative to their terms: in tolerances, and at least.
 _MISMATCH, _LEAST_MISMATCH = 30.0, 1e-7
@@ -93,9 +97,10 @@ class Adjoint:
         groups = problem.measurements.groupby("experiment", sort=False)
         self._experiments = [self._experiment(str(name), rows) for name, rows in groups]
         self._initial = InitialValues(problem, [problem.experiments[e.name][0] for e in self._experiments])
-        self._reversal = None
-        if isinstance(stepper.engine, CompiledEngine) and not model.has_delays:
+        self._reversible = isinstance(stepper.engine, CompiledEngine) and not model.has_delays
+        if isinstance(stepper.engine, CompiledEngine):
             self._reversal = Reversal(stepper.engine, influenced_by(problem, problem.estimated))
+        self._long_trace = _MANY_STEPS * (HEADER + len(model.rates))
         self._buffer, self._lock = np.empty(_FIRST_TRACE_LENGTH), threading.Lock()
 
     def __call__(self, parameters: np.ndarray, accuracy: Accuracy) -> tuple[float, np.ndarray]:
@@ -117,17 +122,18 @@ class Adjoint:
         sizes = np.maximum(np.abs(parameters[estimated]), self._least_sizes)
         seeds = np.zeros((len(parameters), 1))
         seeds[estimated, 0] = sizes * self._mixture
-        run = self._run(position, parameters, seeds, accuracy, traced=self._reversal is not None)
+        run = self._run(position, parameters, seeds, accuracy, traced=self._reversible)
         value, weights, direct = self._score(experiment, run.readings.values, parameters)
         watched = weights[:, experiment.observation.watched, None]
-        if self._reversal is not None:
-            with suppress(Sliding):
-                gradient = self._reverse(self._reversal, position, parameters, run, weights)[estimated]
-                backwards, forwards = gradient * seeds[estimated, 0], product(watched, run.readings.tangents)
-                allowed = max(_LEAST_MISMATCH, _MISMATCH * accuracy.relative) * (
+        forwards, is_long = product(watched, run.readings.tangents), run.ends[-1] > self._long_trace
+        with suppress(Sliding):
+            for halved in ((True, False) if is_long else (False,)) if self._reversible else ():
+                gradient = self._reverse(position, parameters, run, weights, halved)[estimated]
+                backwards = gradient * seeds[estimated, 0]
+                allowed = accuracy.relative if halved else max(_LEAST_MISMATCH, _MISMATCH * accuracy.relative)
+                if abs(backwards.sum() - forwards.sum()) <= allowed * (
                     abs(backwards).sum() + abs(forwards).sum()
-                )
-                if abs(backwards.sum() - forwards.sum()) <= allowed:
+                ):
                     return value, gradient + direct[estimated]
         self.forward_gradients += 1
         gradient = direct[estimated]
@@ -183,7 +189,7 @@ class Adjoint:
         return run
 
     def _reverse(
-        self, reversal: Reversal, position: int, parameters: np.ndarray, run: _Run, weights: np.ndarray
+        self, position: int, parameters: np.ndarray, run: _Run, weights: np.ndarray, halved: bool
     ) -> np.ndarray:
         experiment, variables = self._experiments[position], weights.shape[1]
         adjoint, gradient = np.zeros(variables), np.zeros(len(parameters))
@@ -193,7 +199,7 @@ class Adjoint:
             if leg.end == np.inf:
                 adjoint, probes = adjoint + weights[probes].sum(axis=0), slice(0)
             read = experiment.times[probes], run.readings.values[probes], weights[probes]
-            reversal(self._buffer[first:last], adjoint, *read)
+            self._reversal(self._buffer[first:last], adjoint, *read, halved)
             if leg.changes:
                 pulled, adjoint[leg.targets] = (
                     leg.changes.pull(before, adjoint[leg.targets], leg.start)[0],

@@ -66,6 +66,15 @@ def test_switches_and_events_are_reversed_or_else_left_to_forward_sensitivities(
     assert adjoint.forward_gradients == (name in IRREVERSIBLE)
 
 
+@pytest.mark.parametrize("name", ["stiff", "doses"])
+def test_every_other_step_serves_only_where_it_is_accurate(make, monkeypatch, name):
+    monkeypatch.setattr("sbmlkit.estimation.adjoint._MANY_STEPS", 1)
+
+    adjoint = both_ways(make(f"{MODELS[name]}; a = 1; b = 1; c = 1", PARAMETERS, "x", TIMES, np.arange(6.0)))
+
+    assert adjoint.forward_gradients == 0
+
+
 def test_conditions_rest_inputs_and_steady_states_are_reversed(make):
     rows = {
         "simulationConditionId": ["c", "c", "d", "d", "d"],

@@ -62,11 +62,18 @@ class Reversal:
         self._levels = np.array([slot for slot, _, _ in self._switches], dtype=int)
 
     def __call__(
-        self, trace: np.ndarray, adjoint: np.ndarray, times: np.ndarray, read: np.ndarray, weights: np.ndarray
+        self,
+        trace: np.ndarray,
+        adjoint: np.ndarray,
+        times: np.ndarray,
+        read: np.ndarray,
+        weights: np.ndarray,
+        halved: bool,
     ) -> None:
         """Turn `adjoint`, the gradient by the variables at the end of `trace`, into that at its start.
 
-        The variables were `read` at `times`, and `weights` is the gradient by those readings.
+        The variables were `read` at `times`, and `weights` is the gradient by those readings. If `halved`,
+        only every other step is taken.
         """
         records, unread, states = list(self._records(trace)), len(times), self._states
         last = len(records) - 1  # of the records of one moment, which end with one that is no event
@@ -81,8 +88,9 @@ class Reversal:
                     0.0,
                     adjoint[states:] + weights[within, states:].sum(axis=0),
                 )
+                steps = _every_other(record.steps) if halved else record.steps
                 kernels.reverse_steps(
-                    self._memory.address, record.point, record.steps, elapsed, pulled, self._pending, adjoint
+                    self._memory.address, record.point, steps, elapsed, pulled, self._pending, adjoint
                 )
             if record.event < 0:
                 last = position
@@ -153,3 +161,10 @@ class Reversal:
     @cached_property
     def _rates(self) -> Graph:
         return Graph(self._equations.rates, self._names)
+
+
+def _every_other(steps: np.ndarray) -> np.ndarray:
+    """With the last, and with orders that rise from 1 as slowly as the engine's do."""
+    kept = steps[(len(steps) - 1) % 2 :: 2].copy()
+    kept[:, 0] = np.minimum(kept[:, 0], 1 + np.arange(len(kept)) // 2)
+    return kept
