@@ -14,6 +14,7 @@ import pandas as pd
 from sbmlkit.engines.protocol import Accuracy
 from sbmlkit.errors import Faults, did_you_mean, require
 from sbmlkit.estimation.ensemble import Ensemble, Members
+from sbmlkit.estimation.quantities import condition_names
 from sbmlkit.problem.changes import start_of
 from sbmlkit.problem.loading import ProblemSource, load
 from sbmlkit.runs.record import is_finished
@@ -52,6 +53,7 @@ class Origin:
             "made_by": self.kind,
             "time_unit": problem.model.time_unit,
             "conditions": list(self.ensemble.conditions),
+            "condition_names": {k: name for k, name in condition_names(problem).items() if k != name},
             "last_measured": self.last_measured,
             "beyond": self._beyond,
             "fit": list(self.fit),
@@ -162,6 +164,8 @@ def origin_of(source: EnsembleSource, conditions: Sequence[str] = ()) -> Origin:
             if math.isnan(parameter.nominal)
         ).raise_any()
         origin = Origin(Ensemble.constant(problem), "problem", ["These are the nominal values, not a fit."])
+    ids = {name: key for key, name in condition_names(origin.ensemble.problem).items()}
+    conditions = [ids.get(name, name) for name in conditions]
     origin = _with_unmeasured(origin, conditions)
     known = origin.ensemble.conditions
     Faults(

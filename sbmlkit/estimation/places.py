@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from sbmlkit.errors import InputError, did_you_mean, first_few, require
-from sbmlkit.estimation.quantities import Quantities
+from sbmlkit.estimation.quantities import Quantities, condition_names
 from sbmlkit.problem.changes import start_of
 from sbmlkit.problem.problem import Problem
 from sbmlkit.tables.grids import split_unit
@@ -22,10 +22,11 @@ class Places:
 
     def __init__(self, problem: Problem, catalogues: Mapping[str, Quantities]) -> None:
         self._problem, self._catalogues = problem, catalogues
+        self._ids = {name: key for key, name in condition_names(problem).items()}
 
     def condition(self, name: str) -> str:
-        """It may be left empty if there is only one."""
-        known = self._catalogues
+        """The id that an id or a name means. It may be left empty if there is only one."""
+        known, name = self._catalogues, self._ids.get(name, name)
         require(bool(name) or len(known) == 1, f"it needs a condition, as there are several: {first_few(known)}.")
         if name and name not in known:
             raise InputError(f"there is no condition {name!r}.{did_you_mean(name, known)}")

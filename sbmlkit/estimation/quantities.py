@@ -1,5 +1,6 @@
 """What can be followed in a condition, by id: outputs, states, fluxes, rules, parameters and formulas."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -183,9 +184,25 @@ def chosen(
 
 
 def described(quantities: Iterable[Mapping[str, Quantity]]) -> pd.DataFrame:
-    """A row for each id, with its kind, name and unit."""
-    rows = {name: (name, q.kind, q.name, q.unit) for some in quantities for name, q in some.items()}
-    return pd.DataFrame(list(rows.values()), columns=["id", "kind", "name", "unit"])
+    """A row for each id, with its kind, name and unit, and whether it only `repeats` an output."""
+    distinct = {name: q for some in quantities for name, q in some.items()}
+    outputs = {q.formula for q in distinct.values() if q.kind == "output"}
+    rows = [
+        (name, q.kind, q.name, q.unit, q.kind != "output" and q.formula in outputs)
+        for name, q in distinct.items()
+    ]
+    return pd.DataFrame(rows, columns=["id", "kind", "name", "unit", "repeats"])
+
+
+def condition_names(problem: Problem) -> dict[str, str]:
+    """What to call each experiment: the name in the condition table, if no other condition is called that."""
+    table = problem.tables.get("conditions", pd.DataFrame()).reindex(
+        columns=["conditionId", "conditionName"], fill_value=""
+    )
+    stated = {key: _plain(name, key) for key, name in table.itertuples(index=False)}
+    names = {key: stated.get(key, key) for key in problem.experiments}
+    uses = Counter([*names.values(), *(key for key, name in names.items() if key != name)])
+    return {key: name if uses[name] == 1 else key for key, name in names.items()}
 
 
 def _label(name: str, overrides: Sequence[float | str]) -> str:

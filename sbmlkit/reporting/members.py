@@ -34,6 +34,19 @@ def names_of(quantities: pd.DataFrame) -> dict[str, str]:
     return dict(zip(quantities["id"], names, strict=True))
 
 
+def with_condition_names(
+    summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]
+) -> dict[str, pd.DataFrame]:
+    """The tables with each condition's name in place of its id, also where a contrast is between two."""
+    renamed, names = dict(tables), summary["condition_names"]
+    for key, table in tables.items() if names else ():
+        columns = {"condition": table["condition"].replace(names)} if "condition" in table else {}
+        for side in {"a", "b"}.intersection(table):
+            columns[side] = table[side].where(table["scenario"].fillna("") == "", table[side].replace(names))
+        renamed[key] = table.assign(**columns)
+    return renamed
+
+
 def fit_lines(summary: Mapping[str, Any]) -> list[str]:
     source = f"{summary['members']} members from {summary['made_by']}"
     return [*summary["fit"], *([f"This rests on {source}."] if summary["members"] > 1 else [])]

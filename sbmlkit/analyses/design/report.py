@@ -28,6 +28,7 @@ Tables = Mapping[str, pd.DataFrame]
 
 
 def design_report(summary: Mapping[str, Any], tables: Tables) -> Report:
+    tables = members.with_condition_names(summary, tables)
     names, quantities = names_of(tables["quantities"]), tables["quantities"].fillna("")
     units = dict(zip(quantities["id"], quantities["unit"], strict=True))
     several, time_unit, ranking = len(summary["conditions"]) > 1, summary["time_unit"], tables["design"]

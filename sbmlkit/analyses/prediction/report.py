@@ -28,12 +28,14 @@ Tables = Mapping[str, pd.DataFrame]
 
 
 def prediction_report(summary: Mapping[str, Any], tables: Tables) -> Report:
+    tables = members.with_condition_names(summary, tables)
     quantities, unit = tables["quantities"], summary["time_unit"]
     main = (
         quantities["id"][quantities["kind"].isin(["output", "formula"])].tolist() or quantities["id"].tolist()
     )
     names, contrasts = names_of(quantities), _labelled(tables["contrasts"], summary)
     last = contrasts.drop_duplicates(["id", "curve"], keep="last")
+    last = last[~last["id"].isin(quantities["id"][quantities["repeats"]])]
     conclusions = _contrast_lines(contrasts[contrasts["id"].isin(main)], names, unit) or _level_lines(
         tables, main, names, unit
     )
@@ -252,10 +254,9 @@ def _band_sections(
     sections = _figure_section(
         "Predictions", "predictions", rows, {k: labels[k] for k in main}, unit, points=points
     )
+    distinct = quantities[~quantities["repeats"]]
     for kind, title in _TITLES.items():
-        own = {
-            name: labels[name] for name in quantities["id"][quantities["kind"] == kind] if name not in main
-        }
+        own = {name: labels[name] for name in distinct["id"][distinct["kind"] == kind] if name not in main}
         sections += _figure_section(title, title.lower(), rows, own, unit, points=points, detail=True)
     if len(settled := rows[rows["time"] == np.inf]):
         table = settled.assign(id=settled["id"].map(names))[

@@ -31,6 +31,7 @@ _PANEL = ["output", "condition"]
 
 
 def sensitivity_report(summary: Mapping[str, Any], tables: Tables) -> Report:
+    tables = members.with_condition_names(summary, tables)
     outputs, names, unit = names_of(tables["outputs"]), names_of(tables["parameters"]), summary["time_unit"]
     several, ranking = len(summary["conditions"]) > 1, tables["ranking"]
 

@@ -118,19 +118,25 @@ def test_one_member_does_not_look_certain(pool):
 
 def test_groups_are_compared_within_each_member(make):
     parameters = dict.fromkeys(("k_wt", "k_ko", "d"), ("log10", 0.001, 1000.0, 1))
-    conditions = {"conditionId": ["wt", "ko"], "k": ["k_wt", "k_ko"]}
+    conditions = {
+        "conditionId": ["wt", "ko"],
+        "conditionName": ["wild type", "knock-out"],
+        "k": ["k_wt", "k_ko"],
+    }
     rows = {"simulationConditionId": ["wt", "ko"]}
     problem = make(MODEL, parameters, "x", [np.inf] * 2, [1, 1], conditions=conditions, rows=rows)
     draws = np.exp(np.random.default_rng(0).normal([0, 0.05, 0], [0.1, 0.1, 1], (2000, 3)))
 
-    result = predict(sbmlkit.Ensemble.constant(problem, draws), outputs="x")
+    result = predict(sbmlkit.Ensemble.constant(problem, draws), outputs="x", conditions=["wild type", "ko"])
 
     (row,) = result.contrasts.itertuples()
     sd = 0.1 * np.sqrt(2)  # the wide spread of d cancels
     assert (row.a, row.b, row.time) == ("ko", "wt", np.inf)
     assert row.probability == pytest.approx(stats.norm.cdf(0.05 / sd), abs=0.03)
     assert np.log([row.lower, row.upper]) == pytest.approx(0.05 + 1.96 * sd * np.array([-1, 1]), abs=0.03)
-    assert "no difference" in result.report().conclusions[0]
+    assert (
+        result.report().conclusions[0].startswith("knock-out / wild type, at steady state: the data show no")
+    )
     assert "steady state" in result.report().to_html({})
 
 
@@ -141,6 +147,16 @@ def test_a_condition_without_measurements_can_be_named(make):
     found = predict(problem, conditions="new", outputs="y", times=[2]).predictions
 
     assert found["median"].tolist() == pytest.approx([4 * (1 - np.exp(-1))], rel=1e-5)
+
+
+def test_members_of_adapt_give_back_its_own_bands():
+    for paper in (False, True):
+        result = sbmlkit.adapt("toy", paper=paper, samples=20, seed=1, workers=1)
+        theirs = result.accepted("s4").isel(time=-1)
+
+        found = predict(result, outputs="s4", times=[float(theirs["time"])]).predictions
+
+        np.testing.assert_allclose(found[["median", "lower", "upper"]], [ends(theirs.to_numpy())], rtol=1e-3)
 
 
 def random_walk(times, seed):
