@@ -81,7 +81,7 @@ def scenario_row(ensemble, label):
     ours = sbmlkit.predict(first, changes=CHANGE, outputs=model.states, times=times[1:]).predictions
     ours = ours["median"][ours["scenario"] == "less"].to_numpy().reshape(len(model.states), -1)
     difference = np.abs(np.median(courses, axis=0)[1, :, : len(model.states)].T / ours - 1).max()
-    note = f"Ours includes bands, contrasts and the export. The medians differ by {difference:.0e}"
+    note = f"Ours includes bands and contrasts. The medians differ by {difference:.0e}"
     job_name = f"A scenario and the unchanged course, {len(ensemble):,} {label}"
     return Row(job_name, cpu_seconds(job), "RoadRunner loop", theirs, 10, note)
 

@@ -10,7 +10,7 @@ from harness import Case, Row
 import sbmlkit
 from sbmlkit.estimation.sampler import ess, require_sampler
 
-STEPS = {"Boehm": 30_000, "Sneyd": 10_000}  # of each of Metropolis' chains
+STEPS = {"Boehm": 30_000}  # of each of Metropolis' chains
 
 
 def metropolis(file, start, steps, chains=2):
