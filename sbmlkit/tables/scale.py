@@ -45,11 +45,11 @@ def to_linear(points: pd.DataFrame, name: str, log2: bool | None = None) -> tupl
             f"{name}, line {points['line'][large].iloc[0]}: {values[large][0]:g} cannot be a log2 value. "
             f"{fix}."
         )
-    power = np.exp2(values * bits)
+    power = 2.0 ** (values * bits)
     derivative = np.where(bits, power * bits * math.log(2), 1.0)
     errors = {kind: points[kind] * derivative for kind in ("sd", "sem") if kind in points}
     if "limit" in points:
-        errors["limit"] = np.where(bits, np.exp2(points["limit"] * bits) - added, points["limit"])
+        errors["limit"] = np.where(bits, 2.0 ** (points["limit"] * bits) - added, points["limit"])
     logs = first_few(f"log{base}".replace("loge", "ln") for base in dict.fromkeys(filter(None, scales)))
     why = "as its header says" if stated else "as --log2 says"
     return points.assign(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from sbmlkit.errors import Faults, first_few, require
 from sbmlkit.tables.account import Account, counted
-from sbmlkit.tables.grids import TableSource, plain_spelling, split_unit
+from sbmlkit.tables.grids import TableSource, split_unit
 from sbmlkit.tables.layout.blocks import Block, read_blocks
 from sbmlkit.tables.layout.points import joined, read_block
 from sbmlkit.tables.samples import NeedsSheet, read_sample_sheet, time_of, with_draft
@@ -124,17 +124,10 @@ def read_tidy(source: TableSource, schema: Schema, instrument: Instrument | None
     if "sd" in points:
         check_errors(points, name, faults)
     faults.raise_any()
-    _note_names_spelled_alike(points[schema.key].cat.categories, account)
     layout = parts[0].layout + f" in {len(parts)} blocks" * (len(parts) > 1)
     unmatched = list(dict.fromkeys(name for part in parts for name in part.unmatched))
     titles = headers | {split_unit(cell)[0] for cell in headers}
     return Tidy(points, name, np.unique(times), time_unit, unmatched, layout, account, schema.key, titles)
-
-
-def _note_names_spelled_alike(names: pd.Index, account: Account) -> None:
-    """They are not merged: the fly's genes dl and Dl are two."""
-    if len(alike := names[pd.Index(map(plain_spelling, names)).duplicated(keep=False)]):
-        account.note(f"{first_few(alike)} differ only in spelling.")
 
 
 def read_series(

@@ -136,3 +136,8 @@ def test_any_written_table_comes_back_exactly(tmp_path_factory, rows):
     write_tsv(table, path)
 
     pd.testing.assert_frame_equal(read_tsv(path, column_types(table)), table, check_exact=True)
+
+
+def test_a_rare_spelling_of_a_name_is_a_slip_but_a_common_one_is_another_gene(read):
+    assert set(read("gene,time,value\nDBP,0,1\nDbp,1,2\nDbp,2,3\n")["gene"]) == {"Dbp"}
+    assert set(read("gene,0,1\nDBP,1,2\nDbp,2,3\n")["gene"]) == {"Dbp", "DBP"}

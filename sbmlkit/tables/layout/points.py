@@ -204,6 +204,8 @@ def joined(name: str, parts: list[Part], schema: Schema, account: Account) -> pd
     for role in ("label", *CONDITIONS, "subject", "fraction"):
         if role in columns:
             columns[role] = _spelled_alike(columns[role], account)
+    if schema.recognises is None:  # a model knows its own spellings
+        columns[schema.key] = _spelled_alike(columns[schema.key], account, only_rare=True)
     others = {
         r: columns.pop(r) for r in ("label", *CONDITIONS[1:]) if r in columns and r not in schema.labels
     }
@@ -246,17 +248,24 @@ def _as_numbers(what: str, texts: pd.Categorical) -> np.ndarray:
     return numbers[texts.codes]
 
 
-def _spelled_alike(labels: pd.Categorical, account: Account) -> pd.Categorical:
-    """Control and control are one condition, but the genotypes AA and Aa are two."""
-    first: dict[str, str] = {}
-    names = [
-        first.setdefault(plain_spelling(name), name)
-        if name.lower() == "wt" or re.search(r"\w{3}", name)
-        else name
-        for name in labels.categories
-    ]
-    codes, texts = pd.factorize(np.array(names, dtype=object))
-    for name, same in zip(labels.categories, names, strict=True):
-        if name != same:
-            account.note(f"{name!r} was read as {same!r}.")
-    return labels if len(texts) == len(names) else _categorical(codes[labels.codes], texts)
+def _spelled_alike(labels: pd.Categorical, account: Account, *, only_rare: bool = False) -> pd.Categorical:
+    """Control and control are one condition, but the genotypes AA and Aa are two.
+
+    Genes too may differ in letter case alone, so of names `only_rare` spellings are taken for slips.
+    """
+    names = labels.categories.to_numpy(copy=True)
+    plain = pd.Series([plain_spelling(name) for name in names])
+    if plain.is_unique:
+        return labels
+    counts = np.bincount(labels.codes, minlength=len(names))
+    for spelling, alike in plain[plain.duplicated(keep=False)].groupby(plain, sort=False):
+        usual, *others = sorted(alike.index, key=lambda code: -counts[code])
+        for code in others:
+            is_word = spelling == "wt" or re.search(r"\w{3}", spelling)
+            if is_word and not (only_rare and 2 * counts[code] > counts[usual]):
+                account.note(f"{names[code]!r} was read as {names[usual]!r}.")
+                names[code] = names[usual]
+            else:
+                account.note(f"{names[code]!r} and {names[usual]!r} were kept apart.")
+    codes, texts = pd.factorize(names)
+    return _categorical(codes[labels.codes], texts)
