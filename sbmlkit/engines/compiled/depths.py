@@ -14,7 +14,7 @@ SELF_RENEWING, IN_A_CYCLE, NONLINEAR, OTHER = 1e-280, 1e-32, 1e-12, 1.0
 # A sum of products is summed up by three sets of states, as bits above the lowest, which says that there is
 # such a product: the factors of any positive product, of any negative one, and of every negative one.
 _Terms = tuple[int, int, int]
-_POSITIVE, _NEGATIVE, _EITHER = (1, 0, -1), (0, 1, 1), (1, 1, 1)
+_NEGATIVE = (0, 1, 1)
 
 
 def depths(model: Model) -> np.ndarray:
@@ -48,7 +48,7 @@ def _terms(nodes: list[Expr], bits: dict[str, int], signed: set[str]) -> tuple[d
         if not args:
             own = inside[node] = bits.get(node.name, 0)
             if node.name in signed:
-                terms[node] = 1 | own, 1 | own, 1 | own
+                terms[node] = 1 | own, 1, 1  # its sign bears on the other factors, not on its own effect
             else:
                 terms[node] = _NEGATIVE if node.value < 0 else (1 | own, 0, -1)
             continue

@@ -50,7 +50,8 @@ def _safe_share(work: Workspace, timed: bool, begin: float, end: float) -> float
     ):
         k = switches.order[position]
         low, high, least, most = work.lowest[k], work.highest[k], work.lower_limits[k], work.upper_limits[k]
-        if not (least <= low and high <= most) and (least == least or low == low or high == high):
+        stays_undefined = begin == end and least != least and low != low
+        if not (least <= low and high <= most) and not stays_undefined:
             own = (most - low if high > most else high - least) / (high - low)
             share = min(share, min(own, 1 - 1e-9) if own > 0 else 0.0)
     return share

@@ -12,12 +12,13 @@ from sbmlkit.engines.compiled.kernels import bdf, records
 from sbmlkit.engines.compiled.kernels.records import Job, Workspace
 from sbmlkit.jit import lean_called_kernel, lean_inner_kernel
 from sbmlkit.jit.lanes import LANES, all_lanes, if_above, in_lanes, larger, largest, lower, upper
-from sbmlkit.jit.pointers import clear, offset, run
+from sbmlkit.jit.pointers import offset, run
 
 TINIEST = 1e-290
 _ROUNDING = 2.0**-53
 _NOISE_MARGIN = 50.0  # error estimates are high differences, which magnify noise
 _BLEND_NOISE = 0.1
+_MOST_NOISE_AT_A_POLE = 1e-7  # of the state
 _MOST_AMPLIFIED = 4.0
 _INTO_HORIZON = 0.618  # where inputs are sampled: off any grid that a model's pulses may be on
 
@@ -154,18 +155,20 @@ def measure_noise(work: Workspace, job: Job, step: float, is_stuck: bool) -> Non
             / (1 + span * abs(work.rates[length + system.plan.diagonal[i]]))
         )
         if not is_stuck:
-            work.noise[i] = _NOISE_MARGIN * gathered if gathered < np.inf else 0.0
             size, blurred = abs(work.differences[0][i]), blur * abs(work.rates[i])
+            noise = min(_NOISE_MARGIN * gathered, _MOST_NOISE_AT_A_POLE * size if blur else np.inf)
+            work.noise[i] = noise if noise < np.inf else 0.0
             has_vanished = (size + blurred) * work.depths[i] < job.relative * work.least[i]
             if blurred < np.inf and (has_vanished or size * job.relative < TINIEST):
                 work.early[i] = max(work.early[i], blurred / job.relative)
         elif value[i] < 0 and gathered < np.inf:
             work.early[i] = max(work.early[i], gathered / job.relative)
     # The sensitivities use a Jacobian that is only as exact as the states, so their terms are no more exact.
-    noise, blends = offset(work.noise, length), offset(work.differences[0], length)
-    clear(noise, length)
+    of_blends, blends = offset(work.noise, length), offset(work.differences[0], length)
+    for i in range(system.states):
+        of_blends[i] = 1e300 if blur else 0.0  # their rates jump at a kink, which no step resolves
     for entry in range(system.jacobian_entries if work.progress.moving else 0):
         i, diagonal = system.jacobian_rows[entry], system.plan.diagonal[system.jacobian_rows[entry]]
         term = abs(work.rates[length + entry] * blends[system.jacobian_columns[entry]])
         share = _BLEND_NOISE * job.relative * step / (1 + step * abs(work.rates[length + diagonal]))
-        noise[i] += share * term if term < np.inf else 0.0
+        of_blends[i] += share * term if term < np.inf else 0.0

@@ -1,0 +1,183 @@
+"""The compiled engine at switches, events, pulses and extreme scales, against closed forms."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from generated_models import KINDS, run_case
+
+import sbmlkit
+from sbmlkit.engines.choice import stepper_for
+from sbmlkit.engines.compiled import routines, system
+from sbmlkit.engines.compiled.engine import CompiledEngine
+from sbmlkit.engines.protocol import Accuracy, Batch, Probes
+from sbmlkit.engines.stepper import Stepper
+from sbmlkit.estimation.objective import Objective
+from sbmlkit.problem.sbml import read_model
+
+HARD_CASES = [
+    *("daily-smooth-pulse", "equal-time-with-delay", "guard-against-negative", "hill-after-washout"),
+    *("infusion-on-a-clock-state", "picomolar-beside-fraction", "refill-at-threshold"),
+    *("steep-logistic-switch", "tiny-initial-value", "zero-order-until-empty"),
+]
+EVERYTHING = """
+compartment V = 1; species A in V = 5, P in V = 0
+-> A; v * (1 + sin(time)); A -> P; piecewise(k, A > 0, 0); v = 0.2; k = 1.2; n = 0
+at 2.5 after floor(time) > n: n = n + 1, V = 1.1 * V
+at P > 3, priority = 1: v = v / 2
+"""
+
+
+def fresh_stepper(text):
+    return Stepper(CompiledEngine(read_model(text)), "", stepper_for)
+
+
+def started(stepper, *moving):
+    model = stepper.model
+    tangents = np.eye(len(model.variables))[None, :, [model.index[name] for name in moving]]
+    return stepper.start(model.initial_values[None], np.ascontiguousarray(tangents))
+
+
+@pytest.mark.parametrize("seed", range(8 * len(KINDS)))
+def test_generated_models_follow_their_closed_forms(seed):
+    text, of_values, of_sensitivities = run_case(seed)
+
+    assert of_values < 1e-6 and of_sensitivities < 1e-4, text
+
+
+@pytest.mark.parametrize("case", HARD_CASES)
+def test_values_and_gradient_of_a_hard_case(reference, case):
+    folder = reference / "petab-cases" / "hard-to-integrate" / case
+    values = pd.read_csv(folder / "expected.tsv", sep="\t")["simulation"]
+    expected = pd.read_csv(folder / "expected_objective.tsv", sep="\t", index_col="id")
+    objective = Objective(sbmlkit.load(folder))
+
+    simulated, gradient = sbmlkit.simulate(folder)["simulation"], objective(objective.nominal).gradient
+
+    np.testing.assert_allclose(simulated, values, rtol=1e-6, atol=1e-9 * values.abs().max())
+    np.testing.assert_allclose(gradient, expected["gradient"][objective.space.ids], rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("model", "time", "expected"),
+    [
+        ("x' = piecewise(2, 60 < clock && clock < 120, 0); clock' = 1; clock = 0; x = 0", 1000, 120),
+        ("x' = -sqrt(x); x = 1", 5, 0),
+        ("y' = -sqrt(y); y = 1; x' = sqrt(y); x = 0", 5, 1),
+        ("x' = 1 / sqrt(time); x = 0", 4, 4),
+        ("x' = piecewise(sqrt(1 - time), time < 1, 0); x = 0", 4, 2 / 3),
+        ("y' = 50 * (1 - y); y = 0; x' = (1 - y)^2.5; x = 0", 100, 1 / 125),
+        ("x' = max(0, 1 - abs(time - 500) / 1e-3); x = 0", 1000, 1e-3),
+        ("x' = cos(pi * time)^2000; x = 0", 10, 10 * np.prod(1 - 0.5 / np.arange(1, 1001))),
+        ("x' = 1 - 1 / (1 + exp(50 * (time - 5))); x = 0", 10, 5),
+        ("a' = 1; b' = 2; a = 0; b = 0; x' = piecewise(1, a / b > 0.4, 0); x = 0", 3, 3),
+        ("a' = -a; b' = -b; a = 1; b = 1; x' = max(a, b); x = 0", 50, 1),
+        ("y' = 1; y = 0; x = 0; at y == 2.5: x = x + 1", 9, 1),
+        ("x = 0; at cos(time) > 1: x = x + 1", 20, 0),
+        ("y' = 1e6 * (time - y); y = 0; x = 0; at y > 1: x = x + 1", 2, 1),
+        ("a' = 0.1 - f; b' = f - g; x' = g; f := piecewise(1, a > 0, 0); g := piecewise(2, b > 0, 0); a = 1; b = 1; x = 0", 10, 3),
+    ],
+)  # fmt: skip
+def test_awkward_mathematics(model, time, expected):
+    assert sbmlkit.timecourse(model, [time])["x"].iloc[0] == pytest.approx(expected, rel=1e-6, abs=1e-12)
+
+
+@pytest.mark.parametrize("rate", ["x^2", "1 / (1 - time)", "-1 / (1 - time)", "(1 - time)^2.5", "exp(x)"])
+def test_nothing_is_integrated_through_a_pole_or_out_of_its_domain(rate):
+    with pytest.raises(sbmlkit.RunError, match="failed"):
+        sbmlkit.timecourse(f"x' = {rate}; x = 1", [2])
+
+
+def test_a_reading_at_an_event_is_the_same_on_a_clock_state():
+    events = "x' = -x; x = 1; n = 1; late = 0; at t >= n: n = n + 1, x = x + 1; at 1 after t > 2: late = 1"
+    times = np.arange(1.0, 50)
+
+    for clock in ("t := time", "t' = 1; t = 0"):
+        course = sbmlkit.timecourse(f"{events}; {clock}", times)
+
+        np.testing.assert_array_equal(course[["n", "late"]].T, [times + 1, times > 3])
+
+
+def test_a_run_in_segments_carries_delayed_events_and_their_sensitivities():
+    stepper = stepper_for(
+        read_model("x' = on; x = 0; on = 0; k = 2; a = 1; d = 3; at d after time >= a: on = k")
+    )
+    batch = started(stepper, "k", "a", "d")
+
+    for start in range(10):
+        batch = batch[np.array([0])]
+        stepper.advance(batch, start, start + 1, Accuracy())
+
+    np.testing.assert_allclose([batch.values[0, 0], *batch.tangents[0, 0]], [12, 6, -2, -2], rtol=1e-9)
+
+
+def test_switches_that_coincide_each_keep_their_own_sensitivity():
+    stepper = stepper_for(read_model("x' = (time > a) + 3 * (time > b); x = 0; a = 1; b = 1"))
+    batch = started(stepper, "a", "b")
+
+    stepper.advance(batch, 0, 2, Accuracy())
+
+    np.testing.assert_allclose(batch.tangents[0, 0], [-1, -3])
+
+
+def test_a_steady_state_waits_for_a_delayed_event():
+    stepper = stepper_for(read_model("x' = u - x; x = 0; u = 1; at 1e5 after x > 0.5: u = 3"))
+    batch = started(stepper)
+
+    stepper.settle(batch, Accuracy())
+
+    assert batch.values[0, 0] == pytest.approx(3)
+
+
+def test_a_wave_that_is_switched_off_costs_no_steps():
+    stepper = fresh_stepper("x' = sin(1e4 * time) * (time > 5) * (time < 5 + pi / 1e4) - x; x = 0")
+
+    stepper.advance(batch := started(stepper), 0, 1e4, Accuracy())
+
+    assert batch.alive[0] and stepper.engine.steps < 5000
+
+
+def test_a_member_is_the_same_bit_for_bit_in_machine_code_and_in_any_company(monkeypatch):
+    results = []
+    for runs, companions in ((10**9, 0), (100, 2)):
+        monkeypatch.setattr(system, "RUNS_BEFORE_COMPILING", runs)
+        stepper = fresh_stepper(EVERYTHING)
+        batch = started(stepper, "k", "v")[np.zeros(companions + 1, dtype=int)]
+        batch.values[:-1] *= 1.5
+        stepper.advance(batch, 0, 12, Accuracy())
+        results.append(np.append(batch.values[-1], batch.tangents[-1]))
+
+    np.testing.assert_array_equal(*results)
+    assert np.isfinite(results[0]).all()
+
+
+def test_the_kernels_write_nothing_beyond_their_arrays(monkeypatch):
+    guarded, allocate = [], system.aligned_zeros
+
+    def with_guards(rows, length):
+        whole = allocate(rows, length + 32)
+        whole[:, :8] = whole[:, -16:] = 12345.0
+        guarded.append(whole)
+        return whole[:, 8:-16]
+
+    for module in (system, routines):
+        monkeypatch.setattr(module, "aligned_zeros", with_guards)
+    for text in (EVERYTHING, "A -> P; k * v * A; A = 1; P = 0; k = 1; v = 1"):
+        stepper = fresh_stepper(text)
+        for moving, end_only in (((), False), (["k", "v", "A"] * 5, False), (["k"] * 7, True)):
+            probes = Probes(np.zeros(3 * (not end_only), dtype=int), np.array([0.0, 5, 12])[3 * end_only :])
+            stepper.advance(batch := started(stepper, *moving), 0, 12, Accuracy(end_only=end_only), probes)
+            assert batch.alive[0]
+
+    assert len(guarded) > 100
+    assert all((whole[:, :8] == 12345).all() and (whole[:, -16:] == 12345).all() for whole in guarded)
+
+
+def test_arrays_of_the_wrong_size_are_refused_before_a_kernel_sees_them():
+    stepper = stepper_for(read_model(EVERYTHING))
+    good = started(stepper, "k")
+    narrow = Batch(good.values[:, :-1], good.tangents, good.triggers, good.failures)
+    stray = Probes(np.array([0]), np.array([1.0]), np.array([99]))
+
+    for batch, probes in ((narrow, Probes()), (good, stray), (good, Probes(np.array([3]), np.array([1.0])))):
+        with pytest.raises(ValueError, match="do not fit the model"):
+            stepper.advance(batch, 0, 1, Accuracy(), probes)
