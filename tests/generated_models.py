@@ -257,9 +257,9 @@ def run_case(seed, tolerance=1e-10):
     stepper = stepper_for(model)
     probes = Probes(np.zeros(len(times), dtype=int), times * period, np.array([model.index["x"]]))
     errors = []
-    for tangents in (None, _tangents(model, kind.parameters)):
+    for explicit, tangents in ((True, None), (False, None), (False, _tangents(model, kind.parameters))):
         batch = stepper.start(model.initial_values[None], tangents)
-        read = stepper.advance(batch, 0.0, probes.times[-1], Accuracy(tolerance), probes)
+        read = stepper.advance(batch, 0.0, probes.times[-1], Accuracy(tolerance, explicit=explicit), probes)
         if not batch.alive[0]:
             raise RuntimeError(f"{batch.failures[0]} in {text}")
         errors.append(np.abs(read.values[:, model.index["x"]] / unit - exact()).max())

@@ -19,6 +19,7 @@ class Accuracy:
     max_steps: int = 100_000  # between two output times
     max_order: int = 5
     end_only: bool = False  # errors that have died away by the end of a stretch do not count
+    explicit: bool = False  # without sensitivities, use an explicit method until the model turns stiff
 
     def __post_init__(self) -> None:
         require(

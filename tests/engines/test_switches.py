@@ -165,7 +165,9 @@ def test_the_kernels_write_nothing_beyond_their_arrays(monkeypatch):
         stepper = fresh_stepper(text)
         for moving, end_only in (((), False), (["k", "v", "A"] * 5, False), (["k"] * 7, True)):
             probes = Probes(np.zeros(3 * (not end_only), dtype=int), np.array([0.0, 5, 12])[3 * end_only :])
-            stepper.advance(batch := started(stepper, *moving), 0, 12, Accuracy(end_only=end_only), probes)
+            stepper.advance(
+                batch := started(stepper, *moving), 0, 12, Accuracy(end_only=end_only, explicit=True), probes
+            )
             assert batch.alive[0]
 
     assert len(guarded) > 100

@@ -12,13 +12,13 @@ from sbmlkit.errors import InputError, RunError
 from sbmlkit.estimation.likelihood import Likelihood
 from sbmlkit.estimation.simulator import Simulator
 from sbmlkit.estimation.space import Space
-from sbmlkit.problem.loading import load
+from sbmlkit.problem.loading import ProblemSource, load
 from sbmlkit.problem.parameter_values import with_parameters
 from sbmlkit.problem.problem import Problem
 from sbmlkit.reporting.report import Report, Section
 from sbmlkit.runs.result import Result
 from sbmlkit.runs.run import Run
-from sbmlkit.tables.files import FilePath
+from sbmlkit.tables.files import FilePath, recording_reads
 from sbmlkit.tables.table import TableSource
 
 
@@ -65,8 +65,9 @@ class Simulation(Result):
         return measurement_figure(self.table, self.summary["time_unit"], self.summary["units"])
 
 
+@recording_reads()
 def simulate(
-    problem: Any,
+    problem: ProblemSource,
     *,
     parameters: TableSource | Mapping[str, float] | None = None,
     engine: str = "auto",
@@ -83,14 +84,30 @@ def simulate(
     parameters
         Linear values that replace the nominal ones: a mapping, or a table with parameterId and nominalValue.
     engine
-        "roadrunner", "compiled" or "auto".
+        "auto", "compiled" or "roadrunner".
     tolerance
         The relative error allowed in one integration step.
+    out
+        A folder for the result.
+    overwrite
+        Replace another run in `out`.
+
+    Returns
+    -------
+    Simulation
+        The measurement rows with a column `simulation`, the log-likelihood and the chi-square.
 
     Raises
     ------
     RunError
         If an experiment cannot be integrated or a row has no finite likelihood, naming which.
+
+    Examples
+    --------
+    >>> import sbmlkit
+    >>> result = sbmlkit.simulate("toy")
+    >>> "simulation" in result.table
+    True
     """
     problem = with_parameters(load(problem), parameters)
     if unset := [name for name, parameter in problem.parameters.items() if math.isnan(parameter.nominal)]:

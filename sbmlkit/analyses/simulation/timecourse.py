@@ -87,7 +87,7 @@ def timecourse(
     )
     names, table = _given(values)
     course = _course(parsed, engine, names, rates)
-    readings, failures = course.run(table, at, Accuracy(tolerance, max_steps=_MAX_STEPS))
+    readings, failures = course.run(table, at, Accuracy(tolerance, max_steps=_MAX_STEPS, explicit=True))
     if len(failures) == len(table):
         raise RunError(f"The simulation failed{' for every row' * (len(table) > 1)}: {failures[0]}.")
     index = _time_index(at.tobytes()).view()

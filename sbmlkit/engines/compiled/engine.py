@@ -172,6 +172,7 @@ class CompiledEngine:
             max_steps=accuracy.max_steps,
             max_order=accuracy.max_order,
             end_only=accuracy.end_only and not len(probes),
+            explicit=accuracy.explicit and not len(trace),
             peek=0,
             budget=0,
             trace_capacity=len(trace),

@@ -270,6 +270,7 @@ class CompiledSystem:
             **dict.fromkeys(("velocity", "velocity_before"), system.rows),
             **dict.fromkeys(("seen", "lower_limits", "upper_limits", "headings", "moved"), switches),
             **dict.fromkeys(("shift", "no_shift"), directions),
+            "stages": records.STAGES * length,
             "fading": system.plan.size,
             "rounding": len(registers),
             "error_block": system.states * LANES,

@@ -13,6 +13,7 @@ from sbmlkit.jit.pointers import Floats, Integers, Rows
 
 MAX_ORDER = 5
 SLOTS = MAX_ORDER + 2  # steps that are remembered
+STAGES = 7  # of the explicit method
 BLEND, FIRST_DIRECTION = range(2)  # columns of the history of sensitivities
 
 # How a member ends. For the first three the engine supplies what is lacking, and runs it again.
@@ -141,6 +142,7 @@ class Job(NamedTuple):
     max_steps: int
     max_order: int
     end_only: int
+    explicit: int
     peek: int  # only find the first time at which something happens
     budget: int  # of steps
     trace_capacity: int
@@ -173,6 +175,7 @@ class Progress(NamedTuple):
     terms: int = 0  # of forcing
     birth_step: float = 0.0  # the longest in which a state may leave zero untested
     unborn: int = 0
+    explicit: int = 0  # the rejections that the explicit method may still have; 0 once it has given up
     starts_undefined: int = 0
     next_review: float = 0.0
     unreviewed_steps: int = 0
@@ -197,6 +200,7 @@ class Workspace(NamedTuple):
     factors: Floats  # (r)
     correction: Floats  # (r)
     target: Floats  # what the past contributes to the corrector equation
+    stages: Floats  # block, stage, lane
     fading: Floats  # factors of the matrix that tells how errors fade
     # Tolerances of the values, then of the blends
     weights: Floats  # their reciprocals

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sbmlkit.engines.compiled.kernels import bdf, records, tolerances
+from sbmlkit.engines.compiled.kernels import bdf, explicit, records, tolerances
 from sbmlkit.engines.compiled.kernels.records import (
     BLEND,
     DONE,
@@ -21,6 +21,8 @@ _LARGEST_FADING_ERROR = 0.02  # beyond this, a linear estimate of its fading can
 _MOST_GROWTH = (0.0, 10.0, 4.0, 2.5, 1.8, 1.5)  # by order; higher orders bear less
 _BITS_OF_ONE = float(np.float64(1).view(np.int64)) - 0.04 * 2**52
 _STEPS_PER_REVIEW = 64
+_STEPS_PER_STIFFNESS_TEST, _EXPLICIT_REJECTIONS = 8, 12
+_EXPLICIT_ORDER = np.int64(4)  # of its error estimate and its interpolant
 _ZERO_WITHIN = 10.0  # absolute tolerances
 
 
@@ -168,6 +170,8 @@ def choose_first_step(work: Workspace, job: Job, horizon: float, end_only: bool)
     progress.birth_step = 0.03 * min(first, np.sqrt(job.relative) * horizon)
     # The curvature leaves out what time itself does, and a long step might end where the rates began.
     progress.step = min(first / np.sqrt(progress.unfaded), 1e-4 * horizon if system.follows_time else np.inf)
+    is_explicit = job.explicit and not (progress.moving or progress.starts_undefined or end_only)
+    progress.explicit = _EXPLICIT_REJECTIONS if is_explicit else 0
     if progress.starts_undefined:
         progress.step = min(progress.step, job.relative * progress.birth_step)
 
@@ -193,44 +197,70 @@ def take_step(work: Workspace, job: Job) -> int:
             return records.OVER_BUDGET
         if elapsed > progress.next_review or rejections > 1 or progress.unreviewed_steps >= _STEPS_PER_REVIEW:
             _review_tolerances(work, job, step, rejections)
-        work.time[0] = progress.start + reached
-        gamma, error = bdf.predict(work, order, reached), np.inf
-        if bdf.correct(work, gamma):
-            if progress.moving:
-                bdf.solve_sensitivities(work, order, reached, gamma)
-            bdf.extend_differences(work, monitored)
-            if progress.unborn and not tolerances.allow_births(work, job, monitored, step):
-                step = 0.9 * progress.birth_step
-                continue
-            if progress.unfaded < 1 and not 0.7 * progress.fading_horizon <= span - reached:
-                progress.fading_horizon = span - reached
-                progress.fades = reached < span and bdf.prepare_fading(work, span - reached)
-            bdf.estimate_errors(work, order, monitored)
-            error = work.errors[1]
+        if rejections > 2 or step < 1e-60:
+            progress.explicit = 0
+        error = np.inf
+        if progress.explicit:
+            error = explicit.attempt(work, step)
+        else:
+            work.time[0] = progress.start + reached
+            gamma = bdf.predict(work, order, reached)
+            if bdf.correct(work, gamma):
+                if progress.moving:
+                    bdf.solve_sensitivities(work, order, reached, gamma)
+                bdf.extend_differences(work, monitored)
+                if progress.unfaded < 1 and not 0.7 * progress.fading_horizon <= span - reached:
+                    progress.fading_horizon = span - reached
+                    progress.fades = reached < span and bdf.prepare_fading(work, span - reached)
+                bdf.estimate_errors(work, order, monitored)
+                error = work.errors[1]
+        if progress.unborn and error < np.inf and not tolerances.allow_births(work, job, monitored, step):
+            step = 0.9 * progress.birth_step
+            continue
         if error <= 1:
             break
         rejections, progress.fading_horizon, progress.contraction = rejections + 1, np.inf, 1.0
-        step *= max(0.01 if elapsed == 0 else 0.2, _growth(error, order)) if rejections == 1 else 0.2
-        if rejections > 1 and order > 1:
+        growth = _growth(error, _EXPLICIT_ORDER if progress.explicit else order)
+        step *= max(0.01 if elapsed == 0 else 0.2, growth) if rejections == 1 else 0.2
+        progress.explicit = max(progress.explicit - 1, 0)
+        if rejections > 1 and order > 1 and not progress.explicit:
             order, progress.steps_at_order = order - 1, 0
-    progress.used_order, progress.order, growth = order, order, _growth(error, order)
-    progress.steps_at_order += 1
-    if progress.steps_at_order > 1:
-        for other in range(order - 1, order + 2, 2):
-            if 1 <= other <= min(job.max_order, progress.known - 1):
-                other_growth = _growth(work.errors[other - order + 1], other)
-                if other_growth > growth:
-                    progress.order, growth = other, other_growth
-        progress.steps_at_order = 0
+    progress.used_order = _EXPLICIT_ORDER if progress.explicit else order
+    progress.order, growth = order, _growth(error, progress.used_order)
+    if not progress.explicit:
+        growth = _choose_order(work, job, growth)
     bdf.accept(work, reached)
     if job.trace_capacity:
         trace(work, job, float(order), reached, work.time[0], system.states)
     progress.elapsed, progress.step = reached, step * (min(growth, 1.0) if rejections else growth)
     progress.known = min(min(progress.known + 1, progress.order + 2), SLOTS - 1)
+    if progress.explicit:
+        explicit.accept(work, reached)
+        progress.order, progress.known = 2, _EXPLICIT_ORDER  # for the implicit method to go on from
+        if progress.unreviewed_steps % _STEPS_PER_STIFFNESS_TEST == _STEPS_PER_STIFFNESS_TEST - 1:
+            progress.explicit = (
+                0 if explicit.is_stiff(work, step) else min(progress.explicit + 3, _EXPLICIT_REJECTIONS)
+            )
     progress.unborn &= reached + progress.step < 30 * progress.birth_step
     progress.unreviewed_steps += 1
     tolerances.set_weights(work, job, step)
     return DONE
+
+
+@lean_inner_kernel
+def _choose_order(work: Workspace, job: Job, growth: float) -> float:
+    """Every other step, take the order that allows the longest. Return how much longer that is."""
+    progress, order = work.progress, work.progress.order
+    growth = min(growth, _MOST_GROWTH[order])
+    progress.steps_at_order += 1
+    if progress.steps_at_order > 1:
+        for other in range(order - 1, order + 2, 2):
+            if 1 <= other <= min(job.max_order, progress.known - 1):
+                other_growth = min(_growth(work.errors[other - order + 1], other), _MOST_GROWTH[other])
+                if other_growth > growth:
+                    progress.order, growth = other, other_growth
+        progress.steps_at_order = 0
+    return growth
 
 
 @lean_inner_kernel
@@ -249,7 +279,7 @@ def _review_tolerances(work: Workspace, job: Job, step: float, rejections: int) 
 def _growth(error: float, order: int) -> float:
     """A root of the error, to within 5%: a float's bits are nearly its logarithm."""
     logarithm = (np.float64(_SAFETY).view(np.int64) - np.float64(abs(error)).view(np.int64)) / (order + 1)
-    return min(np.int64(_BITS_OF_ONE + logarithm).view(np.float64), _MOST_GROWTH[order])
+    return min(np.int64(_BITS_OF_ONE + logarithm).view(np.float64), _MOST_GROWTH[1])
 
 
 @lean_called_kernel
