@@ -40,7 +40,7 @@ def loosest(simulate, expected):
     return next((each for each in TOLERANCES if difference(simulate(each), expected)[0] < ERROR), None)
 
 
-def time_model(file, folder):
+def time_model(file):
     """Our seconds and RoadRunner's for each job, or None if one of them cannot reach the accuracy."""
     expected, theirs = reference(file, "roadrunner"), with_roadrunner(file, TIMES, 1e-6, 1e-12)
 
@@ -53,16 +53,14 @@ def time_model(file, folder):
     other = loosest(at_tolerance, expected)
     if own is None or other is None:
         return None
-    for cache in (parse_model, stepper_for, timecourse._course):
+    for cache in (parse_model, stepper_for, timecourse._course, timecourse._unchanged_model):
         cache.cache_clear()
     gc.collect()
-    unseen = Path(folder, file.name)
-    unseen.write_bytes(file.read_bytes() + b"\n")
 
     def ours(values=None):
-        return sbmlkit.timecourse(unseen, TIMES, tolerance=own, values=values)
+        return sbmlkit.timecourse(file, TIMES, tolerance=own, values=values)
 
-    first = seconds(ours), seconds(lambda: with_roadrunner(unseen, TIMES, other, ABSOLUTE * other)())
+    first = seconds(ours), seconds(lambda: with_roadrunner(file, TIMES, other, ABSOLUTE * other)())
     runner = theirs.runner
 
     def run(values=()):
@@ -72,7 +70,7 @@ def time_model(file, folder):
         runner.simulate(TIMES[0], TIMES[-1], len(TIMES))
 
     again = tuple(min(seconds(job) for _ in range(5)) for job in (ours, run))
-    model = read_model(unseen)
+    model = read_model(file)
     used = set(symbols(model.rates)) - set(model.states)
     names = [n for n in model.ids("parameter") if n in used and model.initial[n].op == "number"][:3]
     factors = np.random.default_rng(0).uniform(
@@ -101,7 +99,7 @@ def measure(folder, every):
         gc.freeze()
         for file in files[::every]:
             try:
-                found = not isinstance(reference(file, "roadrunner"), str) and time_model(file, scratch)
+                found = not isinstance(reference(file, "roadrunner"), str) and time_model(file)
             except (sbmlkit.InputError, RuntimeError):
                 continue
             if found:
@@ -114,6 +112,5 @@ def measure(folder, every):
 if __name__ == "__main__":
     times = measure(Path(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else 1)
     for job, (own, other) in zip(JOBS, np.exp(np.log(times).mean(axis=0)), strict=True):
-        print(
-            f"{job}: {1e3 * own:.3g} ms, RoadRunner {1e3 * other:.3g} ms, ratio {other / own:.2f} ({len(times)} models)"
-        )
+        print(f"{job}: {1e3 * own:.3g} ms, RoadRunner {1e3 * other:.3g} ms, ratio {other / own:.2f}")
+    print(len(times), "models")

@@ -1,9 +1,13 @@
 """`timecourse`: a bare model, simulated for one set of values or for many."""
 
 import math
+import os
+import time
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
+from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
@@ -19,6 +23,7 @@ from sbmlkit.problem.model import Model
 from sbmlkit.tables.table import TableSource
 
 MAX_VALUES = 2**30  # in the table that is returned: 8 GB
+_COARSEST_FILE_TIME = 2.0  # seconds; a file any younger could change again and keep its time
 _MAX_STEPS = 2_000_000  # between two readings
 _VALUES_PER_BATCH = 2**18  # so that a batch's readings stay in the processor's cache
 
@@ -80,7 +85,7 @@ def timecourse(
     >>> scan["A"].xs(2, level="time").round(3).tolist()
     [3.679, 1.353]
     """
-    parsed = load_model(model) if inputs is None else with_inputs(load_model(model), inputs)
+    parsed = _model(model) if inputs is None else with_inputs(_model(model), inputs)
     at = _numbers(times, "The times").reshape(-1)
     require(
         len(at) > 0 and 0 <= at.min() <= at.max() < math.inf, "Give one or more finite times, none below 0."
@@ -102,6 +107,22 @@ def timecourse(
             message = f"{len(failures)} of {len(table)} members failed; the first, {member}, as {reason}."
             warnings.warn(f'{message} See attrs["failures"].', RuntimeWarning, stacklevel=2)
     return frame
+
+
+def _model(source: ModelSource) -> Model:
+    """An SBML file that has not changed is not read again, which would take longer than simulating it."""
+    status = None
+    if isinstance(source, str | PurePath) and str(source).endswith((".xml", ".sbml")):
+        with suppress(OSError, ValueError):
+            status = os.stat(source)
+    if status is None or time.time() - max(status.st_ctime, status.st_mtime) < _COARSEST_FILE_TIME:
+        return load_model(source)
+    return _unchanged_model(source, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=16)
+def _unchanged_model(file: ModelSource, stamp: tuple[int, ...]) -> Model:
+    return load_model(file)
 
 
 @lru_cache(maxsize=2)
