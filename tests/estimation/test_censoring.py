@@ -80,6 +80,11 @@ def test_a_limit_in_the_cell_is_a_censored_value(make, text):
     assert sbmlkit.simulate(problem).llh == pytest.approx(curve.logcdf(0.4)[0] + curve.logsf(3)[1])
 
 
+def test_a_limit_without_a_number_is_refused(make):
+    with pytest.raises(sbmlkit.InputError, match="'<LOD' does not say what the limit is"):
+        make(DECAY, PARAMETERS, "x", [1, 2], [3, "<LOD"])
+
+
 def test_a_model_far_outside_an_interval_keeps_its_gradient(make):
     objective = Objective(
         make("x' = 0; x = k; k = 1", {"k": ("lin", 0, 1e9, 1)}, "x", [1], ["<1"], noise=1e-3)
@@ -109,7 +114,7 @@ def test_on_log_scale_nothing_at_all_is_below_the_limit(make):
         ("", "1", "need a measurementType"),
         ("interval-censored", "1", "two numbers"),
         ("interval-censored", "2;1", "the lower one first"),
-        ("right-censored", "LOD", "is not a number"),
+        ("right-censored", "high", "is not a number"),
     ],
 )
 def test_what_is_not_modelled_is_refused_by_name(make, kind, bounds, message):

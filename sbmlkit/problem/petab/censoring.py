@@ -1,7 +1,6 @@
 """Measurements that are only known to lie below, above or between limits: pyPESTO's columns, or `<0.4`."""
 
 import math
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +8,10 @@ import pandas as pd
 
 from sbmlkit.errors import did_you_mean
 from sbmlkit.problem.petab.columns import is_blank
+from sbmlkit.tables.cells import censoring
 from sbmlkit.tables.grids import simplify
 from sbmlkit.tables.table import Table
 
-_LIMIT = re.compile(r"(?:(?P<below><=?|≤|＜)|>=?|≥|＞)\s*(?P<number>[^a-zA-Z>]\S*.*)")
 _ENDS = {"leftcensored": ("upper",), "rightcensored": ("lower",), "intervalcensored": ("lower", "upper")}
 _PLAIN = ("quantitative", "relative")
 _NOT_MODELLED = ("ordinal", "semiquantitative")
@@ -23,7 +22,7 @@ def measured_values(table: Table) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each row's value, and the two ends of its interval. A censored row has no value, and others no ends."""
     texts, kinds = table.text("measurement", optional=True), _column(table, "measurementType")
     bounds = _column(table, "censoringBounds")
-    marked = [text for text in pd.unique(texts) if _LIMIT.fullmatch(text)]
+    marked = [text for text in pd.unique(texts) if censoring(text)]
     special = np.flatnonzero(pd.Series(texts).isin(marked) | (kinds != "") | (bounds != ""))
     if not len(special):
         return table.numbers("measurement", optional=True), *np.full((2, len(table)), np.nan)
@@ -73,8 +72,10 @@ def _ends(text: str, kind: str, bounds: str) -> dict[str, str] | str:
         return f"measurementType {kind!r} is none of {', '.join(_KINDS)}.{did_you_mean(kind, _KINDS)}"
     if bounds:
         return f"censoringBounds need a measurementType: {', '.join(_KINDS)}."
-    limit = _LIMIT.fullmatch(text)
-    found = {"upper" if limit["below"] else "lower": limit["number"]} if limit else {}
+    side, limit = censoring(text) or (0, "")
+    if side and not limit:
+        return f"measurement {text!r} does not say what the limit is. Give its value, as in '<0.4'."
+    found = {"upper" if side < 0 else "lower": limit} if side else {}
     if simple in _ENDS and tuple(found) != _ENDS[simple]:
         return f"a {kind} measurement needs censoringBounds."
     return found
