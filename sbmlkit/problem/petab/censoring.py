@@ -25,7 +25,8 @@ def measured_values(table: Table) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     marked = [text for text in pd.unique(texts) if censoring(text)]
     special = np.flatnonzero(pd.Series(texts).isin(marked) | (kinds != "") | (bounds != ""))
     if not len(special):
-        return table.numbers("measurement", optional=True), *np.full((2, len(table)), np.nan)
+        none = np.full(len(table), np.nan)
+        return table.numbers("measurement", optional=True), none, none
     ends = {side: np.full(len(table), "", dtype=object) for side in ("lower", "upper")}
     refused: set[str] = set()
     for row in special:
