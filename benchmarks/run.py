@@ -18,7 +18,10 @@ import psutil
 
 from sbmlkit.cache import cache_folder
 
-AREAS = ("simulation", "adapt", "fitting", "adipocyte", "expansion", "splindid", "lipoprotein", "workflow")
+AREAS = (
+    *("tables", "simulation", "fitting", "large_models", "sampling", "adapt", "after_fit"),
+    *("adipocyte", "expansion", "splindid", "lipoprotein", "workflow"),
+)
 WAYS = ("command-cold", "command-warm", "python-cold", "python-warm")
 
 
@@ -72,7 +75,7 @@ def print_header(*cells):
 
 
 def print_ratios(modules):
-    print_header("Job", "sbmlkit", "Alternative", "Its time", "Ratio", "Aim", "Note")
+    print_header("Job", "sbmlkit", "Alternative", "Its time", "Ratio", "Target", "Note")
     for row in (row for module in modules for row in module.run()):
         times = seconds(row.ours), row.alternative, seconds(row.theirs)
         print_row(row.job, *times, f"{row.theirs / row.ours:,.1f}", f"{row.target:,g}", row.note)
