@@ -1,4 +1,7 @@
-"""ADAPT against a known truth, and HepaLip2's conclusions under finer numerics (docs/adapt.md)."""
+"""ADAPT against known truths and held-out data: the figures of docs/adapt.md.
+
+python benchmarks/adapt_accuracy.py [STUDY]...    # by default all of STUDIES
+"""
 
 import sys
 from pathlib import Path
@@ -10,91 +13,107 @@ import sbmlkit
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from drifting_pathways import TRUTH, branched_problem, fold_at
+from drifting_truths import chain_truth, diet_truth, hepalip2_truth, scores
 
-DATA_SETS = 10
-GUESSED = {"noise": 0.1, "replicates": 1, "nominal_noise": 0.02}
+OPTIONS = {"samples": 200, "segments": 42, "seed": 0, "workers": 1}
+# Seeds from 100 on, which played no part in the choice of the priors.
+CASES = {
+    "HepaLip2, few drift": (hepalip2_truth, "few", 10),
+    "HepaLip2, many": (hepalip2_truth, "many", 5),
+    "HepaLip2, none": (hepalip2_truth, "none", 1),
+    "chain, few": (chain_truth, "few", 2),
+    "chain, many": (chain_truth, "many", 1),
+    "diet, few": (diet_truth, "few", 2),
+}
 
 
-def recovery(drifting, fold):
-    rows = []
-    for seed in range(DATA_SETS):
-        problem = branched_problem(drifting, fold, seed=seed)
-        try:
-            named = sbmlkit.adapt(problem, vary=[drifting], samples=250, segments=50, seed=seed, workers=1)
-        except sbmlkit.RunError:
-            rows.append({"accepted": 0.0})
-            continue
-        change = named.tables["changes"].iloc[1:]
-        truth = fold_at(change["time"], fold)
-        rows.append(
-            {
-                "accepted": named.summary["accepted"] / 250,
-                "worst_error": (change["median"] / truth - 1).abs().max(),
-                "coverage": ((change["lower"] <= truth) & (truth <= change["upper"])).mean(),
-                "width": ((change["upper"] - change["lower"]) / truth).median(),
-            }
-        )
-    table = pd.DataFrame(rows)
+def pooled(rows):
+    means = pd.DataFrame(rows).mean()
     return {
-        **table.mean(),
-        "worst_of_all": table["worst_error"].max(),
-        "none_accepted": (table["accepted"] == 0).sum(),
+        "data sets": len(rows),
+        "error": means["squared_error"] ** 0.5,
+        "nothing changes": means["nothing_changes"] ** 0.5,
+        **means.filter(regex="^(parameters|hidden|outputs)_covered|interval_score|usable"),
+        "moved_covered": means["moved_covered"] / means["moved"] if means["moved"] else np.nan,
+        "named": means["named"] * len(rows),
+        "wrongly_named": means["wrongly_named"] * len(rows),
     }
 
 
-def ranking(drifting, fold, data_sets=DATA_SETS, **noise):
-    problems = (branched_problem(drifting, fold, seed=seed, **noise) for seed in range(data_sets))
-    tables = [
-        sbmlkit.adapt(problem, samples=20, segments=30, seed=0, workers=1).drift for problem in problems
-    ]
-    true = drifting if fold != 1 else None
-    return {
-        "data_sets": data_sets,
-        "ranked_first": sum(table["id"].iloc[0] == true for table in tables),
-        "named": sum(((table["id"] == true) & (table["verdict"] == "drifts")).any() for table in tables),
-        "another_named": sum(
-            ((table["id"] != true) & (table["verdict"] == "drifts")).any() for table in tables
-        ),
-    }
+def show(label, row):
+    print(label, "|", ", ".join(f"{key} {value:.3g}" for key, value in row.items()), flush=True)
+
+
+def truths(cases=CASES):
+    for label in cases:
+        make, how, count = CASES[label]
+        made = (make(100 + seed, how) for seed in range(count))
+        show(label, pooled([scores(truth, sbmlkit.adapt(truth.problem, **OPTIONS)) for truth in made]))
+
+
+def genes(count=3):
+    """The error of the parameters that have genes, where all drift."""
+    rows = {"no genes": [], "true genes": [], "wrong genes": [], "true genes at the end only": []}
+    for seed in range(100, 100 + count):
+        truth = hepalip2_truth(seed, "many")
+        tables = {}, truth.genes(seed), truth.genes(seed, wrong=True), truth.genes(seed, times=[504.0])
+        for own, given in zip(rows.values(), tables, strict=True):
+            result = sbmlkit.adapt(truth.problem, **given, **OPTIONS | {"samples": 48})
+            own.append(scores(truth, result, list(tables[1]["couples"]["parameter"])))
+            print(seed, result.summary["genes"], flush=True)
+    for label, own in rows.items():
+        show(label, pooled(own))
+
+
+def named(count=10):
+    """With `vary` naming the one parameter of five that drifts."""
+    for name, fold in [*((name, 2.5) for name in TRUTH), ("V2", 0.6)]:
+        rows = []
+        for seed in range(count):
+            result = sbmlkit.adapt(
+                branched_problem(name, fold, seed=seed), vary=[name], **OPTIONS | {"segments": 50}
+            )
+            change = result.changes.iloc[1:]
+            true = fold_at(change["time"], fold)
+            covered = (change["lower"] <= true) & (true <= change["upper"])
+            widths = (change["upper"] - change["lower"]) / true
+            rows.append([(change["median"] / true - 1).abs().max(), covered.mean(), widths.median()])
+        means = dict(zip(("largest error", "covered", "width"), np.mean(rows, axis=0), strict=True))
+        show(f"{name} x{fold}", means | {"worst": np.max(rows, axis=0)[0]})
+
+
+def left_out():
+    print(sbmlkit.adapt("hepalip2", validate=True, **OPTIONS).summary["validation"], flush=True)
 
 
 def stability():
-    settings = {"default": {}, "400 segments": {"segments": 400}, "tolerance 1e-7": {"tolerance": 1e-7}}
-    results = {name: sbmlkit.adapt("hepalip2", seed=0, **options) for name, options in settings.items()}
-    first = results["default"].determinacy.query("kind in ['parameter', 'formula']")
-    for name, result in results.items():
-        judged = result.determinacy.loc[first.index]
-        moved = {
-            f"{column} of {first['id'][row]}": f"{first[column][row]} -> {judged[column][row]}"
-            for column in ("level", "direction")
-            for row in first.index[first[column] != judged[column]]
-        }
-        folds = {
-            p: float(np.median(result.accepted(p)[:, -1] / result.accepted(p)[:, 0]))
-            for p in ("p7", "p14", "p22")
-        }
-        same_ranking = result.drift.equals(results["default"].drift)
+    """Do finer numerics move HepaLip2's conclusions further than another seed does?"""
+    changes = {
+        "": {},
+        "another seed": {"seed": 1},
+        "twice the knots": {"knots": 4},
+        "tolerance 1e-7": {"tolerance": 1e-7},
+    }
+    for label, options in changes.items():
+        result = sbmlkit.adapt("hepalip2", **OPTIONS | {"samples": 400} | options)
+        drift = result.drift.set_index("id").join(result.determinacy.set_index("id")[["level", "direction"]])
+        first = drift if not label else first  # noqa: F821
+        columns, drift = ["verdict", "level", "direction"], drift.loc[first.index]
         print(
-            name,
-            {key: result.summary[key] for key in ("accepted", "failed", "correlation")},
-            folds,
-            same_ranking,
-            moved,
+            label or "default",
+            result.summary["accepted"],
+            result.summary["genes"],
+            list(drift.query("verdict == 'drifts'").index),
         )
+        print(
+            "largest change of a probability:",
+            (drift["probability"] - first["probability"]).abs().max().round(2),
+        )
+        print(first[columns].compare(drift[columns]).to_string(), flush=True)
 
+
+STUDIES = {study.__name__: study for study in (truths, genes, named, left_out, stability)}
 
 if __name__ == "__main__":
-    if "hepalip2" in sys.argv:
-        stability()
-    else:
-        cases = [(name, 2.5) for name in TRUTH] + [("V2", 0.6)]
-        print(
-            pd.DataFrame({f"{name} x{fold}": recovery(name, fold) for name, fold in cases})
-            .T.round(3)
-            .to_string()
-        )
-        ranks = {f"{name} x{fold}": ranking(name, fold) for name, fold in cases}
-        ranks["no drift"] = ranking("V2", 1, 50)
-        ranks["no drift, noise guessed too low"] = ranking("V2", 1, 50, **GUESSED)
-        ranks["V2 x2.5, noise guessed too low"] = ranking("V2", 2.5, 50, **GUESSED)
-        print(pd.DataFrame(ranks).T.to_string())
+    for name in sys.argv[1:] or STUDIES:
+        STUDIES[name]()

@@ -19,6 +19,7 @@ from sbmlkit.analyses.adapt.method.study import (
     changes_at_start,
     check_vary,
     choose_drifting,
+    condition_names,
     make_grid,
     runnable_point,
     start_of,
@@ -141,7 +142,8 @@ def prepare_studies(
 ) -> list[ConditionStudy]:
     """One study for each experiment, all on parts of one time grid."""
     measured = list(measured_rows(problem)["experiment"].unique())
-    chosen = list(dict.fromkeys(listed(conditions))) if conditions else measured
+    ids = {name: key for key, name in condition_names(problem).items()}
+    chosen = list(dict.fromkeys(ids.get(name, name) for name in listed(conditions))) or measured
     require(bool(chosen), f"{problem.name} has no measured values.")
     faults = Faults(
         f"There are no measurements in a condition {n!r}.{did_you_mean(n, measured)}"
@@ -288,6 +290,9 @@ def prepare_genes(
         "Genes and couples go together. Give both tables.",
     )
     problem, points = studies[0].problem, read_genes(settings.genes, studies[0].problem.model.time_unit)
+    points["condition"] = points["condition"].replace(
+        {name: key for key, name in condition_names(problem).items()}
+    )
     unknown: pd.DataFrame = points[~points["condition"].isin(["", *problem.experiments])].drop_duplicates(
         "condition"
     )

@@ -76,7 +76,9 @@ def bands_section(
 
 
 def _labels(words: Wording, kind: str) -> Labels:
-    rows = words.judged[words.judged["kind"] == kind].fillna({"unit": ""})
+    judged = words.judged.fillna({"unit": ""})
+    is_drawn_as_output = judged["name"].isin(judged["name"][judged["kind"] == "output"]) & (kind != "output")
+    rows = judged[(judged["kind"] == kind) & ~is_drawn_as_output]
     return {row.id: (words.names[row.id], row.unit or "in the model's unit") for row in rows.itertuples()}
 
 
@@ -113,7 +115,7 @@ def _main_sections(words: Wording) -> Iterator[Section]:
         _labels(words, "output"),
         points=points,
     )
-    drift = tables["drift"].sort_values("rank", kind="stable")
+    drift = tables["drift"].sort_values(["probability", "rank"], ascending=[False, True], kind="stable")
     if "changes" in tables:
         changed = set(tables["changes"]["id"])
         folds = {name: (words.names[name], "times its baseline") for name in drift["id"] if name in changed}

@@ -38,7 +38,7 @@ class AdaptResult(Result):
         """Earlier versions had only the paper's method, no test of the fit, and verdicts without probabilities."""
         unknown = dict.fromkeys(("fits_data", "genes", "validation", "least_change", "shared_error"))
         empty = {key: list[str]() for key in ("on_bounds", "broken_limits", "noise_from_misfit", "reading")}
-        summary = {"method": "paper", **unknown, **empty, **content.summary}
+        summary = {"method": "paper", "condition_names": {}, **unknown, **empty, **content.summary}
         drift, judged = content.tables["drift"], content.tables["determinacy"]
         added = {"drift": drift.assign(probability=np.nan), "determinacy": judged.assign(on_bound="")}
         return replace(content, summary=summary, tables={**content.tables, **added})
@@ -140,6 +140,8 @@ class AdaptResult(Result):
     def _condition(self, condition: str | None) -> str:
         """By default the first that has accepted members."""
         known = [name for name, accepted in self.summary["conditions"].items() if accepted]
+        ids = {name: key for key, name in self.summary["condition_names"].items()}
+        condition = ids.get(condition, condition)
         require(
             condition is None or condition in known,
             f"There is no ensemble for {condition!r}, only for {known}.",

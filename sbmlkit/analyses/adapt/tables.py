@@ -12,7 +12,7 @@ from sbmlkit.analyses.adapt.method.outcomes import Estimator, accepted
 from sbmlkit.analyses.adapt.method.outputs import measured_rows
 from sbmlkit.analyses.adapt.method.paper.acceptance import acceptance_limits
 from sbmlkit.analyses.adapt.method.quantities import output_id
-from sbmlkit.analyses.adapt.method.study import ConditionStudy
+from sbmlkit.analyses.adapt.method.study import ConditionStudy, condition_names
 from sbmlkit.analyses.adapt.method.summary import Fitted, contrast_table, gene_tables, scan_weights, summarise
 from sbmlkit.analyses.adapt.method.whole_course import misfit
 from sbmlkit.analyses.adapt.method.whole_course.drift import have_drifted, judge_drift
@@ -110,6 +110,7 @@ class Findings:
             "problem": study.problem.name,
             "time_unit": study.problem.model.time_unit,
             "conditions": {fit.study.experiment: int(fit.accepted.sum()) for fit in fits},
+            "condition_names": condition_names(study.problem),
             "acceptance_sd": max(acceptance_limits(fit.study).max() for fit in fits) if self._paper else None,
             "replayed": len(confirmed),
             "replay_difference": max(confirmed.tolist(), default=None),

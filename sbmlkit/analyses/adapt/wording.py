@@ -24,12 +24,24 @@ _GENES = {
 }
 
 
+def _with_names(table: pd.DataFrame, names: Mapping[str, str]) -> pd.DataFrame:
+    columns = [column for column in ("condition", "a", "b") if column in table and names]
+    return table.assign(**{column: table[column].replace(names) for column in columns})
+
+
 class Wording:
     """Everything is called by its name in the model. Ids appear where the user must type them."""
 
     def __init__(self, summary: Mapping[str, Any], tables: Tables) -> None:
-        self.summary, self.tables, self.judged = summary, tables, tables["determinacy"]
-        self.names = names_of(self.judged.drop_duplicates("id"))
+        named = summary["condition_names"]
+        self.tables = {name: _with_names(table, named) for name, table in tables.items()}
+        by_name = {
+            key: {named.get(k, k): v for k, v in summary[key].items()} for key in ("conditions", "evidence")
+        }
+        self.summary, self.judged = {**summary, **by_name}, self.tables["determinacy"]
+        # An output keeps a name that it shares with its state.
+        outputs_first = self.judged.sort_values("kind", key=lambda kinds: kinds != "output", kind="stable")
+        self.names = names_of(outputs_first.drop_duplicates("id"))
         self.unit, self.several = summary["time_unit"], len(summary["conditions"]) > 1
         self.paper, self.misfits = summary["method"] == "paper", summary["fits_data"] is False
 

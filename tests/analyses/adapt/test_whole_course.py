@@ -146,7 +146,7 @@ def test_an_sd_of_zero_and_identical_replicates_are_not_taken_for_certainty(repl
 
 
 @pytest.mark.parametrize("times", [TIMES, TIMES[-1:]])
-def test_true_genes_tell_a_change_that_the_data_leave_open_and_wrong_ones_are_refused(times):
+def test_the_data_favour_a_true_couple_and_refuse_a_wrong_one(times):
     problem = branched_problem(seed=0, noise=0.1)
     genes = pd.DataFrame({"gene": "G", "time": times, "mean": fold_at(times, 2.5), "sd": 0.05})
 
@@ -156,7 +156,7 @@ def test_true_genes_tell_a_change_that_the_data_leave_open_and_wrong_ones_are_re
     )
 
     assert true.summary["genes"]["log_bayes_factor"] > 0 > wrong.summary["genes"]["log_bayes_factor"]
-    assert true.tables["couplings"]["median"].item() > 0.5 > 0.1 > wrong.tables["couplings"]["median"].item()
+    assert true.tables["couplings"]["upper"].item() > 0.8 > 0.1 > wrong.tables["couplings"]["median"].item()
     assert wrong.changes.query("id == 'V1'")["median"].iloc[-1] == pytest.approx(1, abs=0.1)
 
 

@@ -18,7 +18,7 @@ from sbmlkit.analyses.adapt.method.whole_course import priors
 from sbmlkit.analyses.adapt.method.whole_course.drift import judge_drift
 from sbmlkit.analyses.adapt.method.whole_course.kernels.sweeps import Chosen, Marginal, sweep
 from sbmlkit.analyses.adapt.method.whole_course.linear import Block, Linear
-from sbmlkit.analyses.adapt.method.whole_course.points import decorrelate
+from sbmlkit.analyses.adapt.method.whole_course.kernels.correlation import decorrelate
 from sbmlkit.analyses.adapt.method.whole_course.posterior import Posterior
 from sbmlkit.analyses.adapt.method.whole_course.simulation import EngineSearch, KernelSearch
 from sbmlkit.jit.lanes import aligned_zeros
@@ -90,8 +90,9 @@ def test_the_linear_model_agrees_with_dense_algebra(points, seed):
     covariance = np.eye(len(target)) + matrix @ matrix.T
 
     np.testing.assert_allclose(
-        linear.solve(target), matrix.T @ np.linalg.solve(covariance, target), atol=1e-6
+        linear.solve(target)[0], matrix.T @ np.linalg.solve(covariance, target), atol=1e-6
     )
+    np.testing.assert_allclose(linear.solve(target)[1], linear(linear.solve(target)[0]), atol=1e-6)
     assert linear.log_evidence(target) - len(target) * np.log(2 * np.pi) / 2 == pytest.approx(
         stats.multivariate_normal(cov=covariance).logpdf(target), abs=1e-5
     )
@@ -152,7 +153,7 @@ def test_decorrelation_whitens_equal_correlations():
     matrix, correlations = np.eye(4), np.eye(4)
     correlations[np.ix_([0, 1, 3], [0, 1, 3])] = 0.9 + 0.1 * np.eye(3)
 
-    decorrelate(matrix, [np.array([[0, 1, 3]])], 0.9)
+    decorrelate(matrix, np.array([[0, 1, 3]]), 0.9, -0.5)
 
     np.testing.assert_allclose(matrix @ correlations @ matrix.T, np.eye(4), atol=1e-12)
 

@@ -186,6 +186,22 @@ def no_seeds(table: np.ndarray) -> np.ndarray:
     return np.zeros((*table.shape, 0))
 
 
+def condition_names(problem: Problem) -> dict[str, str]:
+    """The experiments that the condition table calls by a name of their own."""
+    table = problem.tables.get("conditions", {})
+    pairs = (
+        dict(zip(table["conditionId"], table["conditionName"], strict=True))
+        if "conditionName" in table
+        else {}
+    )
+    taken = [*problem.experiments, *pairs.values()]
+    return {
+        key: name
+        for key, name in pairs.items()
+        if key in problem.experiments and name and taken.count(name) == 1
+    }
+
+
 def start_of(periods: Sequence[Period]) -> float:
     return next(period.start for period in periods if period.start > -np.inf)
 

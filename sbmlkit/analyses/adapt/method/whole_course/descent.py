@@ -1,14 +1,14 @@
-"""Damped Gauss-Newton steps for a batch of members, each bent to follow the model's curvature."""
+"""Damped Gauss-Newton steps for a batch of members, each corrected for the model's curvature."""
 
 import numpy as np
 
 from sbmlkit.analyses.adapt.method.whole_course.draws import Draws, Rows
 
-FIRST_DAMPING = 0.3  # per squared change in ln p
+_FIRST_DAMPING = 0.3  # per squared change in ln p
 _MOST_DAMPING = 1e5  # where a kink or the integrator's own error stops progress
-_CORRECTIONS = 3
+_CORRECTIONS, _ENOUGH = 3, 0.8  # the share of the promised gain that needs no further correction
+_MEMORY = 0.7
 _GOOD_SHARE, _POOR_SHARE = 0.75, 0.25  # of the predicted gain
-COUNT = [0, 0, 0]
 
 
 def descend(draws: Draws, rows: Rows, tolerance: float, most_steps: int) -> np.ndarray:
@@ -16,8 +16,10 @@ def descend(draws: Draws, rows: Rows, tolerance: float, most_steps: int) -> np.n
 
     Return each one's cost, which is infinite where the model cannot be run.
     """
-    costs, damping = np.full(len(draws.x), np.inf), np.full(len(draws.x), FIRST_DAMPING)
+    costs, damping = np.full(len(draws.x), np.inf), np.full(len(draws.x), _FIRST_DAMPING)
     costs[rows] = _costs(draws, draws.x[rows], rows, draws.residuals(draws.predicted[rows], rows)[0])
+    failures = np.zeros(len(draws.x))  # steps to where the model does not run, the recent ones counting most
+    lately = np.full(len(draws.x), np.nan)  # the gains of the last few steps, which end a mere creeping
     # Derivatives that are one small step old serve for the first step.
     stale = np.array([row not in draws.jacobians for row in draws.all])
     inherited, active = ~stale, rows[np.isfinite(costs[rows])]
@@ -26,13 +28,14 @@ def descend(draws: Draws, rows: Rows, tolerance: float, most_steps: int) -> np.n
             break
         if stale[active].any():
             draws.differentiate(active[stale[active]])
-        COUNT[0] += stale[active].sum()
-        COUNT[1] += len(active)
-        promised, gained = _step(draws, active, costs[active], damping[active])
+        promised, gained, failed = _step(draws, active, costs[active], damping[active])
+        failures[active] = failures[active] * _MEMORY + failed
         costs[active] -= gained
         done = ~inherited[active] & (
             np.fmax(promised, gained) * (1 + np.minimum(damping[active], 30)) < tolerance
         )
+        lately[active] = np.where(np.isnan(lately[active]), promised, lately[active]) / 2 + gained
+        done |= ~inherited[active] & (lately[active] < tolerance)
         stale[active] = (gained > 0) | inherited[active]
         share = gained / promised
         factors = np.where(
@@ -41,7 +44,7 @@ def descend(draws: Draws, rows: Rows, tolerance: float, most_steps: int) -> np.n
         damping[active] *= np.where(inherited[active], 1.0, factors)
         inherited[active] = False
         active = active[~done & (damping[active] < _MOST_DAMPING)]
-    draws.converged[rows] = ~np.isin(rows, active)
+    draws.converged[rows], draws.blocked[rows] = ~np.isin(rows, active), failures[rows] > 1
     return costs[rows]
 
 
@@ -50,38 +53,41 @@ def _costs(draws: Draws, x: np.ndarray, rows: Rows, residuals: np.ndarray) -> np
     return np.where(np.isnan(costs), np.inf, costs)
 
 
-def _step(draws: Draws, rows: Rows, costs: np.ndarray, damping: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Take a step where that lowers the cost. Return the gains that were promised, and those that were made."""
+def _step(draws: Draws, rows: Rows, costs: np.ndarray, damping: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Take a step where that lowers the cost. Return the gains that were promised and made, and who could not be run."""
     residuals, weights = draws.residuals(draws.predicted[rows], rows)
     shrink = (1 + damping[:, None] * draws.reach[rows] ** 2) ** -0.5
     away, linears = (draws.x[rows] - draws.centre[rows]) * shrink, []
     steps, expected = np.empty_like(away), np.empty_like(residuals)
     for k, row in enumerate(rows):
         linears.append(linear := draws.linearise(row, weights[k], shrink[k]))
-        steps[k] = linear.solve(linear(away[k]) - residuals[k]) - away[k]
-        expected[k] = residuals[k] + linear(steps[k])
-    trials = draws.x[rows] + steps * shrink
+        target = linear(away[k]) - residuals[k]
+        steps[k], explained = linear.solve(target)
+        expected[k] = explained - target
+    trials = draws.x[rows] + (steps - away) * shrink
     promised = costs - _costs(draws, trials, rows, expected)
     best, last, going = costs.copy(), np.full(len(rows), np.inf), np.flatnonzero(np.isfinite(promised))
+    failed = np.zeros(len(rows), dtype=bool)
     for correction in range(_CORRECTIONS + 1):
         if not len(going):
             break
-        COUNT[2] += len(going)
         predicted = draws.predict(trials[going], rows[going])
         found = draws.residuals(predicted, rows[going])[0]
         reached = _costs(draws, trials[going], rows[going], found)
         better = reached < best[going]
+        if not correction:
+            failed[going] = np.isinf(reached)
         draws.x[rows[going[better]]], draws.predicted[rows[going[better]]] = (
             trials[going[better]],
             predicted[better],
         )
         best[going[better]] = reached[better]
-        more = (reached < last[going]) & (costs[going] - reached < 0.9 * promised[going])
+        more = (reached < last[going]) & (costs[going] - reached < _ENOUGH * promised[going])
         last[going] = reached
         going = going[more & (correction < _CORRECTIONS)]
         # The same factorisation takes back what the model did beyond its linear part.
         for k, own in zip(going, found[more], strict=False):
-            bend = linears[k].solve(expected[k] - own)
-            trials[k] += bend * shrink[k]
-            expected[k] = own + linears[k](bend)
-    return promised, costs - best
+            change, explained = linears[k].solve(expected[k] - own)
+            trials[k] += change * shrink[k]
+            expected[k] = own + explained
+    return promised, costs - best, failed

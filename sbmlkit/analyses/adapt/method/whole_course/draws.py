@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sbmlkit.analyses.adapt.method.whole_course.kernels.correlation import decorrelate
 from sbmlkit.analyses.adapt.method.whole_course.linear import Block, Linear
-from sbmlkit.analyses.adapt.method.whole_course.points import decorrelate
 from sbmlkit.analyses.adapt.method.whole_course.posterior import Posterior
 from sbmlkit.analyses.adapt.method.whole_course.priors import (
     COUPLING_MEANS,
@@ -39,6 +39,8 @@ class Draws:
         The parameter table, whose noise parameters are the member's own. `x` gives the rest.
     predicted
         The points at `x`, or NaN where the model cannot be run.
+    blocked
+        Whether the last descent ended against a point at which the model cannot be run.
     in_logs
         Whether positive points are fitted as logarithms, in which they are far nearer to linear.
     """
@@ -52,7 +54,7 @@ class Draws:
     ) -> None:
         self.posterior, self.searches, self.generators, self.drifts = posterior, searches, generators, drifts
         points, groups, count = posterior.points, posterior.groups, len(generators)
-        self.all = np.arange(count)
+        self.all, self.baseline = np.arange(count), posterior.baseline
         self.centre = np.array([generator.normal(size=posterior.size) for generator in generators])
         noise = np.array([generator.normal(size=len(points)) for generator in generators]) * points.drawn
         self._noise = np.where(points.is_limit, -np.abs(noise), noise)  # a limit is only moved inward
@@ -71,7 +73,7 @@ class Draws:
         self.tables, self.correlation = np.tile(posterior.table, (count, 1)), np.zeros(count)
         self.predicted, self.means, self.errors = np.zeros((3, count, len(points)))
         self.jacobians: dict[int, Jacobian] = {}
-        self.in_logs, self.converged = True, np.zeros(count, dtype=bool)
+        self.in_logs, (self.converged, self.blocked) = True, np.zeros((2, count), dtype=bool)
         for which, group in enumerate(groups):
             self.place(which, self.all, np.zeros((count, *group.shape)))
 
@@ -88,7 +90,7 @@ class Draws:
             found |= {f"blocks {k}": blocks, f"kinds {k}": kinds[rows], f"couplings {k}": couplings[rows]}
         return found
 
-    def start_at(self, rows: Rows, state: Arrays, places: np.ndarray, keep=True) -> None:
+    def start_at(self, rows: Rows, state: Arrays, places: np.ndarray) -> None:
         self.x[rows, : len(self.posterior.columns)], self.tables[rows] = (
             state["baseline"][places],
             state["tables"][places],
@@ -97,9 +99,7 @@ class Draws:
         self.correlation[rows] = state["correlation"][places]
         for k, (kinds, couplings) in enumerate(zip(self.kinds, self.couplings, strict=True)):
             couplings[rows] = state[f"couplings {k}"][places]
-            kinds[rows] = (
-                state[f"kinds {k}"][places] if keep is True else np.maximum(state[f"kinds {k}"][places], keep)
-            )
+            kinds[rows] = state[f"kinds {k}"][places]
             self.place(k, rows, state[f"blocks {k}"][places])
         self.begin(rows)
 
@@ -139,7 +139,7 @@ class Draws:
     def table_at(self, x: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         """The parameter tables, and the derivatives of the baseline's values by its coordinates."""
         tables, columns = self.tables[rows], self.posterior.columns
-        tables[:, columns], derivatives = self.posterior.baseline(x[:, : len(columns)])
+        tables[:, columns], derivatives = self.baseline(x[:, : len(columns)])
         return tables, derivatives
 
     def levels(self, which: int, x: np.ndarray, rows: Rows, tables: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -170,16 +170,15 @@ class Draws:
                 len({*group.baselines}) == len(group.baselines),
             )
             for k, (shared, by_levels) in enumerate(search.jacobians(tables, levels)):
-                summed, own = (
-                    sums[k] @ by_levels,
-                    by_levels.copy() if plain[k] else by_levels * by_changes[k, ..., None],
-                )
+                summed, own = sums[k] @ by_levels, by_levels.copy()
+                if not plain[k]:
+                    own *= by_changes[k, :, :, None]
                 own[:, 0] = summed[:, 1]
                 if distinct:
                     shared[group.baselines] += summed[:, 0]
                 else:
                     np.add.at(shared, group.baselines, summed[:, 0])
-                self.jacobians[rows[k]].append((shared * derivatives[k, :, None], own))
+                self.jacobians[rows[k]].append((np.ascontiguousarray(shared * derivatives[k, :, None]), own))
 
     def residuals(
         self, predicted: np.ndarray, rows: Rows, drawn: bool = True
@@ -208,9 +207,9 @@ class Draws:
         return residuals, weights
 
     def decorrelate(self, values: np.ndarray, rows: Rows, power: float = -0.5) -> None:
-        points = self.posterior.points
-        for span, clusters in zip(points.spans, points.clusters, strict=True):
-            decorrelate(values[:, span], clusters, self.correlation[rows, None, None], power)
+        for k in np.flatnonzero(self.correlation[rows]).tolist():
+            for clusters in self.posterior.points.all_clusters:
+                decorrelate(values[k : k + 1], clusters, self.correlation[rows[k]], power)
 
     def linearise(self, row: int, weights: np.ndarray, shrink: np.ndarray | None = None) -> Linear:
         """With the rows' `weights`, and with each coordinate's prior SD times `shrink`."""
@@ -223,8 +222,9 @@ class Draws:
                 own * weights[group.points],
                 self.factors[which][row],
             )
-            for part in (shared, own) if self.correlation[row] else ():
-                decorrelate(part, posterior.points.clusters[which], self.correlation[row])
+            for clusters in posterior.points.clusters[which] if self.correlation[row] else ():
+                decorrelate(shared, clusters, self.correlation[row], -0.5)
+                decorrelate(own.reshape(-1, own.shape[2]), clusters, self.correlation[row], -0.5)
             if shrink is not None:
                 shared *= shrink[: len(shared), None]
                 factors = factors * shrink[group.unknowns].reshape(len(own), 1, -1)

@@ -1,14 +1,14 @@
 """Do the genes help? Their evidence against no genes, and that of the same genes on other parameters.
 
-The Bayes factor is the mean, over members fitted without genes, of how much likelier the data become once the
-gene terms are added to that member's linearised model.
+Each member that was fitted without genes tells how much likelier the data become once the gene terms are added
+to its linearised model. The mean of that is the Bayes factor, but a few poor linearisations would decide it, so
+the median is taken, which errs against the genes.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp
 
 from sbmlkit.analyses.adapt.method.whole_course.draws import Draws, Rows
 from sbmlkit.analyses.adapt.method.whole_course.gene_curves import GeneCurves
@@ -55,7 +55,7 @@ def gene_evidence(draws: Draws, rows: Rows, genes: Sequence[GeneCurves]) -> np.n
 
 def judge_genes(ratios: np.ndarray, parameters: int) -> GeneVerdict:
     """From `gene_evidence` of the usable members."""
-    factors = logsumexp(ratios, axis=0) - np.log(len(ratios))
+    factors = np.median(ratios, axis=0)
     shuffled = float((factors >= factors[0] - 1e-9).mean()) if parameters >= _LEAST_TO_SHUFFLE else None
     helps = factors[0] > _CLEAR and (shuffled is None or shuffled <= _RARE)
     return GeneVerdict(

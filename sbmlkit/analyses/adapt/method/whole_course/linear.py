@@ -55,49 +55,60 @@ class Linear:
     """Unknowns are the baseline's and then each block's. Points are each block's in turn."""
 
     def __init__(self, blocks: Sequence[Block]) -> None:
-        self.blocks = blocks
-        self._root = _cholesky(sum(block.information for block in blocks), 1.0)
-        self._unknowns, self._points, unknown, point = [], [], len(self._root), 0
+        self.blocks, self._parts = blocks, []
+        information = unknown = point = 0
         for block in blocks:
-            self._unknowns.append(slice(unknown, unknown := unknown + len(block.columns)))
-            self._points.append(slice(point, point := point + block.points))
+            information, unknown = information + block.information, unknown or len(block.shared)
+            own = slice(unknown, unknown := unknown + len(block.columns))
+            self._parts.append((block, own, slice(point, point := point + block.points)))
+        self._root, self._unknowns, self._points = _cholesky(np.asarray(information), 1.0), unknown, point
 
     def __call__(self, unknowns: np.ndarray) -> np.ndarray:
-        shared = unknowns[: len(self._root)]
-        pairs = zip(self.blocks, self._unknowns, strict=True)
-        return np.concatenate([b.spread(shared @ b.shared + unknowns[own] @ b.columns) for b, own in pairs])
+        shared, points = unknowns[: len(self._root)], np.empty(self._points)
+        for block, own, rows in self._parts:
+            points[rows] = block.spread(shared @ block.shared + unknowns[own] @ block.columns)
+        return points
 
-    def solve(self, target: np.ndarray) -> np.ndarray:
-        """The unknowns that minimise |self(unknowns) - target|^2 + |unknowns|^2."""
-        shared, weighted = self._weigh(target)
-        return np.concatenate(
-            [shared, *(b.columns @ own for b, own in zip(self.blocks, weighted, strict=True))]
-        )
+    def solve(self, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The unknowns that minimise |self(unknowns) - target|^2 + |unknowns|^2, and self(unknowns)."""
+        unknowns, points = np.empty(self._unknowns), np.empty(self._points)
+        unknowns[: len(self._root)], misfits = self._misfits(target)
+        for (block, own, rows), misfit in zip(self._parts, misfits, strict=True):
+            unknowns[own], points[rows] = (
+                block.columns @ misfit,
+                block.spread(block.combine(target[rows]) - misfit),
+            )
+        return unknowns, points
 
     def marginal(self, which: int, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The precision of one block's data given all the others, and its product with their surprise."""
         block = self.blocks[which]
         inverse = dtrtri(block.root, lower=1)[0]
         through = dtrsm(1.0, self._root, block.whitened.T @ inverse, lower=1)
-        return np.ascontiguousarray(inverse.T @ inverse - through.T @ through), self._weigh(target)[1][which]
+        return np.ascontiguousarray(inverse.T @ inverse - through.T @ through), self._misfits(target)[1][
+            which
+        ]
+
+    def baseline_variances(self) -> np.ndarray:
+        """Given the data. The prior's are 1."""
+        return (dtrtri(self._root, lower=1)[0] ** 2).sum(axis=0)
 
     def log_evidence(self, target: np.ndarray) -> float:
         """The log density of the data with all unknowns integrated out, apart from a constant."""
         roots = [self._root, *(block.root for block in self.blocks)]
-        misfit = target @ (target - self(self.solve(target)))
+        misfit = target @ (target - self.solve(target)[1])
         return float(-misfit / 2 - sum(np.log(root.diagonal()).sum() for root in roots))
 
-    def _weigh(self, target: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
-        blocks = self.blocks
-        whitened = [
-            dtrsv(b.root, b.combine(target[own]), lower=1)
-            for b, own in zip(blocks, self._points, strict=True)
-        ]
-        shared = dpotrs(
-            self._root, sum(own @ b.whitened for b, own in zip(blocks, whitened, strict=True)), lower=1
-        )[0]
-        pairs = zip(blocks, whitened, strict=True)
-        return shared, [dtrsv(b.root, own - b.whitened @ shared, lower=1, trans=1) for b, own in pairs]
+    def _misfits(self, target: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+        """At the solution: the baseline's unknowns, and what is left of each block's target."""
+        left, pull = [], 0
+        for block, _, rows in self._parts:
+            left.append(dtrsv(block.root, block.combine(target[rows]), lower=1))
+            pull = pull + left[-1] @ block.whitened
+        shared = dpotrs(self._root, pull, lower=1)[0]
+        for k, block in enumerate(self.blocks):
+            left[k] = dtrsv(block.root, left[k] - block.whitened @ shared, lower=1, trans=1)
+        return shared, left
 
 
 def _cholesky(matrix: np.ndarray, diagonal: np.ndarray | float) -> np.ndarray:

@@ -22,9 +22,9 @@ from sbmlkit.problem.expression import symbol
 from sbmlkit.runs.runner import Arrays, member_generator
 
 _SCOUTS, _MEMBERS, _GENES = range(3)  # streams of random numbers
-ROUNDS, SWEEPS, KEEP = 2, 3, True
-ROUGH_TOLERANCE, TOLERANCE = 3.0, 0.2
-_ROUGH_STEPS, _STEPS = 20, 40
+_SWEEPS, _RETRIES = 3, 3
+_ROUGH_TOLERANCE, _TOLERANCE = 3.0, 0.4
+_ROUGH_STEPS, _STEPS = (8, 5), 40
 _MOST_DERIVATIVES = 2_000_000  # in the members that are fitted together
 
 
@@ -84,33 +84,39 @@ class PosteriorMembers:
             Courses(s.problem, s.experiment, s.grid, variables, engine=s.stepper.name, accuracy=accuracy)
             for s in self.studies
         ]
-        parts = []
+        baseline, parts = posterior.baseline.within(self.scouts["runnable"]), []
         for batch in np.array_split(members, -(-len(members) // self.together)):
             generators = [member_generator(self.seed, _MEMBERS, index) for index in batch]
             draws = Draws(posterior, searches, generators, self.drifts)
-            centres = draws.centre[:, None, : len(posterior.columns)]
-            nearest = ((centres - self.scouts["baseline"]) ** 2).sum(axis=2).argsort(axis=1)
+            draws.baseline = baseline
             with np.errstate(all="ignore"):
-                found = self._attempt(draws, draws.all, nearest[:, 0], courses)
-                if len(again := np.flatnonzero(found["0 outcome"] != "accepted")):
-                    for key, part in self._attempt(draws, again, nearest[again, :2][:, -1], courses).items():
+                found = self._attempt(draws, draws.all, courses)
+                for _ in range(_RETRIES):
+                    if not len(again := np.flatnonzero(found["0 outcome"] != "accepted")):
+                        break
+                    # The posterior has no mass where the model fails or misses, so that centre is rejected.
+                    draws.centre[again] = [generators[row].normal(size=posterior.size) for row in again]
+                    for key, part in self._attempt(draws, again, courses).items():
                         found[key] = found[key].astype(np.result_type(found[key], part))
                         found[key][again] = part
             parts.append(found)
         return joined(parts)
 
-    def _attempt(self, draws: Draws, rows: Rows, scouts: np.ndarray, courses: list[Courses]) -> Arrays:
-        draws.start_at(rows, self.scouts, scouts, KEEP)
+    def _attempt(self, draws: Draws, rows: Rows, courses: list[Courses]) -> Arrays:
+        centres = draws.centre[rows, None, : len(self.posterior.columns)]
+        draws.start_at(
+            rows, self.scouts, ((centres - self.scouts["baseline"]) ** 2).sum(axis=2).argmin(axis=1)
+        )
         draws.in_logs, running = True, rows
-        for _ in range(ROUNDS):
-            running = running[np.isfinite(descend(draws, running, ROUGH_TOLERANCE, _ROUGH_STEPS))]
+        for steps in _ROUGH_STEPS:
+            running = running[np.isfinite(descend(draws, running, _ROUGH_TOLERANCE, steps))]
             if not len(running):
                 break
             draw_noise(draws, running)
-            draw_kinds(draws, running, SWEEPS)
+            draw_kinds(draws, running, _SWEEPS)
         else:
             draws.in_logs = False
-            descend(draws, running, TOLERANCE, _STEPS)
+            descend(draws, running, _TOLERANCE, _STEPS)
         return self._finish(draws, rows, courses)
 
     def _finish(self, draws: Draws, rows: Rows, courses: list[Courses]) -> Arrays:

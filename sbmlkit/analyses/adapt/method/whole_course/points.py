@@ -25,8 +25,9 @@ class Points:
         Of each point: which of its condition's outputs, and then limits, it is.
     exact
         Whether a point has a value. The others only have `lower` and `upper`.
-    clusters
-        By condition, arrays (cluster, place) of the points that come from one sample, counted within it.
+    clusters, all_clusters
+        Arrays (cluster, place) of the points that come from one sample: by condition and counted within it,
+        and all together.
     """
 
     def __init__(
@@ -70,6 +71,9 @@ class Points:
         edges = np.searchsorted(self.group, np.arange(len(studies) + 1))
         self.spans = [slice(*edges[k : k + 2]) for k in range(len(studies))]
         self.clusters = [_clusters(first[span], (self.exact & self.drawn)[span]) for span in self.spans]
+        self.all_clusters = [
+            own + span.start for span, some in zip(self.spans, self.clusters, strict=True) for own in some
+        ]
 
     def __len__(self) -> int:
         return len(self.time)
@@ -110,17 +114,3 @@ def _clusters(points: pd.DataFrame, usable: np.ndarray) -> list[np.ndarray]:
         np.flatnonzero(usable)[own] for own in points[usable].groupby(["sample", "time"]).indices.values()
     ]
     return [np.array([own for own in found if len(own) == size]) for size in {*map(len, found)} - {1}]
-
-
-def decorrelate(
-    values: np.ndarray, clusters: Sequence[np.ndarray], correlation: np.ndarray | float, power: float = -0.5
-) -> None:
-    """Whiten, in place and along the last axis, errors that are equally correlated within each cluster.
-
-    A `power` of 0.5 undoes that.
-    """
-    for places in clusters:
-        own = values[..., places]
-        mean = own.sum(axis=-1, keepdims=True) / places.shape[1]
-        apart, together = (1 - correlation) ** power, (1 + (places.shape[1] - 1) * correlation) ** power
-        values[..., places] = own * apart + mean * (together - apart)

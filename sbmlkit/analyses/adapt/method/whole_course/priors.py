@@ -4,6 +4,7 @@ ln p(t) = baseline + drift(t) + coupling * genes(t). Every unknown is held as a 
 """
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -65,10 +66,19 @@ class BaselinePrior:
         values = space.to_linear(np.clip(low + (places - cells) * rise, space.lower, space.upper))
         return values, space.slopes(values) * rise / width
 
-    def coordinates_of(self, values: np.ndarray) -> np.ndarray:
+    def within(self, ends: np.ndarray) -> "BaselinePrior":
+        """The same prior, cut at these lower and upper coordinates."""
+        cut, (first, last) = copy(self), ndtr(ends)
+        cut._scaled = self._scaled.copy()
+        for k in np.flatnonzero(np.isfinite(ends).any(axis=0)):
+            places = ndtri(first[k] + ndtr(_COORDINATES) * (last[k] - first[k]))
+            cut._scaled[:, k] = np.interp(places, _COORDINATES, self._scaled[:, k])
+        return cut
+
+    def coordinates_of(self, values: np.ndarray, most: float = 5.0) -> np.ndarray:
         """Of one point. A value on a bound is moved just inside it, where the search can feel it."""
         pairs = zip(self.space.to_scale(values), self._scaled.T, strict=True)
-        return np.clip([np.interp(x, scaled, _COORDINATES) for x, scaled in pairs], -5, 5)
+        return np.clip([np.interp(x, scaled, _COORDINATES) for x, scaled in pairs], -most, most)
 
 
 class DriftPrior:

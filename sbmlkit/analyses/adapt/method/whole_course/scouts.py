@@ -10,16 +10,21 @@ from sbmlkit.analyses.adapt.method.whole_course.draws import Draws, Rows
 from sbmlkit.analyses.adapt.method.whole_course.posterior import Group, Posterior
 from sbmlkit.analyses.adapt.method.whole_course.simulation import EngineSearch, KernelSearch, Search
 from sbmlkit.analyses.adapt.method.whole_course.updates import draw_correlation, draw_kinds, draw_noise
+from sbmlkit.analyses.adapt.method.whole_course.walls import runnable_ends
 from sbmlkit.errors import InputError, RunError
 from sbmlkit.estimation.space import typical_sizes
 from sbmlkit.runs.runner import Arrays
 
 BY_ENGINE = 0.0  # in place of the kernels' tolerance
 _ROUNDS, _SWEEPS, _WAVES = 6, 3, 3
-_FIRST_TOLERANCE, _FIRST_STEPS, _TOLERANCE, _STEPS = 3.0, 60, 1.0, 20
-_TOLERANCE_PER_ERROR = 0.1  # the kernels' tolerance, as a share of the most precise points' relative error
+_FIRST_TOLERANCE, _FIRST_STEPS, _TOLERANCE, _STEPS = 3.0, 40, 2.0, 10
+_TOLERANCE_PER_ERROR = 0.15  # the kernels' tolerance, as a share of the most precise points' relative error
 _ALLOWED_DIFFERENCE = 0.1  # between the kernels and the engine, in standard errors
 _SAME_MODEL = 0.05  # the relative difference beyond which a script does not describe the model
+_NO_STEADY_FIT = (
+    "The model fits the data only with parameters at which it cannot be simulated, as where its steady state is "
+    "unstable. Narrow the bounds to where it runs, or check the pre-equilibration."
+)
 _RARE = 1e-4  # the chance that a true draw counts as not fitting
 
 
@@ -41,13 +46,23 @@ def scout(
             points.log_factor > 0, errors * points.log_factor, errors / np.abs(points.typical)
         )
     finest = min(np.quantile(relative[0, ~points.is_limit].clip(max=1), 0.1), 0.1)
-    kernel_tolerance = float(np.clip(_TOLERANCE_PER_ERROR * finest * tolerance / 1e-6, 1e-7, 1e-2))
+    kernel_tolerance = float(np.clip(_TOLERANCE_PER_ERROR * finest * tolerance / 1e-6, 1e-7, 0.02))
     exact = searches_of(posterior, BY_ENGINE, tolerance)
     if not all(_has_script(group, errors[0, group.points]) for group in posterior.groups):
         kernel_tolerance = BY_ENGINE
     draws = Draws(posterior, searches_of(posterior, kernel_tolerance, tolerance), generators, drifts)
     draws.tables[:], draws.means[:], draws.errors[:] = table, means, errors
+    centres = draws.centre.copy()
     rows = _first_fits(draws)
+    runnable, draws.centre = runnable_ends(draws, rows[:1], exact), centres
+    if len(walled := np.flatnonzero(np.isfinite(runnable).any(axis=0))):
+        values, draws.baseline = (
+            draws.baseline(draws.x[:, : runnable.shape[1]])[0],
+            draws.baseline.within(runnable),
+        )
+        draws.x[:, walled] = [draws.baseline.coordinates_of(own, most=1.0)[walled] for own in values]
+        draws.begin(rows)
+    rows = rows[np.isfinite(descend(draws, rows, _FIRST_TOLERANCE, _STEPS))]
     for turn in range(_ROUNDS):
         while turn in (0, _ROUNDS - 1) and _difference(draws, rows, exact) > _ALLOWED_DIFFERENCE:
             kernel_tolerance = kernel_tolerance / 10 if kernel_tolerance > 1e-6 else BY_ENGINE
@@ -62,26 +77,35 @@ def scout(
         draw_noise(draws, rows)
         draw_kinds(draws, rows, _SWEEPS)
         descend(draws, rows, _TOLERANCE, _STEPS)
-    chi2, count = np.nan_to_num(draws.chi2(draws.predicted[rows], rows), nan=np.inf), (~points.is_limit).sum()
-    ceiling = chdtri(count, _RARE) * max(np.quantile(chi2, 0.25, method="lower") / count, 1.0)
+    chi2 = draws.chi2(draws.predict(draws.x[rows], rows, exact), rows)
+    chi2, count = np.nan_to_num(chi2, nan=np.inf, posinf=np.inf), (~points.is_limit).sum()
+    known = chi2[np.isfinite(chi2)]
+    if not len(known):
+        raise RunError(_NO_STEADY_FIT)
+    ceiling = chdtri(count, _RARE) * max(np.quantile(known, 0.25) / count, 1.0)
     return draws.state(rows[chi2 <= ceiling]) | {
         "ceiling": np.array(ceiling),
+        "runnable": runnable,
         "tolerance": np.array(kernel_tolerance),
     }
 
 
 def _first_fits(draws: Draws) -> Rows:
-    """Half start from the nominal values and half from random ones. Return those that found a fit."""
+    """Half start from the nominal values and half from random ones, and each is drawn toward its start.
+
+    Return those that found a fit, the best first.
+    """
     posterior, size, count = draws.posterior, len(draws.posterior.columns), len(draws.posterior.points)
     nominal = posterior.baseline.coordinates_of(posterior.table[posterior.columns])
 
     def fit(rows: Rows, baselines: np.ndarray) -> np.ndarray:
         draws.x[rows], draws.x[rows, :size] = 0, baselines
+        draws.centre[rows] = draws.x[rows]
         draws.begin(rows)
         return descend(draws, rows, _FIRST_TOLERANCE, _FIRST_STEPS)
 
     costs = fit(draws.all, np.where(draws.all[:, None] % 2, draws.centre[:, :size], nominal))
-    # At its optimum a member's cost is about twice the number of points, with this SD.
+    # With the drawn errors added, a good fit costs at most twice the number of points, with this SD.
     spread = np.sqrt(8 * count)
     for _ in range(_WAVES):
         if costs.min() > 2 * count + 3 * spread:
@@ -100,7 +124,7 @@ def _first_fits(draws: Draws) -> Rows:
         )
     if len(rows := np.flatnonzero(costs > 1.5 * costs.min() + 4 * spread)):
         costs[rows] = fit(rows, draws.x[costs.argmin(), :size].copy())
-    return np.flatnonzero(np.isfinite(costs))
+    return np.argsort(costs, kind="stable")[: np.isfinite(costs).sum()]
 
 
 def _has_script(group: Group, errors: np.ndarray) -> bool:
@@ -138,4 +162,4 @@ def _difference(draws: Draws, rows: Rows, exact: Sequence[Search]) -> float:
     differences = (draws.predict(draws.x[rows], rows, exact) - draws.predicted[rows]) / draws.errors[rows]
     draws.decorrelate(differences, rows)
     largest = np.abs(differences[:, draws.posterior.points.exact]).max(axis=1, initial=0)
-    return float(np.quantile(np.nan_to_num(largest, nan=np.inf), 0.5, method="lower"))
+    return float(np.median(largest[~np.isnan(largest)])) if not np.isnan(largest).all() else np.inf

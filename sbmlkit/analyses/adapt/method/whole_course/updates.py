@@ -73,7 +73,7 @@ def draw_noise(draws: Draws, rows: Rows) -> None:
             for k, (row, generator) in enumerate(zip(rows, generators, strict=True)):
                 [(linear, target)] = linearised(draws, np.array([row]))
                 rest = target - linear(generator.normal(size=posterior.size))
-                residuals[k] = linear(linear.solve(rest + generator.normal(size=len(target)))) - rest
+                residuals[k] = linear.solve(rest + generator.normal(size=len(target)))[1] - rest
             draws.decorrelate(residuals, rows, power=0.5)
             usable = exact & np.isfinite(residuals)
             drawn = np.where(
@@ -88,7 +88,7 @@ def draw_noise(draws: Draws, rows: Rows) -> None:
 
 def draw_correlation(draws: Draws, rows: Rows) -> None:
     """How strongly the errors of outputs from one sample go together."""
-    clusters = [places for some in draws.posterior.points.clusters for places in some]
+    clusters = draws.posterior.points.all_clusters
     for row in rows if clusters else ():
         scores = draws.generators[row].gumbel(size=len(CORRELATIONS))
         for k, correlation in enumerate(CORRELATIONS):

@@ -108,6 +108,14 @@ def _draw(scores: np.ndarray, uniform: float) -> int:
     return 0
 
 
+@inner_kernel
+def _symmetrise(matrix: np.ndarray) -> None:
+    """Each change would amplify what rounding has left unsymmetric."""
+    for a in range(len(matrix)):
+        for b in range(a):
+            matrix[a, b] = matrix[b, a] = (matrix[a, b] + matrix[b, a]) / 2
+
+
 _Work = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 _GRAM, _REMOVAL, _RESTORING, _ALONE, _ADDITION, _PRODUCT = range(6)
 
@@ -128,6 +136,7 @@ def _score(
     np.dot(columns, marginal.precision, projected)
     gram, removal, restoring, alone = small[_GRAM], small[_REMOVAL], small[_RESTORING], small[_ALONE]
     np.dot(projected, columns.T, gram)
+    _symmetrise(gram)
     # `alone` and pulls[1] are what the data say of the block, once its own prior is taken out of them.
     if not _invert_with_prior(choices, chosen.kinds[j], chosen.couplings[j], -1.0, gram, removal):
         return False
@@ -205,6 +214,7 @@ def _change(
             move += core[a, b] * (pulls[0, b] - small[_GRAM, b, 0] * shift)
         for row in range(rows):
             marginal.weighted[row] -= move * projected[a, row]
+    _symmetrise(core)
     np.dot(projected.T, np.dot(core, projected), update)
     for row in range(rows):
         for other in range(rows):
