@@ -1,4 +1,4 @@
-"""One ADAPT member, beside RoadRunner with SciPy's least squares and finite differences."""
+"""One ADAPT member: the default beside the paper's method, and that beside RoadRunner with SciPy."""
 
 import sys
 import time
@@ -11,11 +11,10 @@ from harness import Case, Row
 from scipy.optimize import least_squares
 
 import sbmlkit
-from sbmlkit.analyses.adapt.ensemble import chunk_size
-from sbmlkit.analyses.adapt.inputs import merge_settings, prepare_genes, prepare_studies
-from sbmlkit.analyses.adapt.method.members import Ensemble
-from sbmlkit.analyses.adapt.method.penalties import Weights
-from sbmlkit.engines.choice import stepper_for
+from sbmlkit.analyses.adapt.inputs import merge_settings, prepare
+from sbmlkit.analyses.adapt.method.paper.penalties import Weights
+from sbmlkit.analyses.adapt.plan import PaperOptions, Plan
+from sbmlkit.analyses.adapt.running import chunk_size
 from sbmlkit.estimation.solver import minimize_batch
 from sbmlkit.exchange.petab import petab_files
 
@@ -26,18 +25,31 @@ SEGMENTS = 200
 ROUNDS = 5  # the two sides take turns, as the machine's speed wanders
 
 
-def ensemble_of(problem, segments=SEGMENTS):
-    settings = merge_settings(problem)
-    studies = prepare_studies(problem, stepper_for(problem.model), settings, None, segments)
-    return Ensemble(
-        studies[0], prepare_genes(studies, settings)[0][0], Weights(), 0, 1e-6, False, minimize_batch
-    )
+def estimator_of(problem, paper):
+    prepared = prepare(problem, merge_settings(problem), paper=paper, segments=SEGMENTS)
+    options = PaperOptions(Weights(), False, minimize_batch) if paper else None
+    return Plan(prepared.studies, prepared.genes, [], 2, 0, 1e-6, options).members()
+
+
+def ensemble_of(problem):
+    return estimator_of(problem, paper=True).conditions[0]
+
+
+def usable_members(job, problem, count, target):
+    """CPU seconds for each member that is accepted. The scouts, which run once, are left out."""
+    default, seconds = estimator_of(problem, paper=False), []
+    for estimator in (replace(default, scouts=default.scout()), estimator_of(problem, paper=True)):
+        estimator.fit(range(1))
+        start = time.process_time()
+        accepted = (estimator.fit(range(count))["0 outcome"] == "accepted").sum()
+        seconds.append((time.process_time() - start) / max(accepted, 1))
+    return Row(f"ADAPT, a usable member: {job}", seconds[0], "the paper's method", seconds[1], target)
 
 
 def ours(ensemble):
     """CPU seconds a member, gene terms included: in all, and for its baseline alone."""
     ensemble.fit(range(2))
-    count, start = chunk_size(ensemble.study, quantities=1), time.process_time()
+    count, start = chunk_size([ensemble.study], quantities=1), time.process_time()
     members = ensemble.fit(range(count))
     middle = time.process_time()
     ensemble.baselines(range(count))
@@ -97,11 +109,12 @@ def run():
         "HepaLip2 with genes": hepalip2,
         "a nonlinear chain of 32 states": ensemble_of(chain_problem(32)),
     }
-    rows = []
+    rows = [usable_members("HepaLip2", sbmlkit.load("hepalip2"), 125, 2)]
+    rows.append(usable_members("a nonlinear chain of 100 states", chain_problem(100), 25, 5))
     for job, ensemble in jobs.items():
         seconds, baseline, other = np.median([both(ensemble) for _ in range(ROUNDS)], axis=0)
         note = f"our baseline takes {baseline / seconds:.0%}; theirs has neither that nor gene terms"
-        rows.append(Row(f"ADAPT member: {job}", seconds, "RoadRunner with SciPy", other, 200, note))
+        rows.append(Row(f"ADAPT member, --paper: {job}", seconds, "RoadRunner with SciPy", other, 200, note))
     return rows
 
 

@@ -8,8 +8,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import logsumexp, softmax
 
 import sbmlkit
+from sbmlkit.analyses.adapt.inputs import merge_settings, prepare
+from sbmlkit.analyses.adapt.method.whole_course import priors
+from sbmlkit.analyses.adapt.method.whole_course.draws import Draws
+from sbmlkit.analyses.adapt.method.whole_course.posterior import Posterior
+from sbmlkit.analyses.adapt.method.whole_course.scouts import searches_of
+from sbmlkit.estimation.sampler import Effort, nuts
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from drifting_pathways import TRUTH, branched_problem, fold_at
@@ -112,7 +119,50 @@ def stability():
         print(first[columns].compare(drift[columns]).to_string(), flush=True)
 
 
-STUDIES = {study.__name__: study for study in (truths, genes, named, left_out, stability)}
+def against_nuts(draws=1000):
+    """The bands' ends beside those of NUTS on the same posterior, with the kinds of drift summed out."""
+    problem = branched_problem(seed=0, noise=0.1)
+    result = sbmlkit.adapt(problem, vary=["V2"], **OPTIONS | {"samples": draws})
+    prepared = prepare(problem, merge_settings(problem, vary=["V2"]), paper=False)
+    posterior = Posterior(prepared.studies, prepared.genes, [], 2)
+    prior, size = posterior.groups[0].prior, len(posterior.columns)
+    one = Draws(posterior, searches_of(posterior, 1e-3, 1e-6), [np.random.default_rng(0)], drifts=True)
+    one.means[:], one.errors[:] = posterior.noise.means(one.tables, posterior.points.typical[None])
+    members = result.ensemble.conditions["treated"]
+    baselines = [posterior.baseline.coordinates_of(row) for row in members.parameters]
+    fitted = np.hstack([baselines, np.log(members.drift.values[:, 1:, 0] / members.drift.values[:, :1, 0])])
+    mean, root = fitted.mean(axis=0), np.linalg.cholesky(np.cov(fitted.T))  # only to speed up the sampler
+    precisions = np.linalg.inv(prior.covariances)
+    shares = (
+        np.log(priors.SIZE_COUNTS[priors.KIND_SIZES] * priors.KIND_SHARES)
+        + np.linalg.slogdet(precisions)[1] / 2
+    )
+
+    def log_density(position):
+        baseline, drift = np.split(mean + root @ position, [size])
+        one.x[0, :size] = baseline
+        one.place(0, one.all, np.append(0, drift)[None, None])
+        residuals = (one.predict(one.x, one.all)[0] - one.means[0]) / one.errors[0]
+        one.differentiate(one.all)
+        [(by_baseline, by_drift)], kinds = one.jacobians[0], shares - precisions @ drift @ drift / 2
+        gradient = np.vstack([by_baseline, by_drift[0, 1:]]) @ (residuals / one.errors[0])
+        gradient += np.append(baseline, softmax(kinds) @ (precisions @ drift))
+        return logsumexp(kinds) - (residuals @ residuals + baseline @ baseline) / 2, -gradient @ root
+
+    chain = nuts(
+        log_density, np.zeros(len(mean)), Effort(draws=2 * draws, warmup=300), np.random.default_rng(0)
+    )
+    ours, theirs = (np.quantile(x, [0.025, 0.975], axis=0) for x in (fitted, mean + chain.positions @ root.T))
+    gaps = np.abs(ours - theirs).max(axis=0) / np.ptp(theirs, axis=0)
+    print(
+        "differences of the ends, over the width: baselines",
+        gaps[:size].round(2),
+        "drift",
+        gaps[size:].round(2),
+    )
+
+
+STUDIES = {study.__name__: study for study in (truths, genes, named, left_out, stability, against_nuts)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or STUDIES:

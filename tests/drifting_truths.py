@@ -1,7 +1,7 @@
 """Synthetic studies with a known drift, and the scores of an ADAPT result against it.
 
-The truths are not draws of the estimator's prior: they are fixed shapes in real time, sudden steps among them,
-with log-normal or heavy-tailed noise. RoadRunner simulates them.
+The truths are not draws of the estimator's prior: they are fixed shapes in real time, sudden steps among
+them, with log-normal or heavy-tailed noise. RoadRunner simulates them.
 """
 
 from dataclasses import dataclass
@@ -122,7 +122,7 @@ def noisy(random, values, noise):
 
 
 def _remeasured(problem, course, random, noise):
-    """The problem's design, with data of the course. The noise of a point is given, as a share of its value."""
+    """The problem's design, with data of the course. Each point's noise is given."""
     table = problem.tables["measurements"].copy()
     formulas = problem.tables["observables"].set_index("observableId")["observableFormula"]
     true = np.array(
@@ -150,7 +150,7 @@ def hepalip2_truth(seed, how):
 
 
 def chain_truth(seed, how, length=32):
-    """Every second pool and the outflow of a saturating chain, with 5% noise. No step falls below the flux."""
+    """Every second pool and the outflow of a saturating chain, with 5% noise."""
     random, problem = np.random.default_rng([seed, 2]), chain_problem(length)
     names, grid = problem.estimated, np.linspace(0, 100, 101)
     baseline = {name: problem.parameters[name].nominal * (0.5 if name == "k_in" else 1) for name in names}

@@ -63,21 +63,29 @@ def reproduce(seed: int, workers: int | None, progress: bool, samples: int = 100
         f"The FFA share of the influx is {findings[-2].measured}: {findings[-2].verdict}.",
         f"With an assumed FFA turnover it is {findings[-1].measured}: {findings[-1].verdict}.",
         _what_would_settle(tables["measurements"]),
-        f"Liver triglyceride depends most on {leading[1]} on day 1, on {leading[7]} on day 7, and on {leading[21]} on day 21.",
-        "Two of the paper's outputs (y14 and y15) have no public values, so they are missing from these fits.",
+        f"Liver triglyceride depends most on {leading[1]} on day 1, on {leading[7]} on day 7, and on "
+        f"{leading[21]} on day 21.",
+        "Two of the paper's outputs (y14 and y15) have no public values, so they are missing from "
+        "these fits.",
     ]
     return Study("ADAPT and HepaLip2 (van Riel et al. 2021), recomputed", conclusions, findings, tables)
 
 
 def sections(tables: Mapping[str, pd.DataFrame]) -> list[Section]:
     labels = {name: (name.replace("_", " "), "fraction") for name in tables["shares"]["id"].unique()}
-    text = "The cytosol's share of hepatic TG, and each source's share of its influx. Bands hold 95% of the members."
+    text = (
+        "The cytosol's share of hepatic TG, and each source's share of its influx. Bands hold 95% of "
+        "the members."
+    )
     found = [bands_section("Shares", text, "shares", tables["shares"], labels, "h")]
     if "steps" not in tables:  # stored before 0.3.0
         return found
     steps = tables["steps"]
     labels = {row.id: (row.name, "% of liver TG for 1% of the step") for row in steps.itertuples()}
-    text = "How the liver's triglyceride on each day answers a step that is faster throughout. The strongest come first."
+    text = (
+        "How the liver's triglyceride on each day answers a step that is faster throughout. The strongest "
+        "come first."
+    )
     return [
         *found,
         Section("What would settle the share of fatty acids", table=tables["measurements"]),
@@ -112,7 +120,10 @@ def _what_would_settle(plan: pd.DataFrame) -> str:
     if plan.empty:
         return "With so few members, no measurement can be shown to settle that share."
     told = ", then ".join(f"{row.name} at {row.time:g} h" for row in plan.itertuples())
-    return f"To settle that share, measure {told}. That would remove {plan['variance_reduction'].iloc[-1]:.0%} of its variance."
+    return (
+        f"To settle that share, measure {told}. That would remove "
+        f"{plan['variance_reduction'].iloc[-1]:.0%} of its variance."
+    )
 
 
 def _at(result: AdaptResult, name: str, time: float, group: float = 1.0) -> np.ndarray:
@@ -142,7 +153,10 @@ def _correlation(genes: AdaptResult) -> Finding:
 
 def _genes_help(whole: AdaptResult) -> Finding:
     genes = whole.summary["genes"]
-    measured = f"log Bayes factor {genes['log_bayes_factor']:.1f}; {genes['shuffled']:.0%} of shuffled couples do as well"
+    measured = (
+        f"log Bayes factor {genes['log_bayes_factor']:.1f}; {genes['shuffled']:.0%} of shuffled couples "
+        "do as well"
+    )
     verdict = {"help": "holds", "not shown": "not shown by the data", "contradict": "does not hold"}[
         genes["verdict"]
     ]

@@ -221,7 +221,8 @@ def adapt(
         found.tables["validation"] = validation.validate(plan, found.points, run.runner)
         scores = validation.validation_summary(found.tables["validation"])
     selected = [
-        f"Only the paper's forward method has {', '.join(selecting)}, so that method was used, as with --paper."
+        f"Only the paper's forward method has {', '.join(selecting)}, so that method was used, as "
+        "with --paper."
     ]
     summary = found.summary() | {"validation": scores, "segments": data.sizes["time"] - 1, "seed": run.seed}
     summary |= {

@@ -112,7 +112,8 @@ def merge_settings(problem: Problem, **arguments: Any) -> AdaptSettings:
         return AdaptSettings(**merged)
     except (TypeError, ValueError, AttributeError):
         raise InputError(
-            "In the ADAPT settings, vary is a list of ids, limits a list of inequalities, formulas maps names to "
+            "In the ADAPT settings, vary is a list of ids, limits a list of inequalities, formulas maps "
+            "names to "
             "formulas, shared_draws is "
             "a list of lists of observables, not_drawn maps observables to lists of times, and group_sizes "
             "is a number or maps observables to numbers."
@@ -244,7 +245,8 @@ def prepare(
         size *= sum(output.rows["time"].nunique() for output in study.outputs)
         if size > MAX_DERIVATIVES:
             faults.append(
-                f"In {study.experiment!r}, parameters times knots times measured points come to {size:,}; the "
+                f"In {study.experiment!r}, parameters times knots times measured points come to "
+                f"{size:,}; the "
                 f"limit is {MAX_DERIVATIVES:,}. Name the parameters that may drift with vary."
             )
     with faults.gather():
@@ -274,9 +276,14 @@ def _paper_faults(study: ConditionStudy, settings: AdaptSettings) -> Iterator[st
         yield "The paper's method takes no limits. Leave them out, or use the default estimator."
     for output in study.outputs:
         for source in output.rows["source"][output.rows["lower"] != output.rows["upper"]].head(1):
-            yield f"{source}: the paper's method cannot use a censored measurement. Use the default estimator."
+            yield (
+                f"{source}: the paper's method cannot use a censored measurement. Use the default estimator."
+            )
         if not (output.series.sd > 0).all():
-            yield f"The paper's method needs replicates of {output.series.name}, or a nominal value of its noise."
+            yield (
+                f"The paper's method needs replicates of {output.series.name}, or a nominal value of "
+                "its noise."
+            )
 
 
 def prepare_genes(
@@ -323,7 +330,8 @@ def prepare_genes(
         s.name for own in genes for s, start in zip(own.series, own.starts, strict=True) if not start[1]
     }:
         reading.append(
-            f"These genes have no point at the start, so are read as fold changes: {first_few(sorted(folds))}."
+            "These genes have no point at the start, so are read as fold changes: "
+            f"{first_few(sorted(folds))}."
         )
     if lacking := list(points["gene"][~(points["sd"] > 0)].unique()):
         reading.append(

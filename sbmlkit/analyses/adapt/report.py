@@ -17,11 +17,19 @@ from sbmlkit.reporting.report import Report, Section
 MOST_PANELS, _LEADING_PANELS, _MOST_ROWS = 36, 12, 30
 _BAND = "Lines are medians, and bands hold 95% of the members."
 _TERMS = {
-    "member": "One baseline and one course of the parameters that fit the data. Their spread is the uncertainty.",
+    "member": (
+        "One baseline and one course of the parameters that fit the data. Their spread is the uncertainty."
+    ),
     "baseline": "A parameter's value at the start of the experiment.",
-    "drift": "A change of a parameter over time, which stands for regulation that the model does not describe.",
-    "prior": "What was assumed before the data: the bounds and priors of the parameter table, and smooth drift.",
-    "chi-square": "The sum of the squared misfits, in standard errors. A good fit has about one for each point.",
+    "drift": (
+        "A change of a parameter over time, which stands for regulation that the model does not describe."
+    ),
+    "prior": (
+        "What was assumed before the data: the bounds and priors of the parameter table, and smooth drift."
+    ),
+    "chi-square": (
+        "The sum of the squared misfits, in standard errors. A good fit has about one for each point."
+    ),
     "drifts": "The parameter changes with a probability of 0.95 or more, in a known direction.",
     "may drift": "It probably changes, or is one of a few that can stand in for each other.",
     "no evidence": "The data are explained without it. It may change all the same.",
@@ -30,7 +38,9 @@ _TERMS = {
 }
 _GENE_TERMS = {
     "coupling": "How far a parameter follows its genes: 0 is not at all, and 1 is in proportion.",
-    "log Bayes factor": "How much likelier the data are with the genes: above 2.3 is tenfold, and 0 says nothing.",
+    "log Bayes factor": (
+        "How much likelier the data are with the genes: above 2.3 is tenfold, and 0 says nothing."
+    ),
 }
 _PAPER_TERMS = {"follows the penalty": "The members agree on a change, but the measurements do not need it."}
 _DETERMINACY = {
@@ -93,7 +103,10 @@ def _contrast_sections(words: Wording) -> Iterator[Section]:
     last, contrasts = words.last_contrasts(), words.tables["contrasts"]
     curves = contrasts.assign(pair=contrasts["a"] + " / " + contrasts["b"]).dropna(subset="median")
     labels = {name: (words.names[name], "ratio") for name in last["id"] if name in {*curves["id"]}}
-    text = "Each ratio is taken within a member, so what the groups share cancels. The largest sure ones come first."
+    text = (
+        "Each ratio is taken within a member, so what the groups share cancels. The largest sure ones "
+        "come first."
+    )
     yield bands_section(
         "How the groups differ", text, "contrasts", curves, labels, words.unit, by="pair", fold=True, most=8
     )
@@ -181,7 +194,10 @@ def _details(words: Wording) -> Iterator[Section]:
     if "fit" in tables:
         text = "The probability is that of so large a chi-square by chance."
         if summary["shared_error"] is not None:
-            text += f" The errors of outputs from one sample are found to correlate by {summary['shared_error']:.2g}."
+            text += (
+                " The errors of outputs from one sample are found to correlate by "
+                f"{summary['shared_error']:.2g}."
+            )
         table = tables["fit"].assign(id=tables["fit"]["id"].map(words.names))
         table = table.rename(columns={"id": "output", "chi2": "chi-square"})
         yield Section("The fit of each output", text, table=_shown(words, table), detail=True)
@@ -190,7 +206,8 @@ def _details(words: Wording) -> Iterator[Section]:
             "The estimated noise", "Medians, with 95% of the members.", table=tables["noise"], detail=True
         )
     checked = "" if summary["replay_difference"] is None else (
-        f" RoadRunner ran {summary['replayed']} members again; the largest relative difference is {summary['replay_difference']:.1g}."
+        f" RoadRunner ran {summary['replayed']} members again; the largest relative difference is "
+        f"{summary['replay_difference']:.1g}."
     )  # fmt: skip
     lost = _shown(words, tables["rejections"].head(_MOST_ROWS)) if len(tables["rejections"]) else None
     text = (
@@ -228,7 +245,10 @@ def _gene_sections(words: Wording) -> Iterator[Section]:
         groups = pd.concat([tables["trajectories"].assign(group=1.0), tables["groups"]])
         groups = groups[(groups["condition"] == first) & groups["id"].isin(labels)]
         groups["group"] = [f"best {100 * share:g}%" if share < 1 else "all" for share in groups["group"]]
-        text = f"The members of {first} whose parameters follow their genes best. Small groups have narrow bands by chance too."
+        text = (
+            f"The members of {first} whose parameters follow their genes best. Small groups have narrow "
+            "bands by chance too."
+        )
         yield panels("Members that follow the genes best", text, "groups", groups, labels, by="group")
     if "variance_reduction" in tables:
         reduction, coupled = (
@@ -241,7 +261,8 @@ def _gene_sections(words: Wording) -> Iterator[Section]:
             if (names := list(_labels(words, kind)))
         }
         text = (
-            f"{'The best 5%' if words.paper else 'The members'} of {first}, against members fitted without genes. "
+            f"{'The best 5%' if words.paper else 'The members'} of {first}, against members fitted "
+            "without genes. "
             "Darker is narrower; * marks a parameter that has genes."
         )
         yield Section(
@@ -252,7 +273,10 @@ def _gene_sections(words: Wording) -> Iterator[Section]:
             detail=True,
         )
     if "weight_scan" in tables:
-        text = "Medians over members. Good weights lower the disagreement with the genes and leave the misfit alone."
+        text = (
+            "Medians over members. Good weights lower the disagreement with the genes and leave the "
+            "misfit alone."
+        )
         yield Section(
             "The scan of the gene weights",
             text,

@@ -35,7 +35,7 @@ class AdaptResult(Result):
 
     @classmethod
     def migrate(cls, content: Content, version: int) -> Content:
-        """Earlier versions had only the paper's method, no test of the fit, and verdicts without probabilities."""
+        """Earlier versions had only the paper's method, no test of the fit, and no probabilities."""
         unknown = dict.fromkeys(("fits_data", "genes", "validation", "least_change", "shared_error"))
         empty = {key: list[str]() for key in ("on_bounds", "broken_limits", "noise_from_misfit", "reading")}
         summary = {"method": "paper", "condition_names": {}, **unknown, **empty, **content.summary}
@@ -60,7 +60,7 @@ class AdaptResult(Result):
 
     @property
     def drift_sets(self) -> pd.DataFrame:
-        """Sets of parameters that can stand in for each other, with the probability that one of them drifts."""
+        """Sets of parameters that stand in for each other, with the probability that one drifts."""
         return self._table("drift_sets", "It was stored before 0.3.0")
 
     @property

@@ -131,21 +131,31 @@ class Findings:
         outputs = [output for fit in self._fits for output in fit.study.outputs]
         if self._paper and (assumed := dict.fromkeys(o.series.name for o in outputs if o.assumed_noise)):
             yield (
-                f"The noise of {first_few(assumed)} is neither given nor replicated. The nominal values serve, "
+                f"The noise of {first_few(assumed)} is neither given nor replicated. The nominal "
+                "values serve, "
                 "raised where the points scatter more. If you know the noise, fix it with estimate = 0."
             )
         if borrowed := [f"{o.series.name} at {time:g}" for o in outputs for time in o.borrowed]:
-            yield f"These points have an SD of 0, and take that of the point nearest in size: {first_few(borrowed)}."
+            yield (
+                "These points have an SD of 0, and take that of the point nearest in size: "
+                f"{first_few(borrowed)}."
+            )
         if repeats := dict.fromkeys(o.series.name for o in outputs if identical_replicates(o, problem).any()):
-            yield f"Identical replicates say nothing of the noise, and count as one measurement: {first_few(repeats)}."
+            yield (
+                "Identical replicates say nothing of the noise, and count as one measurement: "
+                f"{first_few(repeats)}."
+            )
         if self._paper and (moved := members["start_moved"].mean()) > _MANY_MOVED:
             yield (
-                f"{moved:.0%} of the random starts led to no baseline near the data, and were moved toward one "
+                f"{moved:.0%} of the random starts led to no baseline near the data, and were moved "
+                "toward one "
                 "that does. Bands are therefore narrower than the bounds allow. Give bounds or priors within "
                 "which the model runs."
             )
         if any(np.isnan(fit.replay_differences).any() for fit in self._fits):
-            yield "RoadRunner could not confirm the simulations. A far tighter run of the compiled engine does."
+            yield (
+                "RoadRunner could not confirm the simulations. A far tighter run of the compiled engine does."
+            )
         if missing := len(problem.measurements) - len(measured_rows(problem)):
             yield f"{missing} rows of the measurement table have no value."
 

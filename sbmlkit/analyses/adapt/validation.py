@@ -1,4 +1,4 @@
-"""Leaving out each time in turn, and predicting it: by the estimator, by straight lines, and without drift."""
+"""Leaving out each time in turn, and predicting it: with drift, without, and by straight lines."""
 
 from dataclasses import replace
 from functools import partial

@@ -51,7 +51,10 @@ class Wording:
             yield "The model does not fit the data, even with drift. Do not trust the bands or the verdicts."
         if len(resting := self.judged[self.judged["on_bound"].fillna("") != ""].drop_duplicates("id")):
             told = (f"{self.names[row.id]} ({row.on_bound})" for row in resting.itertuples())
-            yield f"These parameters rest on a bound, which decides their values in place of the data: {first_few(told)}."
+            yield (
+                "These parameters rest on a bound, which decides their values in place of the data: "
+                f"{first_few(told)}."
+            )
         for condition, accepted in summary["conditions"].items():
             if accepted < LEAST_MEMBERS:
                 left = "its bands are rough" if accepted else "it has no trajectories"
@@ -59,7 +62,9 @@ class Wording:
         if not self.paper and summary["accepted"] < (1 - _MANY_LOST) * summary["samples"]:
             yield "Many members found no good fit and are left out, which may make the bands too narrow."
         if len(undefined := self.judged.query("undefined_members > 0")["id"].unique()):
-            yield f"Some members have no finite value of {self._named(undefined)}. Those bands use the others."
+            yield (
+                f"Some members have no finite value of {self._named(undefined)}. Those bands use the others."
+            )
         yield from summary["notes"]
 
     def fit(self) -> Iterator[str]:
@@ -69,11 +74,20 @@ class Wording:
             if not self.misfits:
                 yield f"With drift, the model fits the data: {size}."
             elif summary["broken_limits"]:
-                yield f"The model cannot fit the data and keep to {first_few(summary['broken_limits'])}: {size}."
+                yield (
+                    "The model cannot fit the data and keep to "
+                    f"{first_few(summary['broken_limits'])}: {size}."
+                )
             else:
-                yield f"The model does not fit the data: {size}. It misses most in {self._named(self._worst())}."
+                yield (
+                    f"The model does not fit the data: {size}. It misses most in "
+                    f"{self._named(self._worst())}."
+                )
         if weak := summary["noise_from_misfit"]:
-            yield f"The noise of {self._named(weak)} is estimated without replicates, so it can hide a poor fit."
+            yield (
+                f"The noise of {self._named(weak)} is estimated without replicates, so it can hide a "
+                "poor fit."
+            )
         if self.paper:
             joint = summary["acceptance_sd"] > LIMIT
             interval = (
@@ -91,7 +105,8 @@ class Wording:
         if scores := summary["validation"]:
             yield (
                 f"Left-out times are predicted to within {scores['error']:.2g} standard errors, against "
-                f"{scores['straight_lines']:.2g} for straight lines and {scores['no_drift']:.2g} without drift. "
+                f"{scores['straight_lines']:.2g} for straight lines and {scores['no_drift']:.2g} "
+                "without drift. "
                 f"The bands hold {scores['covered']:.0%} of those {scores['points']} points."
                 + f" {scores['unscored']} more could not be predicted."
                 * bool(scores["unscored"])
@@ -111,7 +126,10 @@ class Wording:
             yield f"The data do not determine the level of {self._named(open_)}, so do not quote it."
         if count := len(self._undetermined("parameter")):
             total = self.judged["id"][self.judged["kind"] == "parameter"].nunique()
-            yield f"The baselines of {count} of {total} parameters come from the prior: quote only their changes."
+            yield (
+                f"The baselines of {count} of {total} parameters come from the prior: quote only "
+                "their changes."
+            )
         yield from self._genes()
 
     def advice(self) -> Iterator[str]:
@@ -120,18 +138,24 @@ class Wording:
             yield f"Widen the bounds of {first_few(summary['on_bounds'])}, unless you know them to be true."
         if self.misfits:
             yield (
-                f"Check the values, units and SDs of {first_few(self._worst())}. Let the parameters that act on "
+                f"Check the values, units and SDs of {first_few(self._worst())}. Let the parameters "
+                "that act on "
                 "them drift, or add what the model lacks."
             )
             return
         if not summary["on_bounds"] and 0 < min(summary["conditions"].values()) < LEAST_MEMBERS:
             yield "Use more samples."
         if self.paper:
-            yield "These bands are not confidence intervals. For bands that are meant to hold the truth, leave out --paper."
+            yield (
+                "These bands are not confidence intervals. For bands that are meant to hold the truth, "
+                "leave out --paper."
+            )
         if (self.tables["drift"]["verdict"] == "may drift").any() or len(self._undetermined("formula")):
             yield "To find the measurement that would settle what is open, run design on this result."
         if not summary["validation"]:
-            yield "To see how well left-out times are predicted, add --validate. To try a change, run predict."
+            yield (
+                "To see how well left-out times are predicted, add --validate. To try a change, run predict."
+            )
 
     def _named(self, ids: Any) -> str:
         return first_few(self.names.get(name, name) for name in ids)
@@ -203,17 +227,24 @@ class Wording:
         )
         for row in sets.head(_MOST_NAMED // 2).itertuples():
             yield (
-                f"{where} data need drift in one of these (probability {row.probability:.2f}), but cannot tell "
+                f"{where} data need drift in one of these (probability {row.probability:.2f}), but "
+                "cannot tell "
                 f"which: {'; '.join(self.names[name] for name in row.ids.split(', '))}."
             )
         if len(sure) or len(sets):
             return
         if len(unsure) and self.summary["evidence"][condition].get("any_drift", 1) >= SURE:
-            yield f"{where} data need drift, but cannot tell where. The likeliest are {self._named(unsure['id'])}."
+            yield (
+                f"{where} data need drift, but cannot tell where. The likeliest are "
+                f"{self._named(unsure['id'])}."
+            )
         elif self.summary["evidence"][condition].get("any_drift", 0) >= SURE:
             yield f"{where} data point to no single parameter, though some probably drift."
         else:
-            yield f"{where} data do not show that any parameter drifts. A change that they cannot see may still exist."
+            yield (
+                f"{where} data do not show that any parameter drifts. A change that they cannot see may "
+                "still exist."
+            )
 
     def _change(self, row: Any) -> str:
         changes = self.tables.get("changes", pd.DataFrame(columns=["id", "condition", "time"]))
@@ -225,7 +256,10 @@ class Wording:
         if row.direction not in ("rises", "falls") or at.empty or not row.fold_change > 0:
             return self.names[row.id]
         fold = with_band(next(at.itertuples()), 2)
-        return f"{self.names[row.id]}, which {row.direction} to {fold} times its baseline {moment(row.at_time, self.unit)}"
+        return (
+            f"{self.names[row.id]}, which {row.direction} to {fold} times its baseline "
+            f"{moment(row.at_time, self.unit)}"
+        )
 
     def _genes(self) -> Iterator[str]:
         summary = self.summary
@@ -235,7 +269,10 @@ class Wording:
                 if genes["shuffled"] is None
                 else f", and {genes['shuffled']:.0%} of shuffled couples do as well"
             )
-            yield f"{_GENES[genes['verdict']]}: their log Bayes factor against no genes is {genes['log_bayes_factor']:.1f}{shuffled}."
+            yield (
+                f"{_GENES[genes['verdict']]}: their log Bayes factor against no genes is "
+                f"{genes['log_bayes_factor']:.1f}{shuffled}."
+            )
         elif summary.get("correlation") is not None:
             without = summary["correlation_without_genes"]
             yield (

@@ -60,7 +60,7 @@ def test_too_low_a_guess_of_the_noise_is_not_taken_for_drift(fold, named):
 
     result = sbmlkit.adapt(problem, samples=60, **QUICK)
 
-    assert set(result.drift["id"][result.drift["verdict"] == "drifts"]) == named
+    assert set(result.drift["id"][result.drift["verdict"] != "no evidence"]) == named
     assert result.tables["noise"]["median"].item() == pytest.approx(0.1, rel=0.5)
 
 
@@ -95,14 +95,14 @@ def test_a_level_that_no_flux_fixes_is_said_to_echo_the_prior():
     outputs = {
         "treated": {name: course for name, course in branched_outputs("V2", 2.5).items() if name in "ABC"}
     }
-    formulas = {"leak_share": "leak / first"}
+    formulas = {"turnover": "first / A"}
 
     without_flux = sbmlkit.adapt(
         problem_of(BRANCHED, TRUTH, outputs, seed=0), formulas=formulas, samples=80, **QUICK
     )
     with_flux = sbmlkit.adapt(branched_problem(seed=0), formulas=formulas, samples=80, **QUICK)
 
-    for name in ("V1", "leak_share"):
+    for name in ("V1", "turnover"):
         assert without_flux.determinacy.set_index("id").loc[name, "level"] == "echoes the prior"
         assert with_flux.determinacy.set_index("id").loc[name, "level"] == "determined"
 

@@ -9,8 +9,8 @@ from scipy.interpolate import CubicSpline
 
 from sbmlkit.analyses.adapt.gene_tables import read_genes
 from sbmlkit.analyses.adapt.method.genes import Genes
-from sbmlkit.analyses.adapt.method.paper.penalties import Penalties
 from sbmlkit.analyses.adapt.method.paper.curves import draw_curves
+from sbmlkit.analyses.adapt.method.paper.penalties import Penalties
 from sbmlkit.analyses.adapt.method.series import Series
 from sbmlkit.analyses.adapt.method.study import make_grid
 from sbmlkit.analyses.adapt.method.verdicts import variance_reduction

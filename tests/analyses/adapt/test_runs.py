@@ -12,8 +12,8 @@ from drifting_pathways import TIMES, problem_of
 import sbmlkit
 from sbmlkit.analyses.adapt import running
 from sbmlkit.analyses.adapt import store as adapt_store
-from sbmlkit.analyses.adapt.method.whole_course.members import PosteriorMembers
 from sbmlkit.analyses.adapt.inputs import refusals
+from sbmlkit.analyses.adapt.method.whole_course.members import PosteriorMembers
 from sbmlkit.problem.loading import bundled
 
 SMALL = {"samples": 12, "segments": 20, "seed": 3, "workers": 1}

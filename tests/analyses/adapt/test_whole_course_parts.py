@@ -16,9 +16,9 @@ import sbmlkit
 from sbmlkit.analyses.adapt.inputs import merge_settings, prepare
 from sbmlkit.analyses.adapt.method.whole_course import priors
 from sbmlkit.analyses.adapt.method.whole_course.drift import judge_drift
+from sbmlkit.analyses.adapt.method.whole_course.kernels.correlation import decorrelate
 from sbmlkit.analyses.adapt.method.whole_course.kernels.sweeps import Chosen, Marginal, sweep
 from sbmlkit.analyses.adapt.method.whole_course.linear import Block, Linear
-from sbmlkit.analyses.adapt.method.whole_course.kernels.correlation import decorrelate
 from sbmlkit.analyses.adapt.method.whole_course.posterior import Posterior
 from sbmlkit.analyses.adapt.method.whole_course.simulation import EngineSearch, KernelSearch
 from sbmlkit.jit.lanes import aligned_zeros

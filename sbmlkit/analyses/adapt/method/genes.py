@@ -48,11 +48,13 @@ def genes_of(
             for row in rows[sd < 0].itertuples():
                 require(
                     False,
-                    f"{row.source}: {gene} at time {row.time:g} has an SD of {row.sd:g}. It must be positive.",
+                    f"{row.source}: {gene} at time {row.time:g} has an SD of {row.sd:g}. It must be "
+                    "positive.",
                 )
             require(
                 len(set(times)) == len(times),
-                f"The gene {gene} has points both for all conditions and for {study.experiment!r}. Keep one set.",
+                f"The gene {gene} has points both for all conditions and for {study.experiment!r}. "
+                "Keep one set.",
             )
             require(
                 not paper or (len(times) > 1 and times[0] <= start < times[-1]),
@@ -61,7 +63,8 @@ def genes_of(
             )
             require(
                 np.interp(start, times, mean) > 0 and (mean >= 0).all(),
-                f"{rows['source'].iloc[mean.argmin()]}: {gene} is not positive. Give linear values, not logarithms.",
+                f"{rows['source'].iloc[mean.argmin()]}: {gene} is not positive. Give linear values, not "
+                "logarithms.",
             )
             starts.append(
                 (0.0, _UNKNOWN) if times[0] <= start else _start(points[points["gene"] == gene], start)
@@ -99,6 +102,7 @@ def _start(points: pd.DataFrame, start: float) -> tuple[float, float]:
     require(
         logs.abs().min() < np.log(_LARGEST_FOLD),
         f"{points['source'].iloc[0]}: {points['gene'].iloc[0]} has no point at the start, {start:g}, so its "
-        f"values must be fold changes from there; got {points['mean'].iloc[0]:g}. Divide by its level at the start.",
+        f"values must be fold changes from there; got {points['mean'].iloc[0]:g}. Divide by its level at "
+        "the start.",
     )
     return 0.0, 0.0

@@ -71,7 +71,7 @@ def summarise(fitted: Fitted, quantities: Mapping[str, Quantity]) -> dict[str, p
                 {**head, "group": np.full(len(study.grid), share), **verdicts.band(values[rows])}
             )
         if groups and control is not None and min(len(control["courses"]), len(values)) >= 2:
-            # The paper selects the members that follow their genes. The posterior has weighed the genes already.
+            # The paper selects the members that follow their genes. The posterior has weighed them already.
             compared = values if fitted.evidence is None else values[groups[min(groups)]]
             reduction = verdicts.variance_reduction(compared, control["courses"][:, :, column])
             parts["variance_reduction"].append({**head, "reduction": reduction})

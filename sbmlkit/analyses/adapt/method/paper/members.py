@@ -210,7 +210,7 @@ class _Course:
     def _try(
         self, step: int, members: np.ndarray, x: np.ndarray, scale: np.ndarray
     ) -> tuple[Batch, np.ndarray, np.ndarray]:
-        """Run one segment with trial parameters. Return the end state, the residuals and their sensitivities."""
+        """Run one segment with trial parameters. Return the end state, and residuals with sensitivities."""
         study, table, size = self._study, self._table[members], x.shape[1]
         batch = self.batch[members]
         sizes = scale * self._unit[members]

@@ -54,7 +54,7 @@ def _costs(draws: Draws, x: np.ndarray, rows: Rows, residuals: np.ndarray) -> np
 
 
 def _step(draws: Draws, rows: Rows, costs: np.ndarray, damping: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Take a step where that lowers the cost. Return the gains that were promised and made, and who could not be run."""
+    """Step where that lowers the cost. Return the gains promised and made, and who could not be run."""
     residuals, weights = draws.residuals(draws.predicted[rows], rows)
     shrink = (1 + damping[:, None] * draws.reach[rows] ** 2) ** -0.5
     away, linears = (draws.x[rows] - draws.centre[rows]) * shrink, []

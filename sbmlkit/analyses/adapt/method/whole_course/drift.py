@@ -1,4 +1,4 @@
-"""Which parameters drift: shares of the posterior's members, alone and in sets that stand in for each other."""
+"""Which parameters drift: shares of the members, alone and in sets that stand in for each other."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""What the gene data say of each parameter's genes at the knots: their mean log fold change, with its noise."""
+"""Each parameter's genes at the knots: their mean log fold change, with its noise."""
 
 from collections.abc import Sequence
 

@@ -1,8 +1,8 @@
 """Do the genes help? Their evidence against no genes, and that of the same genes on other parameters.
 
-Each member that was fitted without genes tells how much likelier the data become once the gene terms are added
-to its linearised model. The mean of that is the Bayes factor, but a few poor linearisations would decide it, so
-the median is taken, which errs against the genes.
+Each member that was fitted without genes tells how much likelier the data become once the gene terms are
+added to its linearised model. The mean of that is the Bayes factor, but a few poor linearisations would
+decide it, so the median is taken, which errs against the genes.
 """
 
 from collections.abc import Sequence

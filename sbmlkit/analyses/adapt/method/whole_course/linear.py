@@ -1,7 +1,7 @@
 """A member's model, linearised: standard normal unknowns, and data with standard normal errors.
 
-There are usually far fewer points than unknowns, so it is solved among the points. Conditions meet only in the
-baseline, so each is factorised alone and the cost grows in proportion to their number.
+There are usually far fewer points than unknowns, so it is solved among the points. Conditions meet only in
+the baseline, so each is factorised alone and the cost grows in proportion to their number.
 """
 
 from collections.abc import Sequence

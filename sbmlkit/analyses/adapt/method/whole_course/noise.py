@@ -49,7 +49,7 @@ class Noise:
         self._turns = _apart(self._rows)
 
     def first_guess(self, table: np.ndarray, generator: np.random.Generator) -> np.ndarray:
-        """The table with noise parameters that suit the scatter of replicates, or else of neighbours in time."""
+        """The table with noise parameters that suit the scatter of replicates, or else of neighbours."""
         points, expected, table = self._points, self._points.typical.copy(), table.copy()
         for series in np.unique(keys := points.group * len(points) + points.formula):
             own = np.flatnonzero(points.exact & (keys == series))

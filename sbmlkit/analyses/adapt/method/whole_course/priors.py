@@ -109,7 +109,7 @@ class DriftPrior:
         self._low, self._high = low[:, None] + self._margin, high[:, None] - self._margin
 
     def choices(self) -> Choices:
-        """As the sweeps take them. Alignment does not survive a pickle, so they are made where they are used."""
+        """As the sweeps take them. Alignment does not survive a pickle, so they are made on the spot."""
         precisions = aligned_zeros(1, self.factors.size).reshape(self.factors.T.shape)
         precisions[1:, 1:] = self._precisions.T
         diagonals = np.log(self._precisions.diagonal(axis1=1, axis2=2)).sum(axis=1)

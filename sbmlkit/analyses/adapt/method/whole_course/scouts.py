@@ -22,7 +22,8 @@ _TOLERANCE_PER_ERROR = 0.15  # the kernels' tolerance, as a share of the most pr
 _ALLOWED_DIFFERENCE = 0.1  # between the kernels and the engine, in standard errors
 _SAME_MODEL = 0.05  # the relative difference beyond which a script does not describe the model
 _NO_STEADY_FIT = (
-    "The model fits the data only with parameters at which it cannot be simulated, as where its steady state is "
+    "The model fits the data only with parameters at which it cannot be simulated, as where its steady "
+    "state is "
     "unstable. Narrow the bounds to where it runs, or check the pre-equilibration."
 )
 _RARE = 1e-4  # the chance that a true draw counts as not fitting
@@ -156,7 +157,7 @@ def _has_script(group: Group, errors: np.ndarray) -> bool:
 
 
 def _difference(draws: Draws, rows: Rows, exact: Sequence[Search]) -> float:
-    """The most that the search's points differ from the engine's, in standard errors, for a typical member."""
+    """The largest difference between the search and the engine, in standard errors, for a typical member."""
     if isinstance(draws.searches[0], EngineSearch):
         return 0.0
     differences = (draws.predict(draws.x[rows], rows, exact) - draws.predicted[rows]) / draws.errors[rows]

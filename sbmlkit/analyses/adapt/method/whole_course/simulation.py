@@ -26,7 +26,7 @@ class Search(Protocol):
         ...
 
     def jacobians(self, tables: np.ndarray, levels: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """For each member, by (column, point) and by (parameter, knot, point). The next one may reuse them."""
+        """For each member, by (column, point) and by (parameter, knot, point). The next may reuse them."""
         ...
 
 
@@ -125,7 +125,7 @@ class EngineSearch:
     def along(
         self, tables: np.ndarray, levels: np.ndarray, seeds: np.ndarray, of_levels: np.ndarray
     ) -> np.ndarray:
-        """Derivatives (member, direction, point), given the tangents of each table and those of the levels."""
+        """Derivatives (member, direction, point), given the tangents of each table and of the levels."""
         tangents = np.broadcast_to(of_levels, (len(tables), *of_levels.shape)).transpose(0, 2, 1, 3)
         found = self._courses.push(self._prior.members(tables, levels), seeds, tangents)["sensitivities"]
         return np.nan_to_num(found[self._formulas, :, self._times].T, posinf=0, neginf=0)

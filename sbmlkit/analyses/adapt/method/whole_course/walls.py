@@ -1,7 +1,7 @@
 """Where the model stops running, as where a capacity falls below the flux and no steady state is left.
 
-The posterior simply ends at such a wall. But members whose centres lay beyond it would all pile up against it,
-so the prior of a parameter that the data leave open is cut just short of it.
+The posterior simply ends at such a wall. But members whose centres lay beyond it would all pile up against
+it, so the prior of a parameter that the data leave open is cut just short of it.
 """
 
 from collections.abc import Sequence
