@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from sbmlkit.errors import require
+from sbmlkit.problem.builder import SbmlBuilder
 from sbmlkit.problem.petab.assemble import make_problem
 from sbmlkit.problem.problem import Problem
 
@@ -23,8 +24,11 @@ def member_problem(
         {"parameterId": outside, "parameterScale": "lin", "nominalValue": [values[name] for name in outside]}
     )
     rows = rows.drop(columns=["preequilibrationConditionId", "experimentId"], errors="ignore")
+    builder = SbmlBuilder(sbml)  # it holds the observables, which PEtab defines itself
+    for name in sorted(set(problem.observables) - set(problem.model.quantities)):
+        builder.remove_parameter(name)
     return make_problem(
-        sbml,
+        builder.to_sbml(),
         name=f"{problem.name} member",
         version=problem.version,
         parameters=parameters.assign(

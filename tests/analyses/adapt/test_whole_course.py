@@ -160,6 +160,44 @@ def test_the_data_favour_a_true_couple_and_refuse_a_wrong_one(times):
     assert wrong.changes.query("id == 'V1'")["median"].iloc[-1] == pytest.approx(1, abs=0.1)
 
 
+def test_genes_of_one_group_serve_that_group():
+    genes = pd.DataFrame(
+        {"gene": "G", "condition": "treated", "time": TIMES, "mean": fold_at(TIMES, 2.5), "sd": 0.05}
+    )
+    couples = pd.DataFrame({"parameter": ["V2"], "gene": "G"})
+
+    result = sbmlkit.adapt(
+        pools_only(control=1, treated=2.5),
+        vary=["V2"],
+        genes=genes,
+        couples=couples,
+        **QUICK | {"samples": 20},
+    )
+
+    assert result.tables["couplings"].set_index("condition")["median"].to_dict() == {
+        "treated": pytest.approx(1, abs=0.15)
+    }
+    assert "Gene expression" in result.report().to_html({})
+
+
+def test_an_event_that_a_state_triggers_is_fitted_by_the_engine():
+    """A tank that fills at the rate k is emptied whenever it is full. A second one counts the inflow."""
+    times = np.arange(5.0)
+    model = "=> A; k; => B; k; A = 0; B = 1; k = 1; at A > 0.77: A = 0"
+    total = 1 + (np.exp(0.2 * times) - 1) / 0.2
+    outputs = {"c": {"B": total, "A": np.append(0.01, (total[1:] - 1) % 0.77)}}
+    problem = problem_of(model, {"k": 1.0}, outputs, seed=0, noise=0.01, times=times, equilibrates=False)
+    table = problem.tables["measurements"]
+    problem = problem.with_tables(
+        measurements=table.assign(noiseParameters=np.where(table["observableId"] == "obs_A", 0.3, 0.02))
+    )
+
+    result = sbmlkit.adapt(problem, **QUICK | {"samples": 10})
+
+    assert result.accepted("A").max() <= 0.7701
+    assert result.accepted("k").sel(time=3).median() == pytest.approx(np.exp(0.6), rel=0.1)
+
+
 def test_left_out_times_are_predicted_better_than_without_drift():
     problem = branched_problem(seed=0)
 

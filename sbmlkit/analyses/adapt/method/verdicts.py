@@ -105,18 +105,18 @@ def judge_direction(
 
 
 def resting_bound(values: np.ndarray, parameter: Parameter) -> str:
-    """ "lower" or "upper", if at some time many members (the first axis) are at that bound; or else ""."""
+    """The bound, "lower" or "upper", at which many members (the first axis) are at some time; or "".
+
+    A bound of zero on a positive parameter is only neared, so nothing rests on it.
+    """
+    is_positive = parameter.lower >= 0
     with np.errstate(all="ignore"):
-        scale = np.log if parameter.lower > 0 else np.asarray
-        ends = dict(zip(("lower", "upper"), scale([parameter.lower, parameter.upper]), strict=True))
-        for side, end in ends.items():
-            near = min(
-                _NEAR_A_BOUND * (1 if parameter.lower > 0 else abs(end)),
-                _SHARE_OF_RANGE * np.ptp([*ends.values()]),
-            )
-            near = near or _SHARE_OF_RANGE * float(np.abs(values).max(axis=1).mean()) * (
-                side == "upper" or parameter.lower < 0
-            )
-            if (np.abs(scale(values) - end) < near).mean(axis=0).max() > _RESTING:
-                return side
-    return ""
+        bounds = np.array([parameter.lower, parameter.upper])
+        (low, high), scaled = (np.log(x) if is_positive else x for x in (bounds, values))
+        size = 1.0 if is_positive else np.abs(values).max(axis=1).mean()
+        near = min(_NEAR_A_BOUND * size, _SHARE_OF_RANGE * (high - low))
+        shares = {
+            side: (np.abs(scaled - end) < near).mean(axis=0).max()
+            for side, end in (("lower", low), ("upper", high))
+        }
+    return next((side for side, share in shares.items() if share > _RESTING), "")

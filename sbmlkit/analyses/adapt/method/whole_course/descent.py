@@ -44,7 +44,8 @@ def descend(draws: Draws, rows: Rows, tolerance: float, most_steps: int) -> np.n
         damping[active] *= np.where(inherited[active], 1.0, factors)
         inherited[active] = False
         active = active[~done & (damping[active] < _MOST_DAMPING)]
-    draws.converged[rows], draws.blocked[rows] = ~np.isin(rows, active), failures[rows] > 1
+    draws.converged[rows] = np.isfinite(costs[rows]) & ~np.isin(rows, active)
+    draws.blocked[rows] = failures[rows] > 1
     return costs[rows]
 
 

@@ -1,6 +1,7 @@
 """What is fitted: a point for each output and time, with its replicates, and for each limit at each knot."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -88,7 +89,7 @@ def identical_replicates(output: Output, problem: Problem) -> np.ndarray:
     return (alike & rows.duplicated("time") & (rows["lower"] == rows["upper"])).to_numpy()
 
 
-def _rows_of(output: Output, problem: Problem) -> dict[str, np.ndarray | str | float]:
+def _rows_of(output: Output, problem: Problem) -> dict[str, Any]:
     rows, series = output.rows[~identical_replicates(output, problem)], output.series
     alone = ~rows.duplicated("time", keep=False).to_numpy()
     return {
@@ -103,10 +104,10 @@ def _rows_of(output: Output, problem: Problem) -> dict[str, np.ndarray | str | f
     }
 
 
-def _rows_at(limit: Limit, times: np.ndarray) -> dict[str, np.ndarray | str | float]:
+def _rows_at(limit: Limit, times: np.ndarray) -> dict[str, Any]:
     labels = {"name": limit.text, "sample": "", "laplace": False, "drawn": True, "is_limit": True}
     ends = {"lower": -np.inf, "upper": 0.0, "noise": np.array(number(limit.softness))}
-    return {"time": times, "samples": 1.0, "log_factor": 0.0, **labels, **ends}  # type: ignore[dict-item]
+    return {"time": times, "samples": 1.0, "log_factor": 0.0, **labels, **ends}
 
 
 def _clusters(points: pd.DataFrame, usable: np.ndarray) -> list[np.ndarray]:
