@@ -22,7 +22,7 @@ from sbmlkit.analyses.expansion.method.procedure import (
     run_search,
 )
 from sbmlkit.analyses.expansion.method.remainder import with_remainder
-from sbmlkit.analyses.expansion.method.setup import BYPASS, Setup, set_up, set_up_paper
+from sbmlkit.analyses.expansion.method.setup import BYPASS, ExpansionSetup, set_up, set_up_paper
 from sbmlkit.analyses.expansion.method.tables import (
     control_table,
     core_tables,
@@ -291,7 +291,7 @@ def _set_up(
     *,
     moderated: bool,
     relative_error: float | None,
-) -> Setup:
+) -> ExpansionSetup:
     ratios, sites = given.perturbations, given.sites
     if ratios is not None:
         validation.check_perturbations(ratios, given.core, sites.sites["site"], sites.samples["time"].max())
@@ -302,7 +302,7 @@ def _set_up(
 
 
 def _search(
-    setup: Setup, edges: pd.DataFrame, settings: SearchSettings, tasks: Sequence[int | str], run: Run
+    setup: ExpansionSetup, edges: pd.DataFrame, settings: SearchSettings, tasks: Sequence[int | str], run: Run
 ) -> list[Arrays]:
     """The model on the true prior, and the controls beside it. Cores that are left over share the fits."""
     runner = run.runner

@@ -141,14 +141,25 @@ def _edges(summary: Summary, tables: Tables) -> list[str]:
             f"Parents needed to hold 90% of a site's weight: {sites['likely_parents'].median():g} for the "
             "median site."
         )
-    for column, what in (("explained", "sites"), ("sure", f"edges with a weight of {SURE:.0%} or more")):
-        true, *rewired = tables["prior_control"].get(column, [0])
-        if true and rewired:
-            span = f"{min(rewired):,}" + (f" to {max(rewired):,}" if min(rewired) < max(rewired) else "")
-            lines.append(
-                f"A randomly rewired prior gives {span} {what}, against the true prior's {true:,}."
-                + " So their number is no evidence for the prior." * (max(rewired) >= _REWIRED_SHARE * true)
-            )
+    return [*lines, *_rewired(tables["prior_control"])]
+
+
+def _rewired(counts: pd.DataFrame) -> list[str]:
+    if len(counts) < 2:
+        return []
+    true, rewired = counts.iloc[0], counts.iloc[1:].mean(numeric_only=True)
+    lines = [
+        f"A randomly rewired prior explains {rewired['explained']:,.0f} sites, against the true prior's "
+        f"{true['explained']:,}."
+        + " So the reach of the model is no evidence for the prior's edges."
+        * int(rewired["explained"] >= _REWIRED_SHARE * true["explained"])
+    ]
+    if true.get("sure"):
+        lines.append(
+            f"It gives {rewired['sure']:,.0f} edges a weight of {SURE:.0%} or more, against "
+            f"{true['sure']:,}. So up to {min(rewired['sure'] / true['sure'], 1):.0%} of such edges may be "
+            "chance."
+        )
     return lines
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from sbmlkit.analyses.expansion.method.kinetics.grid import Grid
 from sbmlkit.analyses.expansion.method.kinetics.log_cost import COLUMN, RATIO, point_costs, point_weights
 from sbmlkit.analyses.expansion.method.noise import chi_square_limit
-from sbmlkit.analyses.expansion.method.points import Points
+from sbmlkit.analyses.expansion.method.points import LogPoints
 from sbmlkit.analyses.expansion.method.response import Response
 
 # A motif is a simplification, so it may miss a site by this share of the SD of its trend.
@@ -41,7 +41,7 @@ class LogData:
     core: np.ndarray
     twin: np.ndarray
     inputs: int
-    points: Points
+    points: LogPoints
     response: Response
     remainder: float = 0.0
 

@@ -18,7 +18,7 @@ _SITE_DEGREES = 8.0
 
 
 @dataclass(frozen=True, eq=False)
-class Points:
+class LogPoints:
     """Natural logarithms, with a row for each node and a column for each row of `columns`.
 
     Attributes
@@ -60,7 +60,7 @@ class Points:
         """The columns of each condition's time course, the control first."""
         return [np.asarray(own.index) for _, own in self.columns[~self.is_ratio].groupby("condition")]
 
-    def shuffled(self, rng: np.random.Generator) -> "Points":
+    def shuffled(self, rng: np.random.Generator) -> "LogPoints":
         """Return the points with each time course in a random order. Replicates stay together."""
         order = np.tile(np.arange(len(self.columns)), (len(self.mean), 1))
         for course in self.courses:
@@ -74,7 +74,7 @@ class Points:
         }
         return replace(self, **moved)
 
-    def held_out(self) -> tuple["Points", np.ndarray]:
+    def held_out(self) -> tuple["LogPoints", np.ndarray]:
         """Return the points without the first replicate of each that has several, and those replicates."""
         left = np.full(self.mean.shape, np.nan)
         for sample in reversed(range(len(self.column_of))):
@@ -112,7 +112,7 @@ def log_points(
     *,
     moderated: bool,
     relative_error: float | None,
-) -> Points:
+) -> LogPoints:
     """Summarise the time courses. `rows` has each node's row of `measured`, or -1; `numbers` the conditions'.
 
     Fold changes have no time 0 of their own, though they all share its error. They get one at 1, as
@@ -158,10 +158,10 @@ def log_points(
             variance = np.where((columns["time"] == 0).to_numpy() & (degrees == 0), pooled, squares / degrees)
         variance = np.where(np.isnan(mean), np.nan, variance / n)
     mean[np.isnan(variance)] = np.nan
-    return Points(columns, mean, variance, n, site_variance, site_degrees, logs, column_of)
+    return LogPoints(columns, mean, variance, n, site_variance, site_degrees, logs, column_of)
 
 
-def with_ratios(points: Points, ratios: pd.DataFrame) -> Points:
+def with_ratios(points: LogPoints, ratios: pd.DataFrame) -> LogPoints:
     """Add ratios to control: `node, condition` (its number), `time, log_mean, log_sem, n`."""
     by_column = ratios.groupby(["condition", "time"])
     cells = ratios["node"].to_numpy(), by_column.ngroup().to_numpy()

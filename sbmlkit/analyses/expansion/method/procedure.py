@@ -10,9 +10,9 @@ from sbmlkit.analyses.expansion.method.fitting import LogFitter, candidate_keys
 from sbmlkit.analyses.expansion.method.folds import is_regulated
 from sbmlkit.analyses.expansion.method.layers import layers_of
 from sbmlkit.analyses.expansion.method.pairs import rewire, site_pairs
-from sbmlkit.analyses.expansion.method.points import Points
+from sbmlkit.analyses.expansion.method.points import LogPoints
 from sbmlkit.analyses.expansion.method.response import find_response
-from sbmlkit.analyses.expansion.method.search import Prior, Search
+from sbmlkit.analyses.expansion.method.search import EdgePrior, NetworkSearch
 from sbmlkit.analyses.expansion.method.stability import resampled_weights
 from sbmlkit.analyses.expansion.method.weights import normalised, parent_sets
 from sbmlkit.runs.runner import Arrays, member_generator
@@ -38,12 +38,12 @@ class SearchSettings:
     threads: int
 
 
-def prior_of(edges: pd.DataFrame, nodes: pd.DataFrame, pairs: np.ndarray) -> Prior:
+def prior_of(edges: pd.DataFrame, nodes: pd.DataFrame, pairs: np.ndarray) -> EdgePrior:
     genes, sources = nodes["gene"].str.casefold(), edges["source"].str.casefold()
     enzyme, source = (
         genes.isin(set(known.unique())).to_numpy() for known in (sources[edges["enzyme"]], sources)
     )
-    return Prior(pairs, pd.factorize(genes)[0], enzyme, source)
+    return EdgePrior(pairs, pd.factorize(genes)[0], enzyme, source)
 
 
 def run_search(
@@ -58,11 +58,11 @@ def run_search(
     rng = member_generator(settings.seed, rewiring)
     prior = prior_of(edges, nodes, site_pairs(rewire(edges, nodes, rng) if rewiring else edges, nodes))
 
-    def searched(points: Points = data.points) -> Search:
+    def searched(points: LogPoints = data.points) -> NetworkSearch:
         own = data
         if points is not data.points:
             own = replace(data, points=points, response=find_response(points, settings.fdr))
-        search = Search(_fitter(own, settings), prior, data_driven=settings.data_driven)
+        search = NetworkSearch(_fitter(own, settings), prior, data_driven=settings.data_driven)
         search.run(rng, thorough=isinstance(task, int))
         return search
 
@@ -91,14 +91,14 @@ def _fitter(data: LogData, settings: SearchSettings) -> LogFitter:
     return ReferenceLogFitter(data)
 
 
-def _counts(search: Search) -> Arrays:
+def _counts(search: NetworkSearch) -> Arrays:
     return {
         "responding": np.array(search.data.response.responds.sum()),
         "explained": np.array(len(search.model)),
     }
 
 
-def _held_out_errors(search: Search, left: np.ndarray) -> Arrays:
+def _held_out_errors(search: NetworkSearch, left: np.ndarray) -> Arrays:
     """The RMS errors in log2 on the replicates that were `left` out. Each has a level of its own."""
     data, sites = search.data, search.model["site"]
     left, points = left[sites], data.points
@@ -118,7 +118,7 @@ def _held_out_errors(search: Search, left: np.ndarray) -> Arrays:
     return {"rms_model": rms(model), "rms_no_change": rms(0.0), "rms_other_replicates": rms(data.mean[sites])}
 
 
-def _arrays(search: Search, sites: np.ndarray, rng: np.random.Generator | None) -> Arrays:
+def _arrays(search: NetworkSearch, sites: np.ndarray, rng: np.random.Generator | None) -> Arrays:
     """Weigh the parents of `sites` against the finished model. With `rng`, also over resampled replicates."""
     fitter, model = search.fitter, search.model
     candidates, weights = search.weighed(sites)
@@ -145,7 +145,7 @@ def _arrays(search: Search, sites: np.ndarray, rng: np.random.Generator | None) 
     }
 
 
-def _model_arrays(search: Search, named: np.ndarray) -> Arrays:
+def _model_arrays(search: NetworkSearch, named: np.ndarray) -> Arrays:
     """The model in its layers, with p in each column (`values`) and in the `control` at that time."""
     data, model = search.data, search.model
     # A bypass is no edge, so it needs no support.

@@ -15,7 +15,7 @@ from sbmlkit.analyses.expansion.method.fitting import LogFitter
 from sbmlkit.analyses.expansion.method.noise import LEAST_SITES
 from sbmlkit.analyses.expansion.method.prediction import Networks
 from sbmlkit.analyses.expansion.method.scoring import NEGLIGIBLE
-from sbmlkit.analyses.expansion.method.search import Prior, Search
+from sbmlkit.analyses.expansion.method.search import EdgePrior, NetworkSearch
 
 _SDS = (0.0, 0.1, 0.2, 0.3, 0.45, 0.7, 1.0, 1.5)
 _PILOT_SITES = 200
@@ -28,7 +28,7 @@ _RIDGE = 0.05
 _FLOOR = 1e-3
 
 
-def with_remainder(data: LogData, prior: Prior) -> LogData:
+def with_remainder(data: LogData, prior: EdgePrior) -> LogData:
     """Return `data` with the SD of the remainders that is likeliest on a sample of the sites."""
     sites = np.flatnonzero(data.response.responds & (data.precision[:, data.points.is_ratio] > 0).any(axis=1))
     if len(sites) < LEAST_SITES:
@@ -37,7 +37,7 @@ def with_remainder(data: LogData, prior: Prior) -> LogData:
     best, highest = data, -np.inf
     for sd in _SDS:
         trial = replace(data, remainder=sd)
-        candidates, weights = Search(LogFitter(trial), prior, data_driven=True).weighed(sites)
+        candidates, weights = NetworkSearch(LogFitter(trial), prior, data_driven=True).weighed(sites)
         likelihood = np.bincount(
             candidates["site"], weights.prior * np.exp(-candidates["evidence"] / 2), len(data.mean)
         )

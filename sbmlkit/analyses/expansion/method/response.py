@@ -11,7 +11,7 @@ from scipy.special import fdtrc, fdtri
 
 from sbmlkit.analyses.expansion.method.kinetics.log_cost import TAILS
 from sbmlkit.analyses.expansion.method.noise import mostly
-from sbmlkit.analyses.expansion.method.points import Points
+from sbmlkit.analyses.expansion.method.points import LogPoints
 
 _HIGHEST_DEGREE = 10
 # The share of the error rate that is spent on the lasting shape.
@@ -32,7 +32,7 @@ class Response:
     amplitude: np.ndarray
 
 
-def find_response(points: Points, fdr: float) -> Response:
+def find_response(points: LogPoints, fdr: float) -> Response:
     """Test each site's time courses by moderated F tests, with false discoveries controlled at `fdr`."""
     (lasting, _, lasting_degrees, _), (trend, _, degrees, _), (_, rest, _, rest_degrees) = (
         np.sum([_project(points, course, basis(len(course))) for course in points.courses], axis=0)
@@ -90,7 +90,7 @@ def _lasting(times: int) -> np.ndarray:
     return np.column_stack([np.ones(times), np.exp(-_ONSET * np.linspace(0, 1, times))])
 
 
-def _project(points: Points, course: np.ndarray, basis: np.ndarray) -> np.ndarray:
+def _project(points: LogPoints, course: np.ndarray, basis: np.ndarray) -> np.ndarray:
     """The sums of squares that `basis` does and does not follow, and their degrees of freedom."""
     present, size = ~np.isnan(points.mean[:, course]), basis.shape[1]
     weight, mean = np.where(present, points.n[:, course], 0.0), np.nan_to_num(points.mean[:, course])
@@ -104,7 +104,7 @@ def _project(points: Points, course: np.ndarray, basis: np.ndarray) -> np.ndarra
     return np.array([*squares, np.minimum(degrees, size - 1), np.maximum(degrees - size + 1, 0)])
 
 
-def _scatter(rest: np.ndarray, degrees: np.ndarray, replicates: np.ndarray, points: Points) -> float:
+def _scatter(rest: np.ndarray, degrees: np.ndarray, replicates: np.ndarray, points: LogPoints) -> float:
     """The variance between times that puts half the sites' rests above their median, if clearly more are."""
     median = degrees * fdtri(degrees, points.degrees, 0.5)
     needed = ((rest / median - points.site_variance) / replicates)[degrees > 0]

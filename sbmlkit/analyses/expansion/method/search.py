@@ -19,7 +19,7 @@ from sbmlkit.analyses.expansion.method.kinetics.motifs import (
 )
 from sbmlkit.analyses.expansion.method.kinetics.network import sampled
 from sbmlkit.analyses.expansion.method.pairs import first_of_each, pair_keys, rank_within
-from sbmlkit.analyses.expansion.method.weights import Weights, parent_sets, weigh
+from sbmlkit.analyses.expansion.method.weights import ParentWeights, parent_sets, weigh
 
 _SIMPLE, _RICH, _DOUBLES = map(np.flatnonzero, (~DOUBLE & (SIZES == 2), ~DOUBLE & (SIZES > 2), DOUBLE))
 _BASAL = np.array([NAMES.index("basal_phos")])
@@ -40,7 +40,7 @@ _CENTRING_SWEEP = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Prior:
+class EdgePrior:
     """The `pairs` that the prior names; and by node, its `protein`, and whether the prior knows that as an
     `enzyme` (a kinase or phosphatase) or at least as a `source` of edges."""
 
@@ -50,10 +50,10 @@ class Prior:
     source: np.ndarray
 
 
-class Search:
+class NetworkSearch:
     """`model` holds a candidate for each site that is explained, parents first, and `curves` their curves."""
 
-    def __init__(self, fitter: LogFitter, prior: Prior, *, data_driven: bool) -> None:
+    def __init__(self, fitter: LogFitter, prior: EdgePrior, *, data_driven: bool) -> None:
         self.fitter, self.data, self.prior, self.data_driven = fitter, fitter.data, prior, data_driven
         data = self.data
         self.model, self.curves = assemble(np.empty(0, CANDIDATE), np.empty(0), fitter)
@@ -88,7 +88,7 @@ class Search:
                 self.fitter.recentre(self.model)
                 self._remember(self.model[:0])
 
-    def weighed(self, sites: np.ndarray) -> tuple[np.ndarray, Weights]:
+    def weighed(self, sites: np.ndarray) -> tuple[np.ndarray, ParentWeights]:
         """Fit `sites` to the parents that the model now offers them. Return the candidates, with weights."""
         data, inside = self.data, self.data.is_core.copy()
         inside[self.model["site"]] = True

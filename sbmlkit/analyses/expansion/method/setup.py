@@ -24,7 +24,7 @@ Data = TypeVar("Data", LinearData, LogData)
 
 
 @dataclass(frozen=True, eq=False)
-class Setup(Generic[Data]):
+class ExpansionSetup(Generic[Data]):
     """The `data` of a search, with their labels.
 
     Attributes
@@ -51,7 +51,7 @@ class Setup(Generic[Data]):
 
 def set_up_paper(
     core: Core, measured: Phosphosites, *, moderated: bool, relative_error: float | None
-) -> Setup[LinearData]:
+) -> ExpansionSetup[LinearData]:
     """Choose the errors, the first phase's sites and the time steps of the published procedure."""
     control, *others = _conditions(core, measured)
     require(
@@ -73,7 +73,7 @@ def set_up_paper(
     by_node = partial(_by_node, kept=kept, nodes=len(nodes))
     data = LinearData(grid, curves[0], *map(by_node, (np.where(used, folds.mean, 0.0), weight, first_phase)))
     means = np.where(data.weight > 0, data.mean, np.nan)
-    return Setup(data, nodes, excluded, core.conditions[:1], folds.times, means, typical, notes)
+    return ExpansionSetup(data, nodes, excluded, core.conditions[:1], folds.times, means, typical, notes)
 
 
 def set_up(
@@ -84,7 +84,7 @@ def set_up(
     moderated: bool,
     relative_error: float | None,
     fdr: float,
-) -> Setup[LogData]:
+) -> ExpansionSetup[LogData]:
     """Put the sites, and the perturbations' `ratios` that are to be fitted, on the log scale."""
     control, *others = _conditions(core, measured)
     conditions = tuple(
@@ -117,7 +117,7 @@ def set_up(
     data = LogData(grid, curves, twin, len(core.inputs), points, find_response(points, fdr))
     means = _by_node(np.where(used, folds.mean, 0.0), kept, len(nodes))
     typical = float(np.sqrt(np.nanmedian(points.variance[:, ~points.is_ratio])))
-    return Setup(
+    return ExpansionSetup(
         data, nodes, excluded, conditions, folds.times, np.where(means > 0, means, np.nan), typical, notes
     )
 

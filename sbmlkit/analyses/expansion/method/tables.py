@@ -18,7 +18,7 @@ from sbmlkit.analyses.expansion.method.kinetics.motifs import (
 )
 from sbmlkit.analyses.expansion.method.pairs import DATA_DRIVEN, PHASES, pair_keys
 from sbmlkit.analyses.expansion.method.paper.study import LinearData
-from sbmlkit.analyses.expansion.method.setup import BYPASS, Setup
+from sbmlkit.analyses.expansion.method.setup import BYPASS, ExpansionSetup
 from sbmlkit.runs.runner import Arrays
 
 CREDIBLE_WEIGHT = 0.9
@@ -30,7 +30,7 @@ BYPASSED = "bypass"
 CONSTANTS = [f"k{j + 1}" for j in range(MAX_CONSTANTS)]
 
 
-def expansion_tables(setup: Setup, grown: Arrays) -> dict[str, pd.DataFrame]:
+def expansion_tables(setup: ExpansionSetup, grown: Arrays) -> dict[str, pd.DataFrame]:
     """Return `sites, parents, flat_sites, unexplained_sites, time_courses, genes`, and by default `edges`."""
     study, nodes, model = setup.data, setup.nodes, grown["model"]
     parents = _describe(grown["fits"], nodes, grown["pairs"])
@@ -113,7 +113,7 @@ def credible_parents(parents: pd.DataFrame) -> pd.DataFrame:
     return ranked[ranked.groupby("site")["weight"].cumsum() - ranked["weight"] < CREDIBLE_WEIGHT]
 
 
-def core_tables(core: Core, setup: Setup) -> dict[str, pd.DataFrame]:
+def core_tables(core: Core, setup: ExpansionSetup) -> dict[str, pd.DataFrame]:
     """Return the core's inputs, its PEtab conditions, and its curves in the layout of `inputs`: in each
     condition at the measured times, and in the fitted ones at the nodes of the integration."""
 
@@ -141,7 +141,7 @@ def control_table(done: Mapping[int | str, Arrays]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["run", *columns])
 
 
-def prior_counts(setup: Setup, runs: list[Arrays]) -> pd.DataFrame:
+def prior_counts(setup: ExpansionSetup, runs: list[Arrays]) -> pd.DataFrame:
     """Return how many responding sites the true prior and each rewired one explain, and how many surely."""
     names = ["true", *(f"rewired_{index}" for index in range(1, len(runs)))]
     table = pd.DataFrame({"prior": names, "pairs": [len(run["pairs"]) for run in runs]})
@@ -182,7 +182,7 @@ def _describe(fits: np.ndarray, nodes: pd.DataFrame, pairs: np.ndarray) -> pd.Da
     )
 
 
-def _linear_courses(setup: Setup[LinearData], grown: Arrays) -> pd.DataFrame:
+def _linear_courses(setup: ExpansionSetup[LinearData], grown: Arrays) -> pd.DataFrame:
     """Each point that was fitted, with its error as used, and the model's fold change if it has the site."""
     study = setup.data
     folds = np.full(study.mean.shape, np.nan)
@@ -199,7 +199,7 @@ def _linear_courses(setup: Setup[LinearData], grown: Arrays) -> pd.DataFrame:
     )
 
 
-def _log_courses(setup: Setup[LogData], grown: Arrays) -> pd.DataFrame:
+def _log_courses(setup: ExpansionSetup[LogData], grown: Arrays) -> pd.DataFrame:
     """The same, from time 0. A ratio to control is multiplied by the fitted control, to join its scale."""
     data, columns, model = setup.data, setup.data.points.columns, grown["model"]["site"]
     is_ratio = data.points.is_ratio

@@ -12,7 +12,7 @@ from sbmlkit.analyses.expansion.method.data import LogData
 from sbmlkit.analyses.expansion.method.folds import is_regulated
 from sbmlkit.analyses.expansion.method.prediction import Networks
 from sbmlkit.analyses.expansion.method.remainder import carried_over, remainder_table
-from sbmlkit.analyses.expansion.method.setup import Setup
+from sbmlkit.analyses.expansion.method.setup import ExpansionSetup
 from sbmlkit.errors import Faults, did_you_mean, require
 from sbmlkit.runs.runner import Arrays, member_generator
 
@@ -38,7 +38,7 @@ def check_perturbations(measured: pd.DataFrame, core: Core, sites: pd.Series, la
     )
 
 
-def usable_perturbations(measured: pd.DataFrame, setup: Setup) -> tuple[pd.DataFrame, list[str]]:
+def usable_perturbations(measured: pd.DataFrame, setup: ExpansionSetup) -> tuple[pd.DataFrame, list[str]]:
     """Return the rows that can be scored, with their direction, and notes on the others."""
     node = pd.Index(setup.nodes["site"]).get_indexer(measured["site"])
     known = node >= setup.nodes["is_core"].sum()
@@ -59,7 +59,7 @@ def usable_perturbations(measured: pd.DataFrame, setup: Setup) -> tuple[pd.DataF
 
 
 def prediction_tables(
-    setup: Setup, core: Core, runs: list[Arrays], measured: pd.DataFrame | None, seed: int
+    setup: ExpansionSetup, core: Core, runs: list[Arrays], measured: pd.DataFrame | None, seed: int
 ) -> dict[str, pd.DataFrame]:
     """Return the `predictions` of the first run, and the scores of all runs on what was `measured`."""
     if len(core.conditions) < 2:
@@ -107,7 +107,7 @@ def prediction_tables(
 
 def _scores(
     measured: pd.DataFrame,
-    setup: Setup,
+    setup: ExpansionSetup,
     grown: Arrays,
     predicted: Mapping[str, pd.DataFrame | None],
     seed: int,

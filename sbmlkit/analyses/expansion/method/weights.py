@@ -31,7 +31,7 @@ _ITERATIONS = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Weights:
+class ParentWeights:
     """For each candidate: its probability before (`prior`) and after the data (`weight`), whether the prior
     names each of its two parents, how many candidates like it it `stands_for`, and its `claim` to a place in
     the exported model."""
@@ -45,7 +45,7 @@ class Weights:
 
 def weigh(
     candidates: np.ndarray, offers: np.ndarray, protein: np.ndarray, teaches: np.ndarray | None = None
-) -> Weights:
+) -> ParentWeights:
     """Return the posterior probabilities of each site's `candidates`, whose parents are among its `offers`.
 
     Three things are learnt from the sites that `teaches` marks, by expectation-maximisation: how common each
@@ -88,7 +88,7 @@ def weigh(
     stands_for = np.where(offered & ~named, offers["stands_for"][offer], 1.0).prod(axis=0)
     preference = max(_PREFERRED_SHARE / (1 - _PREFERRED_SHARE) * (1 - named_share) / named_share, 1.0)
     claim = weight / stands_for * preference ** named.sum(axis=0)
-    return Weights(prior, weight, named.T, stands_for, claim)
+    return ParentWeights(prior, weight, named.T, stands_for, claim)
 
 
 def relative_likelihood(evidence: np.ndarray, site: np.ndarray) -> np.ndarray:

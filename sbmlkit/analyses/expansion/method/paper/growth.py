@@ -19,7 +19,7 @@ from sbmlkit.analyses.expansion.method.paper.study import LinearData
 
 
 @dataclass(frozen=True, eq=False)
-class Layer:
+class GrownLayer:
     """The sites that one round added, with the phase and the confidence level open at the time."""
 
     phase: str
@@ -32,7 +32,7 @@ class Growth:
 
     def __init__(self, study: LinearData, fitter: Fitter) -> None:
         self.study, self.fitter = study, fitter
-        self.layers: list[Layer] = []
+        self.layers: list[GrownLayer] = []
         self.inside = study.is_core.copy()
         self.curves = np.zeros((len(study.mean), study.core.shape[1]))
         self._keep(np.flatnonzero(study.is_core), study.core)
@@ -85,7 +85,7 @@ class Growth:
         ranked = self._singles[np.isin(self._singles["site"], failed["site"])]
         added = np.concatenate([added, self._accept(self._fit_complex(failed, ranked))])
         if len(added):
-            self.layers.append(Layer(phase, float(level), added[np.argsort(added["site"])]))
+            self.layers.append(GrownLayer(phase, float(level), added[np.argsort(added["site"])]))
         return len(added) > 0
 
     def _fit_complex(self, pairs: np.ndarray, singles: np.ndarray) -> np.ndarray:
