@@ -54,13 +54,13 @@ class HeldOut:
                 header = own.variant(row.observable, overrides) if overrides else row.observable
                 name, factor = places.quantity(header, condition, row.unit)
                 rows.append((name, condition, scenario, time, row.value * factor, row.error * factor))
-                if math.isnan(row.error) and row.noiseParameters:
+                if not math.isnan(row.error):
+                    noise = Noise(number(row.error * factor), False)
+                elif row.noiseParameters:
                     noise = own.stated_noise(row.observable, (*overrides, *_overrides(row.noiseParameters)))
                 else:
-                    noise = (
-                        own.noise(name, time) if math.isnan(row.error) else Noise(number(rows[-1][-1]), False)
-                    )
-                self._noise.append(noise or Noise(ZERO, False))
+                    noise = own.noise(name, time) or Noise(ZERO, False)
+                self._noise.append(noise)
         faults.raise_any()
         self.rows = pd.DataFrame(rows, columns=["id", "condition", "scenario", "time", "value", "error"])
 
