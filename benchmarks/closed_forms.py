@@ -16,9 +16,7 @@ if __name__ == "__main__":
         try:
             text, *errors = run_case(seed, tolerance)
             worst[kind] = tuple(map(max, worst[kind], errors))
-            outcome = (
-                "right" if errors[0] < 1e4 * tolerance and errors[1] < 1e-4 + 1e5 * tolerance else "wrong"
-            )
+            outcome = "right" if errors[0] < 1e4 * tolerance and errors[1] < 1e6 * tolerance else "wrong"
             text = f"errors {errors[0]:.1e} and {errors[1]:.1e} in {text}"
         except RuntimeError as error:
             outcome, text = "failed", error

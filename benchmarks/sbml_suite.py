@@ -1,6 +1,7 @@
 """Every case of the SBML Test Suite in SBMLKIT_REFERENCE_DATA, on each engine."""
 
 import os
+import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -15,6 +16,6 @@ if __name__ == "__main__":
         for name, (files, plain) in cases.items():
             outcome = run_case(files, engine)
             counts["plain" if plain else "other", outcome.split(":")[0]] += 1
-            if outcome != "right" and (plain or outcome.startswith("wrong") or "failed" in outcome):
+            if outcome != "right" and not re.search("'delay'|algebraic rule|fast reaction", outcome):
                 print(engine, name, outcome, flush=True)
         print(engine, dict(counts), flush=True)

@@ -1,4 +1,4 @@
-"""Plain time courses beside RoadRunner and COPASI at one tolerance, and a scan of parameter sets.
+"""Time courses beside RoadRunner and COPASI at one tolerance, and the cost of a gradient through switches.
 
 biomodels_speed.py does the same over the curated BioModels, at equal accuracy.
 """
@@ -11,8 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-from harness import Case, Row, cpu_seconds
+from harness import Row, cpu_seconds
 from other_simulators import with_copasi, with_roadrunner
 
 import sbmlkit
@@ -90,18 +89,6 @@ def run():
                 rows.append(Row(f"Time course of {name}, {job}", own[k], best, times[best][k], target, note))
     return [*rows, gradient_row()]
 
-
-def _scan(sets):
-    def prepare(folder):
-        (folder / "dosing.xml").write_text(load_model(DOSING).sbml, encoding="utf-8")
-        pd.DataFrame({"ka": np.geomspace(0.3, 3, sets)}).to_csv(folder / "sets.csv", index=False)
-        values = "__import__('pandas').read_csv('sets.csv')"
-        return [], f"sbmlkit.timecourse('dosing.xml', range(169), values={values})"
-
-    return Case("timecourse", f"a week of doses, {sets:,} parameter sets", prepare)
-
-
-CASES = [_scan(1000), _scan(10_000)]
 
 if __name__ == "__main__":
     for row in run():

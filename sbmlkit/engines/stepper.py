@@ -123,11 +123,9 @@ class Stepper:
         """The size of each state below which the engine does not tell changes apart."""
         if read.floors is not None:
             return read.floors
-        return np.outer(accuracy.floor * self.scale(batch), np.ones(len(self.model.rates)))
-
-    def scale(self, batch: Batch) -> np.ndarray:
-        """The smallest size of a state that matters, for each member, as RoadRunner is told it."""
-        return smallest_scale(self.model, batch.values)
+        return np.outer(
+            accuracy.floor * smallest_scale(self.model, batch.values), np.ones(len(self.model.rates))
+        )
 
     @cached_property
     def _switches(self) -> Switches:

@@ -1,4 +1,7 @@
-"""The times at which a model's inputs switch or its events may fire, so that integration can stop there."""
+"""The times at which a model's inputs switch or its events may fire, found in NumPy.
+
+The compiled engine finds its own. This serves RoadRunner, steady states and methods that plan their steps.
+"""
 
 from functools import lru_cache
 
@@ -30,7 +33,6 @@ class Switches:
         nodes = in_order(roots)
         on_states = depending_on(roots, set(model.states))
         timed = depending_on(roots, {TIME.name}) - on_states
-        self.jumps_with_states = any(node.op in JUMPS and node in on_states for node in in_order(model.rates))
         self.fire_inside_stretches = [e for e in model.events if e.delayed or e.trigger in on_states]
         self.volumes_jump = any(
             node.op in JUMPS and node in timed for node in in_order(model.volumes.values())

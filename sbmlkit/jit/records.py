@@ -57,7 +57,7 @@ class _ReferenceModel(models.PrimitiveModel):
 @cache
 def _fields(record: Any) -> tuple[dict[str, tuple[int, Any]], int]:
     """The place and the type of each field, and the size of them all, in words."""
-    fields, size = {}, 0
+    fields, size = dict[str, tuple[int, Any]](), 0
     for name, kind in zip(record._fields, field_kinds(record), strict=True):
         if kind in (int, float):
             fields[name], size = (size, types.int64 if kind is int else types.float64), size + 1
@@ -72,7 +72,7 @@ def _fields(record: Any) -> tuple[dict[str, tuple[int, Any]], int]:
 class _FieldTypes(AttributeTemplate):
     key = _Reference
 
-    def generic_resolve(self, reference: _Reference, name: str) -> Any:
+    def generic_resolve(self, reference: _Reference, name: str) -> Any:  # type: ignore[override]
         return _fields(reference.record)[0].get(name, (0, None))[1]
 
 

@@ -1,6 +1,7 @@
 """A seeded sample of the SBML Test Suite. benchmarks/sbml_suite.py runs all of it."""
 
 import random
+import re
 
 import pytest
 from sbml_cases import read_cases, run_case
@@ -16,3 +17,6 @@ def test_each_case_is_right_or_declined_by_name(reference, engine, count):
 
     assert {name: outcome for name, outcome in outcomes.items() if outcome.startswith("wrong")} == {}
     assert {outcome for name, outcome in outcomes.items() if cases[name][1]} == {"right"}
+    if engine == "compiled":
+        declined = [outcome for outcome in outcomes.values() if outcome != "right"]
+        assert all(re.search("'delay'|algebraic rule|fast reaction", outcome) for outcome in declined)

@@ -19,6 +19,10 @@ HARD_CASES = [
     *("infusion-on-a-clock-state", "picomolar-beside-fraction", "refill-at-threshold"),
     *("steep-logistic-switch", "tiny-initial-value", "zero-order-until-empty"),
 ]
+TWO_POOLS_THAT_EMPTY = """
+a' = 0.1 - f; b' = f - g; x' = g; a = 1; b = 1; x = 0
+f := piecewise(1, a > 0, 0); g := piecewise(2, b > 0, 0)
+"""
 EVERYTHING = """
 compartment V = 1; species A in V = 5, P in V = 0
 -> A; v * (1 + sin(time)); A -> P; piecewise(k, A > 0, 0); v = 0.2; k = 1.2; n = 0
@@ -58,6 +62,18 @@ def test_values_and_gradient_of_a_hard_case(reference, case):
 
 
 @pytest.mark.parametrize(
+    "name", ["Beer_MolBioSystems2014", "Borghans_BiophysChem1997", "Smith_BMCSystBiol2013"]
+)
+def test_the_likelihood_of_a_larger_benchmark(reference, name):
+    folder = reference / "petab-cases" / "larger"
+    expected = pd.read_csv(folder / "reference_llh.tsv", sep="\t", index_col="problem")["llh_amici_tests"][
+        name
+    ]
+
+    assert sbmlkit.simulate(folder / name).llh == pytest.approx(expected, abs=1e-2)
+
+
+@pytest.mark.parametrize(
     ("model", "time", "expected"),
     [
         ("x' = piecewise(2, 60 < clock && clock < 120, 0); clock' = 1; clock = 0; x = 0", 1000, 120),
@@ -74,7 +90,7 @@ def test_values_and_gradient_of_a_hard_case(reference, case):
         ("y' = 1; y = 0; x = 0; at y == 2.5: x = x + 1", 9, 1),
         ("x = 0; at cos(time) > 1: x = x + 1", 20, 0),
         ("y' = 1e6 * (time - y); y = 0; x = 0; at y > 1: x = x + 1", 2, 1),
-        ("a' = 0.1 - f; b' = f - g; x' = g; f := piecewise(1, a > 0, 0); g := piecewise(2, b > 0, 0); a = 1; b = 1; x = 0", 10, 3),
+        (TWO_POOLS_THAT_EMPTY, 10, 3),
     ],
 )  # fmt: skip
 def test_awkward_mathematics(model, time, expected):

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from pathlib import PurePath
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -112,17 +112,19 @@ def timecourse(
 def _model(source: ModelSource) -> Model:
     """An SBML file that has not changed is not read again, which would take longer than simulating it."""
     status = None
-    if isinstance(source, str | PurePath) and str(source).endswith((".xml", ".sbml")):
+    if isinstance(source, str | Path) and str(source).endswith((".xml", ".sbml")):
         with suppress(OSError, ValueError):
             status = os.stat(source)
     if status is None or time.time() - max(status.st_ctime, status.st_mtime) < _COARSEST_FILE_TIME:
         return load_model(source)
-    return _unchanged_model(source, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return _unchanged_model(
+        str(source), (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    )
 
 
 @lru_cache(maxsize=16)
-def _unchanged_model(file: ModelSource, stamp: tuple[int, ...]) -> Model:
-    return load_model(file)
+def _unchanged_model(file: str, stamp: tuple[int, ...]) -> Model:
+    return load_model(Path(file))
 
 
 @lru_cache(maxsize=2)

@@ -2,6 +2,7 @@
 
 import threading
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -146,10 +147,12 @@ class CompiledEngine:
     ) -> records.Job:
         count, variables, directions = batch.tangents.shape
         batch.check(self.model, probes)
-        batch.values, batch.tangents = (np.require(a, float, "CW") for a in (batch.values, batch.tangents))
+        batch.values, batch.tangents = (
+            np.require(a, float, ["C", "W"]) for a in (batch.values, batch.tangents)
+        )
         trace, trace_length = (batch.trace.buffer, batch.trace.length) if batch.trace else _NO_TRACE
         return records.Job(
-            count=0,
+            size=0,
             members=trace_length[:0],
             values=batch.values,
             tangents=batch.tangents,
@@ -188,7 +191,7 @@ class CompiledEngine:
             if len(self._memories) >= 16:
                 self._memories.clear()
             memory = self._memories[key] = system.new_workspace(directions, capacity)
-        stored = Stored(job._replace(count=len(members), members=members, budget=system.budget))
+        stored = Stored(job._replace(size=len(members), members=members, budget=system.budget))
         steps = (smooth if system.is_smooth else hybrid).advance(memory.address, stored.address)
         self.steps, system.steps = self.steps + steps, system.steps + steps
 
@@ -200,7 +203,7 @@ class CompiledEngine:
             return self._systems[sliders, sensitive]
 
 
-def _queues(waiting: list, members: np.ndarray, capacity: int, rows: int, directions: int) -> np.ndarray:
+def _queues(waiting: list[Any], members: np.ndarray, capacity: int, rows: int, directions: int) -> np.ndarray:
     """The waiting events of these members, as the kernel takes them."""
     queues = np.zeros((len(waiting), capacity, rows, 1 + directions))
     queues[members, :, 0, 0] = -1.0

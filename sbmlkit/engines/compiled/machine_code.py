@@ -38,7 +38,7 @@ other: %any = tail call double @pow(double %a, double %b)
 
 # The instructions of each operation. {r} names the result; {0}, {1} and {2} are the arguments.
 _CHOOSE = "{r}.c = fcmp %s double {0}, {1}\n{r} = select i1 {r}.c, double %s, double %s"
-INSTRUCTIONS = {
+INSTRUCTIONS: dict[str, str] = {
     **{op: f"{{r}} = f{op} double {{0}}, {{1}}" for op in ("add", "sub", "mul", "div")},
     **{op: f"{{r}} = call double @{name}(double {{0}})" for op, name in _LIBRARY.items()},
     **{op: _CHOOSE % (f"o{op}", "1.0", "0.0") for op in ("lt", "le")},

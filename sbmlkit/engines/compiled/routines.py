@@ -84,12 +84,8 @@ class Assembler:
         to `preparation`.
         """
         hoists, places = scope is not None, {} if scope is None else scope
-        pairs, varying, hoisted, code = (
-            list(zip(outputs, targets, strict=False)),
-            self._varying,
-            self._hoisted,
-            [],
-        )
+        pairs, code = list(zip(outputs, targets, strict=False)), list[int]()
+        varying, hoisted = self._varying, self._hoisted
         wanted = dict(reversed(pairs))
         for node in in_order(outputs, known=places):
             op, args = node.op, node.args
@@ -112,7 +108,7 @@ class Assembler:
         for node, target in pairs:
             if (source := places[node]) != target:
                 into = hoisted if hoists and source not in varying else code
-                into += (NUMBERS["copy"], target, source, source, source)
+                into += [NUMBERS["copy"], target, source, source, source]
         return self.add(code)
 
     def add(self, operations: Sequence[int] | np.ndarray) -> Routine:

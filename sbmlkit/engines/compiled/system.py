@@ -61,12 +61,10 @@ class CompiledSystem:
             self._first[name] = assembler.reserve(size)
         scope: Scope = {}
         of_rates = assembler.write(rates, count(self._first["rates"]), scope)
-        self._hot = [
-            of_rates,
-            assembler.write(jacobian, count(self._first["rates"] + length), scope),
-            assembler.write(by_constants, count(self._first["by_constants"]), scope),
-            *self._linear_algebra(plan),
-        ]
+        of_jacobian = assembler.write(jacobian, count(self._first["rates"] + length), scope)
+        of_constants = assembler.write(by_constants, count(self._first["by_constants"]), scope)
+        factorise, solve = self._linear_algebra(plan)
+        self._hot = [of_rates, of_jacobian, of_constants, factorise, solve]
         self._interpreted_rates = Routine(of_rates.operations)
         unfrozen = (
             equations.in_rates and assembler.write(model.rates, count(self._first["unfrozen_rates"])).address
@@ -75,36 +73,44 @@ class CompiledSystem:
             equations.rates_without_sliding, model.states, drivers.intersection(clocks)
         )
         self.is_smooth = not (switches or model.events or model.inputs) and features is ZERO
-        identity, self._vectors = aligned_zeros(1, plan.size)[0], aligned_zeros(2, length)
+        identity, vectors = aligned_zeros(1, plan.size)[0], aligned_zeros(2, length)
         identity[plan.diagonal] = 1.0
-        self._vectors[0, :states] = depths(model)
-        self._vectors[1, [model.index[name] for name in clocks]] = 1.0
-        parts = self._formulas(), self._switches(features), self._events(), self._inputs()
+        vectors[0, :states] = depths(model)
+        vectors[1, [model.index[name] for name in clocks]] = 1.0
+        formulas, switch_table, events = self._formulas(), self._switches(features), self._events()
         self._hot.append(assembler.preparation())
         self.record = records.System(
-            states,
-            length // LANES,
-            len(model.variables),
-            len(self._rows),
-            _integers(self.slots[name] for name in self._rows),
-            self.point_size,
-            self._hot[-1].address,
-            *(routine.address for routine in self._hot[:5]),
-            unfrozen,
-            self._interpreted_rates.address,
-            len(of_rates.operations),
-            of_rates.operations,
-            len(rows),
-            rows,
-            columns,
-            identity,
-            len(constant_rows),
-            constant_rows,
-            constant_variables,
-            plan,
-            *self._vectors,
-            not drivers.isdisjoint([TIME.name, *clocks]),
-            *parts,
+            states=states,
+            blocks=length // LANES,
+            variables=len(model.variables),
+            rows=len(self._rows),
+            registers=_integers(self.slots[name] for name in self._rows),
+            point_size=self.point_size,
+            prepare=self._hot[-1].address,
+            rates=of_rates.address,
+            jacobian=of_jacobian.address,
+            by_constants=of_constants.address,
+            factorise=factorise.address,
+            solve=solve.address,
+            unfrozen_rates=unfrozen,
+            interpreted_rates=self._interpreted_rates.address,
+            operation_count=len(of_rates.operations),
+            operations=of_rates.operations,
+            jacobian_entries=len(rows),
+            jacobian_rows=rows,
+            jacobian_columns=columns,
+            identity=identity,
+            constant_entries=len(constant_rows),
+            constant_rows=constant_rows,
+            constant_variables=constant_variables,
+            plan=plan,
+            depths=vectors[0],
+            clocks=vectors[1],
+            follows_time=not drivers.isdisjoint([TIME.name, *clocks]),
+            formulas=formulas,
+            switches=switch_table,
+            events=events,
+            inputs=self._inputs(),
         )
 
     def compile(self) -> None:
@@ -210,7 +216,7 @@ class CompiledSystem:
         routines.append(assembler.write([features], [self._first["features"]], {}))
         self._hot += routines
         return records.Switches(
-            count=len(switches),
+            size=len(switches),
             is_floor=_integers(switch.is_floor for switch in switches),
             in_rates=_integers(k < equations.in_rates for k in range(len(switches))),
             on_states=_integers(switch.on_states for switch in switches),
@@ -228,7 +234,7 @@ class CompiledSystem:
         self._first["truths"] = self._assembler.reserve(len(events))
         in_triggers = [equations.switches_in(trigger) for trigger in equations.triggers]
         return records.Events(
-            count=len(events),
+            size=len(events),
             triggers=self._assembler.write(equations.triggers, count(self._first["truths"])).address,
             persistent=_integers(event.persistent for event in events),
             uses_trigger_time=_integers(event.values_from_trigger_time for event in events),
@@ -241,7 +247,7 @@ class CompiledSystem:
     def _inputs(self) -> records.Inputs:
         inputs = self._equations.model.inputs
         return records.Inputs(
-            count=len(inputs),
+            size=len(inputs),
             selectors=_integers(self._rows[own.selector] for own in inputs),
             first_course=_firsts(len(own.first) - 1 for own in inputs),
             first_entry=_firsts(size for own in inputs for size in np.diff(own.first)),
@@ -260,7 +266,7 @@ class CompiledSystem:
     def new_workspace(self, directions: int, capacity: int) -> "Memory":
         """For one thread, with room for `capacity` waiting events."""
         system, registers = self.record, self._assembler.new_registers()
-        length, switches = system.blocks * LANES, system.switches.count
+        length, switches = system.blocks * LANES, system.switches.size
         terms, step = system.constant_entries * (directions + 1), system.states * padded(1 + directions)
         entry_size = self.event_rows * (1 + directions)
         sizes = {
@@ -277,7 +283,7 @@ class CompiledSystem:
             "scratch": step,
             "forcing_weights": terms,
             "tangents": system.rows * directions,
-            "were_true": system.events.count,
+            "were_true": system.events.size,
             "shifts": switches * directions,
             "queue": capacity * entry_size,
             "entry": self._entry_rows * (1 + directions),

@@ -27,6 +27,6 @@ class CompiledTape:
         times[:], self._rows = time, self._rows + len(values)
         if self._rows > 10 * RUNS_BEFORE_COMPILING:  # copying a row takes as long as interpreting it
             self._assembler.compile([self._routine])
-        places, rows = (self._inputs, self._results), np.require(values, float, "CW")
+        places, rows = (self._inputs, self._results), np.require(values, float, ["C", "W"])
         for_each_row(self._routine.address, self._registers.copy(), *places, times, rows, results)
         return results

@@ -212,17 +212,17 @@ def estimate_errors(work: Workspace, order: int, monitored: int) -> None:
     errors = work.errors
     errors[0], errors[1], errors[2] = largest(of_lower), largest(of_own), largest(of_higher)
     if progress.fades:
-        block, blends = work.error_block, system.blocks * LANES
+        matrix, blends = work.error_block, system.blocks * LANES
         for i in range(system.states):
-            k, lanes = blends + i, offset(block, i * LANES)
+            k, lanes = blends + i, offset(matrix, i * LANES)
             lanes[0], lanes[1], lanes[2] = lower[i], own[i], higher[i]
             lanes[3], lanes[4], lanes[5] = lower[k], own[k], higher[k]
         for _ in range(2):
-            solve_in_lanes(work, work.fading, block, integer(1))
+            solve_in_lanes(work, work.fading, matrix, integer(1))
         of_values, left = one_in_lane(0) + one_in_lane(1) + one_in_lane(2), all_lanes(0.0)
         for i in range(system.states):
             weights = of_values * work.weights[i] + (1.0 - of_values) * work.weights[blends + i]
-            left = larger(left, abs(in_lanes(block)[i] * weights))
+            left = larger(left, abs(in_lanes(matrix)[i] * weights))
         in_lanes(work.coefficients)[0] = left
         for k in range(3):
             errors[k] = max(errors[k] * progress.unfaded, max(work.coefficients[k], work.coefficients[k + 3]))

@@ -86,7 +86,7 @@ def is_on_threshold(level: float) -> bool:
 @lean_called_kernel
 def update_levels(work: Workspace) -> None:
     """Set each switch whose argument has changed. One may stand in the argument of another."""
-    count = work.system.switches.count
+    count = work.system.switches.size
     for _ in range(count + 1):
         run(work.system.formulas.routines[ARGUMENTS], work.point)
         changed = False

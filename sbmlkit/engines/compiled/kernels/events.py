@@ -15,9 +15,9 @@ def fire(work: Workspace, job: Job) -> int:
     """Queue the events whose triggers have turned true, and execute those that are due. Return a status."""
     events, progress = work.system.events, work.progress
     clear(work.shift, work.directions)
-    for turn in range(MAX_CASCADE + events.count + progress.queued):
+    for turn in range(MAX_CASCADE + events.size + progress.queued):
         run(events.triggers, work.point)
-        for event in range(events.count):
+        for event in range(events.size):
             is_true, was_true = work.truths[event] != 0, work.were_true[event] != 0
             work.were_true[event] = is_true
             if is_true and not was_true:
@@ -28,7 +28,7 @@ def fire(work: Workspace, job: Job) -> int:
                 for place in range(progress.queued - 1, -1, -1):
                     if int(work.queue[place * work.entry_size]) == event:
                         _remove(work, place)
-        clear(work.moved, work.system.switches.count)
+        clear(work.moved, work.system.switches.size)
         place = _choose(work, turn)
         if place < 0:
             return DONE
@@ -111,7 +111,7 @@ def follow_inputs(work: Workspace) -> None:
     """Set the constants that the inputs' schedules set, and note when they next change."""
     system, inputs, progress = work.system, work.system.inputs, work.progress
     progress.next_input = np.inf
-    for k in range(inputs.count):
+    for k in range(inputs.size):
         selected, course = work.point[system.registers[inputs.selectors[k]]], inputs.first_course[k]
         if 0 <= selected < inputs.first_course[k + 1] - course and selected == np.floor(selected):
             course += int(selected)

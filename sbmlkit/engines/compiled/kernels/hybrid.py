@@ -22,17 +22,17 @@ def advance(workspace: int, job_address: int) -> int:
     work, job = workspace_at(workspace), job_at(job_address)
     system, progress = work.system, work.progress
     size, queue_size = system.variables * work.directions, work.capacity * work.entry_size
-    progress.steps = 0
-    for position in range(job.count):
+    progress.steps, progress.budget = 0, job.budget
+    for position in range(job.size):
         member = job.members[position]
         tangents, triggers = (
             offset(job.tangents, member * size),
-            offset(job.triggers, member * system.events.count),
+            offset(job.triggers, member * system.events.size),
         )
         waiting = offset(job.waiting, member * queue_size)
         stretch.load(work, job, member)
         copy(tangents, work.tangents, size)
-        copy(triggers, work.were_true, system.events.count)
+        copy(triggers, work.were_true, system.events.size)
         clear(work.velocity, system.states)
         progress.queued = progress.fired = 0
         while (
@@ -46,7 +46,7 @@ def advance(workspace: int, job_address: int) -> int:
         stretch.store(work, job, status, work.time[0])
         if status == DONE and not job.peek:
             copy(work.tangents, tangents, size)
-            copy(work.were_true, triggers, system.events.count)
+            copy(work.were_true, triggers, system.events.size)
             for place in range(progress.queued, work.capacity if job.has_delays else 0):
                 work.queue[place * work.entry_size] = -1.0
             copy(work.queue, waiting, queue_size if job.has_delays else 0)
@@ -91,7 +91,7 @@ def _advance_member(work: Workspace, job: Job, now: float, end: float) -> int:
         if stops > _TIMED_STOPS_PER_STEP * job.max_steps:
             return records.TOO_MANY_SWITCHES
         switching.arrive(work)
-        if system.inputs.count:
+        if system.inputs.size:
             changes.begin_change(work, work.no_shift)
             events.follow_inputs(work)
             changes.finish_change(work, work.no_shift)
@@ -116,7 +116,7 @@ def _leave(work: Workspace, job: Job) -> int:
 def _integrate(work: Workspace, job: Job, start: float, stop: float, end: float) -> int:
     """Up to `stop`, or until a state moves a switch. Leave the time, the states and their slopes there."""
     system, progress = work.system, work.progress
-    watches = system.switches.timed_count < system.switches.count
+    watches = system.switches.timed_count < system.switches.size
     stretch.begin(work, job, work.tangents, start, stop)
     stretch.trace(work, job, 0.0, float(system.switches.slider_count), start, system.point_size)
     stretch.choose_first_step(

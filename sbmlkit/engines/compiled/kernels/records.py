@@ -4,7 +4,7 @@ Vectors of states are padded with zeros to whole blocks of lanes. Routines (see 
 write one file of registers, which begins with the states; the arrays marked (r) are parts of it.
 """
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -16,18 +16,32 @@ SLOTS = MAX_ORDER + 2  # steps that are remembered
 STAGES = 7  # of the explicit method
 BLEND, FIRST_DIRECTION = range(2)  # columns of the history of sensitivities
 
-# How a member ends. For the first three the engine supplies what is lacking, and runs it again.
-DONE, OVER_BUDGET, SLIDES, QUEUE_FULL = range(4)
-NOT_FINITE, TOO_MANY_STEPS, STEP_TOO_SMALL, TOO_MANY_SWITCHES, ENDLESS_CASCADE, BAD_DELAY = range(4, 10)
+# How a member ends. After the next three, the engine supplies what is lacking and runs it again.
+DONE = 0
+OVER_BUDGET = 1
+SLIDES = 2
+QUEUE_FULL = 3
+NOT_FINITE = 4
+TOO_MANY_STEPS = 5
+STEP_TOO_SMALL = 6
+TOO_MANY_SWITCHES = 7
+ENDLESS_CASCADE = 8
+BAD_DELAY = 9
 
 # The operations whose rounding errors are followed, in the order of their numbers.
-TRACED = ("add", "sub", "mul", "zero_mul", "div", "select", "pow", "square", "cube", "sqrt", "exp", "log")
+TRACED: list[str] = "add sub mul zero_mul div select pow square cube sqrt exp log".split()  # noqa: SIM905
 ADD, SUB, MUL, ZERO_MUL, DIV, SELECT, POW, SQUARE, CUBE, SQRT, EXP, LOG = range(len(TRACED))
 
 # The groups of `Formulas`. An event's outputs are its delay, its priority and the values that it assigns.
 ARGUMENTS, HOLD_SIZES, RESCALE, FIRST_EVENT = range(4)
 
 integer: Any = np.int64  # Numba would compile a callee again for each literal that it is given
+
+# To Python it is a named tuple, but kernels assign its fields (see `jit.records`).
+if TYPE_CHECKING:
+    Assignable = object
+else:
+    Assignable = NamedTuple
 
 
 class Formulas(NamedTuple):
@@ -46,7 +60,7 @@ class Switches(NamedTuple):
     Its level is even while the argument is on a threshold, and odd between two.
     """
 
-    count: int
+    size: int
     is_floor: Integers
     in_rates: Integers
     on_states: Integers
@@ -60,7 +74,7 @@ class Switches(NamedTuple):
 
 
 class Events(NamedTuple):
-    count: int
+    size: int
     triggers: int  # a routine
     persistent: Integers
     uses_trigger_time: Integers
@@ -73,7 +87,7 @@ class Events(NamedTuple):
 class Inputs(NamedTuple):
     """The model's schedules (see `problem.schedule`), joined end to end."""
 
-    count: int
+    size: int
     selectors: Integers  # a row of each
     first_course: Integers
     first_entry: Integers  # of each course
@@ -119,7 +133,7 @@ class System(NamedTuple):
 class Job(NamedTuple):
     """A batch, its probes and its accuracy (see `engines.protocol`), with arrays flattened."""
 
-    count: int
+    size: int
     members: Integers  # those to run
     values: Floats
     tangents: Floats
@@ -150,10 +164,11 @@ class Job(NamedTuple):
     trace_length: Integers
 
 
-class Progress(NamedTuple):
+class Progress(Assignable):
     """The numbers that kernels assign."""
 
     steps: int = 0
+    budget: int = 0
     steps_before: int = 0  # this member
     unread_steps: int = 0  # since the last reading
     member: int = 0

@@ -46,7 +46,7 @@ def _safe_share(work: Workspace, timed: bool, begin: float, end: float) -> float
     run(switches.enclose_timed if timed else switches.enclose_others, work.point)
     share = 1.0
     for position in range(
-        0 if timed else switches.timed_count, switches.timed_count if timed else switches.count
+        0 if timed else switches.timed_count, switches.timed_count if timed else switches.size
     ):
         k = switches.order[position]
         low, high, least, most = work.lowest[k], work.highest[k], work.lower_limits[k], work.upper_limits[k]

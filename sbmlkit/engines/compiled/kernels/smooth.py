@@ -14,8 +14,8 @@ def advance(workspace: int, job_address: int) -> int:
     """Integrate the job's members in place. Return the number of steps."""
     work, job = workspace_at(workspace), job_at(job_address)
     system, progress = work.system, work.progress
-    progress.steps = 0
-    for position in range(job.count):
+    progress.steps, progress.budget = 0, job.budget
+    for position in range(job.size):
         member, status = job.members[position], DONE
         start, end = job.start[member], job.end[member]
         tangents = offset(job.tangents, member * system.variables * work.directions)

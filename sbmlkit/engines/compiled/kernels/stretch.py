@@ -22,7 +22,7 @@ _MOST_GROWTH = (0.0, 10.0, 4.0, 2.5, 1.8, 1.5)  # by order; higher orders bear l
 _BITS_OF_ONE = float(np.float64(1).view(np.int64)) - 0.04 * 2**52
 _STEPS_PER_REVIEW = 64
 _STEPS_PER_STIFFNESS_TEST, _EXPLICIT_REJECTIONS = 8, 12
-_EXPLICIT_ORDER = np.int64(4)  # of its error estimate and its interpolant
+_EXPLICIT_ORDER: int = integer(4)  # of its error estimate and its interpolant
 _ZERO_WITHIN = 10.0  # absolute tolerances
 
 
@@ -51,7 +51,7 @@ def store(work: Workspace, job: Job, status: int, reached: float) -> None:
     outcome[0], outcome[1], outcome[2], outcome[3] = status, reached, progress.probe, progress.slider
     if status == records.OVER_BUDGET:  # the count of steps must not depend on when a model is compiled
         progress.steps = progress.steps_before
-        job.budget = 0
+        progress.budget = 0
     if status == DONE and not job.peek:
         copy_variables(work, work.point, offset(job.values, progress.member * system.variables))
         for i in range(system.states):
@@ -193,7 +193,7 @@ def take_step(work: Workspace, job: Job) -> int:
             return records.NOT_FINITE if progress.starts_undefined and not elapsed else records.STEP_TOO_SMALL
         if progress.unread_steps > job.max_steps:
             return records.TOO_MANY_STEPS
-        if progress.steps > job.budget:
+        if progress.steps > progress.budget:
             return records.OVER_BUDGET
         if elapsed > progress.next_review or rejections > 1 or progress.unreviewed_steps >= _STEPS_PER_REVIEW:
             _review_tolerances(work, job, step, rejections)

@@ -47,17 +47,17 @@ def _move(work: Workspace, switch: int, level: float, sliding: float) -> None:
 def start(work: Workspace) -> None:
     """Set every switch from the values."""
     switches = work.system.switches
-    for turn in range(2 if work.directions or switches.timed_count < switches.count else 1):
+    for turn in range(2 if work.directions or switches.timed_count < switches.size else 1):
         if turn:  # how near a threshold is depends on the rates, which depend on the switches
             changes.measure_velocity(work)
-        for k in range(switches.count):
+        for k in range(switches.size):
             work.seen[k], work.sliding[k], work.levels[k] = (
                 changes.UNSEEN,
                 0.0,
                 work.levels[k] if turn else 0.0,
             )
         changes.update_levels(work)
-    for k in range(switches.count):
+    for k in range(switches.size):
         work.moved[k] = is_on_threshold(work.levels[k])
         if work.moved[k]:
             _set_shift(work, k)
@@ -68,7 +68,7 @@ def arrive(work: Workspace) -> None:
     """At the end of a stretch, with the slopes of its last step as the velocity."""
     system, switches = work.system, work.system.switches
     _evaluate_arguments(work)
-    for k in range(switches.count):
+    for k in range(switches.size):
         argument, least, most = work.results[k], work.lower_limits[k], work.upper_limits[k]
         soon = argument + 2 * work.progress.near * changes.speed(work, k)
         work.headings[k] = _sign(argument > most or soon > most, argument < least or soon < least)
@@ -76,7 +76,7 @@ def arrive(work: Workspace) -> None:
             work.headings[k] *= 2 if is_on_threshold(work.levels[k]) else 1
             _set_shift(work, k)
     # Put a state exactly on the threshold that it has reached, so that it can stay there.
-    for k in range(switches.count):
+    for k in range(switches.size):
         if work.headings[k] and not is_on_threshold(work.levels[k]):
             count, state, distance = 0, 0, 0.5 * (work.levels[k] + work.headings[k]) - work.results[k]
             change = 0.0
@@ -90,11 +90,11 @@ def arrive(work: Workspace) -> None:
             if count == 1 and abs(change) * work.weights[state] <= _PROJECTED_WITHIN:
                 work.point[state] += change
                 _evaluate_arguments(work)
-    for k in range(switches.count):
+    for k in range(switches.size):
         is_defined = work.results[k] == work.results[k] and work.levels[k] == work.levels[k]
         work.seen[k] = work.results[k] if is_defined else changes.UNSEEN
     changes.update_levels(work)
-    for k in range(switches.count):
+    for k in range(switches.size):
         if work.headings[k] and not is_on_threshold(work.levels[k]):
             _move(work, k, work.levels[k] + work.headings[k], 0.0)
 
@@ -138,7 +138,7 @@ def _side(work: Workspace, k: int) -> float:
 @lean_inner_kernel
 def leave(work: Workspace) -> int:
     switches, outcome = work.system.switches, NONE_LEFT
-    for k in range(switches.count):
+    for k in range(switches.size):
         exits = switches.exits[k]
         if is_on_threshold(work.levels[k]) and not (
             work.sliding[k] and work.levels[exits] < 0 < work.levels[exits + 1]
@@ -164,7 +164,7 @@ def set_limits(work: Workspace, job: Job) -> None:
     """Within which each argument leaves its switch as it is."""
     system, switches = work.system, work.system.switches
     _evaluate_arguments(work)
-    for k in range(switches.count):
+    for k in range(switches.size):
         level, argument, margin = work.levels[k], work.results[k], 0.0
         half = 0.0 if is_on_threshold(level) else 0.5
         least, most = 0.5 * level - half, 0.5 * level + half
