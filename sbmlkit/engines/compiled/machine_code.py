@@ -64,15 +64,19 @@ _LINES_PER_PART = 2000  # LLVM's time grows faster than a function's length
 
 
 class Library:
-    """The named functions of some LLVM source, alive as long as this object."""
+    """The named functions of some LLVM source, alive as long as this object.
 
-    def __init__(self, source: str, names: Sequence[str]) -> None:
+    Without optimisation, LLVM takes a third of the time, and a straight line of arithmetic is nearly as fast.
+    """
+
+    def __init__(self, source: str, names: Sequence[str], optimised: bool = True) -> None:
         source = _PREAMBLE + source
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
         # A generic processor, so that every machine of a cluster rounds alike.
-        machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(opt=1, jit=True)
-        key = f"{llvmlite.__version__} {machine.triple}\n{source}"
+        target = llvm.Target.from_triple(llvm.get_process_triple())
+        machine = target.create_target_machine(opt=int(optimised), jit=True)
+        key = f"{llvmlite.__version__} {machine.triple} {optimised}\n{source}"
         code = load_code(key)
         if code is None:
             module = llvm.parse_assembly(source)

@@ -21,7 +21,7 @@ NAMES = tuple(dict.fromkeys([*TRACED, *INSTRUCTIONS]))
 NUMBERS = {name: number for number, name in enumerate(NAMES)}
 _OPERANDS = [sum(f"{{{k}}}" in INSTRUCTIONS[name] for k in range(3)) for name in NAMES]
 # Machine code takes about as long to make as it saves in this many runs, whatever the routine's length.
-RUNS_BEFORE_COMPILING = 30_000
+RUNS_BEFORE_COMPILING = 20_000
 _PER_PART = 200  # LLVM's time grows faster than a function's length
 _LONGEST_COMPILED = 10_000  # longer code takes seconds to make, and does not stay in the processor's cache
 
@@ -137,7 +137,7 @@ class Assembler:
         named = {f"r{k}": r for k, r in enumerate(routines) if 0 < len(r.operations) <= _LONGEST_COMPILED}
         numbers = {register: node.value for node, register in self._numbers.items()}
         source = "".join(_source(name, r.operations.tolist(), kept, numbers) for name, r in named.items())
-        library = Library(source, list(named))
+        library = Library(source, list(named), optimised=False)
         for routine, function in zip(named.values(), library.addresses, strict=True):
             routine.replace_by(function)
         return library
