@@ -16,6 +16,9 @@ Engine = Annotated[str, typer.Option(metavar="auto|compiled|roadrunner", help="W
 Tolerance = Annotated[float, typer.Option(help="Relative error allowed in one integration step.")]
 Seed = Annotated[int | None, typer.Option(help="Seed of the random numbers [default: drawn and recorded].")]
 Workers = Annotated[int | None, typer.Option(help="Number of processes [default: all cores].")]
+# A script may pass these to every analysis.
+UnusedSeed = Annotated[int | None, typer.Option(help="Without effect, as nothing here is random.")]
+UnusedWorkers = Annotated[int | None, typer.Option(help="Without effect, as one process does it all.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
 Out = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Folder for the results [default: results/COMMAND].")

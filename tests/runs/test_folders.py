@@ -131,18 +131,19 @@ def test_a_smaller_run_does_not_replace_a_finished_larger_one(tmp_path):
     assert len(squares(tmp_path, 2, overwrite=True).tables["power2"]) == 2
 
 
-@pytest.mark.parametrize("number", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
-def test_a_folder_is_written_and_locked_where_there_is_no_flock(tmp_path, monkeypatch, number):
+@pytest.mark.parametrize("number", [0, errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
+def test_a_folder_is_locked_while_another_process_writes_even_without_flock(tmp_path, monkeypatch, number):
     def no_flock(*_):
         raise OSError(number, os.strerror(number))
 
     holder = (
         "import fcntl, sys; from sbmlkit.runs.folder import Folder\n"
         f"def no_flock(*_): raise OSError({number}, 'no flock')\n"
-        "fcntl.flock = no_flock\n"
+        f"if {number}: fcntl.flock = no_flock\n"
         "folder = Folder(sys.argv[1], {}); folder['a'] = {}; print(flush=True); input()"
     )
-    monkeypatch.setattr(fcntl, "flock", no_flock)
+    if number:
+        monkeypatch.setattr(fcntl, "flock", no_flock)
     command = [sys.executable, "-c", holder, tmp_path]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
         other.stdout.readline()
@@ -159,21 +160,6 @@ def test_of_two_runs_that_start_in_one_empty_folder_the_second_is_refused(tmp_pa
 
     with pytest.raises(InputError, match="another run"):
         second["a"] = {"x": np.zeros(1)}
-
-
-def test_a_folder_is_locked_for_as_long_as_another_process_writes_to_it(tmp_path):
-    holder = (
-        "import sys; from sbmlkit.runs.folder import Folder\n"
-        "folder = Folder(sys.argv[1], {}); folder['a'] = {}; print(flush=True); input()"
-    )
-    command = [sys.executable, "-c", holder, tmp_path]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
-        other.stdout.readline()
-        with pytest.raises(InputError, match="Another process is writing"):
-            squares(tmp_path, overwrite=True)
-        other.kill()
-
-    assert squares(tmp_path, overwrite=True).tables["power2"]["value"].tolist() == [0, 1, 4]
 
 
 def test_a_study_resumes_the_analyses_that_it_runs(tmp_path):

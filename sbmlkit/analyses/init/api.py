@@ -42,6 +42,8 @@ def init(
     noise: str = "auto",
     keep_times: bool = False,
     keep_units: bool = False,
+    seed: int | None = None,
+    workers: int | None = None,
     out: FilePath | None = None,
     overwrite: bool = False,
 ) -> Setup:
@@ -86,6 +88,8 @@ def init(
         if there is none. "sd" prefers the SD. "constant" and "proportional" always estimate it.
     keep_times, keep_units
         Do not convert times, or values, from the unit in the table's header to the model's.
+    seed, workers
+        Without effect. Every analysis takes them.
     out
         A folder for the PEtab files and the report. By default nothing is written.
     overwrite

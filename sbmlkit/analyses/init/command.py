@@ -56,6 +56,8 @@ def init(
     keep_units: Annotated[
         bool, typer.Option("--keep-units", help="Do not convert values to the model's units.")
     ] = False,
+    seed: options.UnusedSeed = None,
+    workers: options.UnusedWorkers = None,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
 ) -> None:

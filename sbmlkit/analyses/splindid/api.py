@@ -58,6 +58,7 @@ def deconvolve(
     times: Sequence[float] | None = None,
     time_unit: str = "",
     export: Sequence[str] = (),
+    seed: int | None = None,
     workers: int | None = None,
     scheduler: Scheduler = None,
     progress: bool = False,
@@ -115,6 +116,8 @@ def deconvolve(
         another are converted to it.
     export
         Genes to save as SBML and PEtab, in `genes/`.
+    seed
+        Without effect, as nothing here is random. Every analysis takes it.
     workers, scheduler
         The number of processes (by default all cores), or a Dask scheduler's address or client.
     progress

@@ -59,6 +59,7 @@ def deconvolve(
     export: Annotated[
         list[str] | None, repeated("--export", "GENE", "Save this gene as SBML and PEtab.")
     ] = None,
+    seed: options.UnusedSeed = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     out: options.Out = None,
