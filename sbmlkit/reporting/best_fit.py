@@ -164,6 +164,9 @@ def fit_verdict(summary: Mapping[str, Any]) -> list[str]:
         )
     elif "no_test_because" in summary:
         lines.append(f"Chi-square ({chi2:.5g}) does not test the model, as {summary['no_test_because']}.")
+    if (lack := summary.get("lack_of_fit_p_value")) is not None:
+        amount = "larger" if summary["lack_of_fit"] else "no larger"
+        lines.append(f"The misses are {amount} than the replicates' scatter explains (p = {lack:.2g}).")
     if trend is not None:
         found = (
             "runs above or below the data for stretches of time"

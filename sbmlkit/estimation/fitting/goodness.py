@@ -20,7 +20,8 @@ _SLIGHT, _ROUNDING = 0.1, 1e-4  # residuals this far below the noise, or the sig
 def goodness_of_fit(objective: Objective, x: np.ndarray, score: Score) -> dict[str, Any]:
     """The keys of a summary. `fits_data` is None where no test can be made."""
     likelihood = objective.likelihood
-    used = round(leverages(objective, x).sum())
+    shares = leverages(objective, x)
+    used = round(shares.sum())
     # A censored value that the model meets has no residual.
     freedom = int(np.sum(~likelihood.censored | (score.residuals != 0))) - used
     obstacles = {
@@ -36,12 +37,17 @@ def goodness_of_fit(objective: Objective, x: np.ndarray, score: Score) -> dict[s
     exact = score.chi2 < _SLIGHT**2 * freedom or (constants["explained"] or 0) > 1 - _ROUNDING**2
     trend_p_value = _trend(score) if freedom > 0 and not exact else None
     trend = trend_p_value is not None and trend_p_value < _TREND_LEVEL
-    rejected = trend or (p_value is not None and p_value < _LEVEL)
+    lack_p_value = _lack_of_fit(score, shares) if obstacle and not exact else None
+    lack = lack_p_value is not None and lack_p_value < _TREND_LEVEL
+    rejected = trend or lack or (p_value is not None and p_value < _LEVEL)
+    tested = exact or any(value is not None for value in (p_value, trend_p_value, lack_p_value))
     return {
-        "fits_data": None if p_value is None and trend_p_value is None and not exact else not rejected,
+        "fits_data": not rejected if tested else None,
         "degrees_of_freedom": freedom,
         "p_value": p_value,
         "no_test_because": obstacle,
+        "lack_of_fit": lack,
+        "lack_of_fit_p_value": lack_p_value,
         "trend": trend,
         "trend_p_value": trend_p_value,
         **constants,
@@ -64,6 +70,30 @@ def observable_table(problem: Problem, score: Score) -> pd.DataFrame:
             "chi2_of_constant": np.bincount(codes, ((measured - means[codes]) / score.sigma[own]) ** 2),
         }
     )
+
+
+def _lack_of_fit(score: Score, shares: np.ndarray) -> float | None:
+    """The F test of each observable's misses against the scatter of its replicates, with Bonferroni's factor.
+
+    An estimated noise level absorbs a misfit, but the replicates do not.
+    """
+    likelihood = score.likelihood
+    table = likelihood.measurements.iloc[likelihood.rows].assign(residual=score.residuals, share=shares)
+    table = table[~likelihood.censored]
+    cells = table.groupby(["observable", "experiment", "time", "overrides"], sort=False)["residual"]
+    means, counts = cells.transform("mean"), cells.transform("size")
+    parts = {
+        "missed": means**2,
+        "scatter": (table["residual"] - means) ** 2,
+        "missed_freedom": 1 / counts - table["share"],
+        "scatter_freedom": 1 - 1 / counts,
+    }
+    sums = pd.DataFrame(parts).groupby(table["observable"].to_numpy()).sum()
+    own = sums[(sums["scatter"] > _ROUNDING**4 * sums["missed"]) & (sums["missed_freedom"] > 0.5)]
+    if not len(own):
+        return None
+    ratios = own["missed"] / own["missed_freedom"] / (own["scatter"] / own["scatter_freedom"])
+    return min(len(own) * float(fdtrc(own["missed_freedom"], own["scatter_freedom"], ratios).min()), 1.0)
 
 
 def _trend(score: Score) -> float | None:

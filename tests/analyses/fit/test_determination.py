@@ -138,3 +138,17 @@ def test_a_misfit_and_pure_noise_are_named_though_the_noise_is_estimated(make, t
     summary = fit(make("x' = b; x = a; a = 0; b = 0", parameters, "x", times, values, noise="s")).summary
 
     assert (summary["fits_data"], summary["no_better_than_constant"]) == (fits, flat)
+
+
+@pytest.mark.parametrize("bend", [0.0, 1.0])
+def test_replicates_show_a_misfit_that_estimated_noise_absorbs(make, bend):
+    times = np.repeat(np.arange(4.0), 3)
+    values = times + bend * (-1) ** times + np.random.default_rng(0).normal(0, 0.1, 12)
+    parameters = {"a": ("lin", -50, 50, 0), "b": ("lin", -50, 50, 0), "s": WIDE}
+
+    summary = fit(make("x' = b; x = a; a = 0; b = 0", parameters, "x", times, values, noise="s")).summary
+
+    total, scatter = np.polyfit(times, values, 1, full=True)[1][0], 3 * values.reshape(4, 3).var(axis=1).sum()
+    expected = stats.f(2, 8).sf((total - scatter) / 2 / (scatter / 8))
+    assert summary["lack_of_fit_p_value"] == pytest.approx(expected, rel=1e-3)
+    assert summary["fits_data"] == (bend == 0)
