@@ -72,7 +72,7 @@ def genes(count=3):
         show(label, pooled(own))
 
 
-def named(count=10):
+def named(count=4):
     """With `vary` naming the one parameter of five that drifts."""
     for name, fold in [*((name, 2.5) for name in TRUTH), ("V2", 0.6)]:
         rows = []
@@ -119,7 +119,7 @@ def stability():
         print(first[columns].compare(drift[columns]).to_string(), flush=True)
 
 
-def against_nuts(draws=1000):
+def against_nuts(draws=600):
     """The bands' ends beside those of NUTS on the same posterior, with the kinds of drift summed out."""
     problem = branched_problem(seed=0, noise=0.1)
     result = sbmlkit.adapt(problem, vary=["V2"], **OPTIONS | {"samples": draws})

@@ -226,7 +226,7 @@ def diet_truth(
 
 
 def scores(truth, result, only=None):
-    """Means over the conditions, for ln p(t)/p(0) at the sampling times. `only` restricts the errors."""
+    """Means and counts over conditions, for ln p(t)/p(0) at the sampling times. `only` restricts the errors."""
     rows, names = [], only or truth.parameters
     for condition, course in truth.courses.items():
 
@@ -262,4 +262,5 @@ def scores(truth, result, only=None):
                 "usable": result.summary["accepted"] / result.summary["samples"],
             }
         )
-    return pd.DataFrame(rows).mean()
+    table = pd.DataFrame(rows)
+    return table.mean().where(~table.columns.str.endswith("named"), table.sum())

@@ -16,7 +16,7 @@ from sbmlkit.reporting.report import Section
 DAY = 24.0
 FFA_TURNOVER = (20.0, 80.0)  # per hour: a plasma half-life of 0.5 to 2 minutes
 FORWARD, WHOLE = "forward", "whole course"
-_STEPS_SHOWN, _SENSITIVE_MEMBERS = 8, 200
+_STEPS_SHOWN, _SENSITIVE_MEMBERS, _LEAST_FOR_DESIGN = 8, 200, 50
 
 
 def reproduce(seed: int, workers: int | None, progress: bool, samples: int = 1000) -> Study:
@@ -46,15 +46,7 @@ def reproduce(seed: int, workers: int | None, progress: bool, samples: int = 100
     shares = pd.concat([result.trajectories.assign(condition=name) for name, result in runs.items()])
     tables = {"shares": shares[shares["id"].str.endswith("_share")].reset_index(drop=True)}
     names = dict(zip(whole.determinacy["id"], whole.determinacy["name"], strict=True))
-    formulas = dict(problem.settings["adapt"]["formulas"])
-    plan = sbmlkit.design(
-        whole,
-        f"FFA_share@T0901317@{DAY:g}",
-        formulas={k: v for k, v in formulas.items() if k in ("FFA_share", "TG_influx")},
-        seed=seed,
-        workers=workers,
-    )
-    tables["measurements"] = plan.plan.assign(name=plan.plan["observable"].map(names))
+    tables["measurements"] = _measurements_for_share(problem, whole, seed, workers, names)
     tables["steps"] = steps = _steps_behind_triglyceride(whole, workers, names)
     leading = steps.loc[steps["median"].abs().groupby(steps["time"]).idxmax()].set_index("time")["name"]
     conclusions = [
@@ -96,7 +88,8 @@ def sections(tables: Mapping[str, pd.DataFrame]) -> list[Section]:
 
 
 def _with_ffa_turnover(problem: Problem) -> Problem:
-    return problem.with_priors({"p12": ("parameterScaleUniform", *np.log10(FFA_TURNOVER).tolist())})
+    low, high = map(float, np.log10(FFA_TURNOVER))
+    return problem.with_priors({"p12": ("parameterScaleUniform", low, high)})
 
 
 def _steps_behind_triglyceride(
@@ -114,6 +107,17 @@ def _steps_behind_triglyceride(
     table = found.sensitivities.set_index("parameter").loc[found.ranking["parameter"]].reset_index(names="id")
     table = table.assign(time=table["time"] / DAY, name=table["id"].map(names))
     return table[["id", "name", "condition", "time", "median", "lower", "upper"]]
+
+
+def _measurements_for_share(
+    problem: Problem, result: AdaptResult, seed: int, workers: int | None, names: Mapping[str, str]
+) -> pd.DataFrame:
+    if result.summary["accepted"] < _LEAST_FOR_DESIGN:
+        return pd.DataFrame({"name": pd.Series(dtype=object)})
+    # As a formula by name, the share would itself be a candidate.
+    target = f"FFA_uptake / 3 / ({problem.settings['adapt']['formulas']['TG_influx']})@T0901317@{DAY:g}"
+    plan = sbmlkit.design(result, target, seed=seed, workers=workers).plan.drop(columns="target")
+    return plan.assign(name=plan["observable"].map(names))
 
 
 def _what_would_settle(plan: pd.DataFrame) -> str:

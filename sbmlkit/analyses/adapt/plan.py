@@ -61,7 +61,9 @@ class Plan:
         with_genes = any(own.couples for own in self.genes)
         if isinstance(members, PaperMembers):
             # The evidence is a property of the data, so no setting of the members may move it.
-            others["evidence"] = replace(self, seed=0, tolerance=_EVIDENCE_TOLERANCE).without_genes()
+            studies = [replace(study, engine="auto") for study in self.studies]
+            fixed = replace(self, studies=studies, seed=0, tolerance=_EVIDENCE_TOLERANCE)
+            others["evidence"] = fixed.without_genes()
             if with_genes:
                 others["control"] = PaperMembers(
                     [replace(own, follows_genes=False) for own in members.conditions]

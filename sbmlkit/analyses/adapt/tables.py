@@ -58,6 +58,7 @@ class Findings:
             raise RunError("No member of the whole-course fit was usable, so nothing can be said of drift.")
         self.points = misfit.fitted_points(posterior, self._draws)
         self.tables["fit"], self._probability = misfit.judge_fit(self.points, self._draws)
+        self._fits_data = self._probability >= misfit.FITS and not misfit.broken_limits(self.points)
         parts: dict[str, list[pd.DataFrame]] = {}
         for which, (fit, draws) in enumerate(zip(fits, self._draws, strict=True)):
             if fit.accepted.any():
@@ -70,6 +71,8 @@ class Findings:
                 for name, table in [*own, *self._couplings(which, estimator)]:
                     parts.setdefault(name, []).append(table.assign(condition=fit.study.experiment))
         self.tables |= {name: pd.concat(tables, ignore_index=True) for name, tables in parts.items()}
+        if not self._fits_data:  # drift may then only make up for what the model lacks
+            self.tables["drift"] = self.tables["drift"].replace({"verdict": {"drifts": "may drift"}})
         if len(usable := [fit for fit in fits if fit.accepted.any()]) > 1:
             self.tables["contrasts"] = contrast_table(usable, quantities)
         if len(names := posterior.noise.space.ids):
@@ -94,7 +97,7 @@ class Findings:
         weighed = (fits[0].control or {}).get("gene_evidence", np.zeros(0))
         most = max(len(fit.study.drifting) for fit in fits)
         return {
-            "fits_data": self._probability >= misfit.FITS and not broken,
+            "fits_data": self._fits_data,
             "samples": len(outcomes),
             **{outcome: int((outcomes == outcome).sum()) for outcome in ("accepted", "rejected", "failed")},
             "method": "paper" if self._paper else "whole course",
@@ -103,6 +106,7 @@ class Findings:
             "fit_probability": self._probability,
             "noise_from_misfit": list(self.points["id"][self.points["noise_from_misfit"]].unique()),
             "broken_limits": broken,
+            "misses_at_start": not self._fits_data and misfit.misses_at_start(self.points),
             "on_bounds": list(judged["id"][judged["on_bound"] != ""].unique()),
             "least_change": self._least_change,
             "engine": study.stepper.name,

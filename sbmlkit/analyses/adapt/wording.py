@@ -136,6 +136,13 @@ class Wording:
         summary = self.summary
         if summary["on_bounds"]:
             yield f"Widen the bounds of {first_few(summary['on_bounds'])}, unless you know them to be true."
+        if self.misfits and summary["misses_at_start"]:
+            yield "The worst miss is at the start, which no drift can mend. " + (
+                "If the groups differ from the outset, as genotypes do, give each its own baseline with "
+                "init --separate ID."
+                if self.several
+                else "Estimate the initial values, as with init --initial ID, or check the steady state."
+            )
         if self.misfits:
             yield (
                 f"Check the values, units and SDs of {first_few(self._worst())}. Let the parameters "

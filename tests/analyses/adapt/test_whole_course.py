@@ -91,6 +91,18 @@ def test_a_model_that_cannot_fit_is_said_not_to():
     assert "Nothing can be concluded" in result.report().conclusions[0]
 
 
+def test_estimated_noise_does_not_hide_a_misfit_that_replicates_show():
+    times = np.arange(7.0)
+    outputs = {"c": {"A": 13 * np.exp(-0.3 * times)}}  # the model starts at 10
+    options = {"seed": 0, "noise": 0.04, "replicates": 3, "times": times, "equilibrates": False}
+    problem = problem_of("A => ; k * A; A = 10; k = 0.3", {"k": 0.3}, outputs, **options)
+
+    result = sbmlkit.adapt(problem, **QUICK | {"samples": 30})
+
+    assert result.fits_data is False
+    assert "at the start" in result.report().advice[0]
+
+
 def test_a_parameter_on_its_bound_is_named_and_more_samples_are_not_advised():
     problem = branched_problem(seed=0).with_parameters({"V2": {"upper": 4.0}})
 
@@ -212,10 +224,12 @@ def test_left_out_times_are_predicted_better_than_without_drift():
 
 
 def test_the_published_study_runs_by_both_methods():
-    study = sbmlkit.reproduce("adapt", samples=25, workers=1)
+    study = sbmlkit.reproduce("adapt", samples=55, workers=1)
 
     verdicts = study.findings.set_index("finding")["verdict"]
     assert verdicts.filter(like="particle secretion falls").str.endswith("agree)").tolist() == [True, True]
     assert verdicts.filter(like="FFA is about 80%").iloc[-1] == "not determined by the data"
     assert set(study.tables["steps"]["time"]) == set(range(22))
     assert "settle" in study.report().to_text()
+    assert "What liver triglyceride depends on" in study.report().to_html({})
+    print(study.report().to_text())

@@ -22,7 +22,7 @@ class GeneCurves:
         )
         self._averaging = np.zeros((len(parameters), len(names)))
         self._averaging[*self._couples] = 1
-        self.coupled = self._averaging.any(axis=1)
+        self.coupled = self._averaging.sum(axis=1) > 0
         self._averaging /= np.maximum(self._averaging.sum(axis=1, keepdims=True), 1)
         self._size = len(prior.knots)
         fits = [
@@ -30,6 +30,11 @@ class GeneCurves:
             for series, errors, start in zip(genes.series, genes.errors, genes.starts, strict=True)
         ]
         self._odds, self._means, self._factors = (np.array([fit[k] for fit in fits]) for k in range(3))
+
+    def mean(self) -> np.ndarray:
+        """By parameter, at each knot after the first."""
+        means = [odds @ own for odds, own in zip(self._odds, self._means, strict=True)]
+        return self._averaging @ np.reshape(means, (len(means), self._size - 1))
 
     def draw(self, generator: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """One member's curves at every knot: by parameter, and by gene."""

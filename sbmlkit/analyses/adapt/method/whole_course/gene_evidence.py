@@ -40,7 +40,7 @@ def gene_evidence(draws: Draws, rows: Rows, genes: Sequence[GeneCurves]) -> np.n
             coupled, count = np.flatnonzero(curves.coupled), group.shape[0]
             shuffled = np.random.default_rng(0).permuted(np.tile(np.arange(count), (SHUFFLES, 1)), axis=1)
             takers = np.vstack([np.arange(count), shuffled])[:, coupled]
-            effects = curves.draw(draws.generators[row])[0][coupled, 1:] @ linear.blocks[which].own[:, 1:]
+            effects = curves.mean()[coupled] @ linear.blocks[which].own[:, 1:]
             columns, (precision, weighted) = (
                 effects[takers, range(len(coupled))],
                 linear.marginal(which, target),

@@ -182,7 +182,7 @@ class PosteriorMembers:
         for part, group in zip(parts, posterior.groups, strict=True):
             span = group.points
             part |= shared | {"residuals": residuals[:, span], "errors": draws.errors[rows, span]}
-            part |= {"chi2": (residuals**2 * ~points.is_limit)[:, span].sum(axis=1)}
+            part["chi2"] = part["data_error"] = (residuals**2 * ~points.is_limit)[:, span].sum(axis=1)
         if self.rival_genes:
             parts[0]["gene_evidence"] = gene_evidence(draws, rows, self.rival_genes)
         return by_condition(parts)

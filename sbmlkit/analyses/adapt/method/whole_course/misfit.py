@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, ndtr
+from scipy.special import chdtrc, fdtrc, ndtr
 
 from sbmlkit.analyses.adapt.method.quantities import output_id
 from sbmlkit.analyses.adapt.method.whole_course.posterior import Posterior
@@ -29,19 +29,23 @@ def fitted_points(posterior: Posterior, members: Sequence[Arrays]) -> pd.DataFra
             "mean": np.where(points.exact, points.typical, np.nan),
             "error": np.median(np.hstack([own["errors"] for own in members]), axis=0),
             "residual": np.median(np.hstack([own["residuals"] for own in members]), axis=0),
+            "replicates": np.where(posterior.noise.estimated & points.exact, points.replicates, 1),
+            "scatter": points.rows.groupby("point")["upper"].std().to_numpy(),
+            "at_start": points.time
+            == np.array([group.study.grid[0] for group in posterior.groups])[points.group],
             "log_factor": points.log_factor,
             "is_limit": points.is_limit,
             "counts": points.drawn & ~points.is_limit,
-            "noise_from_misfit": posterior.noise.estimated & (points.replicates == 1),
+            "noise_from_misfit": posterior.noise.estimated & (points.replicates == 1) & points.exact,
         }
     )
 
 
 def judge_fit(points: pd.DataFrame, members: Sequence[Arrays]) -> tuple[pd.DataFrame, float]:
-    """Each output's chi-square, and the probability of a misfit as large as the worst of three.
+    """Each output's chi-square, and the probability of a misfit as large as the worst of four.
 
-    Those are all points together, the worst output, and residuals that stay on one side over time. An
-    estimated noise level absorbs the first two, but not the third.
+    Those are all points together, the worst output, residuals that stay on one side over time, and the
+    misfit beside the scatter of replicates. An estimated noise level absorbs only the first two.
     """
     residuals, counted = np.hstack([own["residuals"] for own in members]), points[points["counts"]]
     places = {
@@ -56,7 +60,25 @@ def judge_fit(points: pd.DataFrame, members: Sequence[Arrays]) -> tuple[pd.DataF
     runs = np.hstack([residuals[:, own[1:]] * residuals[:, own[:-1]] for own in places.values()])
     one_sided = ndtr(-runs.sum(axis=1) / np.sqrt(max(runs.shape[1], 1))).mean()
     together = chdtrc(counts.sum(), chi2.sum(axis=0)).mean()
-    return table, float(min(together, len(table) * table["probability"].min(), one_sided))
+    return table, float(
+        min(together, len(table) * table["probability"].min(), one_sided, _lack_of_fit(counted))
+    )
+
+
+def _lack_of_fit(points: pd.DataFrame) -> float:
+    """The F test of each output's means against its replicates, where the noise is estimated."""
+    found = []
+    for _, own in points[points["replicates"] > 1].groupby("id"):
+        freedom = own["replicates"] - 1
+        pure = np.average(own["scatter"] ** 2 / own["replicates"] / own["error"] ** 2, weights=freedom)
+        found.append(fdtrc(len(own), freedom.sum(), (own["residual"] ** 2).mean() / pure))
+    return len(found) * min(found) if found else 1.0
+
+
+def misses_at_start(points: pd.DataFrame) -> bool:
+    """Is the worst point one at the start, which no drift can mend?"""
+    counted = points[points["counts"]]
+    return bool(counted["at_start"][counted["residual"].abs().idxmax()])
 
 
 def broken_limits(points: pd.DataFrame) -> list[str]:

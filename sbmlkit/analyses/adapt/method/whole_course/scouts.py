@@ -9,7 +9,12 @@ from sbmlkit.analyses.adapt.method.whole_course.descent import descend
 from sbmlkit.analyses.adapt.method.whole_course.draws import Draws, Rows
 from sbmlkit.analyses.adapt.method.whole_course.posterior import Group, Posterior
 from sbmlkit.analyses.adapt.method.whole_course.simulation import EngineSearch, KernelSearch, Search
-from sbmlkit.analyses.adapt.method.whole_course.updates import draw_correlation, draw_kinds, draw_noise
+from sbmlkit.analyses.adapt.method.whole_course.updates import (
+    draw_correlation,
+    draw_kinds,
+    draw_noise,
+    log_evidence,
+)
 from sbmlkit.analyses.adapt.method.whole_course.walls import runnable_ends
 from sbmlkit.errors import InputError, RunError
 from sbmlkit.estimation.space import typical_sizes
@@ -26,6 +31,7 @@ _NO_STEADY_FIT = (
     "state is "
     "unstable. Narrow the bounds to where it runs, or check the pre-equilibration."
 )
+_POORER = 8.0  # in log evidence; one more is allowed for each drifting parameter, whose kind is a draw
 _RARE = 1e-4  # the chance that a true draw counts as not fitting
 
 
@@ -84,7 +90,11 @@ def scout(
     if not len(known):
         raise RunError(_NO_STEADY_FIT)
     ceiling = chdtri(count, _RARE) * max(np.quantile(known, 0.25) / count, 1.0)
-    return draws.state(rows[chi2 <= ceiling]) | {
+    # A scout can settle in a far poorer optimum, where wild drift fits as well as a simple explanation does.
+    rows = rows[chi2 <= ceiling]
+    evidence = np.array([log_evidence(draws, row) for row in rows])
+    least = evidence.max() - _POORER - sum(group.shape[0] for group in posterior.groups)
+    return draws.state(rows[evidence >= least]) | {
         "ceiling": np.array(ceiling),
         "runnable": runnable,
         "tolerance": np.array(kernel_tolerance),

@@ -86,17 +86,23 @@ def draw_noise(draws: Draws, rows: Rows) -> None:
         )
 
 
+def log_evidence(draws: Draws, row: int) -> float:
+    """Of the data, given a member's kinds and noise, in the model linearised about it."""
+    [(linear, target)], points = linearised(draws, np.array([row])), draws.posterior.points
+    found, correlation = (
+        linear.log_evidence(target) - np.log(draws.errors[row, points.exact]).sum(),
+        draws.correlation[row],
+    )
+    for count, size in (places.shape for places in points.all_clusters):
+        found -= count / 2 * np.log((1 - correlation) ** (size - 1) * (1 + (size - 1) * correlation))
+    return float(found) if np.isfinite(found) else -np.inf
+
+
 def draw_correlation(draws: Draws, rows: Rows) -> None:
     """How strongly the errors of outputs from one sample go together."""
-    clusters = draws.posterior.points.all_clusters
-    for row in rows if clusters else ():
+    for row in rows if draws.posterior.points.all_clusters else ():
         scores = draws.generators[row].gumbel(size=len(CORRELATIONS))
         for k, correlation in enumerate(CORRELATIONS):
             draws.correlation[row] = correlation
-            [(linear, target)] = linearised(draws, np.array([row]))
-            scores[k] += linear.log_evidence(target)
-            for count, size in (places.shape for places in clusters):
-                scores[k] -= (
-                    count / 2 * np.log((1 - correlation) ** (size - 1) * (1 + (size - 1) * correlation))
-                )
-        draws.correlation[row] = CORRELATIONS[np.nan_to_num(scores, nan=-np.inf).argmax()]
+            scores[k] += log_evidence(draws, row)
+        draws.correlation[row] = CORRELATIONS[scores.argmax()]

@@ -3,8 +3,6 @@
 A row joins the sweep at its own time, so the cost follows the measurements and not the many unknowns.
 """
 
-import numpy as np
-
 from sbmlkit.analyses.adapt.method.whole_course.kernels.forward import evaluate_rates, memory_of, script_of
 from sbmlkit.analyses.adapt.method.whole_course.kernels.records import (
     ADVANCE,
@@ -22,6 +20,7 @@ from sbmlkit.analyses.adapt.method.whole_course.kernels.records import (
     Memory,
     Script,
 )
+from sbmlkit.engines.compiled.kernels.records import integer
 from sbmlkit.engines.compiled.sparse import factorise, solve
 from sbmlkit.jit import lean_inner_kernel, lean_kernel
 from sbmlkit.jit.lanes import LANES, all_lanes, in_lanes
@@ -33,10 +32,10 @@ def differentiate(packed_script: bytes, packed_memory: bytes) -> None:
     """Leave the rows' derivatives in memory.by_levels, and those by the first slots in memory.adjoint."""
     script, memory = script_of(packed_script), memory_of(packed_memory)
     _clear(memory.by_levels, script.drifting * script.knots * ((script.rows + LANES - 1) // LANES))
-    blocks = np.int64(0)  # of lanes, for the rows that have joined
+    blocks = integer(0)  # of lanes, for the rows that have joined
     for position in range(memory.records[0] - 1, -1, -1):
         record = offset(memory.tape, position * (HEADER + script.slots))
-        operation = np.int64(record[OPERATION])
+        operation = integer(record[OPERATION])
         kind, first = script.kinds[operation], script.firsts[operation]
         if kind == READ:
             blocks = _read(script, memory, record, first, script.lasts[operation], blocks)
@@ -99,7 +98,7 @@ def _assign(script: Script, memory: Memory, record: Floats, which: int, blocks: 
 @lean_inner_kernel
 def _stage(script: Script, memory: Memory, record: Floats, in_course: bool, blocks: int) -> None:
     """The states' part of memory.adjoint gathers what the stages of a step pass to its start."""
-    stage, point, size = np.int64(record[STAGE]), offset(record, HEADER), script.states * blocks
+    stage, point, size = integer(record[STAGE]), offset(record, HEADER), script.states * blocks
     own, stages, adjoint = memory.adjoint, in_lanes(memory.stage_adjoints), in_lanes(memory.adjoint)
     if in_course:
         own = offset(memory.stage_adjoints, stage * size * LANES)

@@ -25,6 +25,7 @@ from sbmlkit.analyses.adapt.method.whole_course.kernels.records import (
     Memory,
     Script,
 )
+from sbmlkit.engines.compiled.kernels.records import integer
 from sbmlkit.engines.compiled.sparse import factorise, solve
 from sbmlkit.jit import lean_inner_kernel, lean_kernel
 from sbmlkit.jit.lanes import LANES
@@ -163,7 +164,7 @@ def _solve_stage(
             factorise(script.plan, jacobian, weight, memory.factors)
         for i in range(states):
             correction[i] = memory.base[i] + weight * memory.rates[i] - point[i]
-        solve(script.plan, memory.factors, correction, np.int64(1))
+        solve(script.plan, memory.factors, correction, integer(1))
         for i in range(states):
             point[i] = memory.stages[stage * states + i] = point[i] + correction[i]
         size, floor = _relative_size(script, memory)
@@ -186,7 +187,7 @@ def _error(script: Script, memory: Memory, settles: bool) -> float:
             error += change if settles else ERROR_WEIGHTS[stage] * change
         memory.correction[i] = error
     if not settles:  # what decays within the step does not count
-        solve(script.plan, memory.factors, memory.correction, np.int64(1))
+        solve(script.plan, memory.factors, memory.correction, integer(1))
     return _relative_size(script, memory)[0]
 
 
