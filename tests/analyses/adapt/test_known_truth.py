@@ -71,9 +71,7 @@ def test_each_condition_has_its_own_drift():
 
     assert change_of(result, "wild_type")["median"].iloc[-1] == pytest.approx(2.5, rel=0.1)
     assert change_of(result, "knockout")["median"].iloc[-1] == pytest.approx(0.6, rel=0.1)
-    assert [text.get_text() for text in result.plot("parameters").axes[0].get_legend().get_texts()] == list(
-        outputs
-    )
+    assert [text.get_text() for text in result.plot("parameters").legends[0].get_texts()] == list(outputs)
 
 
 @pytest.mark.parametrize("paper", [False, True])

@@ -185,7 +185,7 @@ def edited(tmp_path):
     [
         (("hepalip2", "couples.tsv", "Cd36", "Cd63"), [], "the gene 'Cd63' is not in the gene table"),
         (("hepalip2", "couples.tsv", "p22", "p99"), [], "'p99' is not a parameter"),
-        (("hepalip2", "genes.tsv", "0.168", "-1"), [], "line 2: Ldlr at time 0 has an SD of -1"),
+        (("hepalip2", "genes.tsv", "0.168", "-1"), [], "line 2: sd -1 is negative"),
         (("hepalip2", "sbmlkit.yaml", "[plasma_total_c", "[total_c"), [], "'total_c' of the ADAPT settings"),
         (("toy", "measurements.tsv", "0.089666", "-1"), [], "line 2: measured_s1 at time 0 has an SD of -1"),
         (("toy", "sbmlkit.yaml", "vary", "varry"), [], "no key 'varry'. Did you mean 'vary'?"),

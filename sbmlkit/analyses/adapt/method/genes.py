@@ -45,12 +45,6 @@ def genes_of(
             rows = rows[~(rows["time"].shift() >= study.grid[-1])]
         times, mean, sd = (rows[column].to_numpy(dtype=float) for column in ("time", "mean", "sd"))
         with faults.gather():
-            for row in rows[sd < 0].itertuples():
-                require(
-                    False,
-                    f"{row.source}: {gene} at time {row.time:g} has an SD of {row.sd:g}. It must be "
-                    "positive.",
-                )
             require(
                 len(set(times)) == len(times),
                 f"The gene {gene} has points both for all conditions and for {study.experiment!r}. "
