@@ -18,6 +18,7 @@ posix = pytest.mark.skipif(os.name != "posix", reason="file modes are POSIX's")
 def cache(tmp_path, monkeypatch):
     sbmlkit.timecourse("A -> ; A\nA = 1", [1], "compiled")  # the integrator comes from the usual cache
     monkeypatch.setenv("SBMLKIT_CACHE", str(tmp_path))
+    monkeypatch.setattr("sbmlkit.engines.compiled.system.RUNS_BEFORE_COMPILING", 0)  # else it is interpreted
     return tmp_path / f"compiled-{sbmlkit.__version__}"
 
 

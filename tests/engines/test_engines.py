@@ -290,6 +290,22 @@ def test_experiments_that_begin_alike_share_that_beginning():
     assert costs[1] < 1.3 * costs[0]
 
 
+def test_experiments_that_part_at_different_estimated_times_keep_their_exact_gradients():
+    model = "x' = -k * x; x = 1; k = 1; onset = 1; wait = 0; dose = 0\n"
+    model += "at time >= 0, t0 = false: x = 2\nat time >= onset + wait: x = x + dose"
+    waits, doses = np.array([0, 0, 1, 1, 2.0]), np.array([1, 2, 1, 3, 1.0])
+    conditions = {f"c{n}": {"wait": w, "dose": d} for n, (w, d) in enumerate(zip(waits, doses, strict=True))}
+    problem = problem_of(model, {"k": 0.3, "onset": 1.5}, "x", [5], conditions)
+
+    found = Simulator(problem, "compiled").predict(problem.nominal, [0, 1])
+
+    first, since = 2 * np.exp(-0.3 * 5), 5 - 1.5 - waits
+    dosed = doses * np.exp(-0.3 * since)
+    np.testing.assert_allclose(found.simulation, first + dosed, rtol=1e-7)
+    by_k_and_onset = np.column_stack([-5 * first - since * dosed, 0.3 * dosed])
+    np.testing.assert_allclose(found.simulation_sensitivities, by_k_and_onset, rtol=1e-6)
+
+
 @both_engines
 def test_a_failure_says_when_and_why(engine):
     with pytest.raises(sbmlkit.RunError, match=r"failed: .*time (0\.9|1|0\b)"):

@@ -71,7 +71,7 @@ def _advice(summary: Mapping[str, Any]) -> list[str]:
         "An open end needs other measurements, or outside knowledge. Give the fit to `sbmlkit design` to "
         "rank measurements.": summary["open"] > 0,
         "For ends that were not finished, try a larger `--max-iterations` or a smaller `--tolerance`.": (
-            summary["unfinished_ends"] > 0
+            summary.get("unfinished_ends", 0) > 0  # 0.1.0 did not count them
         ),
     }
     usual = "Report these intervals with the estimates. `--predict` bounds the model's predictions."

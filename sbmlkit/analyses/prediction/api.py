@@ -177,7 +177,7 @@ def predict(
         },
         "ensemble": layout,
     }
-    return run.finish(Prediction(summary, tables, arrays, files))
+    return run.finish(Prediction(summary, tables, arrays, files).with_scenario_files())
 
 
 def _lasting_changes(texts: Sequence[str]) -> dict[str, dict[str, str]]:

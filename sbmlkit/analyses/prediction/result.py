@@ -15,7 +15,6 @@ from sbmlkit.exchange.members import member_sbml
 from sbmlkit.exchange.petab import plain_name, problem_from_files
 from sbmlkit.problem.changes import read_scenarios
 from sbmlkit.reporting.report import Report
-from sbmlkit.runs.folder import Folder
 from sbmlkit.runs.result import Result
 
 
@@ -69,15 +68,15 @@ class Prediction(Result):
         require(len(rows) > 0, f"There is no member {member} in {condition}, only {first_few(numbers)}.")
         return member_sbml(self._members, condition, int(rows[0]), scenarios[scenario])
 
-    def write(self, folder: Folder) -> None:
-        """With each scenario as SBML, which takes too long to make for a result that is never saved."""
+    def with_scenario_files(self) -> "Prediction":
+        """A copy whose `files` hold each scenario as SBML."""
         models: dict[str, str] = {}
         for scenario in self.summary["scenarios"][1:]:
             stem = f"scenarios/{plain_name(scenario)}"
             while f"{stem}.xml".lower() in map(str.lower, models):
                 stem += "_"
             models[f"{stem}.xml"] = self.member_sbml(scenario=scenario)
-        Result.write(replace(self, files={**self.files, **models}), folder)
+        return replace(self, files={**self.files, **models})
 
     def report(self) -> Report:
         return prediction_report(self.summary, self.tables)

@@ -17,6 +17,7 @@ from sbmlkit.problem.expression import symbols
 from sbmlkit.problem.model import Model
 
 MAX_WAITING_EVENTS = 100_000
+_MOST_SHARED_STRETCHES = 20  # each costs a few calls of the kernel
 
 _REASONS = {
     records.QUEUE_FULL: f"more than {MAX_WAITING_EVENTS:,} delayed events were waiting",
@@ -54,25 +55,33 @@ class CompiledEngine:
         if not share or len(batch) < 2 or self.model.has_delays:
             return self._run(batch, start, end, probes, accuracy)
 
-        def shared(sharing: Sharing, until: np.ndarray, at: Probes) -> Readings:
+        def shared(sharing: Sharing, since: np.ndarray, until: np.ndarray, at: Probes) -> Readings:
             def run(members: np.ndarray, part: Batch, at: Probes) -> Readings:
-                return self._run(part, start[members], until[members], at, accuracy)
+                return self._run(part, since[members], until[members], at, accuracy)
 
-            return advance_shared(run, sharing, batch, start, until, at)
+            return advance_shared(run, sharing, batch, since, until, at)
 
+        # Some members part only at an event, such as experiments after one resting period.
         before_events, throughout = self._sharing
-        if before_events is None or before_events.count(batch, start, end) == throughout.count(
-            batch, start, end
-        ):
-            return shared(throughout, end, probes)
-        # Some members part only when an event assigns them different values.
-        middle = self._first_stop(batch, start, end, accuracy)
-        if not (middle > start).any():
-            return shared(throughout, end, probes)
-        readings, early = Readings.blank(probes, batch), probes.times < middle[probes.members]
-        readings[early] = shared(before_events, middle, probes[early])
-        readings[~early] = late = self.advance(batch, middle, end, probes[~early], accuracy, share)
-        return Readings(readings.values, readings.tangents, late.floors)
+        beginnings: list[tuple[np.ndarray, Readings]] = []
+        unread = np.ones(len(probes), dtype=bool)
+        while before_events and len(beginnings) < _MOST_SHARED_STRETCHES:
+            moving, distinct = np.flatnonzero(start < end), throughout.count(batch, start, end)
+            if not len(moving) or before_events.count(batch, start) == distinct:
+                break
+            self._run(batch, start, start, Probes(moving, start[moving]), accuracy)  # fires what is due
+            middle = self._first_stop(batch, start, end, accuracy)
+            if not (middle > start).any() or before_events.count(batch, start, middle) >= distinct:
+                break
+            early = unread & (probes.times < middle[probes.members])
+            beginnings.append((early, shared(before_events, start, middle, probes[early])))
+            start, unread = middle, unread & ~early
+        if not beginnings:
+            return shared(throughout, start, end, probes)
+        readings, last = Readings.blank(probes, batch), shared(throughout, start, end, probes[unread])
+        for rows, read in [*beginnings, (unread, last)]:
+            readings[rows] = read
+        return Readings(readings.values, readings.tangents, last.floors)
 
     @cached_property
     def _sharing(self) -> tuple[Sharing | None, Sharing]:
@@ -81,8 +90,8 @@ class CompiledEngine:
         changing = {*model.states, *(name for event in model.events for name in event.assignments)}
         changing |= {name for schedule in model.inputs for name in (schedule.selector, *schedule.targets)}
         changing |= set(model.volumes) if self._systems[(), False].record.events.resizes else set()
-        felt = symbols([*model.rates, *model.volumes.values(), *(event.trigger for event in model.events)])
-        in_events = symbols(formula for event in model.events for formula in event.formulas)
+        felt = symbols([*model.rates, *model.volumes.values()])
+        in_events = symbols(formula for event in model.events for formula in (event.trigger, *event.formulas))
         is_foreseen = not any(
             equations.switches[k].on_states
             for trigger in equations.triggers
