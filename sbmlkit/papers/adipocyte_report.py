@@ -51,7 +51,7 @@ def adipocyte_sections(tables: Mapping[str, pd.DataFrame]) -> list[Section]:
         Section(
             "Prediction bounds",
             "The least and greatest values found at a cost of at most 656.00, with every check met. "
-            f"RoadRunner confirms the vector behind each. {HOLLOW}",
+            HOLLOW,
             partial(_bounds, bounds),
             bounds[_BOUND_COLUMNS],
             name="bounds",
