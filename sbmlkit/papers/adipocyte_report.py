@@ -50,8 +50,7 @@ def adipocyte_sections(tables: Mapping[str, pd.DataFrame]) -> list[Section]:
         ),
         Section(
             "Prediction bounds",
-            "The least and greatest values found at a cost of at most 656.00, with every check met. "
-            HOLLOW,
+            f"The extremes found at a cost of at most 656.00, with every check met. {HOLLOW}",
             partial(_bounds, bounds),
             bounds[_BOUND_COLUMNS],
             name="bounds",
