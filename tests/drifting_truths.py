@@ -226,7 +226,7 @@ def diet_truth(
 
 
 def scores(truth, result, only=None):
-    """Means and counts over conditions, for ln p(t)/p(0) at the sampling times. `only` restricts the errors."""
+    """Over all conditions, for ln p(t)/p(0) at the sampling times. `only` restricts the errors."""
     rows, names = [], only or truth.parameters
     for condition, course in truth.courses.items():
 

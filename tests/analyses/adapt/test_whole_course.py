@@ -172,6 +172,22 @@ def test_the_data_favour_a_true_couple_and_refuse_a_wrong_one(times):
     assert wrong.changes.query("id == 'V1'")["median"].iloc[-1] == pytest.approx(1, abs=0.1)
 
 
+def test_laplace_noise_lets_an_outlying_animal_count_for_little():
+    problem = branched_problem(seed=0, replicates=5)
+    table, observables = problem.tables["measurements"].copy(), problem.tables["observables"]
+    table.loc[table.index[table["observableId"] == "obs_B"][-1], "measurement"] = "1.5"
+    problem = problem.with_tables(
+        measurements=table, observables=observables.assign(noiseDistribution="laplace")
+    )
+
+    result = sbmlkit.adapt(problem, vary=["V2"], **QUICK | {"samples": 30})
+
+    true = branched_outputs("V2", 2.5)["B"][-1]
+    assert result.accepted("B").sel(time=100).median() == pytest.approx(
+        true, abs=0.05
+    )  # the mean is 0.26 higher
+
+
 def test_genes_of_one_group_serve_that_group():
     genes = pd.DataFrame(
         {"gene": "G", "condition": "treated", "time": TIMES, "mean": fold_at(TIMES, 2.5), "sd": 0.05}
@@ -232,4 +248,3 @@ def test_the_published_study_runs_by_both_methods():
     assert set(study.tables["steps"]["time"]) == set(range(22))
     assert "settle" in study.report().to_text()
     assert "What liver triglyceride depends on" in study.report().to_html({})
-    print(study.report().to_text())
