@@ -34,7 +34,7 @@ class Points:
     def __init__(
         self, studies: Sequence[ConditionStudy], limits: Sequence[Limit], knots: Sequence[np.ndarray]
     ) -> None:
-        parts = []
+        parts: list[dict[str, Any]] = []
         for group, (study, times) in enumerate(zip(studies, knots, strict=True)):
             own = [_rows_of(output, study.problem) for output in study.outputs]
             own += [_rows_at(limit, times) for limit in limits]
