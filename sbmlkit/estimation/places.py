@@ -1,6 +1,5 @@
 """The quantity, condition and time that a row of a user's table means."""
 
-import math
 from collections.abc import Mapping
 
 from sbmlkit.errors import InputError, did_you_mean, first_few, require
@@ -27,7 +26,8 @@ class Places:
     def condition(self, name: str) -> str:
         """The id that an id or a name means. It may be left empty if there is only one."""
         known, name = self._catalogues, self._ids.get(name, name)
-        require(bool(name) or len(known) == 1, f"it needs a condition, as there are several: {first_few(known)}.")
+        if not name and len(known) > 1:
+            raise InputError(f"it needs a condition, as there are several: {first_few(known)}.")
         if name and name not in known:
             raise InputError(f"there is no condition {name!r}.{did_you_mean(name, known)}")
         return name or next(iter(known))
@@ -56,5 +56,6 @@ class Places:
         name = output if (output := f"{name} (output)") in known else name
         unit, own = unit or stated, known[name].unit
         factor = conversion_factor(unit, own) if unit and (own or "%" in unit) else 1
-        require(factor is not None, f"{unit} cannot be converted to the unit of {name}{f', {own}' if own else ''}.")
-        return name, float(factor or math.nan)
+        if factor is None:
+            raise InputError(f"{unit} cannot be converted to the unit of {name}{f', {own}' if own else ''}.")
+        return name, float(factor)

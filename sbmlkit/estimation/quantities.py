@@ -50,10 +50,10 @@ class Quantities(dict[str, Quantity]):
             else:
                 kind = "state" if name in model.states or described.kind == "species" else "parameter"
             in_table = described.name == name and name in problem.parameters
-            label = _plain(problem.parameters[name].name, name) if in_table else described.name
+            label = plain_label(problem.parameters[name].name, name) if in_table else described.name
             self.setdefault(name, Quantity(kind, label, described.unit, symbol(name)))
         for name, parameter in problem.parameters.items():
-            self.setdefault(name, Quantity("parameter", _plain(parameter.name, name), "", symbol(name)))
+            self.setdefault(name, Quantity("parameter", plain_label(parameter.name, name), "", symbol(name)))
 
     def of_kind(self, *kinds: str) -> list[str]:
         return [name for kind in kinds for name, quantity in self.items() if quantity.kind == kind]
@@ -103,7 +103,9 @@ class Quantities(dict[str, Quantity]):
         if name in self and self[name].formula is formula:
             return name
         label = _label(name, overrides)
-        self.setdefault(label, Quantity("output", _plain(observable.name, name), observable.unit, formula))
+        self.setdefault(
+            label, Quantity("output", plain_label(observable.name, name), observable.unit, formula)
+        )
         return label
 
     def _observable(self, name: str) -> Observable:
@@ -143,7 +145,7 @@ class Quantities(dict[str, Quantity]):
                 label = name if len(variants) == 1 else _label(name, overrides)
                 if label in problem.model.quantities and formula is not symbol(label):
                     label = f"{label} (output)"
-                self[label] = Quantity("output", _plain(observable.name, name), observable.unit, formula)
+                self[label] = Quantity("output", plain_label(observable.name, name), observable.unit, formula)
                 self._rows[label] = (
                     own if len(variants) == 1 else own[[o == overrides for o in own["overrides"]]]
                 )
@@ -199,7 +201,7 @@ def condition_names(problem: Problem) -> dict[str, str]:
     table = problem.tables.get("conditions", pd.DataFrame()).reindex(
         columns=["conditionId", "conditionName"], fill_value=""
     )
-    stated = {key: _plain(name, key) for key, name in table.itertuples(index=False)}
+    stated = {key: plain_label(name, key) for key, name in table.itertuples(index=False)}
     names = {key: stated.get(key, key) for key in problem.experiments}
     uses = Counter([*names.values(), *(key for key, name in names.items() if key != name)])
     return {key: name if uses[name] == 1 else key for key, name in names.items()}
@@ -209,7 +211,7 @@ def _label(name: str, overrides: Sequence[float | str]) -> str:
     return f"{name}({';'.join(map(str, overrides))})"
 
 
-def _plain(label: str, name: str) -> str:
+def plain_label(label: str, name: str) -> str:
     """The names in PEtab's tables are often TeX, which is not shown."""
     return name if not label or {*label} & {*"\\{$"} else label
 

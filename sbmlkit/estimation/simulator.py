@@ -169,15 +169,15 @@ class Simulator:
             members, rows = (first * experiments + own).ravel(), (first * probes + self._at_rest).ravel()
             batch[members] = settled = self._settled(batch[members], schedule.finish[members % experiments])
             values[rows], tangents[rows] = settled.values, settled.tangents[:, self.probes.watched]
-        values = values.reshape(count, probes, values.shape[1])
+        by_set = values.reshape(count, probes, values.shape[1])
         failures = np.full(count, "", dtype=object)
         for member in np.flatnonzero(~batch.alive)[::-1]:
-            name, values[member // experiments] = self.experiments[member % experiments], np.nan
+            name, by_set[member // experiments] = self.experiments[member % experiments], np.nan
             failures[member // experiments] = (
                 f"Experiment {name!r} cannot be simulated: {batch.failures[member]}."
             )
-        tangents = np.ascontiguousarray(tangents).reshape(count, probes, *tangents.shape[1:])
-        return Course(values, tangents, failures, self.probe_of_row, self.probes.times)
+        tangents_by_set = np.ascontiguousarray(tangents).reshape(count, probes, *tangents.shape[1:])
+        return Course(by_set, tangents_by_set, failures, self.probe_of_row, self.probes.times)
 
     def _run(self, batch: Batch, stage: Stage) -> Readings | None:
         if len(resting := np.flatnonzero(stage.start == -np.inf)):

@@ -13,6 +13,7 @@ from sbmlkit.estimation.constrained.point import Box
 from sbmlkit.estimation.estimates import Estimates, limit_columns, linear_values
 from sbmlkit.estimation.fitting.goodness import goodness_of_fit, observable_table
 from sbmlkit.estimation.objective import Objective
+from sbmlkit.estimation.quantities import plain_label
 from sbmlkit.exchange.petab import petab_files, problem_from_files, settings_files
 from sbmlkit.problem.problem import Problem
 
@@ -142,13 +143,14 @@ class BestFit:
 
 
 def parameter_labels(problem: Problem, ids: list[str]) -> pd.DataFrame:
-    """Each parameter's id, name and unit. The names of PEtab's table are often TeX, which is not shown."""
+    """Each parameter's id, name and unit."""
     rows = []
     for name in ids:
         own = problem.model.quantities.get(name)
-        names = [problem.parameters[name].name, own.name if own else ""]
-        plain = next((text for text in names if text not in ("", name) and not {*text} & {*"\\{$"}), name)
-        rows.append((name, plain, own.unit if own else ""))
+        plain = plain_label(problem.parameters[name].name, name)
+        rows.append(
+            (name, plain_label(own.name, name) if own and plain == name else plain, own.unit if own else "")
+        )
     return pd.DataFrame(rows, columns=["id", "name", "unit"])
 
 

@@ -55,7 +55,7 @@ class End:
     least_x: np.ndarray
 
     def note(self, ids: Sequence[str]) -> str:
-        resting = ", ".join(ids[column] for column in np.flatnonzero(self.resting))
+        resting = ", ".join(ids[column] for column in np.flatnonzero(self.resting).tolist())
         return self.reason or (f"depends on the bounds of {resting}" if resting else "")
 
     @property

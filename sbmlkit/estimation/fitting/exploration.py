@@ -67,7 +67,7 @@ class Explored:
         best = min(descents, key=lambda descent: descent.value)
         prediction = objective.many(best.x[None], slopes=False).prediction
         simulation = prediction.simulation[0, objective.likelihood.rows]
-        return Explored(*columns, starts, failed, direct, seconds, simulation)  # type: ignore[call-arg]
+        return Explored(*columns, starts, failed, direct, seconds, simulation)  # type: ignore[call-arg, arg-type]
 
     def agrees_with(self, best: "Explored") -> bool:
         """Where the noise is tiny, integration error alone parts the costs of one optimum."""
@@ -163,7 +163,8 @@ class Exploration:
             starts = found.x[np.argsort(found.cost, kind="stable")[: max(len(starts) * 2 // 3, 1)]]
         target = self._optima[:_REFINED][-1].cost if self._optima and learnt else None
         found, origin = racer.race(self._coarse, starts, _FIRST, target), "learnt" if learnt else "random"
-        known, chosen = [optimum.cost for optimum in self._optima], []
+        known = [optimum.cost for optimum in self._optima]
+        chosen: list[int] = []
         worst = known[-1] + 1 if len(known) == _OPTIMA else np.inf
         for k in np.argsort(found.cost, kind="stable")[: np.isfinite(found.cost).sum()]:
             is_new = all(abs(found.cost[k] - cost) > CLOSE / 3 for cost in known)

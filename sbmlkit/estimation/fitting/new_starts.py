@@ -58,7 +58,7 @@ class NewStarts:
         return found.x + self._random.normal(0, 0.3 * 5 ** self._random.random(), fresh.shape)
 
     def _cross(self, found: Optimum, others: Sequence[Optimum], fresh: np.ndarray) -> np.ndarray:
-        partner = others[self._random.integers(len(others))].x if others else fresh
+        partner = others[int(self._random.integers(len(others)))].x if others else fresh
         return found.x + (partner - found.x) * self._random.uniform(-0.3, 1, fresh.shape)
 
     def _follow_valley(self, found: Optimum, _: Sequence[Optimum], fresh: np.ndarray) -> np.ndarray:

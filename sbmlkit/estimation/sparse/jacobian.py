@@ -69,7 +69,9 @@ class Jacobian:
             )  # fmt: skip
         return total
 
-    def _arguments(self, weights: np.ndarray) -> tuple[np.ndarray, ...]:
+    def _arguments(
+        self, weights: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         pattern, rows = self.pattern, len(self.pattern.kind_of_row)
         sets = self.factors.size // pattern.size
         return (
