@@ -70,19 +70,30 @@ def acts_once(model: Model, target: str) -> bool:
 
 
 def starting_changes(problem: Problem, changes: Sequence[Change]) -> list[Change]:
-    """The changes to ids that only give others their initial values, as a dose may."""
+    """The changes to ids that only give others their initial values, as a dose may.
+
+    A dose that events repeat counts too, if it is changed from the very start.
+    """
     model = problem.model
-    running = [*model.rates, *model.definitions.values()]
-    running += [part for event in model.events for part in (event.trigger, *event.assignments.values())]
-    running += [observable.formula for observable in problem.observables.values()]
-    felt = set(symbols(running))
+    running = [*model.rates, *model.definitions.values(), *(event.trigger for event in model.events)]
+    felt = set(symbols([*running, *(observable.formula for observable in problem.observables.values())]))
+    repeated = set(symbols(value for event in model.events for value in event.assignments.values()))
+    earliest = min(periods[0].start for periods in problem.experiments.values())
     return [
         change
         for change in changes
         if change.target not in felt
+        and (change.target not in repeated or change.time <= earliest)
         and not acts_once(model, change.target)
         and started_by(problem, change.target)
     ]
+
+
+def kept_at_start(problem: Problem, changes: Sequence[Change]) -> dict[str, list[str]]:
+    """For each changed id that also acts on rates, the values that were set from it and do not follow."""
+    following = starting_changes(problem, changes)
+    running = (c.target for c in changes if c not in following and not acts_once(problem.model, c.target))
+    return {name: kept for name in running if (kept := started_by(problem, name))}
 
 
 def started_by(problem: Problem, name: str) -> list[str]:

@@ -83,7 +83,8 @@ def _bundled_models() -> dict[str, Path]:
 def _locate(name: Any) -> Path:
     if not isinstance(name, str | os.PathLike):
         raise InputError(
-            f"A problem is a PEtab YAML file, a bundled name or a petab.Problem; got {type(name).__name__}."
+            "A problem is a PEtab YAML file, a bundled name, a petab.Problem, or the result of init or fit; "
+            f"got {type(name).__name__}."
         )
     path = Path(name)
     names = {file.parent.name: file for file in sorted(bundled("petab_problems").glob("*/problem.yaml"))}

@@ -46,6 +46,8 @@ class Readings:
         self._ensemble, self._catalogues, self._targets, self._spool = ensemble, catalogues, targets, spool
         self.candidates, self.linear, self.left_out = candidates.copy(), len(ensemble) == 1, 0
         self._groups = candidates.groupby(["condition", "observable"], sort=False).indices
+        measured = ensemble.problem.measurements
+        self._censored = measured[np.isinf(measured["lower"]) != np.isinf(measured["upper"])]
         self._when = candidates["time"].to_numpy(dtype=float)
         self._noise = {
             row: noise
@@ -167,8 +169,16 @@ class Readings:
                     if noise.sd.op != "number":
                         own = np.median(self._values(condition, noise.sd, [self._when[row]]))
                     default[k] = abs(own) * (sizes[k] if noise.logarithmic else 1)
+            low, high = self._detectable(name)
+            default[(medians[rows] < low) | (medians[rows] > high)] = np.inf  # it would only read "<limit"
             sd[rows] = np.where(np.isnan(sd[rows]), default, sd[rows])
         self.candidates = self.candidates.assign(sd=sd, median=medians, defined=np.isfinite(medians + sd))
+
+    def _detectable(self, name: str) -> tuple[float, float]:
+        """The range of an output's assay, as far as its censored measurements show it."""
+        own = self._censored[self._censored["observable"] == name.partition("(")[0]]
+        below, above = own["upper"][own["lower"] == -np.inf], own["lower"][own["upper"] == np.inf]
+        return min(below, default=-np.inf), max(above, default=np.inf)
 
     def _values(self, condition: str, formula: Expr, times: Sequence[float] | np.ndarray) -> np.ndarray:
         return self._read(condition, formula, "values")[np.searchsorted(self._times[condition], times)][

@@ -127,8 +127,8 @@ def _warnings(
         warnings.append(f"{summary['left_out']} members have no finite value for a target, and are left out.")
     if len(undefined := ranking[ranking["variance_reduction"].isna()]):
         warnings.append(
-            f"{len(undefined) // len(targets)} candidates have no value in some members, and are ranked "
-            f"last: {first_few(undefined['observable'].map(names).unique())}."
+            f"{len(undefined) // len(targets)} candidates lie beyond a detection limit or have no value in "
+            f"some members, and are ranked last: {first_few(undefined['observable'].map(names).unique())}."
         )
     return warnings
 

@@ -16,7 +16,13 @@ from sbmlkit.estimation.courses import Courses
 from sbmlkit.estimation.origin import EnsembleSource, Origin, opened, origin_of
 from sbmlkit.estimation.quantities import Quantities, Quantity, chosen, described
 from sbmlkit.exchange.petab import petab_files
-from sbmlkit.problem.changes import Change, check_starting_changes, read_scenarios, split_change
+from sbmlkit.problem.changes import (
+    Change,
+    check_starting_changes,
+    kept_at_start,
+    read_scenarios,
+    split_change,
+)
 from sbmlkit.runs.run import Run
 from sbmlkit.runs.runner import Scheduler
 from sbmlkit.tables.files import FilePath, recording_reads
@@ -168,6 +174,7 @@ def predict(
         **origin.summary,
         "scenarios": list(scenarios),
         "changes": listed(changes),
+        "kept_at_start": kept_at_start(problem, [change for made in scenarios.values() for change in made]),
         "until": float(grid.max(initial=origin.start)),
         "failed": len(failures),
         "reading": held_out.reading if held_out else [],

@@ -141,6 +141,11 @@ def _warnings(summary: Mapping[str, Any], tables: Tables, names: Mapping[str, st
             "values may fit as well and predict otherwise."
         )
     warnings += members.beyond_warnings(summary, summary["until"])
+    warnings += [
+        f"{name} also sets the initial value of {first_few(kept)}, which its change leaves as it was. "
+        "If that should follow, change it too."
+        for name, kept in summary["kept_at_start"].items()
+    ]
     if undefined := [names[name] for name in summary["undefined"]]:
         warnings.append(
             f"These have no value at some times in some members, as with 0 / 0: {first_few(undefined)}. The "

@@ -133,3 +133,21 @@ def test_by_default_every_output_state_and_flux_is_tried(make, written, command,
 def test_bad_input_is_named(posterior, target, row, fault):
     with pytest.raises(sbmlkit.InputError, match=fault):
         design(posterior, target, candidates=CANDIDATES.head(1).assign(**row))
+
+
+def test_nothing_is_advised_below_the_detection_limit(make):
+    times, values = [1, 2, 4, 8, 16], [6.7, 4.5, 2.0, "<0.5", "<0.5"]
+    parameters = {"k": ("log10", 0.01, 10, 0.4)}
+    problem = make(
+        "x' = -k * x; x = 10; k = 1",
+        parameters,
+        "x",
+        times,
+        values,
+        noise=0.1,
+        observableTransformation="log",
+    )
+
+    plan = design(problem, "k").plan
+
+    assert 0 < plan["time"].max() < np.log(10 / 0.5) / 0.4

@@ -118,6 +118,12 @@ def test_a_knock_down_reaches_the_children_and_nothing_else(demo):
     assert len(untouched) > 0 and (untouched[["share_down", "share_up"]] == 0).all(axis=None)
 
 
+def test_a_site_that_does_not_respond_gets_no_direction(demo):
+    flat = demo.predictions.query("flat")
+
+    assert len(flat) > 0 and (flat[["share_down", "share_up"]] == 0).all(axis=None)
+
+
 def test_an_effect_of_zero_has_no_direction(small):
     control = small["inputs"].query("condition == 'control'")
     same = control.assign(condition="same", value=control["value"] * (1 - 1e-12))

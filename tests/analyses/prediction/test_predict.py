@@ -280,3 +280,23 @@ def test_threads_and_processes_change_nothing(pool, draws, monkeypatch, seconds_
     alone, shared = (predict(ensemble, changes="more:k=2*k", workers=count) for count in (1, 2))
 
     pd.testing.assert_frame_equal(alone.predictions, shared.predictions)
+
+
+def test_a_repeated_dose_is_changed_from_its_first_on_or_from_a_later_one(make):
+    model = "x' = -x; x = dose; dose = 1; at time >= 2: x = x + dose"
+    problem = make(model, {"dose": ("lin", 0, 9, 1)}, "x", [1, 3], [1, 1])
+
+    result = predict(problem, changes=["all:dose=2*dose", "later:dose=2*dose@1"], outputs="x", times=[1, 3])
+
+    medians = result.predictions.groupby("scenario")["median"].apply(list)
+    np.testing.assert_allclose(medians["all"], 2 * np.exp([-1, -3]) + [0, 2 * np.exp(-1)], rtol=1e-5)
+    np.testing.assert_allclose(medians["later"], np.exp([-1, -3]) + np.array([0, 2 * np.exp(-1)]), rtol=1e-5)
+
+
+def test_an_initial_value_that_does_not_follow_a_changed_rate_is_named(make):
+    problem = make("x' = k - x; x = k; k = 1", {"k": ("lin", 0, 9, 1)}, "x", [1], [1])
+
+    result = predict(problem, changes="step:k=2*k", outputs="x", times=[1])
+
+    assert result.contrasts["median"].item() == pytest.approx(2 - np.exp(-1), rel=1e-5)
+    assert "k also sets the initial value of x" in result.report().to_text()

@@ -84,9 +84,10 @@ def prediction_tables(
             added = carried_over(tables["remainders"], networks, fitted, cores(conditions), times)
         table = networks.predict(cores(conditions), times, remainders=added)
         table["flat"] = data.flat[pd.Index(names).get_indexer(table["site"])]
-        return tables | {
-            "predictions": table if paper else table.assign(in_model=table["model_log2_ratio"].notna())
-        }
+        if not paper:
+            table["in_model"] = table["model_log2_ratio"].notna()
+            table.loc[table["flat"], ["share_down", "share_up"]] = 0.0  # their fits follow only noise
+        return tables | {"predictions": table}
 
     times = np.append(0.0, data.grid.times)
     scored_times = np.empty(0) if measured is None else np.unique(measured["time"])
