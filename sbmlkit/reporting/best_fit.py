@@ -13,7 +13,7 @@ from sbmlkit.estimation.constrained.point import Box
 from sbmlkit.estimation.estimates import Estimates, limit_columns, linear_values
 from sbmlkit.estimation.fitting.goodness import goodness_of_fit, observable_table
 from sbmlkit.estimation.objective import Objective
-from sbmlkit.estimation.quantities import plain_label
+from sbmlkit.estimation.quantities import condition_names, plain_label
 from sbmlkit.exchange.petab import petab_files, problem_from_files, settings_files
 from sbmlkit.problem.problem import Problem
 
@@ -90,6 +90,7 @@ class BestFit:
             "time_unit": problem.model.time_unit,
             "units": {name: observable.unit for name, observable in problem.observables.items()},
             "names": {name: o.name for name, o in problem.observables.items() if o.name not in ("", name)},
+            "condition_names": {key: name for key, name in condition_names(problem).items() if key != name},
         }
 
     @property

@@ -25,13 +25,15 @@ def measurement_figure(
     units: Mapping[str, str],
     *,
     names: Mapping[str, str] | None = None,
+    conditions: Mapping[str, str] | None = None,
     curves: pd.DataFrame | None = None,
 ) -> Figure:
     """`table` has PEtab's measurement columns and `simulation`. Points are data and lines the model.
 
     `curves` has `time` and `simulation` between the measurements, with the first `row` of each time course.
     """
-    table = table.assign(experiment=_experiment_names(table)).reset_index(drop=True)
+    experiments = _experiment_names(table).map(lambda name: (conditions or {}).get(name, name))
+    table = table.assign(experiment=experiments).reset_index(drop=True)
     lines = {} if curves is None else dict(iter(curves.groupby("row")[["time", "simulation"]]))
     key = "datasetId" if _has_fewer_data_sets(table) else "observableId"
     groups = list(table.groupby(key, sort=False))

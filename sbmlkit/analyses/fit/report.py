@@ -51,7 +51,7 @@ def _sections(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) ->
             f"Points are measurements, and lines the fitted model.{limits}",
             partial(
                 measurement_figure, simulations, summary["time_unit"], summary["units"],
-                names=names, curves=tables.get("curves"),
+                names=names, conditions=summary.get("condition_names"), curves=tables.get("curves"),
             ),
             name="fit",
         ),

@@ -54,7 +54,8 @@ def predictive_figure(rows: pd.DataFrame, summary: Mapping[str, Any]) -> Figure:
     figure, panels = new_figure(len(groups))
     for axes, (name, own) in zip(panels, groups, strict=True):
         timed = own["time"].nunique() > 1 and np.isfinite(own["time"]).all()
-        for number, (_, part) in enumerate(own.sort_values("time").groupby("condition", sort=False)):
+        dots = {}
+        for number, (condition, part) in enumerate(own.sort_values("time").groupby("condition", sort=False)):
             x, colour = (
                 part["time"] if timed else np.full(len(part), number + 1),
                 COLOURS[number * timed % len(COLOURS)],
@@ -63,7 +64,10 @@ def predictive_figure(rows: pd.DataFrame, summary: Mapping[str, Any]) -> Figure:
                 axes.fill_between(x, part["lower"], part["upper"], color=colour, alpha=0.25, linewidth=0)
             else:
                 axes.vlines(x, part["lower"], part["upper"], color=colour, alpha=0.4, linewidth=4)
-            axes.plot(x, part["value"], "o", color=colour, markersize=2.5)
+            (dots[condition],) = axes.plot(x, part["value"], "o", color=colour, markersize=2.5)
+        if timed and 1 < len(dots) <= len(COLOURS):
+            names = summary["best_fit"].get("condition_names", {})
+            axes.legend(dots.values(), [f" {names.get(key, key)}" for key in dots], fontsize=6, frameon=False)
         axes.set(
             title=summary["names"].get(name, name),
             xlabel=with_unit("time", summary["time_unit"]) if timed else "condition",

@@ -84,7 +84,7 @@ def _fit(summary: Mapping[str, Any], predictive: pd.DataFrame) -> list[str]:
     )
     return [
         *[converged] * summary["converged"],
-        *(f"Does the best fit describe the data? {line}" for line in fit_verdict(summary["best_fit"])),
+        *fit_verdict(summary["best_fit"]),
         f"{predictive['covered'].sum()} of {len(predictive)} measurements lie in their 95% bands with noise.",
         *reference_note(summary["best_fit"]),
     ]
