@@ -66,7 +66,7 @@ def predictive_figure(rows: pd.DataFrame, summary: Mapping[str, Any]) -> Figure:
                 axes.vlines(x, part["lower"], part["upper"], color=colour, alpha=0.4, linewidth=4)
             (dots[condition],) = axes.plot(x, part["value"], "o", color=colour, markersize=2.5)
         if timed and 1 < len(dots) <= len(COLOURS):
-            names = summary["best_fit"].get("condition_names", {})
+            names = summary["condition_names"]
             axes.legend(dots.values(), [f" {names.get(key, key)}" for key in dots], fontsize=6, frameon=False)
         axes.set(
             title=summary["names"].get(name, name),
