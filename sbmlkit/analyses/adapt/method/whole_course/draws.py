@@ -228,5 +228,5 @@ class Draws:
             if shrink is not None:
                 shared *= shrink[: len(shared), None]
                 factors = factors * shrink[group.unknowns].reshape(len(own), 1, -1)
-            blocks.append(Block(shared, own).factorise(factors))
+            blocks.append(Block(shared, own, group.bands).factorise(factors))
         return Linear(blocks)

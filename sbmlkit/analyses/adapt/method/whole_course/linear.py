@@ -5,6 +5,7 @@ the baseline, so each is factorised alone and the cost grows in proportion to th
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from scipy.linalg.blas import dsyrk, dtrsm, dtrsv
@@ -12,32 +13,59 @@ from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
 
 _MOST_POINTS_PER_UNKNOWN = 1.5
 _JITTER = 1e-13
+_LEAST_BAND = 32  # points; narrower products are slow
+
+Bands = Sequence[tuple[slice, int]]
+
+
+def causal_bands(times: np.ndarray, knots: np.ndarray) -> Bands:
+    """Runs of the points, whose `times` fall, each with how many knots it can feel: none that come later."""
+    felt, starts = np.minimum(knots.searchsorted(times) + 1, len(knots)), [0]
+    for start in np.flatnonzero(np.diff(felt)) + 1:
+        if min(start - starts[-1], len(times) - start) >= _LEAST_BAND:
+            starts.append(int(start))
+    return [(slice(a, b), int(felt[a])) for a, b in pairwise([*starts, len(times)])]
 
 
 class Block:
     """One condition's derivatives: `shared` (baseline, point) and `own` (parameter, block, point).
 
     Many points are replaced by as many combinations of them as there are unknowns, which lose nothing.
+    `bands` are those of `causal_bands`.
     """
 
-    def __init__(self, shared: np.ndarray, own: np.ndarray) -> None:
-        self.points = own.shape[2]
+    def __init__(self, shared: np.ndarray, own: np.ndarray, bands: Bands = ()) -> None:
+        self.points, self._bands = own.shape[2], bands
         self._basis: tuple[np.ndarray, np.ndarray] | None = None
         if self.points > _MOST_POINTS_PER_UNKNOWN * (len(shared) + own.shape[0] * own.shape[1]):
             every = np.vstack([shared, own.reshape(-1, self.points)])
             gram = dsyrk(1.0, every.T, trans=1, lower=1)
             root = _cholesky(gram, _JITTER * (gram.diagonal() + 1))
-            self._basis, combined = (every, root), np.ascontiguousarray(root)
+            self._basis, self._bands, combined = (every, root), (), np.ascontiguousarray(root)
             shared, own = combined[: len(shared)], combined[len(shared) :].reshape(*own.shape[:2], -1)
         self.shared, self.own = shared, own
 
     def factorise(self, factors: np.ndarray) -> "Block":
-        """`factors` (parameter, block, block) lead from the standard normal unknowns to those of `own`."""
-        self.columns = (factors.transpose(0, 2, 1) @ self.own).reshape(-1, self.own.shape[2])
-        self.root = _cholesky(dsyrk(1.0, self.columns.T, lower=1), 1.0)
+        """`factors` (parameter, block, block), lower triangular, lead from the unknowns to those of `own`."""
+        count, size, points = self.own.shape
+        columns, gram = np.empty((size, count, points)), np.zeros((points, points))
+        np.matmul(factors.transpose(0, 2, 1), self.own, out=columns.transpose(1, 0, 2))
+        self.columns = columns.reshape(-1, points)  # knot by knot, so that a band feels the first so many
+        for band, knots in self._bands or [(slice(0, points), size)]:
+            felt = self.columns[: knots * count]
+            np.matmul(felt[:, : band.stop].T, felt[:, band], out=gram[: band.stop, band])
+        self.root = _cholesky(gram.T, 1.0)
         self.whitened = dtrsm(1.0, self.root, self.shared.T, lower=1)
         self.information = self.whitened.T @ self.whitened
         return self
+
+    def effect(self, unknowns: np.ndarray) -> np.ndarray:
+        """Of its own unknowns, on the combinations."""
+        return unknowns.reshape(len(self.own), -1).T.ravel() @ self.columns
+
+    def pull(self, misfit: np.ndarray) -> np.ndarray:
+        """The transpose of `effect`."""
+        return (self.columns @ misfit).reshape(-1, len(self.own)).T.ravel()
 
     def combine(self, values: np.ndarray) -> np.ndarray:
         return values if self._basis is None else dtrsv(self._basis[1], self._basis[0] @ values, lower=1)
@@ -66,7 +94,7 @@ class Linear:
     def __call__(self, unknowns: np.ndarray) -> np.ndarray:
         shared, points = unknowns[: len(self._root)], np.empty(self._points)
         for block, own, rows in self._parts:
-            points[rows] = block.spread(shared @ block.shared + unknowns[own] @ block.columns)
+            points[rows] = block.spread(shared @ block.shared + block.effect(unknowns[own]))
         return points
 
     def solve(self, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -75,7 +103,7 @@ class Linear:
         unknowns[: len(self._root)], misfits = self._misfits(target)
         for (block, own, rows), misfit in zip(self._parts, misfits, strict=True):
             unknowns[own], points[rows] = (
-                block.columns @ misfit,
+                block.pull(misfit),
                 block.spread(block.combine(target[rows]) - misfit),
             )
         return unknowns, points

@@ -9,6 +9,7 @@ from sbmlkit.analyses.adapt.method.genes import Genes
 from sbmlkit.analyses.adapt.method.limits import Limit
 from sbmlkit.analyses.adapt.method.study import ConditionStudy, runnable_point
 from sbmlkit.analyses.adapt.method.whole_course.gene_curves import GeneCurves
+from sbmlkit.analyses.adapt.method.whole_course.linear import Bands, causal_bands
 from sbmlkit.analyses.adapt.method.whole_course.noise import Noise
 from sbmlkit.analyses.adapt.method.whole_course.points import Points
 from sbmlkit.analyses.adapt.method.whole_course.priors import BaselinePrior, DriftPrior
@@ -27,6 +28,7 @@ class Group:
     points: slice
     unknowns: slice
     baselines: np.ndarray  # of each drifting parameter, among the baseline's coordinates
+    bands: Bands
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -60,5 +62,6 @@ class Posterior:
             unknowns = slice(self.size, self.size + len(study.drifting) * len(prior.knots))
             curves = GeneCurves(own, list(study.drifting), prior)
             baselines = np.array([names.index(name) for name in study.drifting.values()])
-            self.groups.append(Group(study, prior, own, curves, readings, span, unknowns, baselines))
+            bands = causal_bands(points.time[span], prior.knots)
+            self.groups.append(Group(study, prior, own, curves, readings, span, unknowns, baselines, bands))
             self.size = unknowns.stop

@@ -43,6 +43,22 @@ class Chosen(NamedTuple):
     gains: np.ndarray  # by parameter: the fall in chi-square that its drift can buy, as last seen
 
 
+class _Work(NamedTuple):
+    """Each change takes projected.T @ core @ projected from the precision. The last few are kept."""
+
+    small: np.ndarray
+    pulls: np.ndarray
+    update: np.ndarray
+    grams: np.ndarray  # by parameter
+    seen: np.ndarray  # by parameter: how many changes its gram has taken in
+    changes: np.ndarray  # how many there were, as its one element
+    projected: np.ndarray
+    cores: np.ndarray
+
+
+_REMOVAL, _RESTORING, _ALONE, _PRODUCT, _CROSS, _FALL = range(6)
+
+
 @kernel
 def sweep(
     marginal: Marginal,
@@ -57,7 +73,17 @@ def sweep(
     `uniforms` have two more columns than `orders`. `spare` is aligned, and has room for two `precisions`.
     """
     count, size, rows = marginal.columns.shape
-    work = np.empty((size, rows)), np.empty((6, size, size)), np.empty((2, size)), np.empty((rows, rows))
+    kept = rows // (2 * size) + 1  # catching up on more changes costs more than starting afresh
+    work = _Work(
+        np.empty((6, size, size)),
+        np.empty((2, size)),
+        np.empty((rows, rows)),
+        np.empty((count, size, size)),
+        np.full(count, -kept - 1),
+        np.zeros(1, dtype=np.int64),
+        np.empty((kept, size, rows)),
+        np.empty((kept, size, size)),
+    )
     scores, odds = np.empty((LANES, len(choices.coupling_means))), np.empty(count)
     kinds, couplings = chosen.kinds, chosen.couplings
     for turn in range(len(orders)):
@@ -116,8 +142,24 @@ def _symmetrise(matrix: np.ndarray) -> None:
             matrix[a, b] = matrix[b, a] = (matrix[a, b] + matrix[b, a]) / 2
 
 
-_Work = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
-_GRAM, _REMOVAL, _RESTORING, _ALONE, _ADDITION, _PRODUCT = range(6)
+@inner_kernel
+def _gram(marginal: Marginal, j: int, work: _Work) -> np.ndarray:
+    """columns @ precision @ columns.T. Where few choices change, it is brought up to date from those."""
+    columns, gram, kept = marginal.columns[j], work.grams[j], len(work.cores)
+    if work.changes[0] - work.seen[j] > kept:
+        np.dot(np.dot(columns, marginal.precision), columns.T, gram)
+    else:
+        cross, product, fall = work.small[_CROSS], work.small[_PRODUCT], work.small[_FALL]
+        for change in range(work.seen[j], work.changes[0]):
+            np.dot(columns, work.projected[change % kept].T, cross)
+            np.dot(cross, work.cores[change % kept], product)
+            np.dot(product, cross.T, fall)
+            for a in range(len(gram)):
+                for b in range(len(gram)):
+                    gram[a, b] -= fall[a, b]
+    work.seen[j] = work.changes[0]
+    _symmetrise(gram)
+    return gram
 
 
 @kernel
@@ -131,12 +173,8 @@ def _score(
     spare: np.ndarray,
 ) -> bool:
     """Fill `scores` (kind, coupling) with log marginal likelihoods. False if rounding defeats that."""
-    projected, small, pulls, _ = work
-    columns, size = marginal.columns[j], len(projected)
-    np.dot(columns, marginal.precision, projected)
-    gram, removal, restoring, alone = small[_GRAM], small[_REMOVAL], small[_RESTORING], small[_ALONE]
-    np.dot(projected, columns.T, gram)
-    _symmetrise(gram)
+    small, pulls, columns, gram = work.small, work.pulls, marginal.columns[j], _gram(marginal, j, work)
+    size, removal, restoring, alone = len(gram), small[_REMOVAL], small[_RESTORING], small[_ALONE]
     # `alone` and pulls[1] are what the data say of the block, once its own prior is taken out of them.
     if not _invert_with_prior(choices, chosen.kinds[j], chosen.couplings[j], -1.0, gram, removal):
         return False
@@ -200,9 +238,11 @@ def _change(
     marginal: Marginal, choices: Choices, chosen: Chosen, j: int, kind: int, coupling: int, work: _Work
 ) -> None:
     """Make a choice for the parameter that was scored last."""
-    projected, small, pulls, update = work
+    small, pulls, update, place = work.small, work.pulls, work.update, work.changes[0] % len(work.cores)
+    projected, core = work.projected[place], work.cores[place]
     size, rows = projected.shape
-    core = small[_ADDITION]
+    np.dot(marginal.columns[j], marginal.precision, projected)
+    work.changes[0] += 1
     _invert_with_prior(choices, kind, coupling, 1.0, small[_ALONE], core)
     np.dot(core, small[_RESTORING], small[_PRODUCT])
     np.dot(small[_RESTORING].T, small[_PRODUCT], core)
@@ -211,7 +251,7 @@ def _change(
         move = shift if a == 0 else 0.0
         for b in range(size):
             core[a, b] -= small[_REMOVAL, a, b]
-            move += core[a, b] * (pulls[0, b] - small[_GRAM, b, 0] * shift)
+            move += core[a, b] * (pulls[0, b] - work.grams[j, b, 0] * shift)
         for row in range(rows):
             marginal.weighted[row] -= move * projected[a, row]
     _symmetrise(core)
