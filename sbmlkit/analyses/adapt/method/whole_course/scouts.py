@@ -61,7 +61,7 @@ def scout(
     draws.tables[:], draws.means[:], draws.errors[:] = table, means, errors
     centres = draws.centre.copy()
     rows = _first_fits(draws)
-    runnable, draws.centre = runnable_ends(draws, rows[:1], exact), centres
+    runnable, draws.centre = runnable_ends(draws, rows, exact), centres
     if len(walled := np.flatnonzero(np.isfinite(runnable).any(axis=0))):
         values, draws.baseline = (
             draws.baseline(draws.x[:, : runnable.shape[1]])[0],

@@ -15,17 +15,22 @@ from sbmlkit.analyses.adapt.method.whole_course.updates import linearised
 
 _OPEN = 0.7  # the share of its prior's variance that a coordinate keeps
 _FAR, _CLEARANCE = 2.5, 0.02  # in prior SDs. A wall stands a little differently for each member
+_AWAY = 1.0  # in prior SDs: a move that shows a coordinate to be open on that side
 _OBJECTION = 4.0  # a rise in chi-square
+_AS_GOOD = 3.0  # SDs of chi-square
 _BISECTIONS, _STEPS = 6, 12
 
 
-def runnable_ends(draws: Draws, best: Rows, engine: Sequence[Search]) -> np.ndarray:
-    """The lower and upper ends of the baseline's coordinates, as seen from the one member `best`."""
-    variances = linearised(draws, best)[0][0].baseline_variances()
-    open_, ends = np.flatnonzero(variances > _OPEN), np.outer([-np.inf, np.inf], np.ones(len(variances)))
-    signs, columns = np.repeat([-1, 1], len(open_)), np.tile(open_, 2)
-    allowed = draws.chi2(draws.predicted[best], best) + _OBJECTION
-    at_far = _chi2(draws, best, columns, signs * _FAR)
+def runnable_ends(draws: Draws, rows: Rows, engine: Sequence[Search]) -> np.ndarray:
+    """The lower and upper ends of the baseline's coordinates, as seen from one of these members."""
+    best, variances = _freest(draws, rows)
+    count, allowed = len(variances), draws.chi2(draws.predicted[best], best) + _OBJECTION
+    signs, columns = np.repeat([-1, 1], count), np.tile(np.arange(count), 2)
+    at_far, ends = _chi2(draws, best, columns, signs * _FAR), np.outer([-np.inf, np.inf], np.ones(count))
+    # Near its wall a parameter is felt, and so looks determined, though it is free to move away.
+    free = (at_far < allowed) & (signs * (signs * _FAR - draws.x[best[0], columns]) > _AWAY)
+    open_ = np.tile((variances > _OPEN) | free[:count] | free[count:], 2)
+    signs, columns, at_far = signs[open_], columns[open_], at_far[open_]
     walls, alone, objects = signs * np.inf, np.isnan(at_far), at_far > allowed
     inside, outside = draws.x[best[0], columns[alone]], signs[alone] * _FAR
     for _ in range(_BISECTIONS):
@@ -37,6 +42,18 @@ def runnable_ends(draws: Draws, best: Rows, engine: Sequence[Search]) -> np.ndar
     )
     ends[(signs + 1) // 2, columns] = walls - signs * _CLEARANCE
     return np.where(ends[0] < ends[1], ends, [[-np.inf], [np.inf]])
+
+
+def _freest(draws: Draws, rows: Rows) -> tuple[Rows, np.ndarray]:
+    """Of the members that fit, the one whose baseline is most open, and its variances.
+
+    One that leans on walls cannot move to look for them.
+    """
+    chi2 = draws.chi2(draws.predicted[rows], rows)
+    rows = rows[chi2 <= chi2.min() + _AS_GOOD * np.sqrt(2 * len(draws.posterior.points))]
+    variances = np.nan_to_num([linearised(draws, row)[0][0].baseline_variances() for row in rows[:, None]])
+    freest = variances.sum(axis=1).argmax()
+    return rows[[freest]], variances[freest]
 
 
 def _chi2(draws: Draws, best: Rows, columns: np.ndarray, coordinates: np.ndarray) -> np.ndarray:
