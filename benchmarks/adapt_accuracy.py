@@ -29,7 +29,7 @@ CASES = {
     "HepaLip2, many": (hepalip2_truth, "many", 5),
     "HepaLip2, none": (hepalip2_truth, "none", 1),
     "chain, few": (chain_truth, "few", 2),
-    "chain, many": (chain_truth, "many", 1),
+    "chain, many": (chain_truth, "many", 3),
     "diet, few": (diet_truth, "few", 2),
 }
 
@@ -58,16 +58,17 @@ def truths(cases=CASES):
         show(label, pooled([scores(truth, sbmlkit.adapt(truth.problem, **OPTIONS)) for truth in made]))
 
 
-def genes(count=3):
+def genes(count=8):
     """The error of the parameters that have genes, where all drift."""
     rows = {"no genes": [], "true genes": [], "wrong genes": [], "true genes at the end only": []}
     for seed in range(100, 100 + count):
         truth = hepalip2_truth(seed, "many")
         tables = {}, truth.genes(seed), truth.genes(seed, wrong=True), truth.genes(seed, times=[504.0])
-        for own, given in zip(rows.values(), tables, strict=True):
+        for (label, own), given in zip(rows.items(), tables, strict=True):
             result = sbmlkit.adapt(truth.problem, **given, **OPTIONS | {"samples": 48})
             own.append(scores(truth, result, list(tables[1]["couples"]["parameter"])))
-            print(seed, result.summary["genes"], flush=True)
+            if given:
+                print(seed, label, result.summary["genes"], flush=True)
     for label, own in rows.items():
         show(label, pooled(own))
 

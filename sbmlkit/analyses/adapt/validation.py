@@ -100,10 +100,11 @@ def _fold(plan: Plan, times: np.ndarray) -> Arrays:
 
 
 def _without(study: ConditionStudy, times: np.ndarray) -> ConditionStudy:
-    """The course keeps its two ends, and each output something."""
+    """The course keeps its two ends and its knots, and each output something."""
     inner = np.intersect1d(times, study.sampling_times[1:-1])
     pairs = ((output.without(inner), output) for output in study.outputs)
-    return replace(study, outputs=[less if len(less.rows) else whole for less, whole in pairs])
+    outputs = [less if len(less.rows) else whole for less, whole in pairs]
+    return replace(study, outputs=outputs, left_out=inner.tolist())
 
 
 def _outputs(estimator: Estimator, count: int, times: np.ndarray) -> list[np.ndarray]:

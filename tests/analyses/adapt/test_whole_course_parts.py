@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from drifting_pathways import branched_problem
-from drifting_truths import diet_truth
+from drifting_truths import chain_truth, diet_truth
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
@@ -16,11 +16,14 @@ import sbmlkit
 from sbmlkit.analyses.adapt.inputs import merge_settings, prepare
 from sbmlkit.analyses.adapt.method.whole_course import priors
 from sbmlkit.analyses.adapt.method.whole_course.drift import judge_drift
+from sbmlkit.analyses.adapt.method.whole_course.gene_evidence import judge_genes
 from sbmlkit.analyses.adapt.method.whole_course.kernels.correlation import decorrelate
 from sbmlkit.analyses.adapt.method.whole_course.kernels.sweeps import Chosen, Marginal, sweep
-from sbmlkit.analyses.adapt.method.whole_course.linear import Block, Linear
+from sbmlkit.analyses.adapt.method.whole_course.linear import Block, Linear, causal_bands
+from sbmlkit.analyses.adapt.method.whole_course.members import PosteriorMembers
 from sbmlkit.analyses.adapt.method.whole_course.posterior import Posterior
 from sbmlkit.analyses.adapt.method.whole_course.simulation import EngineSearch, KernelSearch
+from sbmlkit.analyses.adapt.validation import _without
 from sbmlkit.jit.lanes import aligned_zeros
 
 
@@ -133,6 +136,73 @@ def test_sweeps_visit_kinds_and_couplings_as_often_as_enumeration_says():
         np.testing.assert_allclose(
             np.bincount(own, minlength=8) / 8000, np.bincount(every, softmax(scores), 8), atol=0.025
         )
+
+
+@settings(max_examples=20)
+@given(st.integers(1, 200), st.integers(0, 1000))
+def test_bands_leave_out_only_what_a_point_cannot_feel(count, seed):
+    random, knots = np.random.default_rng(seed), np.arange(5.0)
+    times = np.sort(random.integers(0, 9, count))[::-1] / 2
+    own = random.normal(size=(40, 5, count)) * (knots[:, None] - 1 < times)
+    factors = np.tril(random.normal(size=(40, 5, 5)))
+    columns = np.einsum("jab,jam->jbm", factors, own).reshape(-1, count)
+
+    root = Block(np.ones((1, count)), own, causal_bands(times, knots)).factorise(factors).root
+
+    np.testing.assert_allclose(root @ root.T, np.eye(count) + columns.T @ columns, atol=1e-9)
+
+
+def test_many_sweeps_at_once_leave_the_precision_of_the_kinds_that_they_chose():
+    prior, random = posterior_of(sbmlkit.load("toy"), knots=1).groups[0].prior, np.random.default_rng(2)
+    columns, data = 0.3 * random.normal(size=(8, 5, 60)), random.normal(size=60)
+    columns[:, 0] = 0
+
+    def precision_of(kinds):
+        own = [c[1:].T @ prior.covariances[kind] @ c[1:] for c, kind in zip(columns, kinds, strict=True)]
+        return np.linalg.inv(np.eye(60) + sum(own))
+
+    precision, choices = precision_of([0] * 8), prior.choices()
+    counts = priors.SIZE_COUNTS + 8 * np.eye(5)[0], priors.COUPLING_COUNTS.copy()
+    chosen = Chosen(np.zeros(8, int), np.zeros(8, int), np.zeros(8, bool), *counts, np.zeros(8))
+    marginal = Marginal(columns, precision, precision @ (data + columns[:3, 1:].sum(axis=(0, 1))))
+    orders, spare = random.random((50, 8)).argsort(axis=1), aligned_zeros(1, 2 * choices.precisions.size)[0]
+
+    sweep(marginal, choices, chosen, orders, random.random((50, 10)), spare)
+
+    assert chosen.kinds.any()
+    np.testing.assert_allclose(precision, precision_of(chosen.kinds), atol=1e-8)
+
+
+def test_every_hidden_capacity_ends_between_the_flux_and_its_true_value():
+    truth = chain_truth(0, "many")
+    posterior = posterior_of(truth.problem)
+
+    lower = PosteriorMembers(posterior, 0, 1e-6).scout()["runnable"][0]
+
+    ends = dict(
+        zip(posterior.baseline.space.ids, posterior.baseline(lower.clip(-6)[None])[0][0], strict=True)
+    )
+    true = truth.courses["treated"].iloc[0]
+    assert [k for k in range(2, 32, 2) if not true["v32"] < ends[f"V{k}"] < true[f"V{k}"]] == []
+
+
+def test_leaving_out_a_time_keeps_the_prior():
+    group = posterior_of(sbmlkit.load("hepalip2")).groups[0]
+
+    reduced = _without(group.study, np.array([48.0]))
+
+    assert 48 not in reduced.sampling_times
+    np.testing.assert_array_equal(priors.knot_places(reduced, 2), priors.knot_places(group.study, 2))
+
+
+def test_genes_help_only_if_they_beat_both_no_genes_and_the_shuffles():
+    def verdict(stated, others, parameters=10):
+        return judge_genes(np.array([[stated, *others]]), parameters).verdict
+
+    assert verdict(1.0, np.linspace(-5, 0, 99)) == "help"
+    assert verdict(5.0, np.linspace(-5, 9, 99)) == "not shown"
+    assert verdict(-1.0, np.linspace(-9, -2, 99)) == "not shown"
+    assert verdict(1.0, np.linspace(-5, 0, 99), parameters=3) == "not shown"
 
 
 def test_coordinates_give_the_prior_and_drift_stays_within_the_bounds():

@@ -29,6 +29,7 @@ class ConditionStudy:
     outputs: Sequence[Output]
     grid: np.ndarray  # the start, then the end of each segment
     drifting: dict[str, str]  # a constant of the model: the estimated parameter that gives its baseline
+    left_out: Sequence[float] = ()  # sampling times whose data are withheld. They still shape the prior
 
     @property
     def stepper(self) -> Stepper:

@@ -57,7 +57,8 @@ def judge_genes(ratios: np.ndarray, parameters: int) -> GeneVerdict:
     """From `gene_evidence` of the usable members."""
     factors = np.median(ratios, axis=0)
     shuffled = float((factors >= factors[0] - 1e-9).mean()) if parameters >= _LEAST_TO_SHUFFLE else None
-    helps = factors[0] > _CLEAR and (shuffled is None or shuffled <= _RARE)
+    # The factor errs against the genes. The shuffles share that bias, so where they exist they decide.
+    helps = factors[0] > _CLEAR if shuffled is None else factors[0] > 0 and shuffled <= _RARE
     return GeneVerdict(
         float(factors[0]),
         shuffled,

@@ -28,7 +28,8 @@ OPEN_KIND = 4  # what every parameter starts with
 SMOOTH_LENGTH, ROUGH_LENGTH = 0.7, 0.5  # of the course
 # A parameter ignores its genes, follows them in part, or follows them fully. These shares are learnt too.
 COUPLING_MEANS, COUPLING_SDS = np.array([0.0, 0.5, 1.0]), np.array([0.01, 0.2, 0.2])
-COUPLING_COUNTS = np.array([1.0, 0.5, 0.5])
+# With half of the prior on "ignores", a parameter that no measurement feels would never follow its genes.
+COUPLING_COUNTS = np.array([0.4, 0.8, 0.8])
 
 _MOST_INTERVALS = 16  # between sampling times, that each get their own knots
 _BOUND_MARGIN = 0.1  # in ln p: from here on, drift toward a bound slows down
@@ -149,7 +150,8 @@ class DriftPrior:
 def knot_places(study: ConditionStudy, density: int) -> tuple[np.ndarray, np.ndarray]:
     """The knots in time, and in warped time from 0 to 1."""
     first, last = study.grid[0], study.sampling_times[-1]
-    anchors = np.union1d(study.sampling_times, [p.start for p in study.periods if first < p.start < last])
+    switches = [p.start for p in study.periods if first < p.start < last]
+    anchors = np.union1d(study.sampling_times, [*switches, *study.left_out])
     intervals, most = len(anchors) - 1, _MOST_INTERVALS * density
     if intervals <= most:
         places = np.linspace(0, intervals, intervals * min(density, most // intervals) + 1)
