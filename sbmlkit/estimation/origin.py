@@ -15,8 +15,8 @@ from sbmlkit.engines.protocol import Accuracy
 from sbmlkit.errors import Faults, did_you_mean, require
 from sbmlkit.estimation.ensemble import Ensemble, Members
 from sbmlkit.estimation.quantities import condition_names
-from sbmlkit.problem.changes import start_of
 from sbmlkit.problem.loading import ProblemSource, load
+from sbmlkit.problem.problem import start_of
 from sbmlkit.runs.record import is_finished
 from sbmlkit.runs.result import Result
 from sbmlkit.runs.result import open as open_result
@@ -89,7 +89,7 @@ class Origin:
 
     @property
     def start(self) -> float:
-        return min(start_of(self.ensemble.problem, name) for name in self.ensemble.conditions)
+        return min(start_of(self.ensemble.problem.experiments[name]) for name in self.ensemble.conditions)
 
     def measured_times(self, condition: str | None = None) -> np.ndarray:
         table = self.ensemble.problem.measurements
@@ -130,7 +130,7 @@ class Origin:
     def times_in(self, condition: str, times: np.ndarray) -> np.ndarray:
         """Those that are not before the condition's start, and its steady state if that was measured."""
         settled = self.measured_times(condition)[-1:]
-        own = times[times >= start_of(self.ensemble.problem, condition)]
+        own = times[times >= start_of(self.ensemble.problem.experiments[condition])]
         return np.union1d(own, settled[settled == np.inf])
 
 

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 
 from sbmlkit.errors import InputError, did_you_mean, first_few, require
 from sbmlkit.estimation.quantities import Quantities, condition_names
-from sbmlkit.problem.changes import start_of
-from sbmlkit.problem.problem import Problem
+from sbmlkit.problem.problem import Problem, start_of
 from sbmlkit.tables.grids import split_unit
 from sbmlkit.tables.time_units import time_unit_in
 from sbmlkit.tables.units import SECONDS, conversion_factor
@@ -33,7 +32,7 @@ class Places:
         return name or next(iter(known))
 
     def time(self, time: float, condition: str) -> float:
-        start = start_of(self._problem, condition)
+        start = start_of(self._problem.experiments[condition])
         require(time >= start, f"time {time:g} is before the start of {condition}, at {start:g}.")
         return float(time)
 

@@ -10,9 +10,10 @@ from sbmlkit.estimation.courses import STEP_MARGIN, read_at
 from sbmlkit.estimation.ensemble import Drift, Ensemble
 from sbmlkit.estimation.quantities import with_overrides
 from sbmlkit.exchange.standalone import standalone_models
-from sbmlkit.problem.changes import Change, start_of, starting_changes
+from sbmlkit.problem.changes import Change, starting_changes
 from sbmlkit.problem.expression import TIME, Expr, apply, number, piecewise
 from sbmlkit.problem.overriding import OverridingBuilder
+from sbmlkit.problem.problem import start_of
 from sbmlkit.problem.sbml import parse_model
 
 
@@ -20,7 +21,7 @@ def member_sbml(ensemble: Ensemble, condition: str, row: int, changes: Sequence[
     """The member in this row of the condition's. Any simulator runs it from the condition's start."""
     problem, members = ensemble.problem, ensemble.conditions[condition]
     values = dict(zip(problem.parameters, members.parameters[row].tolist(), strict=True))
-    start = start_of(problem, condition)
+    start = start_of(problem.experiments[condition])
     rows = problem.measurements[problem.measurements["experiment"] == condition]
     own = problem.with_nominal(values)
     own = replace(own, measurements=rows) if len(rows) else read_at(own, condition, np.array([start]))

@@ -9,7 +9,7 @@ from sbmlkit.errors import Faults, InputError, did_you_mean, first_few, require
 from sbmlkit.problem.expression import Expr, symbols
 from sbmlkit.problem.formula import parse_formula
 from sbmlkit.problem.model import Model
-from sbmlkit.problem.problem import Problem
+from sbmlkit.problem.problem import Problem, start_of
 
 UNCHANGED = "unchanged"
 
@@ -100,14 +100,9 @@ def started_by(problem: Problem, name: str) -> list[str]:
     """The ids whose values the model or a condition sets from this one at the start."""
     own = [(key, value) for key, value in problem.model.initial.items() if key not in problem.parameters]
     for condition, periods in problem.experiments.items():
-        begins = start_of(problem, condition)
+        begins = start_of(problem.experiments[condition])
         own += [item for period in periods if period.start <= begins for item in period.changes.items()]
     return list(dict.fromkeys(key for key, value in own if key != name and name in symbols([value])))
-
-
-def start_of(problem: Problem, condition: str) -> float:
-    """When a condition begins, after any pre-equilibration."""
-    return next(period.start for period in problem.experiments[condition] if period.start > -math.inf)
 
 
 def check_starting_changes(problem: Problem, condition: str, changes: Sequence[Change], drifts: bool) -> None:

@@ -76,6 +76,11 @@ class Period:
         object.__setattr__(self, "changes", FrozenDict(self.changes))
 
 
+def start_of(periods: Sequence[Period]) -> float:
+    """When an experiment begins, after any pre-equilibration."""
+    return next(period.start for period in periods if period.start > -math.inf)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Problem:
     """A model, the experiments done on it, their measurements, and the parameters to estimate.

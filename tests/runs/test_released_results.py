@@ -61,7 +61,7 @@ def test_a_released_result_is_opened_drawn_and_saved_again(released, name, tmp_p
     ("name", "choice"),
     [("fit", {}), ("adapt", {}), ("expand", {}), ("deconvolve", {"gene": "=SUM(A1)"})],
 )
-@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0", "0.3.0"])
 def test_the_model_of_a_released_result_is_exported(released, release, name, choice, tmp_path):
     archive = sbmlkit.export(released / release / name, tmp_path / "model.omex", **choice)
 

@@ -22,14 +22,13 @@ from sbmlkit.analyses.adapt.method.study import (
     condition_names,
     make_grid,
     runnable_point,
-    start_of,
 )
 from sbmlkit.analyses.adapt.method.whole_course.priors import knot_places
 from sbmlkit.arguments import listed
 from sbmlkit.errors import Faults, InputError, did_you_mean, first_few, require
 from sbmlkit.estimation.quantities import Quantity
 from sbmlkit.problem.expression import symbols
-from sbmlkit.problem.problem import Problem
+from sbmlkit.problem.problem import Problem, start_of
 from sbmlkit.problem.settings import SETTINGS_FILE
 
 SEGMENTS, KNOTS = 200, 2

@@ -10,14 +10,13 @@ import xarray as xr
 from sbmlkit.analyses.adapt.drift_ensemble import stored_members
 from sbmlkit.analyses.adapt.member import member_problem
 from sbmlkit.analyses.adapt.method.quantities import KINDS
-from sbmlkit.analyses.adapt.method.study import start_of
 from sbmlkit.analyses.adapt.method.verdicts import best_fraction
 from sbmlkit.analyses.adapt.report import adapt_report
 from sbmlkit.errors import InputError, did_you_mean, require
 from sbmlkit.estimation.ensemble import Ensemble, Members
 from sbmlkit.exchange.members import member_sbml
 from sbmlkit.exchange.petab import problem_from_files
-from sbmlkit.problem.problem import Problem
+from sbmlkit.problem.problem import Problem, start_of
 from sbmlkit.reporting.report import Report
 from sbmlkit.runs.result import Result
 from sbmlkit.runs.storage import Content

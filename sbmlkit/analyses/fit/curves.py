@@ -7,7 +7,7 @@ import pandas as pd
 
 from sbmlkit.estimation.objective import Objective
 from sbmlkit.estimation.simulator import Simulator
-from sbmlkit.problem.changes import start_of
+from sbmlkit.problem.problem import start_of
 
 _POINTS, _FEWEST_POINTS, _MOST_ROWS = 120, 30, 100_000
 _BETWEEN_NEIGHBOURS = 6  # more points where the measurements are dense, as the experimenter expected change
@@ -28,7 +28,7 @@ def smooth_curves(objective: Objective, x: np.ndarray) -> pd.DataFrame:
     firsts = firsts.head(_MOST_ROWS // (2 * _FEWEST_POINTS))  # far more than a report draws
     points = min(_POINTS, _MOST_ROWS // max(2 * len(firsts), 1))
     grids = {
-        name: _grid(start_of(problem, name), rows.to_numpy(), points)
+        name: _grid(start_of(problem.experiments[name]), rows.to_numpy(), points)
         for name, rows in timed.groupby("experiment", sort=False)["time"]
     }
     times = [

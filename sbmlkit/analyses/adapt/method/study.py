@@ -15,7 +15,7 @@ from sbmlkit.errors import Faults, InputError, did_you_mean
 from sbmlkit.estimation.conditions import Changes, Formulas, InitialValues
 from sbmlkit.estimation.space import Space
 from sbmlkit.problem.expression import Expr, resolve, symbols
-from sbmlkit.problem.problem import Period, Problem
+from sbmlkit.problem.problem import Period, Problem, start_of
 from sbmlkit.problem.schedule import Schedule, schedules
 
 _ATTEMPTS = 10
@@ -201,10 +201,6 @@ def condition_names(problem: Problem) -> dict[str, str]:
         for key, name in pairs.items()
         if key in problem.experiments and name and taken.count(name) == 1
     }
-
-
-def start_of(periods: Sequence[Period]) -> float:
-    return next(period.start for period in periods if period.start > -np.inf)
 
 
 def make_grid(anchors: np.ndarray, segments: int) -> np.ndarray:
