@@ -7,7 +7,7 @@ import numpy as np
 
 from sbmlkit.engines.protocol import Probes
 from sbmlkit.estimation.conditions import Changes
-from sbmlkit.problem.problem import Period, Problem
+from sbmlkit.problem.problem import Period, Problem, start_of
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Schedule:
         self, problem: Problem, experiments: Sequence[Sequence[Period]], probes: Probes, steps: np.ndarray
     ) -> None:
         self._problem, self._probes, self._steps = problem, probes, steps
-        self._begin = np.array([next(p.start for p in own if p.start > -np.inf) for own in experiments])
+        self._begin = np.array([start_of(own) for own in experiments])
         self._periods = [self._cut(*pair) for pair in zip(experiments, self._begin, strict=True)]
         finite = np.isfinite(probes.times)
         self.finish = self._begin.copy()

@@ -13,7 +13,7 @@ from sbmlkit.problem.expression import ONE
 from sbmlkit.problem.formula import parse_formula
 from sbmlkit.problem.petab.assemble import make_problem
 from sbmlkit.problem.petab.columns import is_blank, split_list
-from sbmlkit.problem.problem import Observable, Period, Problem
+from sbmlkit.problem.problem import Observable, Period, Problem, start_of
 from sbmlkit.tables.table import Table, TableSource, read_table
 
 Predictions = TableSource | Sequence[Sequence[Any]]
@@ -43,7 +43,7 @@ def with_predictions(problem: Problem, wanted: Predictions | None) -> tuple[Prob
         with table.faults.gather(table.where(line)):
             condition = "" if is_blank(condition) else condition
             experiment = _experiment(problem, experiments, condition, "" if is_blank(before) else before)
-            start = next(period.start for period in experiments[experiment] if period.start > -math.inf)
+            start = start_of(experiments[experiment])
             require(not time < start, f"time {time:g} is before its experiment starts, at {start:g}.")
             if name in observables:
                 own, for_noise = _overrides(

@@ -9,7 +9,7 @@ import pandas as pd
 from sbmlkit.errors import Faults, did_you_mean, require
 from sbmlkit.problem.expression import number
 from sbmlkit.problem.formula import parse_formula
-from sbmlkit.problem.problem import Observable, Problem
+from sbmlkit.problem.problem import Observable, Problem, start_of
 from sbmlkit.tables.table import TableSource, read_table
 
 _ALIASES = {"experiment": ["experimentId", "simulationConditionId", "conditionId", "condition"]}
@@ -28,7 +28,7 @@ def with_readings(problem: Problem, source: TableSource) -> Problem:
     for line, text, name, time in zip(table.lines, formulas, experiments, times, strict=True):
         if name and name not in known:
             table.fault(line, f"there is no experiment {name!r}.{did_you_mean(name, known)}")
-        elif name and time < (start := next(p.start for p in known[name] if p.start > -math.inf)):
+        elif name and time < (start := start_of(known[name])):
             table.fault(line, f"time {time:g} is before its experiment starts, at {start:g}.")
         if text and text not in observables:
             with table.faults.gather(table.where(line)):

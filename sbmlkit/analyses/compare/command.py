@@ -10,8 +10,8 @@ from sbmlkit.options import run_command
 
 def compare(
     results: Annotated[list[Path], typer.Argument(metavar="RESULT RESULT...", help="The folders of fits.")],
-    seed: Annotated[int | None, typer.Option(help="Without effect, as nothing here is random.")] = None,
-    workers: Annotated[int | None, typer.Option(help="Without effect, as nothing is simulated.")] = None,
+    seed: options.UnusedSeed = None,
+    workers: options.UnusedWorkers = None,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
 ) -> None:

@@ -18,7 +18,7 @@ from sbmlkit.problem.formula import parse_formula
 from sbmlkit.problem.loading import ModelSource, ProblemSource, load
 from sbmlkit.problem.petab.columns import COLUMNS
 from sbmlkit.problem.petab.experiments import read_conditions
-from sbmlkit.problem.problem import Period, Problem
+from sbmlkit.problem.problem import Period, Problem, start_of
 from sbmlkit.problem.sbml import read_model
 from sbmlkit.tables.table import TableSource, read_table
 
@@ -143,7 +143,7 @@ def _experiment(problem: Problem, periods: tuple[Period, ...], start: float | st
         time = _evaluate(start, problem, periods[:1])
     except InputError as error:
         raise InputError(*(f"The time of the stimulus: {fault}" for fault in error.faults)) from None
-    first = next(period.start for period in periods if period.start > -math.inf)
+    first = start_of(periods)
     require(
         time >= first,
         f"The stimulus at {time:g} comes before the experiment starts, at {first:g}. Give --start.",
