@@ -1,11 +1,12 @@
 """The few lines in which a command says how it read a table."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from sbmlkit.errors import first_few
 from sbmlkit.tables.cells import Rows
+from sbmlkit.tables.grids import Sheet
 
 _LONGEST_QUOTE = 30
 
@@ -20,10 +21,17 @@ class Account:
             self.notes.append(sentence)
 
     def skip(self, kind: str, names: Iterable[str]) -> None:
-        self.unused[kind] += names
+        self.unused[kind].extend(names)
 
     def skip_rows(self, rows: Rows) -> None:
         self.skip("lines", (f"{line} ({quoted(next(filter(None, cells), ''))})" for line, cells in rows))
+
+    def choose_sheets(self, chosen: Sequence[Sheet], sheets: Sequence[Sheet]) -> None:
+        titles = [sheet.title for sheet in chosen]
+        if titles[0]:
+            self.note(f"The data are on the sheet{'s' * (len(chosen) > 1)} {first_few(map(repr, titles))}.")
+        left = (sheet for sheet in sheets if sheet.rows and sheet.title not in titles)
+        self.skip("sheets", (f"{sheet.title!r}{' (hidden)' * sheet.hidden}" for sheet in left))
 
     def sentences(self) -> list[str]:
         parts = [

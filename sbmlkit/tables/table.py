@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from sbmlkit.errors import Faults, InputError, did_you_mean, require
+from sbmlkit.errors import Faults, InputError, did_you_mean, first_few, require
 from sbmlkit.tables import grids
+from sbmlkit.tables.account import Account, counted
 from sbmlkit.tables.cells import (
     DECIMAL_COMMA,
     GROUPED,
@@ -55,6 +57,8 @@ class Table:
     faults: Faults = field(default_factory=Faults)
     spellings: Mapping[str, str] = field(default_factory=dict)  # each column's header as the user wrote it
     titles: Sequence[str] = ()  # the same by position, for the columns as they were read
+    account: Account = field(default_factory=Account)
+    _used: set[str] = field(default_factory=set)
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -69,6 +73,14 @@ class Table:
     @cached_property
     def lines(self) -> np.ndarray:
         return self.cells.index.to_numpy()
+
+    def reading(self) -> list[str]:
+        """How the table was read: the columns that were asked for so far, and all that was not used."""
+        titles = [self.spellings.get(name, name) or f"number {p + 1}" for p, name in enumerate(self.columns)]
+        used = [name in self._used for name in self.columns]
+        self.account.skip("columns", (title for title, own in zip(titles, used, strict=True) if not own))
+        what = f"{counted(len(self), 'row')} of {first_few(compress(titles, used))}"
+        return [f"Read {Path(self.name).name}: {what}.", *self.account.sentences()]
 
     def where(self, line: int) -> str:
         return f"{self.name}, line {line}"
@@ -142,6 +154,7 @@ class Table:
         return cell
 
     def _column(self, column: str | int) -> pd.Series:
+        self._used.add(self.columns[column] if isinstance(column, int) else column)
         if isinstance(column, int):
             return self.cells.iloc[:, column]
         self.require(column)
@@ -212,17 +225,20 @@ def read_table(
     known = {simplify(alias): column for column, others in (aliases or {}).items() for alias in others}
     known |= {simplify(column): column for column in columns}
     name, sheets = grids.open_sheets(source, known, name)
-    rows = grids.only_sheet(name, sheets, known).rows
+    sheet, account = grids.only_sheet(name, sheets, known), Account()
+    account.choose_sheets([sheet], sheets)
+    rows = sheet.rows
     position = 0 if isinstance(source, pd.DataFrame) else grids.find_header(rows, known)[0]
     titles = rows[position][1]
     header = _column_names(titles, known)
     body = [
         (line, cells) for line, cells in rows[position + 1 :] if cells != titles and not is_comment(cells)
     ]
+    account.skip_rows(rows[:position] + [row for row in rows[position + 1 :] if is_comment(row[1])])
     cells = table_of(name, header, body).cells
     used = [bool(title) or (cells.iloc[:, p] != "").any() for p, title in enumerate(header)]
     spellings = dict(zip(header, titles, strict=True))
-    table = Table(name, cells.loc[:, used], spellings=spellings, titles=list(compress(titles, used)))
+    table = Table(name, cells.loc[:, used], Faults(), spellings, list(compress(titles, used)), account)
     if ends_in_totals(table):
         raise InputError(f"{table.where(table.lines[-1])}: this row holds the sums of the others. Remove it.")
     return table
@@ -246,7 +262,7 @@ def ends_in_totals(table: Table) -> bool:
     """A spreadsheet's last row of sums would pass for data."""
     if len(table) < 3 or not re.fullmatch(r"(?i)(grand )?(totals?|sum):?", str(table.cells.iat[-1, 0])):
         return False
-    scratch = replace(table, faults=Faults())
+    scratch = Table(table.name, table.cells)
     columns = (scratch.numbers(position, optional=True) for position in range(1, len(table.columns)))
     return any(
         values[-1] != 0 and np.isclose(values[-1], np.nansum(values[:-1]), 1e-4, 0) for values in columns

@@ -43,8 +43,8 @@ def read_genes(source: TableSource, time_unit: str = "") -> pd.DataFrame:
 
 def read_couples(
     source: TableSource, genes: Collection[str], parameters: Collection[str]
-) -> list[tuple[str, str]]:
-    """Pairs of parameter and gene."""
+) -> tuple[list[tuple[str, str]], list[str]]:
+    """Pairs of parameter and gene, and how their table was read."""
     table = read_table(
         source, ["parameter", "gene"], aliases={"parameter": ["parameterId"]}, name="the couples table"
     )
@@ -63,4 +63,4 @@ def read_couples(
     table.faults.raise_any()
     if not couples:
         raise InputError(f"{table.name} has a header but no couples.")
-    return list(dict.fromkeys(couples))
+    return list(dict.fromkeys(couples)), table.reading()

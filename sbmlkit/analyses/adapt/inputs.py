@@ -313,13 +313,13 @@ def prepare_genes(
         for pair in choose_drifting(problem, s.experiment, s.outputs, None).items()
         for name in pair
     }
-    couples = read_couples(settings.couples, list(points["gene"].unique()), able)
+    couples, of_couples = read_couples(settings.couples, list(points["gene"].unique()), able)
     notes = (
         [f"{points.attrs['missing']} rows of the gene table have no value."]
         if points.attrs["missing"]
         else []
     )
-    reading = list(points.attrs.get("reading", ()))
+    reading = [*points.attrs["reading"], *of_couples]
     if unused := sorted(set(points["gene"]) - {gene for _, gene in couples}):
         notes.append(f"These genes are in no couple and were not used: {first_few(unused)}.")
     genes = [genes_of(study, points, couples, paper) for study in studies]

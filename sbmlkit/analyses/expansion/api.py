@@ -184,7 +184,7 @@ def expand(
     edges = edges if residues and not paper else edges.assign(residue="")
     setup = _set_up(given, fitted, paper, fdr, moderated=errors == "moderated", relative_error=relative_error)
     not_matched, warnings = unmatched(setup.nodes[setup.nodes["gene"] != BYPASS], edges)
-    notes, measured = [*given.edges.attrs["notes"], *setup.notes], None
+    notes, measured = [*setup.notes], None
     if given.perturbations is not None:
         measured, left_out = validation.usable_perturbations(given.perturbations, setup)
         notes += left_out

@@ -63,7 +63,7 @@ def read_sources(
     fitted: Sequence[str],
 ) -> ExpansionInputs:
     """Times are converted to the core model's unit, or else to the first one that is stated."""
-    own_sites = given.sites is not None
+    own = given  # a data set's tables need no account
     given = given if dataset is None else _filled(given, dataset)
     _check_choice(given)
     assert given.sites is not None and given.prior is not None
@@ -72,13 +72,15 @@ def read_sources(
     with faults.gather():
         if given.core is not None:
             model = read_core_model(given.core, given.map, given.condition, given.start)
-            if (own := model.problem.model.time_unit) in SECONDS:
-                unit = time_unit_in(common_time_unit({"--time-unit": given.time_unit or "", "the core": own}))
+            if (of_core := model.problem.model.time_unit) in SECONDS:
+                unit = time_unit_in(
+                    common_time_unit({"--time-unit": given.time_unit or "", "the core": of_core})
+                )
     with faults.gather():
         sites = read_sites(given.sites, log2=log2, sample_sheet=given.sample_sheet, time_unit=unit)
         unit, known = unit or sites.time_unit, {*sites.sites["site"], *sites.sites["gene"]}
         folded = {name.casefold() for name in known}
-        reading += sites.reading
+        reading += sites.reading * (own.sites is not None)
         faults += [
             f"There is no site or gene {name!r} for the sub-model.{did_you_mean(name, known)}"
             for name in submodel
@@ -86,12 +88,13 @@ def read_sources(
         ]
     with faults.gather():
         edges = read_prior(given.prior)
+        reading += edges.attrs["reading"] * (own.prior is not None)
     with faults.gather():
         scored = []
         if given.perturbations is not None:
             measured = read_perturbations(given.perturbations, log2=log2, time_unit=unit)
             unit, scored = unit or measured.attrs["time_unit"], list(measured["condition"].unique())
-            reading += measured.attrs["reading"]
+            reading += measured.attrs["reading"] * (own.perturbations is not None)
         faults += [
             f"--fit-perturbation names {name!r}, which --perturbations lacks.{did_you_mean(name, scored)}"
             for name in fitted
@@ -105,16 +108,15 @@ def read_sources(
             points = read_inputs(given.inputs, sites.samples["time"].max() if sites else -np.inf, unit)
             unit = given.time_unit or unit or points.attrs["time_unit"]
             core = core_of_curves(points, given.condition, unit, [*labels, *fitted])
-            reading += points.attrs["reading"]
+            reading += points.attrs["reading"] * (own.inputs is not None)
         elif model:
+            reading += model.site_map.attrs["reading"] * (own.map is not None)
             predict = [*(given.predict or ()), *filter(model.has_condition, [*scored, *labels])]
             core = model.core(predict, given.changes or {}, engine)
             unit = given.time_unit or unit or model.problem.model.time_unit
     faults.raise_any()
     assert sites is not None
-    return ExpansionInputs(
-        sites, edges, core, model, measured, unit, reading * own_sites, given.title or "", given.truth
-    )
+    return ExpansionInputs(sites, edges, core, model, measured, unit, reading, given.title or "", given.truth)
 
 
 def _filled(given: ExpansionSources, dataset: str) -> ExpansionSources:

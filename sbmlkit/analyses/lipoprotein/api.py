@@ -139,6 +139,7 @@ def lipoprotein(
         held_out_sets = plan_folds(data.subjects, folds, listed(hold_out))
     with faults.gather():
         new_serum = None if serum is None else read_serum(serum, data.lipids)
+        data.reading.extend([] if new_serum is None else new_serum.attrs["reading"])
     faults.raise_any()
     require_sampler("lipoprotein")
 

@@ -171,8 +171,8 @@ def _concentrations(table: Table, column: str) -> np.ndarray:
     return np.where(side < 0, 0.0, values)
 
 
-def read_clusters(source: TableSource | Mapping[str, object], lipids: Sequence[str]) -> list[str]:
-    """Return the cluster of each of `lipids`, from a `lipid, cluster` table or a mapping."""
+def read_clusters(source: TableSource | Mapping[str, object], lipids: Sequence[str]) -> pd.Series:
+    """Each lipid's cluster, from a `lipid, cluster` table or a mapping; with `attrs["reading"]`."""
     if isinstance(source, Mapping | pd.Series):
         source = pd.DataFrame(list(source.items()), columns=["lipid", "cluster"])
     aliases = {"lipid": _ALIASES["lipid"], "cluster": ("class", "lipid class")}
@@ -183,7 +183,10 @@ def read_clusters(source: TableSource | Mapping[str, object], lipids: Sequence[s
         hint = did_you_mean(absent[0], set(known) - set(lipids))
         table.faults.append(f"{table.name} gives no cluster for {first_few(absent)}.{hint}")
     table.faults.raise_any()
-    return [known[lipid] for lipid in lipids]
+    table.account.skip("lipids", in_natural_order(known.keys() - set(lipids)))
+    clusters = pd.Series([known[lipid] for lipid in lipids], dtype=object)
+    clusters.attrs["reading"] = table.reading()
+    return clusters
 
 
 def read_serum(source: TableSource, lipids: Sequence[str]) -> pd.DataFrame:
@@ -205,4 +208,5 @@ def read_serum(source: TableSource, lipids: Sequence[str]) -> pd.DataFrame:
         raise InputError(
             f"{table.name} has no positive value for any fitted lipid, such as {first_few(lipids[:3])}."
         )
+    serum.attrs["reading"] = table.reading()
     return serum.loc[in_natural_order(serum.index)]

@@ -60,7 +60,9 @@ def plan_clusters(
                 f"{first_few(pooled)}."
             )
     else:
-        given = read_clusters(clusters, data.lipids)
+        read = read_clusters(clusters, data.lipids)
+        given = read.tolist()
+        data.reading.extend(read.attrs["reading"])
     names = in_natural_order(given)
     return ClusterPlan(source, names, pd.Index(names).get_indexer(given), notes)
 

@@ -68,7 +68,7 @@ def read_inputs(
         half_lives,
         time_unit or own_unit,
         notes,
-        data.attrs["reading"],
+        data.attrs["reading"] + half_lives.attrs["reading"],
     )
 
 
@@ -105,7 +105,7 @@ def _half_lives(source: HalfLives | None, genes: pd.Index, time_unit: str) -> pd
 
     table = pd.DataFrame(HALF_LIVES.items(), columns=["gene", "half_life_min"])
     half_lives = read_half_lives(table, genes, time_unit)
-    half_lives.attrs["source"] = "Presnyak et al. 2015"
+    half_lives.attrs |= {"source": "Presnyak et al. 2015", "reading": []}
     return half_lives
 
 

@@ -15,7 +15,7 @@ from sbmlkit.tables.scale import like_log_expression, refuse_unstated_logs
 from sbmlkit.tables.schema import Schema
 from sbmlkit.tables.series import read_tidy
 from sbmlkit.tables.spread import standard_deviation
-from sbmlkit.tables.table import TableSource, read_table
+from sbmlkit.tables.table import Table, TableSource, read_table
 from sbmlkit.tables.time_units import TIME_UNIT, time_unit_in
 from sbmlkit.tables.units import SECONDS
 
@@ -106,10 +106,10 @@ def read_half_lives(source: HalfLives | None, genes: pd.Index, time_unit: str) -
     """Return half_life and half_life_sd for each of `genes`; NaN where none is given.
 
     They are converted to `time_unit` if both it and their own unit are known. `attrs` has that own
-    "time_unit", and the "source" that they came from.
+    "time_unit", the "source" that they came from, and a table's "reading".
     """
     half_lives = pd.DataFrame(np.nan, index=genes, columns=["half_life", "half_life_sd"])
-    unit = ""
+    unit, reading = "", list[str]()
     if isinstance(source, str) and (match := _WITH_UNIT.fullmatch(source)):
         source, unit = pd.to_numeric(match[1], errors="coerce"), time_unit_in(match[2])
     if source is None:
@@ -118,9 +118,10 @@ def read_half_lives(source: HalfLives | None, genes: pd.Index, time_unit: str) -
         require(0 < float(source) < np.inf, f"The half-life must be a positive number; got {source}.")
         half_lives["half_life"], name = float(source), "one value for all genes"
     else:
-        half_lives, name, unit = _half_life_table(source, genes)
+        half_lives, table, unit = _half_life_table(source, genes)
+        name, reading = table.name, table.reading()
     half_lives = half_lives * _factor(unit, time_unit_in(time_unit))
-    half_lives.attrs = {"source": name, "time_unit": unit}
+    half_lives.attrs = {"source": name, "time_unit": unit, "reading": reading}
     return half_lives
 
 
@@ -128,8 +129,8 @@ def _factor(unit: str, to: str) -> float:
     return SECONDS[unit] / SECONDS[to] if unit and to else 1.0
 
 
-def _half_life_table(source: Any, genes: pd.Index) -> tuple[pd.DataFrame, str, str]:
-    """The half-lives, the name of their table, and the unit in its header."""
+def _half_life_table(source: Any, genes: pd.Index) -> tuple[pd.DataFrame, Table, str]:
+    """The half-lives, their table, and the unit in its header."""
     if isinstance(source, Mapping | pd.Series):
         source = pd.DataFrame(list(source.items()), columns=["gene", "half_life"])
     table = read_table(
@@ -139,11 +140,15 @@ def _half_life_table(source: Any, genes: pd.Index) -> tuple[pd.DataFrame, str, s
         name="the table of half-lives",
     )
     ids = [column for column in ("gene", *_GENE) if column in table]
-    key = max(ids, key=lambda column: genes.isin(table.text(column, optional=True)).sum(), default="gene")
+    key = max(
+        ids, key=lambda column: genes.isin(table.cells[column].to_numpy().ravel()).sum(), default="gene"
+    )
     table.require(key, "half_life")
     found = pd.DataFrame(
         {column: table.numbers(column, optional=True) for column in ("half_life", "half_life_sd")}
     ).assign(gene=table.text(key, optional=True), line=table.lines)
+    if others := int((~found["gene"].isin(genes)).sum()):
+        table.account.skip("rows:", [f"{others:,} of genes without a time course"])
     found = found[found["gene"].isin(genes) & found["half_life"].notna()]
     found = found.drop_duplicates(["gene", "half_life", "half_life_sd"])
     for row in found[found["half_life"] <= 0].itertuples():
@@ -162,4 +167,4 @@ def _half_life_table(source: Any, genes: pd.Index) -> tuple[pd.DataFrame, str, s
     found["half_life_sd"] *= _factor(
         time_unit_in(split_unit(table.spellings.get("half_life_sd", ""))[1]), unit
     )
-    return found.set_index("gene")[["half_life", "half_life_sd"]].reindex(genes), table.name, unit
+    return found.set_index("gene")[["half_life", "half_life_sd"]].reindex(genes), table, unit

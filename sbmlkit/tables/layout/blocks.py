@@ -121,10 +121,7 @@ def _data_sheets(name: str, sheets: list[Sheet], schema: Schema, account: Accoun
         f"{name}: the sheets {titles} could each be the table, or each a condition. Name one, as in "
         f"'{name}#{chosen[0].title}', or name each sheet after its condition.",
     )
-    if chosen[0].title:
-        account.note(f"The data are on the sheet{'s' * (len(chosen) > 1)} {titles}.")
-    left = [sheet for sheet in sheets if sheet.rows and not any(sheet is other for other in chosen)]
-    account.skip("sheets", (f"{sheet.title!r}{' (hidden)' * sheet.hidden}" for sheet in left))
+    account.choose_sheets(chosen, sheets)
     return chosen
 
 

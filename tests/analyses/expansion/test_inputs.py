@@ -46,7 +46,7 @@ def test_an_omnipath_enzsub_export():
     edges = read_prior(export)
 
     assert edges[["source", "sign", "residue"]].values.tolist() == [["Akt1", 1, "S9"], ["Ppp2ca", -1, "S9"]]
-    assert "1 rows" in edges.attrs["notes"][0]
+    assert "rows: 1 not about phosphorylation" in edges.attrs["reading"][-1]
 
 
 @pytest.mark.parametrize(

@@ -161,7 +161,9 @@ def test_all_faults_come_at_once():
 
 
 def test_clusters_are_matched_by_name():
-    assert read_clusters({"B": 2, "unused": 3, "PC\N{NO-BREAK SPACE}34:1": "x"}, ["PC 34:1", "B"]) == [
+    assert read_clusters(
+        {"B": 2, "unused": 3, "PC\N{NO-BREAK SPACE}34:1": "x"}, ["PC 34:1", "B"]
+    ).tolist() == [
         "x",
         "2",
     ]

@@ -69,4 +69,5 @@ def read_site_map(source: TableSource, model: Model) -> pd.DataFrame:
     site_map = pd.DataFrame(
         {"site": sites, "gene": genes, "formula": formulas, "text": table.text("formula")}
     )
+    site_map.attrs["reading"] = table.reading()
     return site_map.sort_values("site", ignore_index=True)

@@ -46,14 +46,14 @@ def read_prior(sources: TableSource | Sequence[TableSource]) -> pd.DataFrame:
     """Return the edges of one table or several: `source, target, confidence, sign, residue, enzyme`.
 
     `enzyme` marks the rows that show their source to be a kinase or a phosphatase.
-    Without a confidence column, OmniPath's `sources` give the number of primary databases. `attrs["notes"]`
-    says which rows were left out.
+    Without a confidence column, OmniPath's `sources` give the number of primary databases.
+    `attrs["reading"]` says how the tables were read, and which rows were left out.
     """
-    notes: list[str] = []
+    reading: list[str] = []
     listed = sources if isinstance(sources, list | tuple) else [sources]
-    edges = pd.concat([_read_edges(source, notes) for source in listed])
+    edges = pd.concat([_read_edges(source, reading) for source in listed])
     edges = edges.sort_values(list(edges.columns), ignore_index=True)
-    edges.attrs["notes"] = notes
+    edges.attrs["reading"] = reading
     return edges
 
 
@@ -66,7 +66,7 @@ def symbols_turned_to_dates(genes: Sequence[str]) -> list[str]:
     ]
 
 
-def _read_edges(source: TableSource, notes: list[str]) -> pd.DataFrame:
+def _read_edges(source: TableSource, reading: list[str]) -> pd.DataFrame:
     known = [*(column for pair in (*_ENDS, *_SIGN_PAIRS) for column in pair), *_OTHERS, _SOURCE_TYPE]
     table = read_table(source, known, aliases=_ALIASES, name="the prior")
     ends = next((pair for pair in _ENDS if all(column in table for column in pair)), ("source", "target"))
@@ -87,9 +87,9 @@ def _read_edges(source: TableSource, notes: list[str]) -> pd.DataFrame:
     modification = pd.Series(table.text("modification", optional=True), dtype=str).str.casefold()
     unrelated = ~modification.isin(["", "phosphorylation", "dephosphorylation"])
     unnamed = (edges["source"] == "") | (edges["target"] == "")
-    for left_out, why in ((unrelated, "are not about phosphorylation"), (unnamed, "lack a gene symbol")):
-        if left_out.any():
-            notes.append(f"{left_out.sum():,} rows of {table.name} {why}, and were left out.")
+    for left_out, why in ((unrelated, "not about phosphorylation"), (unnamed, "without a gene symbol")):
+        table.account.skip("rows:", [f"{left_out.sum():,} {why}"] * bool(left_out.any()))
+    reading += table.reading()
     usable = ~(unrelated | unnamed)
     reverse = edges[usable & undirected].rename(columns={"source": "target", "target": "source"})
     edges = pd.concat([edges[usable], reverse.assign(residue="", enzyme=False)], ignore_index=True)
