@@ -31,3 +31,15 @@ def command(capsys):
         return stopped.value.code, printed.out + printed.err
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def workers_take_every_task(monkeypatch):
+    """Tests are so short that this process would end them alone. One that asks for workers means them."""
+    from sbmlkit.runs import runner, workers
+
+    def results(self, *arguments, usual=runner.Runner._results, own_task=workers._Team._own_task):
+        monkeypatch.setattr(workers._Team, "_own_task", own_task if self.workers is None else lambda _: None)
+        return usual(self, *arguments)
+
+    monkeypatch.setattr(runner.Runner, "_results", results)

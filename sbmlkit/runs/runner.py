@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Protocol, TypeAlias, TypeVar
 import numpy as np
 
 from sbmlkit.errors import require
-from sbmlkit.runs import pools
+from sbmlkit.runs.cluster import on_dask
+from sbmlkit.runs.tasks import Arrays, Keep, Results
+from sbmlkit.runs.workers import local_pool, on_local_cores
 
 if TYPE_CHECKING:
     from distributed import Client
 
 Scheduler: TypeAlias = "str | Client | None"  # a Dask scheduler's address, or a client
-Arrays = pools.Arrays
 Task = TypeVar("Task")
 
 
@@ -73,7 +74,7 @@ class Runner:
     def meanwhile(self, job: Callable[[], None]) -> None:
         """Start a job that only fills the cache, if another core is free for it. Nothing waits for it."""
         if self.local_cores > 1:
-            pools.local_pool(2).submit(job)
+            local_pool(1).submit(job)
 
     def map(
         self, work: Callable[[Task], Arrays], tasks: Mapping[str, Task], *, label: str
@@ -85,25 +86,25 @@ class Runner:
         store, stem = self.store, f"{self.name}{label}"
         todo = {key: task for key, task in tasks.items() if store is None or f"{stem} {key}" not in store}
         waiting: dict[str, Arrays] = {}
-        with self._progress(label, len(tasks), len(todo)) as tick, self._results(work, todo) as results:
+
+        def keep(key: str, arrays: Arrays) -> tuple[str, Arrays]:
+            if store is not None:
+                store[f"{stem} {key}"] = arrays
+            tick()
+            return key, arrays
+
+        with self._progress(label, len(tasks), len(todo)) as tick, self._results(work, todo, keep) as results:
             for key in tasks:
                 while key in todo and key not in waiting:
-                    finished, arrays = next(results)
-                    if store is not None:
-                        store[f"{stem} {finished}"] = arrays
-                    waiting[finished] = arrays
-                    tick()
+                    waiting.update([next(results)])
                 yield waiting.pop(key) if store is None or key in todo else store[f"{stem} {key}"]
 
     def _results(
-        self, work: Callable[[Task], Arrays], todo: Mapping[str, Task]
-    ) -> AbstractContextManager[pools.Results]:
+        self, work: Callable[[Task], Arrays], todo: Mapping[str, Task], keep: Keep
+    ) -> AbstractContextManager[Results]:
         if self.scheduler is not None and todo:
-            return pools.on_dask(work, todo, self.scheduler)
-        workers = min(self.local_cores, len(todo))
-        return (
-            pools.on_local_workers(work, todo, workers) if workers > 1 else pools.in_this_process(work, todo)
-        )
+            return on_dask(work, todo, keep, self.scheduler)
+        return on_local_cores(work, todo, keep, min(self.local_cores, len(todo)))
 
     @contextmanager
     def _progress(self, label: str, total: int, todo: int) -> Iterator[Callable[[], None]]:

@@ -1,4 +1,4 @@
-"""Local workers, and a real Dask scheduler with worker processes on loopback."""
+"""A real Dask scheduler with worker processes on loopback."""
 
 import os
 import signal
@@ -13,7 +13,6 @@ import xarray as xr
 
 import sbmlkit
 from sbmlkit import InputError, RunError
-from sbmlkit.runs import pools
 from sbmlkit.runs.runner import Runner
 
 TASKS = {str(number): number for number in range(6)}
@@ -73,25 +72,17 @@ def test_a_users_client_gets_a_tasks_error_and_stays_usable(cluster):
 
 
 def test_a_worker_with_another_version_is_refused(cluster, monkeypatch):
-    monkeypatch.setattr(pools, "__version__", "0.0.1")
+    monkeypatch.setattr("sbmlkit.runs.cluster.__version__", "0.0.1")
 
     with pytest.raises(RunError, match=r"this run has 0\.0\.1"):
         list(Runner(scheduler=cluster).map(lambda _: {}, TASKS, label="Old"))
 
 
 def test_an_address_where_no_scheduler_listens_is_named(monkeypatch):
-    monkeypatch.setattr(pools, "CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("sbmlkit.runs.cluster.CONNECT_SECONDS", 0.3)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
 
         with pytest.raises(InputError, match="No Dask scheduler answers"):
             list(Runner(scheduler=address).map(lambda _: {}, TASKS, label="Nowhere"))
-
-
-def test_a_local_worker_that_dies_ends_the_run_with_advice_and_the_next_run_works():
-    with pytest.raises(RunError, match="A worker died"):
-        list(Runner(workers=2).map(lambda _: os._exit(1), TASKS, label="Dying"))
-
-    done = Runner(workers=2).map(lambda number: {"x": np.array(number)}, TASKS, label="Counting")
-    assert [part["x"] for part in done] == list(range(6))
