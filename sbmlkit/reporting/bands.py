@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from sbmlkit.reporting.style import COLOURS
+from sbmlkit.reporting.style import distinct_colours
 
 Labels = Mapping[str, tuple[str, str]]  # the title and the y label of each id's panel
 Layers = list[tuple[str, np.ndarray]]  # a colour, with the four rows time, lower, middle and upper
@@ -52,7 +52,8 @@ def bands(
     fold: bool = False,
 ) -> Bands:
     """A panel for each id in `labels`, with a colour for each value of the column `by`."""
-    colours = {name: COLOURS[k % len(COLOURS)] for k, name in enumerate(curves[by].unique())}
+    groups = curves[by].unique()
+    colours = dict(zip(groups, distinct_colours(len(groups)), strict=True))
     several = len(colours) > 1
     lines = _layers(curves, labels, by, "median", colours, "")
     marks = _layers(points, labels, by, "mean", colours if several else {}, "grey" if several else "black")

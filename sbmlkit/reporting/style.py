@@ -1,5 +1,6 @@
 """What every drawing shares, by Matplotlib or as SVG: the colours, and a few round ticks."""
 
+import colorsys
 import math
 
 import numpy as np
@@ -12,6 +13,14 @@ COLOURS = (
 
 _LEAST_LOG_TICKS, _MOST_TICKS = 3, 6
 _ROUNDING = 1e-9
+
+
+def distinct_colours(count: int) -> list[str]:
+    """The palette, or for more groups than it has, hues around the circle in two shades."""
+    if count <= len(COLOURS):
+        return list(COLOURS[:count])
+    shades = (colorsys.hls_to_rgb(k / count, 0.5 if k % 2 else 0.3, 0.75) for k in range(count))
+    return ["#" + bytes(round(255 * part) for part in shade).hex() for shade in shades]
 
 
 def even_ticks(low: float, high: float) -> np.ndarray:

@@ -48,3 +48,12 @@ def test_no_curve_bridges_a_gap(median, pieces):
 
     assert frame.line(values).count("M") == frame.band(values).count("Z") == pieces
     assert len(frame.y_ticks()) >= 2
+
+
+@pytest.mark.parametrize("groups", [2, 12, 13, 200])
+def test_no_two_groups_share_a_colour(groups):
+    curves = pd.DataFrame({"id": "A", "condition": range(groups), "time": 0, "median": 1})
+
+    legend = bands(curves.assign(lower=0, upper=2), {"A": ("A", "mM")}, "h").legend
+
+    assert len(set(legend.values())) == groups
