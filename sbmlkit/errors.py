@@ -27,6 +27,10 @@ class InputError(ValueError):
         return "\n  ".join([f"{len(self.faults)} problems", *shown])
 
 
+class AbsentError(InputError, AttributeError):
+    """A result lacks the attribute that was asked for, so that `hasattr` is false. It says how to get it."""
+
+
 class RunError(RuntimeError):
     """The input was valid, but the computation gave no usable result."""
 

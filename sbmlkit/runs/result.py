@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 import sbmlkit
-from sbmlkit.errors import InputError, did_you_mean, require
+from sbmlkit.errors import AbsentError, InputError, did_you_mean, require
 from sbmlkit.runs.folder import Folder
 from sbmlkit.runs.storage import FORMAT_VERSION, Content, json_types, read_result, write_result
 from sbmlkit.tables.files import FilePath
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
     from sbmlkit.reporting.report import Report
@@ -73,6 +74,12 @@ class Result(Content):
     def write(self, folder: Folder) -> None:
         page = self.report().to_html(self.provenance) if self.has_report else None
         write_result(folder, self.kind, self, page)
+
+    def _optional_table(self, name: str, why_absent: str) -> pd.DataFrame:
+        """For an attribute that only some runs have."""
+        if name not in self.tables:
+            raise AbsentError(why_absent)
+        return self.tables[name]
 
     def __repr__(self) -> str:
         scalars = [
