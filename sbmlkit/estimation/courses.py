@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sbmlkit.engines.protocol import Accuracy, Batch
-from sbmlkit.estimation.conditions import Formulas
+from sbmlkit.engines.protocol import Accuracy
 from sbmlkit.estimation.ensemble import Drift, Members
+from sbmlkit.estimation.formulas import Formulas
 from sbmlkit.estimation.simulator import Simulator, Steps
 from sbmlkit.problem.changes import Change, starting_changes
 from sbmlkit.problem.expression import ONE, TIME, ZERO, Expr, apply, substitute, symbol, symbols
@@ -70,23 +70,13 @@ class Courses:
         `seeds` (member, parameter, direction) are the tangents of the table's linear values. `knot_tangents`
         (member, knot, id, direction) are those of the drift's logarithms, or of its signed values.
         """
-        count, times, directions = len(members), len(self.times), seeds.shape[2]
-        rewritten, simulator, formulas = self._prepared(members.drift, directions > 0)
+        rewritten, simulator, formulas = self._prepared(members.drift)
         table = rewritten.table(members)
         read = simulator.read_many(table, seeds, rewritten.steps(members, knot_tangents))
-        variables = read.values.reshape(count * times, -1)
-        parameters, moments = np.repeat(table, times, axis=0), np.tile(self.times, count)
-        if directions:
-            tangents = np.zeros((*variables.shape, directions))
-            tangents[:, simulator.probes.watched] = read.tangents.reshape(len(variables), -1, directions)
-            batch = Batch(variables, tangents, np.zeros((len(variables), 0)), np.zeros(0))
-            values, pushed = formulas.push(batch, parameters, np.repeat(seeds, times, axis=0), moments)
-        else:
-            values, pushed = formulas(variables, parameters, moments), np.zeros(0)
-        shape = count, times, len(self.formulas)
+        values, pushed = formulas.along(read.values, table, self.times, read.tangents, seeds)
         found = {
-            "values": values.reshape(shape).transpose(2, 1, 0).copy(),
-            "sensitivities": pushed.reshape(*shape, directions).transpose(2, 3, 1, 0).copy(),
+            "values": values.transpose(2, 1, 0).copy(),
+            "sensitivities": pushed.transpose(2, 3, 1, 0).copy(),
         }
         failures = np.array([reason.rpartition(" simulated: ")[2] for reason in read.failures], dtype=str)
         for array in found.values():
@@ -104,24 +94,21 @@ class Courses:
         largest = max(len(self.times) * max(width, len(self.formulas)), 2 * knots * drifting) * max(
             len(self.by), 1
         )
-        if self.by:  # the derivative of each formula by each variable
-            largest = max(largest, len(self.times) * len(self.formulas) * width)
         return int(np.clip(_MOST_NUMBERS // largest, 1, _MOST_MEMBERS))
 
-    def _prepared(self, drift: Drift | None, sensitive: bool = False) -> "_Prepared":
+    def _prepared(self, drift: Drift | None) -> "_Prepared":
         ramps = () if drift is None or drift.stepwise else tuple((i, i in drift.signed) for i in drift.ids)
-        sensitive |= bool(self.by)
-        if (ramps, sensitive) not in self._kept:
+        if ramps not in self._kept:
             scaled = tuple(name for name in self.by if name not in self.problem.parameters)
             rewritten = _rewrite(self.problem, ramps, self.changes, scaled)
             problem = rewritten.problem
             formulas = substitute(self.formulas, problem.model.definitions)
-            watched = [name for name in symbols(formulas) if sensitive and name in problem.model.index]
+            watched = [name for name in symbols(formulas) if name in problem.model.index]
             simulator = Simulator(
                 read_at(problem, self.condition, self.times, watched), self.engine, self.accuracy
             )
-            self._kept[ramps, sensitive] = rewritten, simulator, Formulas(problem, formulas)
-        return self._kept[ramps, sensitive]
+            self._kept[ramps] = rewritten, simulator, Formulas(problem, formulas)
+        return self._kept[ramps]
 
     @cached_property
     def _kept(self) -> dict[Hashable, "_Prepared"]:

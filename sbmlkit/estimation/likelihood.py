@@ -129,6 +129,7 @@ class Likelihood:
         self.rounding, self.measurements = rounding, problem.measurements
         known = self.measurements.reindex(columns=["value", "lower", "upper"]).to_numpy(dtype=float)
         self.rows = np.flatnonzero(~np.isnan(known).all(axis=1))
+        self._all_rows = len(known)
         self._own = slice(None) if len(self.rows) == len(known) else self.rows
         values, lower, upper = known[self.rows].T
         codes, names = self.measurements["observable"].iloc[self.rows].factorize()
@@ -159,9 +160,9 @@ class Likelihood:
 
     def on_all_rows(self, values: np.ndarray) -> np.ndarray:
         """With zeros for the rows that are not measured."""
-        if len(self.rows) == len(self.measurements):
+        if len(self.rows) == self._all_rows:
             return values
-        spread = np.zeros((*values.shape[:-1], len(self.measurements)))
+        spread = np.zeros((*values.shape[:-1], self._all_rows))
         spread[..., self.rows] = values
         return spread
 

@@ -62,7 +62,7 @@ class Objective:
     ) -> None:
         """`rounding` is for searches: see `Likelihood`."""
         self.problem = problem
-        self.simulator = Simulator(problem, engine, accuracy, repeated=True)
+        self.simulator = Simulator(problem, engine, accuracy)
         self.likelihood = Likelihood(problem, rounding)
         self.space = Space([problem.parameters[name] for name in problem.estimated], rounding)
         self.estimated = np.flatnonzero([parameter.estimate for parameter in problem.parameters.values()])
@@ -87,12 +87,14 @@ class Objective:
 
     def value_and_gradient(self, x: np.ndarray) -> tuple[float, np.ndarray]:
         """In the way that suits the problem's size. Raises as a call does."""
-        if not self.by_adjoints:
-            found = self(x)
-            return found.value, found.gradient
-        value, gradient = self._adjoint(self.parameters(x), self.simulator.accuracy)
+        estimates = self.space.to_linear(x)
+        if self.by_adjoints:
+            value, gradient = self._adjoint(self._table(estimates), self.simulator.accuracy)
+        else:
+            score = self.likelihood(self.simulator.predict(self._table(estimates), self.estimated))
+            value, gradient = -score.llh, score.gradient
         priors, by_priors, _ = self.space.prior_terms(x)
-        return value + float(priors.sum()), gradient * self.space.slopes(self.space.to_linear(x)) + by_priors
+        return value + float(priors.sum()), gradient * self.space.slopes(estimates) + by_priors
 
     @cached_property
     def _adjoint(self) -> "Adjoint":
@@ -105,9 +107,8 @@ class Objective:
 
     def with_accuracy(self, accuracy: Accuracy) -> "Objective":
         """The same at other tolerances, without the work of setting it up again."""
-        other, simulator = copy(self), object.__new__(Simulator)
-        vars(simulator).update(vars(self.simulator), accuracy=accuracy)
-        other.simulator = simulator
+        other = copy(self)
+        other.simulator = self.simulator.with_accuracy(accuracy)
         return other
 
     def parameters(self, x: np.ndarray) -> np.ndarray:

@@ -1,17 +1,19 @@
 """Each measurement's observable and noise, from the model's variables and the row's overrides."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
-from sbmlkit.engines.program import Program
+from sbmlkit.engines.taming import tamed
+from sbmlkit.estimation.formulas import Routines, for_kernel
 from sbmlkit.estimation.sparse.jacobian import Jacobian, Pattern
-from sbmlkit.problem.expression import Expr, substitute, symbol, symbols
-from sbmlkit.problem.problem import Problem
+from sbmlkit.problem.expression import TIME, ZERO, Expr, gradients, substitute, symbol, symbols
+from sbmlkit.problem.problem import Observable, Problem
 
-_GROUP_SIZE = 500  # rows times formulas. Below this, NumPy's overhead costs more than unneeded results.
-_MOST_COMPILED = 12  # groups. With more, compiling takes longer than a search gains.
+_NO_TANGENTS, _NO_SIZES = np.zeros((0, 0, 0, 0)), np.zeros((0, 0))
+_NO_COLUMNS, _NO_PARTIALS = np.zeros((0, 2), dtype=np.int64), np.zeros((2, 0))
 
 
 @dataclass(frozen=True)
@@ -52,45 +54,47 @@ class Prediction:
         return Prediction(self.simulation, self.sigma, *jacobians, self.failures)
 
 
-@dataclass(frozen=True)
-class _Group:
-    """Rows whose formulas are evaluated together."""
-
-    rows: np.ndarray
-    program: Program  # on the variables that it uses, then the given values that it uses
-    variables: np.ndarray
-    given: np.ndarray  # row, input: position among the parameters and the numeric overrides
-    outputs: np.ndarray  # row: its observable and its noise among the program's outputs
-
-
 class Observation:
     """`probe_of_row` says where among the model's readings each row of the measurement table is.
 
-    If it is to be `repeated` very often, its formulas are compiled.
+    Observables whose formulas differ only in their ids share a routine, so thousands of them cost few.
+
+    Attributes
+    ----------
+    watched
+        The positions of the variables that any row depends on, in ascending order.
     """
 
-    def __init__(self, problem: Problem, probe_of_row: np.ndarray, repeated: bool = False) -> None:
-        self._problem, self._probe_of_row = problem, probe_of_row
-        table = problem.measurements
-        self._times = table["time"].to_numpy()
-        self._position: dict[str | float, int] = {name: k for k, name in enumerate(problem.parameters)}
-        self._overrides = [
-            [self._position.setdefault(item, len(self._position)) for item in (*own, *for_noise)]
-            for own, for_noise in zip(table["overrides"], table["noise_overrides"], strict=True)
-        ]
-        self._numbers = np.array(list(self._position)[len(problem.parameters) :], dtype=float)
-        gathered = list(self._gather())
-        self._groups = [self._group(own, repeated and len(gathered) <= _MOST_COMPILED) for own in gathered]
-        self.watched = np.unique(
-            np.concatenate([np.zeros(0, dtype=int), *(g.variables for g in self._groups)])
-        )
+    def __init__(self, problem: Problem, probe_of_row: np.ndarray) -> None:
+        table, index = problem.measurements, problem.model.index
+        self._times = np.array(table["time"], dtype=float)
+        self._variables, self._parameters = len(index), len(problem.parameters)
+        # A row's inputs are variables, parameters, and the numbers that override placeholders.
+        given: dict[str | float, int] = {name: len(index) + k for k, name in enumerate(problem.parameters)}
+        self._forms: dict[tuple[Expr, ...], int] = {}  # the observable, its noise, and then their inputs
+        names = table["observable"].tolist()
+        described = {name: self._described(problem.observables[name]) for name in dict.fromkeys(names)}
+        forms, sources = [], []
+        for name, own, for_noise in zip(names, table["overrides"], table["noise_overrides"], strict=True):
+            (form, inputs), overrides = described[name], (*own, *for_noise)
+            forms.append(form)
+            sources.append([
+                given.setdefault(overrides[item], len(index) + len(given)) if isinstance(item, int)
+                else index[item] if item in index
+                else given[item]
+                for item in inputs
+            ])  # fmt: skip
+        self._numbers = np.array(list(given)[self._parameters :], dtype=float)
+        ends = np.cumsum([0, *map(len, sources)])
+        self._rows = np.column_stack([forms, probe_of_row, ends[:-1], ends[1:]]).astype(np.int64)
+        flat = np.fromiter(chain.from_iterable(sources), np.int64)
+        self.watched = np.unique(flat[flat < self._variables])
+        self._inputs = np.column_stack([flat, self.watched.searchsorted(flat)])
+        self._probes = int(probe_of_row.max(initial=-1)) + 1
 
     def values(self, readings: np.ndarray, parameters: np.ndarray) -> np.ndarray:
         """The observables and then the noise (2, set, row), from readings (set, probe, variable)."""
-        results = np.empty((2, len(parameters), len(self._times)))
-        for group, inputs, times in self._inputs(readings, parameters):
-            self._store(group, group.program(inputs, times), results)
-        return results
+        return self._run(self._without_partials, readings, parameters)[0]
 
     def derivatives(
         self,
@@ -105,106 +109,81 @@ class Observation:
 
         `tangents` (set, probe, watched variable, slot) need only have the slots that reach the model.
         """
-        from sbmlkit.estimation.sparse.kernels import add_chain_rule
-
-        count, column = len(parameters), np.full(len(self._position), -1)
-        column[by] = np.arange(len(by))
-        results = np.empty((2, count, len(self._times)))
-        total = np.zeros((*results.shape, pattern.width))
-        for group, inputs, times in self._inputs(readings, parameters):
-            values, partials = group.program.slopes(inputs, times)
-            self._store(group, values, results)
-            add_chain_rule(
-                partials.reshape(count, len(group.rows), *partials.shape[1:]), group.outputs, group.rows,
-                self._probe_of_row, self.watched.searchsorted(group.variables), tangents,
-                column[group.given], pattern.slots, sizes, total,
-            )  # fmt: skip
-        return results, total
+        columns = np.full((self._parameters + len(self._numbers), 2), -1)
+        columns[by, 0], columns[by, 1] = np.arange(len(by)), pattern.slots
+        return self._run(self._with_partials, readings, parameters, tangents, columns, sizes, pattern.width)
 
     def pull_back(
         self, readings: np.ndarray, parameters: np.ndarray, weights: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """For one set: the gradient of `(weights * values).sum()` by the readings and by the parameters."""
-        by_readings, by_given = np.zeros(readings.shape), np.zeros(len(self._position))
-        for group, inputs, times in self._inputs(readings[None], parameters[None]):
-            partials = group.program.slopes(inputs, times)[1]
-            partials = partials[np.arange(len(group.rows))[:, None], group.outputs, :-1]
-            own, split = weights[:, group.rows].T[:, :, None], len(group.variables)
-            pulled = (np.where(own == 0, 0, partials) * own).sum(axis=1)
-            np.add.at(by_readings, (self._probe_of_row[group.rows, None], group.variables), pulled[:, :split])
-            np.add.at(by_given, group.given, pulled[:, split:])
-        return by_readings, by_given[: len(parameters)]
+        partials, sources, rows = np.empty((2, len(self._inputs))), self._inputs[:, 0], self._row_of_input
+        self._run(self._with_partials, readings[None], parameters[None], partials=partials)
+        pulled = (np.where(weights[:, rows] == 0, 0, partials) * weights[:, rows]).sum(axis=0)
+        is_read, by_readings = sources < self._variables, np.zeros(readings.shape)
+        np.add.at(by_readings, (self._rows[rows[is_read], 1], sources[is_read]), pulled[is_read])
+        by_source = np.bincount(sources, pulled, self._variables + self._parameters)
+        return by_readings, by_source[self._variables :][: self._parameters]
 
     def parameters_of_rows(self) -> list[tuple[int, ...]]:
         """The positions of the parameters that each row's formulas and overrides name."""
-        problem, count = self._problem, len(self._problem.parameters)
-        named = {
-            name: [self._position[s] for s in symbols([o.formula, o.noise]) if s in problem.parameters]
-            for name, o in problem.observables.items()
-        }
+        positions = (self._inputs[:, 0] - self._variables).tolist()
         return [
-            (*named[name], *(position for position in own if position < count))
-            for name, own in zip(problem.measurements["observable"].tolist(), self._overrides, strict=True)
+            tuple(own for own in positions[first:last] if 0 <= own < self._parameters)
+            for first, last in self._rows[:, 2:].tolist()
         ]
 
-    def _inputs(
-        self, readings: np.ndarray, parameters: np.ndarray
-    ) -> Iterator[tuple[_Group, np.ndarray, np.ndarray]]:
-        count, size = parameters.shape
-        given = np.empty((count, len(self._position)))
-        given[:, :size], given[:, size:] = parameters, self._numbers
-        for group in self._groups:
-            read = readings[:, self._probe_of_row[group.rows, None], group.variables]
-            inputs = np.concatenate([read, given[:, group.given]], axis=2)
-            times = np.empty(inputs.shape[:2])
-            times[:] = self._times[group.rows]
-            yield group, inputs.reshape(times.size, inputs.shape[2]), times.ravel()
+    def _run(
+        self,
+        routines: Routines,
+        readings: np.ndarray,
+        parameters: np.ndarray,
+        tangents: np.ndarray = _NO_TANGENTS,
+        columns: np.ndarray = _NO_COLUMNS,
+        sizes: np.ndarray = _NO_SIZES,
+        width: int = 0,
+        partials: np.ndarray = _NO_PARTIALS,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        from sbmlkit.estimation.kernels.formulas import at_rows
 
-    @staticmethod
-    def _store(group: _Group, values: np.ndarray, results: np.ndarray) -> None:
-        rows = len(group.rows)
-        own = values.reshape(-1, rows, values.shape[1])[:, np.arange(rows)[:, None], group.outputs]
-        results[:, :, group.rows] = own.transpose(2, 0, 1)
+        count, rows = len(parameters), len(self._rows)
+        if readings.shape != (count, self._probes, self._variables):
+            raise ValueError("The readings do not fit the measurement table.")
+        given = np.empty((count, self._parameters + len(self._numbers)))
+        given[:, : self._parameters], given[:, self._parameters :] = parameters, self._numbers
+        values, pushed = np.empty((2, count, rows)), np.zeros((2, count, rows, width))
+        at_rows(
+            *routines.for_runs(count * rows), self._rows, self._inputs, self._times, for_kernel(readings),
+            given, for_kernel(tangents), columns, for_kernel(sizes), values, pushed, partials,
+        )  # fmt: skip
+        return values, pushed
 
-    def _gather(self) -> Iterator[list[tuple[list[Expr], np.ndarray]]]:
-        members: list[tuple[list[Expr], np.ndarray]] = []
-        distinct: set[Expr] = set()
-        for name, rows in self._problem.measurements.groupby("observable", sort=False).indices.items():
-            observable = self._problem.observables[name]
-            placeholders = (*observable.placeholders, *observable.noise_placeholders)
-            numbered = {placeholder: symbol(f"<{k}>") for k, placeholder in enumerate(placeholders)}
-            formulas = substitute([observable.formula, observable.noise], numbered)
-            if (
-                members
-                and (len(rows) + sum(len(r) for _, r in members)) * len(distinct | {formulas[0]})
-                > _GROUP_SIZE
-            ):
-                yield members
-                members, distinct = [], set()
-            members.append((formulas, rows))
-            distinct.add(formulas[0])
-        if members:
-            yield members
+    def _described(self, observable: Observable) -> tuple[int, list[str | int]]:
+        """The number of its form, and for each input an id or the position of a placeholder."""
+        formulas = [observable.formula, observable.noise]
+        names = [name for name in symbols(formulas) if name != TIME.name]
+        slots = {name: symbol(f"<{k}>") for k, name in enumerate(names)}
+        form = (*substitute(formulas, slots), *slots.values())
+        placeholders = (*observable.placeholders, *observable.noise_placeholders)
+        inputs = [placeholders.index(name) if name in placeholders else name for name in names]
+        return self._forms.setdefault(form, len(self._forms)), inputs
 
-    def _group(self, members: list[tuple[list[Expr], np.ndarray]], compiled: bool) -> _Group:
-        index = self._problem.model.index
-        outputs = {formula: None for formulas, _ in members for formula in formulas}
-        column = {formula: k for k, formula in enumerate(outputs)}
-        names = symbols(outputs)
-        variables = [name for name in names if name in index]
-        parameters = [name for name in names if name not in index and name in self._position]
-        slots = [int(name[1:-1]) for name in names if name[1:-1].isdigit() and name[0] == "<"]
-        rows = np.concatenate([rows for _, rows in members])
-        fixed = [self._position[name] for name in parameters]
-        # A row that lacks a placeholder does not use the result that depends on it.
-        given = [
-            fixed + [own[slot] if slot < len(own) else 0 for slot in slots]
-            for own in map(self._overrides.__getitem__, rows)
-        ]
-        return _Group(
-            rows,
-            Program(list(outputs), [*variables, *parameters, *(f"<{slot}>" for slot in slots)], compiled),
-            np.array([index[name] for name in variables], dtype=int),
-            np.array(given, dtype=int).reshape(len(rows), -1),
-            np.array([[column[formula] for formula in formulas] for formulas, rows in members for _ in rows]),
-        )
+    @cached_property
+    def _row_of_input(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self._rows)), self._rows[:, 3] - self._rows[:, 2])
+
+    @cached_property
+    def _without_partials(self) -> Routines:
+        return self._routines([tamed(form[:2]) for form in self._forms])
+
+    @cached_property
+    def _with_partials(self) -> Routines:
+        bodies = []
+        for form in self._forms:
+            formulas, names = tamed(form[:2]), [slot.name for slot in form[2:]]
+            partials = [own.get(name, ZERO) for own in gradients(formulas, set(names)) for name in names]
+            bodies.append([*formulas, *partials])
+        return self._routines(bodies)
+
+    def _routines(self, bodies: list[list[Expr]]) -> Routines:
+        return Routines([slot.name for slot in max(self._forms, key=len)[2:]], bodies)

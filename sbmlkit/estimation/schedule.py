@@ -12,7 +12,7 @@ from sbmlkit.problem.problem import Period, Problem, start_of
 
 @dataclass(frozen=True)
 class Stage:
-    """The k-th stretch of each experiment that has one. All arrays but the last two follow `members`."""
+    """The k-th stretch of each experiment that has one. The arrays up to `steps` follow `members`."""
 
     members: np.ndarray
     start: np.ndarray  # -inf: run to steady state
@@ -20,14 +20,13 @@ class Stage:
     changes: Changes | None
     which: np.ndarray  # of the sets of changes
     steps: np.ndarray  # member: the range of the steps that are due at the start
-    timed: np.ndarray  # positions in `members` of those that do not run to steady state here
+    resting: np.ndarray  # positions in `members` of those that run to steady state here
+    timed: np.ndarray  # positions of the others
     probes: Probes  # of those
     probe_rows: np.ndarray
 
     def repeated(self, count: int, experiments: int, probes: int) -> "Stage":
         """For `count` parameter sets, each with all experiments and probes."""
-        if count == 1:
-            return self
 
         def shifted(indices: np.ndarray, stride: int) -> np.ndarray:
             return (stride * np.arange(count)[:, None] + indices).ravel()
@@ -40,6 +39,7 @@ class Stage:
             self.changes,
             again,
             self.steps[again],
+            shifted(self.resting, len(self.members)),
             shifted(self.timed, len(self.members)),
             replace(own, members=shifted(own.members, len(self.timed)), times=np.tile(own.times, count)),
             shifted(self.probe_rows, probes),
@@ -62,6 +62,17 @@ class Schedule:
             self.finish[member] = max(self.finish[member], self._periods[member][-1].start)
         stages = map(self._stage, range(max(map(len, self._periods))))
         self.stages = [stage for stage in stages if len(stage.members)]
+        self._repeated = 1, self.stages
+
+    def repeated(self, count: int) -> list[Stage]:
+        """The stages of so many parameter sets. Searches ask for one count many times over."""
+        if count == 1:
+            return self.stages
+        known, stages = self._repeated
+        if count != known:
+            stages = [stage.repeated(count, len(self._periods), len(self._probes)) for stage in self.stages]
+            self._repeated = count, stages
+        return stages
 
     def _cut(self, periods: Sequence[Period], begin: float) -> list[Period]:
         cuts = np.setdiff1d(self._steps[self._steps > begin], [period.start for period in periods])
@@ -87,6 +98,7 @@ class Schedule:
             Changes(self._problem, changes) if depth and any(changes) else None,
             np.arange(len(members)),
             np.column_stack([first_step, self._steps.searchsorted(start, "right")])[members],
+            np.flatnonzero(start[members] == -np.inf),
             timed,
             Probes(np.searchsorted(members[timed], of_probe[rows]), times[rows], self._probes.watched),
             rows,

@@ -18,6 +18,7 @@ from sbmlkit.problem.expression import symbols
 from sbmlkit.problem.problem import Problem
 
 _BATCH_NUMBERS = 4_000_000  # in the arrays of one call
+_NO_TIMES = np.zeros(0)
 
 
 @dataclass(frozen=True)
@@ -58,13 +59,10 @@ class Simulator:
     """Predicts every row of a problem's measurement table, whether or not it has a measured value.
 
     A parameter set has the linear values of all parameters. Its results do not depend on the other sets.
-    One that is `repeated` takes longer to make, and less to call.
     """
 
-    def __init__(
-        self, problem: Problem, engine: str = "auto", accuracy: Accuracy | None = None, repeated: bool = False
-    ) -> None:
-        self.problem, self.accuracy, self._repeated = problem, accuracy or Accuracy(), repeated
+    def __init__(self, problem: Problem, engine: str = "auto", accuracy: Accuracy | None = None) -> None:
+        self.problem, self.accuracy = problem, accuracy or Accuracy()
         self.stepper = stepper_for(problem.model, engine)
         table = problem.measurements
         require(len(table) > 0, f"{problem.name} has no measurements.")
@@ -73,17 +71,21 @@ class Simulator:
         self._periods = [problem.experiments[name] for name in names]
         times, time_of_row = np.unique(table["time"].to_numpy(), return_inverse=True)
         points, self.probe_of_row = np.unique(member_of_row * len(times) + time_of_row, return_inverse=True)
-        compiled = repeated and self.stepper.name == "compiled"
-        self.observation = Observation(problem, self.probe_of_row, compiled)
+        self.observation = Observation(problem, self.probe_of_row)
         self.probes = Probes(points // len(times), times[points % len(times)], self.observation.watched)
-        self._initial = InitialValues(problem, [periods[0] for periods in self._periods], compiled)
+        self._initial = InitialValues(problem, [periods[0] for periods in self._periods])
         self._at_rest = np.flatnonzero(np.isinf(self.probes.times))
         self._least_sizes = least_sizes(list(problem.parameters.values()))
         self._schedules: dict[bytes, Schedule] = {}
         self._patterns: dict[bytes, tuple[Pattern, np.ndarray, int]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Simulator, (self.problem, self.stepper.name, self.accuracy, self._repeated)
+        return Simulator, (self.problem, self.stepper.name, self.accuracy)
+
+    def with_accuracy(self, accuracy: Accuracy) -> "Simulator":
+        other = object.__new__(Simulator)  # `copy` would go through `__reduce__`, and set everything up again
+        vars(other).update(vars(self), accuracy=accuracy)
+        return other
 
     def batch_size(self, by: Sequence[int] | np.ndarray = ()) -> int:
         """How many parameter sets one call should have at most, so that memory stays flat."""
@@ -117,9 +119,9 @@ class Simulator:
         """As `predict` for each row of `parameters`, with the reasons for any failures in the result."""
         by = np.asarray(by, dtype=int)
         pattern, reach_model, directions = self._pattern(by)
-        sizes = np.ascontiguousarray(np.maximum(np.abs(parameters[:, by]), self._least_sizes[by]))
+        sizes = np.maximum(np.abs(parameters), self._least_sizes).take(by, axis=1)
         seeds = np.zeros((*parameters.shape, directions))
-        seeds[:, by[reach_model], pattern.slots[reach_model]] = sizes[:, reach_model]
+        seeds[:, by[reach_model], pattern.slots[reach_model]] = sizes.take(reach_model, axis=1)
         course = self.read_many(parameters, seeds, steps)
         if len(by):
             results, tangents = self.observation.derivatives(
@@ -128,8 +130,9 @@ class Simulator:
         else:
             results = self.observation.values(course.values, parameters)
             tangents = np.zeros((*results.shape, 0))
-        results[:, course.failures != ""] = np.nan
-        simulation, sigma = (Jacobian(part, 1 / sizes, pattern) for part in tangents)
+        if any(course.failures):
+            results[:, course.failures != ""] = np.nan
+        simulation, sigma = (Jacobian(tangents[part], 1 / sizes, pattern) for part in (0, 1))
         return Prediction(results[0], results[1], simulation, sigma, course.failures)
 
     def read(self, parameters: np.ndarray, seeds: np.ndarray) -> Readings:
@@ -145,11 +148,10 @@ class Simulator:
         """`seeds` (set, parameter, direction) are the tangents of the parameters."""
         count, experiments, probes = len(parameters), len(self.experiments), len(self.probes)
         seeds = np.zeros((*parameters.shape, 0)) if seeds is None else seeds
-        schedule = self._schedule(np.zeros(0) if steps is None else np.asarray(steps.times, dtype=float))
+        schedule = self._schedule(_NO_TIMES if steps is None else np.asarray(steps.times, dtype=float))
         batch = self.stepper.start(*self._initial(parameters, seeds))
-        values = np.full((count * probes, batch.values.shape[1]), np.nan)
-        tangents = np.zeros((count * probes, len(self.probes.watched), seeds.shape[2]))
-        for stage in (stage.repeated(count, experiments, probes) for stage in schedule.stages):
+        pieces = []
+        for stage in schedule.repeated(count):
             whole = len(stage.members) == len(batch)
             part = batch if whole else batch[stage.members]
             self._make_steps(part, stage, steps)
@@ -157,38 +159,39 @@ class Simulator:
                 sets = stage.members // experiments
                 stage.changes.apply(part, stage.which, parameters[sets], seeds[sets], stage.start)
                 self._make_steps(part, stage, steps)
-            if read := self._run(part, stage):
-                if len(stage.probe_rows) == len(values):
-                    values, tangents = read.values, read.tangents
-                else:
-                    values[stage.probe_rows], tangents[stage.probe_rows] = read.values, read.tangents
+            if (read := self._run(part, stage)) and len(stage.probe_rows):
+                pieces.append((stage.probe_rows, read))
             if not whole:
                 batch[stage.members] = part
         if len(self._at_rest):
             first, own = np.arange(count)[:, None], self.probes.members[self._at_rest]
             members, rows = (first * experiments + own).ravel(), (first * probes + self._at_rest).ravel()
             batch[members] = settled = self._settled(batch[members], schedule.finish[members % experiments])
-            values[rows], tangents[rows] = settled.values, settled.tangents[:, self.probes.watched]
-        by_set = values.reshape(count, probes, values.shape[1])
-        failures = np.full(count, "", dtype=object)
-        for member in np.flatnonzero(~batch.alive)[::-1]:
-            name, by_set[member // experiments] = self.experiments[member % experiments], np.nan
+            pieces.append((rows, Readings(settled.values, settled.tangents[:, self.probes.watched])))
+        read = _joined(pieces)
+        values = read.values.reshape(count, probes, read.values.shape[1])
+        failures = np.array([""] * count, dtype=object)
+        for member in np.flatnonzero(~batch.alive)[::-1] if any(batch.failures) else ():
+            name, values[member // experiments] = self.experiments[member % experiments], np.nan
             failures[member // experiments] = (
                 f"Experiment {name!r} cannot be simulated: {batch.failures[member]}."
             )
-        tangents_by_set = np.ascontiguousarray(tangents).reshape(count, probes, *tangents.shape[1:])
-        return Course(by_set, tangents_by_set, failures, self.probe_of_row, self.probes.times)
+        tangents = read.tangents.reshape(count, probes, *read.tangents.shape[1:])
+        return Course(values, tangents, failures, self.probe_of_row, self.probes.times)
 
     def _run(self, batch: Batch, stage: Stage) -> Readings | None:
-        if len(resting := np.flatnonzero(stage.start == -np.inf)):
-            batch[resting] = self._settled(batch[resting], 0.0)
+        share = len(self.experiments) > 1
+        if not len(stage.resting):
+            return self.stepper.advance(
+                batch, stage.start, stage.end, self.accuracy, stage.probes, share=share
+            )
         if not len(stage.timed):
+            self._settled(batch, 0.0)
             return None
-        timed = batch[stage.timed] if len(resting) else batch
-        start, end, share = stage.start[stage.timed], stage.end[stage.timed], len(self.experiments) > 1
+        batch[stage.resting] = self._settled(batch[stage.resting], 0.0)
+        timed, start, end = batch[stage.timed], stage.start[stage.timed], stage.end[stage.timed]
         read = self.stepper.advance(timed, start, end, self.accuracy, stage.probes, share=share)
-        if len(resting):
-            batch[stage.timed] = timed
+        batch[stage.timed] = timed
         return read
 
     def _settled(self, batch: Batch, start: np.ndarray | float) -> Batch:
@@ -246,3 +249,14 @@ class Simulator:
             named = symbols(value for period in periods for value in period.changes.values())
             row[[column[name] for name in named if name in column]] = True
         return reach
+
+
+def _joined(pieces: Sequence[tuple[np.ndarray, Readings]]) -> Readings:
+    """All readings, from those of each stage with their rows."""
+    if len(pieces) == 1:
+        return pieces[0][1]
+    count, first = sum(len(rows) for rows, _ in pieces), pieces[0][1]
+    whole = Readings(np.empty((count, *first.values.shape[1:])), np.empty((count, *first.tangents.shape[1:])))
+    for rows, read in pieces:
+        whole[rows] = read
+    return whole

@@ -1,6 +1,6 @@
 """A Jacobian in compressed columns (Curtis, Powell and Reid 1974), for one parameter set or many."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -37,7 +37,7 @@ class Jacobian:
         return Jacobian(self.values[parameter_set], self.factors[parameter_set], self.pattern)
 
     def scaled(self, factors: np.ndarray) -> "Jacobian":
-        return replace(self, factors=self.factors * factors)
+        return Jacobian(self.values, self.factors * factors, self.pattern)
 
     @cached_property
     def dense(self) -> np.ndarray:

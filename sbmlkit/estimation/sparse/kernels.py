@@ -6,36 +6,6 @@ from sbmlkit.jit import lean_kernel
 
 
 @lean_kernel
-def add_chain_rule(
-    partials: np.ndarray,  # set, row of the group, formula, variable and then given value
-    outputs: np.ndarray,  # row of the group: the formulas of its observable and its noise
-    rows: np.ndarray,
-    probe_of_row: np.ndarray,
-    variables: np.ndarray,  # positions among the watched
-    tangents: np.ndarray,  # set, probe, watched variable, slot
-    given: np.ndarray,  # row of the group, given value: its parameter among the differentiated, or -1
-    slots: np.ndarray,
-    sizes: np.ndarray,  # set, parameter: the length of its direction
-    total: np.ndarray,  # observable or noise, set, row, slot
-) -> None:
-    """An infinite partial derivative does no harm to an input that does not move."""
-    for k in range(partials.shape[0]):
-        for own in range(len(rows)):
-            row = rows[own]
-            for part in range(2):
-                formula = outputs[own, part]
-                for i in range(len(variables)):
-                    partial = partials[k, own, formula, i]
-                    for slot in range(tangents.shape[3] if partial != 0 else 0):
-                        tangent = tangents[k, probe_of_row[row], variables[i], slot]
-                        total[part, k, row, slot] += partial * tangent if tangent != 0 else 0.0
-                for i in range(given.shape[1]):
-                    parameter, partial = given[own, i], partials[k, own, formula, len(variables) + i]
-                    if parameter >= 0 and partial != 0:
-                        total[part, k, row, slots[parameter]] += partial * sizes[k, parameter]
-
-
-@lean_kernel
 def add_weighted_rows(
     values: np.ndarray,
     factors: np.ndarray,

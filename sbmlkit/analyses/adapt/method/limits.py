@@ -9,7 +9,7 @@ import numpy as np
 from sbmlkit.analyses.adapt.method.study import ConditionStudy, no_seeds, runnable_point
 from sbmlkit.engines.protocol import Accuracy
 from sbmlkit.errors import Faults, InputError, require
-from sbmlkit.estimation.conditions import Formulas
+from sbmlkit.estimation.formulas import Formulas
 from sbmlkit.estimation.quantities import Quantities
 from sbmlkit.problem.expression import Expr, apply, in_order
 from sbmlkit.problem.formula import parse_formula

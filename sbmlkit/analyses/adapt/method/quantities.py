@@ -7,7 +7,7 @@ import numpy as np
 
 from sbmlkit.analyses.adapt.method.outputs import Output
 from sbmlkit.analyses.adapt.method.study import ConditionStudy, scheduled_inputs
-from sbmlkit.estimation.conditions import Formulas
+from sbmlkit.estimation.formulas import Formulas
 from sbmlkit.estimation.quantities import Quantities, Quantity
 from sbmlkit.problem.expression import substitute
 from sbmlkit.problem.problem import Problem

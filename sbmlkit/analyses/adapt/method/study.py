@@ -12,7 +12,8 @@ from sbmlkit.engines.choice import stepper_for
 from sbmlkit.engines.protocol import Accuracy, Batch
 from sbmlkit.engines.stepper import Stepper
 from sbmlkit.errors import Faults, InputError, did_you_mean
-from sbmlkit.estimation.conditions import Changes, Formulas, InitialValues
+from sbmlkit.estimation.conditions import Changes, InitialValues
+from sbmlkit.estimation.formulas import Formulas
 from sbmlkit.estimation.space import Space
 from sbmlkit.problem.expression import Expr, resolve, symbols
 from sbmlkit.problem.problem import Period, Problem, start_of
@@ -139,9 +140,7 @@ class ConditionStudy:
 
     @cached_property
     def observe(self) -> Formulas:
-        return Formulas(
-            self.problem, [output.formula for output in self.outputs], self.stepper.name == "compiled"
-        )
+        return Formulas(self.problem, [output.formula for output in self.outputs])
 
     def _arrive(self, batch: Batch, table: np.ndarray, seeds: np.ndarray, time: float) -> None:
         for which, period in enumerate(self.periods[1:]):
