@@ -23,7 +23,7 @@ class _Tape:
         self._steps = [(slot[n], OPERATIONS[n.op], [slot[arg] for arg in n.args]) for n in slot if n.args]
         self._outputs = [slot[node] for node in outputs]
 
-    def run(self, values: np.ndarray, time: np.ndarray | float) -> np.ndarray:
+    def run(self, values: np.ndarray, time: np.ndarray | float, out: np.ndarray | None = None) -> np.ndarray:
         slots: list[Any] = [*self._constants, None]
         slots[self._time] = time
         # Contiguous columns, so that NumPy rounds a member alike in a batch of any size.
@@ -32,7 +32,7 @@ class _Tape:
         with np.errstate(all="ignore"):
             for target, operation, args in self._steps:
                 slots[target] = operation(*[slots[arg] for arg in args])
-        results = np.empty((len(self._outputs), len(values)))
+        results = np.empty((len(self._outputs), len(values))) if out is None else out.T
         for row, position in enumerate(self._outputs):
             results[row] = slots[position]
         return results.T
@@ -52,8 +52,10 @@ class Program:
         self._tape = self._new_tape(self._tamed)
         self.used = np.array(list(self._columns.values()), dtype=np.int64)
 
-    def __call__(self, values: np.ndarray, time: np.ndarray | float = 0.0) -> np.ndarray:
-        return self._tape.run(values, time)
+    def __call__(
+        self, values: np.ndarray, time: np.ndarray | float = 0.0, out: np.ndarray | None = None
+    ) -> np.ndarray:
+        return self._tape.run(values, time, out)
 
     def push(
         self,
@@ -66,19 +68,19 @@ class Program:
         count, _, directions = tangents.shape
         if not directions:
             return self(values, time), np.zeros((count, len(self.outputs), 0))
-        outputs, slopes = self.slopes(values, time)
-        pushed = chain(slopes[:, :, :-1], tangents[:, self.used])
+        outputs, derivatives = self.derivatives(values, time)
+        pushed = chain(derivatives[:, :, :-1], tangents[:, self.used])
         if time_tangents is not None:
-            pushed += chain(slopes[:, :, -1:], time_tangents[:, None])
+            pushed += chain(derivatives[:, :, -1:], time_tangents[:, None])
         return outputs, pushed
 
-    def slopes(self, values: np.ndarray, time: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+    def derivatives(self, values: np.ndarray, time: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
         """The outputs, and their derivatives (member, output, used column and then time)."""
         tape, rows, columns = self._with_derivatives
         results = tape.run(values, time)
-        slopes = np.zeros((len(values), len(self.outputs), len(self.used) + 1))
-        slopes[:, rows, columns] = results[:, len(self.outputs) :]
-        return results[:, : len(self.outputs)], slopes
+        derivatives = np.zeros((len(values), len(self.outputs), len(self.used) + 1))
+        derivatives[:, rows, columns] = results[:, len(self.outputs) :]
+        return results[:, : len(self.outputs)], derivatives
 
     def _new_tape(self, outputs: Sequence[Expr]) -> Any:
         if not self._compiled:
@@ -91,21 +93,21 @@ class Program:
     def _with_derivatives(self) -> tuple[Any, np.ndarray, np.ndarray]:
         position = {name: column for column, name in enumerate([*self._columns, TIME.name])}
         entries = [
-            (row, position[name], slope)
-            for row, slopes in enumerate(gradients(self._tamed, position))
-            for name, slope in slopes.items()
+            (row, position[name], derivative)
+            for row, derivatives in enumerate(gradients(self._tamed, position))
+            for name, derivative in derivatives.items()
         ]
         rows, columns = (np.array([entry[part] for entry in entries], dtype=np.int64) for part in (0, 1))
-        return self._new_tape([*self._tamed, *(slope for _, _, slope in entries)]), rows, columns
+        return self._new_tape([*self._tamed, *(derivative for _, _, derivative in entries)]), rows, columns
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Program, (self.outputs, self._inputs, self._compiled)
 
 
-def chain(slopes: np.ndarray, tangents: np.ndarray) -> np.ndarray:
-    """slopes @ tangents, where an infinite slope does no harm to an input that does not move."""
-    finite = np.isfinite(slopes)
+def chain(derivatives: np.ndarray, tangents: np.ndarray) -> np.ndarray:
+    """derivatives @ tangents, where an infinite derivative does no harm to an input that does not move."""
+    finite = np.isfinite(derivatives)
     with np.errstate(all="ignore"):
         if finite.all():
-            return slopes @ tangents
-        return np.where(~finite @ (tangents != 0), np.nan, np.where(finite, slopes, 0) @ tangents)
+            return derivatives @ tangents
+        return np.where(~finite @ (tangents != 0), np.nan, np.where(finite, derivatives, 0) @ tangents)

@@ -1,12 +1,15 @@
 """What an engine does: advance a batch of members through time, with its switches and events."""
 
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from sbmlkit.errors import require
 from sbmlkit.problem.model import Model
+
+if TYPE_CHECKING:
+    from sbmlkit.engines.sharing import Sharing
 
 
 @dataclass(frozen=True)
@@ -50,8 +53,8 @@ class Batch:
         return len(self.values)
 
     def __getitem__(self, members: np.ndarray) -> "Batch":
-        parts = self.values, self.tangents, self.triggers, self.failures, self.waiting
-        return Batch(*(part[members] for part in parts), self.trace)  # type: ignore[call-arg]
+        parts = self.values[members], self.tangents[members], self.triggers[members], self.failures[members]
+        return Batch(*parts, self.waiting[members], self.trace)
 
     def __setitem__(self, members: np.ndarray, other: "Batch") -> None:
         self.values[members], self.tangents[members] = other.values, other.tangents
@@ -60,13 +63,13 @@ class Batch:
 
     def check(self, model: Model, probes: "Probes") -> None:
         """Kernels see bare pointers, so a wrong size would read or write beyond an array."""
-        count, watched = len(self.failures), probes.watched
+        count, watched = len(self.failures), probes.watched.tolist()
         if not (
             self.values.shape == self.tangents.shape[:2] == (count, len(model.variables))
             and self.triggers.shape == (count, len(model.events))
             and probes.members.shape == probes.times.shape == (len(probes),)
             and (not len(probes) or 0 <= probes.members[0] <= probes.members[-1] < count)
-            and (not len(watched) or 0 <= watched.min() <= watched.max() < len(model.variables))
+            and (not watched or 0 <= min(watched) <= max(watched) < len(model.variables))
         ):
             raise ValueError("The sizes of a batch or of its probes do not fit the model.")
 
@@ -114,6 +117,11 @@ class Readings:
 class Engine(Protocol):
     name: str
     model: Model
+
+    @property
+    def sharing(self) -> "Sharing | None":
+        """What members must agree in to go the same way for ever, if that is known."""
+        ...
 
     def advance(
         self,

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
 from sbmlkit.engines.protocol import Accuracy, Batch, Engine, Probes, Readings
 from sbmlkit.engines.scales import smallest_scale
+from sbmlkit.engines.sharing import advance_shared
 from sbmlkit.engines.switches import Switches
 from sbmlkit.problem.model import Model
 
-_NO_PROBES = Probes()
+_NO_PROBES, _NO_FAILURE = Probes(), np.array([""], dtype=object)
 _FIRST_SETTLING_TIME, _LAST_SETTLING_TIME = 100.0, 1e14
 
 
@@ -30,10 +31,7 @@ class Stepper:
     def start(self, values: np.ndarray, tangents: np.ndarray | None = None) -> Batch:
         """Members with these initial values, before any event."""
         tangents = np.zeros((*values.shape, 0)) if tangents is None else tangents
-        triggers, failures = (
-            self._initially_true.repeat(len(values), axis=0),
-            np.full(len(values), "", object),
-        )
+        triggers, failures = self._initially_true.repeat(len(values), axis=0), _NO_FAILURE.repeat(len(values))
         return Batch(np.array(values, dtype=float, order="C"), tangents, triggers, failures)
 
     def advance(
@@ -87,36 +85,50 @@ class Stepper:
                 return Readings.blank(at, copies)
 
             by_differences(run, batch, _NO_PROBES, accuracy)
-            return
-        states, was_alive = len(self.model.rates), batch.alive
+        elif share and len(batch) > 1 and self.engine.sharing:
+
+            def run_leaders(members: np.ndarray, part: Batch, at: Probes) -> Readings:
+                # Even members that differ may be alike until an event.
+                self._settle(part, accuracy, origin[members], tolerance, bool(self.model.events))
+                return Readings.blank(at, part)
+
+            advance_shared(run_leaders, self.engine.sharing, batch, origin, origin, _NO_PROBES)
+        else:
+            self._settle(batch, accuracy, origin, tolerance, share)
+
+    def _settle(
+        self, batch: Batch, accuracy: Accuracy, origin: np.ndarray, tolerance: float, share: bool
+    ) -> None:
+        states, was_alive, decades = len(self.model.rates), batch.alive, _FIRST_SETTLING_TIME
         span = np.maximum(_FIRST_SETTLING_TIME, 2 * self._switches.latest(batch))
-        floors = self._floors(
-            batch, self.advance(batch, origin, origin + span, accuracy, share=share), accuracy
-        )
-        members, decades = np.flatnonzero(batch.alive), _FIRST_SETTLING_TIME
-        while len(members):
-            before, part, begin = batch[members], batch[members], origin[members] + span[members]
-            # Rounding in a stiff model limits the step at a tight tolerance, and the end does not need one.
-            late = replace(accuracy, relative=max(accuracy.relative, min(1e-13 * decades, 1e-6)))
+        read = self.engine.advance(batch, origin, origin + span, _NO_PROBES, accuracy, share)
+        part, members, going = batch, np.arange(len(batch)), batch.alive
+        floors = self._floors(batch, read, accuracy)
+        while count := np.count_nonzero(going):
+            if count < len(part):
+                part, members, floors = part[going], members[going], floors[going]
+                origin, span = origin[going], span[going]
+            before, tangents_before = part.values[:, :states].copy(), part.tangents[:, :states].copy()
+            late, begin = _after_settling_for(decades, accuracy), origin + span
             span, decades = 10 * span, 10 * decades
-            read = self.advance(part, begin, origin[members] + span[members], late, share=share)
-            floors[members] = np.maximum(floors[members], self._floors(part, read, late))
-            size = np.abs(part.values[:, :states]) + floors[members]
-            change = np.abs(part.values - before.values)[:, :states] / size
-            size += np.abs(part.tangents[:, :states]).max(axis=2, initial=0)
-            change = np.maximum(
-                change,
-                np.abs(part.tangents - before.tangents)[:, :states].max(axis=2, initial=0) / size / 100,
-            )
+            read = self.engine.advance(part, begin, origin + span, _NO_PROBES, late, share)
+            floors, values = np.maximum(floors, self._floors(part, read, late)), part.values[:, :states]
+            size = np.abs(values) + floors
+            change = np.abs(values - before) / size
+            if (tangents := part.tangents[:, :states]).size:
+                size += np.abs(tangents).max(axis=2)
+                change = np.maximum(change, np.abs(tangents - tangents_before).max(axis=2) / size / 100)
             # Rounding makes conserved totals creep in proportion to time, so later checks allow for more.
-            moving = change.max(axis=1, initial=0) > max(tolerance, min(1e-10 * decades, 1e-4))
-            waits = np.array([events is not None for events in part.waiting], dtype=bool)
-            for member in np.flatnonzero(moving | waits) if decades >= _LAST_SETTLING_TIME else ():
+            going = moving = change.max(axis=1, initial=0) > max(tolerance, min(1e-10 * decades, 1e-4))
+            if self.model.has_delays:
+                going = moving | np.array([events is not None for events in part.waiting])
+            for member in np.flatnonzero(going) if decades >= _LAST_SETTLING_TIME else ():
                 name = repr(self.model.states[change[member].argmax()]) if moving[member] else "an event"
                 part.fail(member, f"{name} keeps changing")
-            batch[members] = part
-            members = members[(moving | waits) & part.alive]
-        for member in np.flatnonzero(was_alive & ~batch.alive):
+            if part is not batch:
+                batch[members] = part
+            going = going & part.alive
+        for member in (was_alive != batch.alive).nonzero()[0]:
             batch.failures[member] = f"no steady state was reached: {batch.failures[member]}"
 
     def _floors(self, batch: Batch, read: Readings, accuracy: Accuracy) -> np.ndarray:
@@ -130,3 +142,9 @@ class Stepper:
     @cached_property
     def _switches(self) -> Switches:
         return Switches(self.model)
+
+
+@lru_cache(maxsize=64)
+def _after_settling_for(time: float, accuracy: Accuracy) -> Accuracy:
+    """Rounding in a stiff model limits the step at a tight tolerance, and the end does not need one."""
+    return replace(accuracy, relative=max(accuracy.relative, min(1e-13 * time, 1e-6)))

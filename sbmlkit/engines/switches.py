@@ -67,12 +67,14 @@ class Switches:
 
     def latest(self, batch: Batch) -> np.ndarray:
         """For each member, the last switch whose time is known beforehand, or 0."""
+        if not self._times.outputs:
+            return np.full(len(batch), self._last_input)
         times = self._times(batch.values)
         return np.where(np.isfinite(times), times, 0).max(axis=1, initial=self._last_input)
 
-    def next(self, batch: Batch, now: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each member's next stop after `now`, at most `end`, and the tangents of that time."""
-        times, tangents = self._times.push(batch.values, batch.tangents)
+    def next(self, batch: Batch, now: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """Each member's next stop after `now`, at most `end`."""
+        times = self._times(batch.values)
         times = np.where(times > now[:, None], times, np.inf)
         stop = np.minimum(times.min(axis=1, initial=np.inf), end)
         for member in np.flatnonzero(batch.alive & (now < end)) if self._searched else ():
@@ -81,14 +83,7 @@ class Switches:
             )
             found = _search(self._searched, constants, min(now[member], 0.0), end[member])
             stop[member] = found[found > now[member]].min(initial=stop[member])
-        if not tangents.any():
-            return stop, np.zeros((len(batch), tangents.shape[2]))
-        # Switches that coincide are taken to move together.
-        moving = (times == stop[:, None]) & (stop < end)[:, None] & tangents.any(axis=2)
-        shift = (
-            np.where(moving[:, :, None], tangents, 0).sum(axis=1) / np.maximum(moving.sum(axis=1), 1)[:, None]
-        )
-        return stop, shift
+        return stop
 
 
 @lru_cache(maxsize=1024)

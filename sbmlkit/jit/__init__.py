@@ -15,6 +15,7 @@ from numba.core import caching, serialize
 from numba.core.runtime import rtsys
 
 from sbmlkit.cache import load_code, save_code
+from sbmlkit.garbage import rare_collections
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -23,6 +24,7 @@ def kernel(function: Function, **options: bool) -> Function:
     """Compile `function` on first use. Division by zero gives inf or NaN, as in NumPy."""
     dispatcher = _compile(function, **options)
     dispatcher._cache = _CheckedCache(function)
+    dispatcher.compile = rare_collections()(dispatcher.compile)
     return cast(Function, dispatcher)
 
 

@@ -13,7 +13,7 @@ from numba import types
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from sbmlkit.jit.pointers import keep_loops_short
+from sbmlkit.jit.pointers import address, keep_loops_short
 
 LANES = 8
 
@@ -39,9 +39,9 @@ def padded(count: int) -> int:
 
 def aligned_zeros(rows: int, length: int) -> np.ndarray:
     """A matrix whose rows are at least this long, and may be seen `in_lanes`."""
-    size = rows * padded(length)
-    spare = np.zeros(size + LANES)
-    return spare[-spare.ctypes.data % (8 * LANES) // 8 :][:size].reshape(rows, padded(length))
+    width = padded(length)
+    spare = np.zeros(rows * width + LANES)
+    return np.ndarray((rows, width), float, spare, -address(spare) % (8 * LANES))
 
 
 def _spread(builder: Any, value: Any) -> Any:

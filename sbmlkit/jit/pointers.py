@@ -4,6 +4,7 @@ A Numba array is seven words and each index into it a dozen instructions. With d
 nearly doubles the time to compile and to run, so such kernels get their memory as records of pointers.
 """
 
+import ctypes
 import struct
 from functools import cache
 from typing import Annotated, Any, get_origin, get_type_hints
@@ -18,14 +19,26 @@ Floats = Annotated[np.ndarray, types.CPointer(types.float64), np.float64]
 Integers = Annotated[np.ndarray, types.CPointer(types.int64), np.int64]
 Rows = Annotated[np.ndarray, types.CPointer(types.CPointer(types.float64)), np.uint64]  # see `row_addresses`
 
+_word_at = ctypes.c_size_t.from_address
+
 
 def floats(array: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(array, dtype=float)
 
 
+def writable(array: np.ndarray) -> np.ndarray:
+    """As `floats`, and never read-only: Numba would compile a kernel again for that."""
+    return array if array.flags.carray and array.dtype == float else np.array(array, dtype=float, order="C")
+
+
+def address(array: np.ndarray) -> int:
+    """As `array.ctypes.data`, in a fifth of the time: it is the first field of NumPy's own struct."""
+    return _word_at(id(array) + object.__basicsize__).value
+
+
 def row_addresses(matrix: np.ndarray) -> np.ndarray:
     """A kernel indexes these as it would the matrix, and reorders rows by swapping them."""
-    return (matrix.ctypes.data + matrix.strides[0] * np.arange(len(matrix))).astype(np.uint64)
+    return (address(matrix) + matrix.strides[0] * np.arange(len(matrix))).astype(np.uint64)
 
 
 def pack(record: Any) -> bytes:
@@ -34,9 +47,9 @@ def pack(record: Any) -> bytes:
     words = list(record)
     for position, dtype in arrays:
         array = words[position]
-        if array.dtype != dtype or not array.flags.c_contiguous:
+        if not (isinstance(array, np.ndarray) and array.dtype == dtype and array.flags.c_contiguous):
             raise TypeError(f"{record._fields[position]} is not a contiguous array of {dtype}.")
-        words[position] = array.__array_interface__["data"][0]
+        words[position] = address(array)
     for position in records:
         words[position] = pack(words[position])
     return layout.pack(*words)
@@ -93,7 +106,7 @@ def _offset(_: Any, pointer: Any, count: Any) -> Any:
     return pointer(pointer, types.int64), generate
 
 
-def _call_model(_: Any, address: Any, time: Any, inputs: Any, outputs: Any) -> Any:
+def _call_model(_: Any, code: Any, time: Any, inputs: Any, outputs: Any) -> Any:
     """Call a function of `MachineCode`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:

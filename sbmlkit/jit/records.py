@@ -19,7 +19,7 @@ from numba.extending import (
     register_model,
 )
 
-from sbmlkit.jit.pointers import field_kinds, keep_loops_short, pack
+from sbmlkit.jit.pointers import address, field_kinds, keep_loops_short, pack
 
 _WORDS = ir.IntType(64).as_pointer()
 
@@ -29,13 +29,13 @@ class Stored:
 
     def __init__(self, record: Any) -> None:
         self.record, self._words = record, np.frombuffer(bytearray(pack(record)), dtype=np.int64)
-        self.address = self._words.__array_interface__["data"][0]
+        self.address = address(self._words)
 
 
 def viewer(record: type) -> Any:
     """A function for kernels that gives the record at an address."""
     typed = _Reference(record)(types.int64), lambda _, builder, __, args: builder.inttoptr(args[0], _WORDS)
-    return intrinsic(lambda _, address: typed)
+    return intrinsic(lambda _, at: typed)
 
 
 class _Reference(types.Type):

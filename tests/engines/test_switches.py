@@ -12,6 +12,7 @@ from sbmlkit.engines.compiled.engine import CompiledEngine
 from sbmlkit.engines.protocol import Accuracy, Batch, Probes
 from sbmlkit.engines.stepper import Stepper
 from sbmlkit.estimation.objective import Objective
+from sbmlkit.jit.lanes import aligned_zeros
 from sbmlkit.problem.sbml import read_model
 
 HARD_CASES = [
@@ -166,28 +167,66 @@ def test_a_member_is_the_same_bit_for_bit_in_machine_code_and_in_any_company(mon
     assert np.isfinite(results[0]).all()
 
 
-def test_the_kernels_write_nothing_beyond_their_arrays(monkeypatch):
-    guarded, allocate = [], system.aligned_zeros
+class Guards:
+    """Copies of arrays between margins. A kernel that reads a margin gets NaN or an impossible index."""
 
-    def with_guards(rows, length):
-        whole = allocate(rows, length + 32)
-        whole[:, :8] = whole[:, -16:] = 12345.0
-        guarded.append(whole)
-        return whole[:, 8:-16]
+    MARGIN = 16
 
+    def __init__(self):
+        self.wholes = []
+
+    def zeros(self, rows, length):
+        whole = aligned_zeros(rows, length + 2 * self.MARGIN)
+        whole[:, : self.MARGIN] = whole[:, -self.MARGIN :] = np.nan
+        self.wholes.append(whole)
+        return whole[:, self.MARGIN : -self.MARGIN]
+
+    def around(self, record):
+        copies = {}
+        for name, field in record._asdict().items():
+            if isinstance(field, np.ndarray):
+                copies[name] = self.zeros(1, field.size)[0]
+                copies[name][field.size :] = np.nan
+                self.wholes.append(copies[name][None, field.size :])
+                copies[name] = copies[name][: field.size].view(field.dtype).reshape(field.shape)
+                copies[name][...] = field
+            elif hasattr(field, "_fields"):
+                copies[name] = self.around(field)
+        return record._replace(**copies)
+
+    def intact(self):
+        return all(
+            np.isnan(w[:, : self.MARGIN]).all() and np.isnan(w[:, -self.MARGIN :]).all() for w in self.wholes
+        )
+
+
+def test_the_kernels_read_and_write_nothing_beyond_their_arrays(monkeypatch):
+    def results():
+        for text in (EVERYTHING, "A -> P; k * v * A; A = 1; P = 0; k = 1; v = 1"):
+            stepper = fresh_stepper(text)
+            for moving, end_only in (((), False), (["k", "v", "A"] * 5, False), (["k"] * 7, True)):
+                times = np.array([0.0, 5, 12])[3 * end_only :]
+                probes = Probes(np.zeros(len(times), dtype=int), times, np.array([0, 1]))
+                batch = started(stepper, *moving)
+                read = stepper.advance(batch, 0, 12, Accuracy(end_only=end_only, explicit=True), probes)
+                yield from (batch.values, batch.tangents, read.values, read.tangents, read.floors)
+
+    def guarded_call(engine, compiled, job, *rest, call=CompiledEngine._call):
+        compiled.record, copy = guards.around(compiled.record), guards.around(job)
+        call(engine, compiled, copy, *rest)
+        for field, copied in zip(job, copy, strict=True):
+            if isinstance(field, np.ndarray):
+                field[...] = copied
+
+    plain, guards = list(results()), Guards()
+    monkeypatch.setattr(CompiledEngine, "_call", guarded_call)
     for module in (system, routines):
-        monkeypatch.setattr(module, "aligned_zeros", with_guards)
-    for text in (EVERYTHING, "A -> P; k * v * A; A = 1; P = 0; k = 1; v = 1"):
-        stepper = fresh_stepper(text)
-        for moving, end_only in (((), False), (["k", "v", "A"] * 5, False), (["k"] * 7, True)):
-            probes = Probes(np.zeros(3 * (not end_only), dtype=int), np.array([0.0, 5, 12])[3 * end_only :])
-            stepper.advance(
-                batch := started(stepper, *moving), 0, 12, Accuracy(end_only=end_only, explicit=True), probes
-            )
-            assert batch.alive[0]
+        monkeypatch.setattr(module, "aligned_zeros", guards.zeros)
 
-    assert len(guarded) > 100
-    assert all((whole[:, :8] == 12345).all() and (whole[:, -16:] == 12345).all() for whole in guarded)
+    for expected, found in zip(plain, results(), strict=True):
+        np.testing.assert_array_equal(found, expected)
+        assert np.isfinite(found).all()
+    assert len(guards.wholes) > 100 and guards.intact()
 
 
 def test_arrays_of_the_wrong_size_are_refused_before_a_kernel_sees_them():

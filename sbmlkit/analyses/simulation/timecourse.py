@@ -86,26 +86,23 @@ def timecourse(
     [3.679, 1.353]
     """
     parsed = _model(model) if inputs is None else with_inputs(_model(model), inputs)
-    at = _numbers(times, "The times").reshape(-1)
-    require(
-        len(at) > 0 and 0 <= at.min() <= at.max() < math.inf, "Give one or more finite times, none below 0."
-    )
-    names, table = _given(values)
+    grid, (names, table) = _grid(_numbers(times, "The times").tobytes()), _given(values)
     course = _course(parsed, engine, names, rates)
-    readings, failures = course.run(table, at, Accuracy(tolerance, max_steps=_MAX_STEPS, explicit=True))
+    readings, failures = course.run(table, grid, _accuracy(tolerance))
     if len(failures) == len(table):
         raise RunError(f"The simulation failed{' for every row' * (len(table) > 1)}: {failures[0]}.")
-    index = _time_index(at.tobytes()).view()
+    index, attrs = grid.index.view(), dict[str, object](engine=course.stepper.name)
     if isinstance(values, pd.DataFrame):
         members = values.index.to_flat_index()
         index = pd.MultiIndex.from_product([members, index], names=[values.index.name or "member", "time"])
-    frame = pd.DataFrame(readings, index=index, columns=course.columns.view(), copy=False)
-    frame.attrs["engine"] = course.stepper.name
-    if isinstance(values, pd.DataFrame):
-        frame.attrs["failures"] = {members[row]: reason for row, reason in failures.items()}
-        for member, reason in list(frame.attrs["failures"].items())[:1]:
-            message = f"{len(failures)} of {len(table)} members failed; the first, {member}, as {reason}."
+        attrs["failures"] = {members[row]: reason for row, reason in failures.items()}
+        for row, reason in list(failures.items())[:1]:
+            message = (
+                f"{len(failures)} of {len(table)} members failed; the first, {members[row]}, as {reason}."
+            )
             warnings.warn(f'{message} See attrs["failures"].', RuntimeWarning, stacklevel=2)
+    frame = pd.DataFrame(readings, index=index, columns=course.columns.view(), copy=False)
+    frame.attrs.update(attrs)
     return frame
 
 
@@ -127,9 +124,29 @@ def _unchanged_model(file: str, stamp: tuple[int, ...]) -> Model:
     return load_model(Path(file))
 
 
-@lru_cache(maxsize=2)
-def _time_index(times: bytes) -> pd.Index:
-    return pd.Index(np.frombuffer(times), name="time")
+@lru_cache(maxsize=16)
+def _accuracy(tolerance: float) -> Accuracy:
+    return Accuracy(tolerance, max_steps=_MAX_STEPS, explicit=True)
+
+
+class _Grid:
+    """The times that are asked for. The engine reads the `distinct` ones, and `order` picks from those."""
+
+    def __init__(self, packed: bytes) -> None:
+        times = np.frombuffer(packed)
+        require(
+            len(times) > 0 and 0 <= times.min() <= times.max() < math.inf,
+            "Give one or more finite times, none below 0.",
+        )
+        self.index, is_sorted = pd.Index(times, name="time"), (times[1:] > times[:-1]).all()
+        self.distinct, self.order = (times, None) if is_sorted else np.unique(times, return_inverse=True)
+        self._probes = Probes()
+
+    def probes(self, members: int) -> Probes:
+        if len(probes := self._probes) != members * len(self.distinct):
+            times = self.distinct[None].repeat(members, axis=0).ravel()
+            probes = self._probes = Probes(np.arange(members).repeat(len(self.distinct)), times)
+        return probes
 
 
 def _numbers(given: object, what: str) -> np.ndarray:
@@ -183,40 +200,31 @@ class _Course:
         ids = (
             model.ids("species", "parameter", "compartment", "stoichiometry") + model.ids("reaction") * rates
         )
-        self.columns = pd.Index(ids)
+        self.columns = pd.Index(ids, dtype=object)
         self._outputs = Program([model.value_of(name) for name in ids], model.variables, compiled)
 
     def _start(self, table: np.ndarray) -> np.ndarray:
         return self._initial(table) if self._initial else self._own[None].repeat(len(table), axis=0)
 
-    def run(
-        self, table: np.ndarray, times: np.ndarray, accuracy: Accuracy
-    ) -> tuple[np.ndarray, dict[int, str]]:
+    def run(self, table: np.ndarray, grid: _Grid, accuracy: Accuracy) -> tuple[np.ndarray, dict[int, str]]:
         """The columns for each member at each time, and why the members that failed did."""
-        size = len(times) * max(len(self.columns), 1)
-        require(
-            len(table) * size <= MAX_VALUES, f"That is over {MAX_VALUES:,} values. Ask for them in parts."
-        )
-        is_sorted = (times[1:] > times[:-1]).all()
-        distinct, order = (times, None) if is_sorted else np.unique(times, return_inverse=True)
-        per_batch, failures = max(_VALUES_PER_BATCH // size, 1), {}
-        results = np.empty((len(table) * len(times), len(self.columns))) if len(table) > per_batch else None
+        count, columns = len(grid.distinct), len(self.columns)
+        if len(table) * len(grid.index) * columns > MAX_VALUES:
+            raise InputError(f"That is over {MAX_VALUES:,} values. Ask for them in parts.")
+        per_batch, failures = max(_VALUES_PER_BATCH // (count * max(columns, 1)), 1), {}
+        results = np.empty((len(table) * count, columns))
         for first in range(0, len(table), per_batch):
             batch = self.stepper.start(self._start(table[first : first + per_batch]))
-            members = np.arange(len(batch))
-            probes = Probes(members.repeat(len(distinct)), distinct[None].repeat(len(batch), axis=0).ravel())
-            read = self.stepper.advance(batch, 0.0, distinct[-1], accuracy, probes).values
-            part = self._outputs(read, probes.times)
+            probes = grid.probes(len(batch))
+            read = self.stepper.advance(batch, 0.0, grid.distinct[-1], accuracy, probes).values
+            part = self._outputs(read, probes.times, results[first * count : first * count + len(read)])
             for member in batch.failures.nonzero()[0].tolist():
                 failures[first + member] = batch.failures[member]
-                rows = slice(member * len(distinct), (member + 1) * len(distinct))
+                rows = slice(member * count, (member + 1) * count)
                 part[rows][np.isnan(read[rows]).all(axis=1)] = np.nan
-            if order is not None:
-                part = part[(members[:, None] * len(distinct) + order).ravel()]
-            if results is None:
-                return part, failures
-            results[first * len(times) :][: len(part)] = part
-        return results, failures  # type: ignore[return-value]
+        if grid.order is not None:
+            results = results[(np.arange(len(table))[:, None] * count + grid.order).ravel()]
+        return results, failures
 
 
-_course = lru_cache(maxsize=16)(_Course)
+_course, _grid = lru_cache(maxsize=16)(_Course), lru_cache(maxsize=2)(_Grid)

@@ -71,7 +71,7 @@ def product(partials: np.ndarray, changes: np.ndarray) -> np.ndarray:
 def _partials(op: str, arguments: np.ndarray) -> np.ndarray:
     """Of an operation by each argument, for arrays (argument, node)."""
     program, partials = _operation(op, len(arguments)), np.zeros(arguments.shape)
-    partials[program.used] = program.slopes(arguments.T, 0.0)[1][:, 0, :-1].T
+    partials[program.used] = program.derivatives(arguments.T, 0.0)[1][:, 0, :-1].T
     return partials
 
 

@@ -11,7 +11,8 @@ from sbmlkit.engines.compiled.kernels import hybrid, records, smooth
 from sbmlkit.engines.compiled.system import CompiledSystem, Memory
 from sbmlkit.engines.protocol import Accuracy, Batch, Probes, Readings
 from sbmlkit.engines.sharing import Sharing, advance_shared
-from sbmlkit.jit.pointers import floats
+from sbmlkit.garbage import rare_collections
+from sbmlkit.jit.pointers import floats, writable
 from sbmlkit.jit.records import Stored
 from sbmlkit.problem.expression import symbols
 from sbmlkit.problem.model import Model
@@ -83,6 +84,10 @@ class CompiledEngine:
             readings[rows] = read
         return Readings(readings.values, readings.tangents, last.floors)
 
+    @property
+    def sharing(self) -> Sharing | None:
+        return None if self.model.has_delays else self._sharing[1]
+
     @cached_property
     def _sharing(self) -> tuple[Sharing | None, Sharing]:
         """What members must agree in until the first event, if its time is foreseen, and throughout."""
@@ -90,15 +95,15 @@ class CompiledEngine:
         changing = {*model.states, *(name for event in model.events for name in event.assignments)}
         changing |= {name for schedule in model.inputs for name in (schedule.selector, *schedule.targets)}
         changing |= set(model.volumes) if self._systems[(), False].record.events.resizes else set()
-        felt = symbols([*model.rates, *model.volumes.values()])
+        felt = {*symbols([*model.rates, *model.volumes.values()])}
         in_events = symbols(formula for event in model.events for formula in (event.trigger, *event.formulas))
         is_foreseen = not any(
             equations.switches[k].on_states
             for trigger in equations.triggers
             for k in equations.switches_in(trigger)
         )
-        before_events = Sharing(model, felt, changing) if is_foreseen and {*in_events} - {*felt} else None
-        return before_events, Sharing(model, [*felt, *in_events], changing)
+        before_events = Sharing(model, felt, changing) if is_foreseen and {*in_events} - felt else None
+        return before_events, Sharing(model, {*felt, *in_events}, changing)
 
     def _first_stop(self, batch: Batch, start: np.ndarray, end: np.ndarray, accuracy: Accuracy) -> np.ndarray:
         """For each member, a time before which no event fires."""
@@ -111,27 +116,25 @@ class CompiledEngine:
         self, batch: Batch, start: np.ndarray, end: np.ndarray, probes: Probes, accuracy: Accuracy
     ) -> Readings:
         """A member that needs more than the plain system, or a longer queue, is run again from its start."""
-        job, directions, alive = (
-            self._job(batch, start, end, probes, accuracy),
-            batch.tangents.shape[2],
-            batch.alive,
-        )
-        traced = job.trace_length[0]
+        job, alive = self._job(batch, start, end, probes, accuracy), batch.alive
+        directions, traced, outcomes = batch.tangents.shape[2], job.trace_length[0], job.outcomes
         waiting = [() if events is None else events for events in batch.waiting] if job.has_delays else []
-        capacity = 2 ** int(len(self.model.events) + 2 * max(map(len, waiting), default=0)).bit_length()
-        tasks = [(alive.nonzero()[0], tuple[int, ...](), capacity)]
+        capacity = 2 ** (len(self.model.events) + 2 * max(map(len, waiting), default=0)).bit_length()
+        tasks: list[tuple[np.ndarray, tuple[int, ...], int]] = [(alive.nonzero()[0], (), capacity)]
+        all_done = len(tasks[0][0]) == len(alive)
         while tasks:
             members, sliders, capacity = tasks.pop()
             system, job.trace_length[0] = self.system(sliders, directions > 0), traced
             if job.has_delays:
                 job = job._replace(waiting=_queues(waiting, members, capacity, system.event_rows, directions))
             self._call(system, job, members, directions, capacity)
-            status = job.outcomes[members, 0]
+            status = outcomes[:, 0][members]
             for member in members[status == records.DONE] if job.has_delays else ():
                 queue = job.waiting[member]
                 batch.waiting[member] = queue[queue[:, 0, 0] >= 0] if queue[0, 0, 0] >= 0 else None
-            if status.any():
-                slides, switches = status == records.SLIDES, job.outcomes[members, 3].astype(int)
+            if np.count_nonzero(status):
+                all_done = False
+                slides, switches = status == records.SLIDES, outcomes[members, 3].astype(int)
                 tasks += [
                     (members[slides & (switches == k)], (*sliders, k), capacity)
                     for k in {*switches[slides].tolist()}
@@ -143,8 +146,8 @@ class CompiledEngine:
                     tasks.append((members[status == records.QUEUE_FULL], sliders, 4 * capacity))
         if self.model.events:
             batch.triggers = job.triggers != 0
-        for member in (~alive | (job.outcomes[:, 0] != records.DONE)).nonzero()[0]:
-            status, reached, unread, _ = job.outcomes[member]
+        for member in () if all_done else np.flatnonzero(~alive | (outcomes[:, 0] != records.DONE)):
+            status, reached, unread, _ = outcomes[member]
             unread = int(unread) if alive[member] else job.first_probe[member]
             job.read_values[unread : job.first_probe[member + 1]] = np.nan
             if alive[member]:
@@ -156,13 +159,9 @@ class CompiledEngine:
     ) -> records.Job:
         count, variables, directions = batch.tangents.shape
         batch.check(self.model, probes)
-        batch.values, batch.tangents = (
-            np.require(a, float, ["C", "W"]) for a in (batch.values, batch.tangents)
-        )
+        batch.values, batch.tangents = writable(batch.values), writable(batch.tangents)
         trace, trace_length = (batch.trace.buffer, batch.trace.length) if batch.trace else _NO_TRACE
         return records.Job(
-            size=0,
-            members=trace_length[:0],
             values=batch.values,
             tangents=batch.tangents,
             triggers=batch.triggers.astype(float, order="C"),
@@ -186,7 +185,6 @@ class CompiledEngine:
             end_only=accuracy.end_only and not len(probes),
             explicit=accuracy.explicit and not len(trace),
             peek=0,
-            budget=0,
             trace_capacity=len(trace),
             trace=trace,
             trace_length=trace_length,
@@ -200,15 +198,16 @@ class CompiledEngine:
             if len(self._memories) >= 16:
                 self._memories.clear()
             memory = self._memories[key] = system.new_workspace(directions, capacity)
-        stored = Stored(job._replace(size=len(members), members=members, budget=system.budget))
-        steps = (smooth if system.is_smooth else hybrid).advance(memory.address, stored.address)
+        stored, entry = Stored(job), smooth if system.is_smooth else hybrid
+        steps = entry.advance(memory.address, stored.address, members, system.budget)
         self.steps, system.steps = self.steps + steps, system.steps + steps
 
     def system(self, sliders: tuple[int, ...], sensitive: bool) -> CompiledSystem:
         with self._lock:
             if (sliders, sensitive) not in self._systems:
-                equations = Equations(self.model, sliders) if sliders else self.equations
-                self._systems[sliders, sensitive] = CompiledSystem(equations, sensitive)
+                with rare_collections():
+                    equations = Equations(self.model, sliders) if sliders else self.equations
+                    self._systems[sliders, sensitive] = CompiledSystem(equations, sensitive)
             return self._systems[sliders, sensitive]
 
 

@@ -9,17 +9,21 @@ import struct
 import threading
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
+from itertools import product
 
 import numpy as np
 
 from sbmlkit.engines.compiled.kernels.records import TRACED
 from sbmlkit.engines.compiled.machine_code import INSTRUCTIONS, SIMPLE_POWERS, Library
 from sbmlkit.jit.lanes import aligned_zeros, padded
+from sbmlkit.jit.pointers import address
 from sbmlkit.problem.expression import Expr, in_order
 
 NAMES = tuple(dict.fromkeys([*TRACED, *INSTRUCTIONS]))
 NUMBERS = {name: number for number, name in enumerate(NAMES)}
 _OPERANDS = [sum(f"{{{k}}}" in INSTRUCTIONS[name] for k in range(3)) for name in NAMES]
+_END = len(NAMES)
+_PAIRED = [NUMBERS[name] for name in ("add", "sub", "mul", "div", "neg", "sub_product")]  # the commonest
 # Machine code takes about as long to make as it saves in this many runs, whatever the routine's length.
 RUNS_BEFORE_COMPILING = 20_000
 _PER_PART = 200  # LLVM's time grows faster than a function's length
@@ -33,11 +37,12 @@ class Routine:
 
     def __init__(self, operations: Sequence[int] | np.ndarray) -> None:
         self.operations = np.array(operations, dtype=np.int64).reshape(-1, 5)
-        handlers = _interpreter()[1]
+        handlers, numbers = _interpreter()[1], np.full(len(self.operations) + 2, _END)
+        numbers[:-2] = self.operations[:, 0]
         self._words = np.empty((len(self.operations) + 1, 3), dtype=np.int64)
-        self._words[:-1, 0], self._words[-1, 0] = handlers[self.operations[:, 0]], handlers[-1]
+        self._words[:, 0] = handlers[numbers[:-1], numbers[1:]]
         self._words.view(np.int32)[:-1, 2:] = self.operations[:, 1:]
-        self.address = self._words.__array_interface__["data"][0]
+        self.address = address(self._words)
 
     def replace_by(self, function: int) -> None:
         self._words[0, 0] = function
@@ -77,6 +82,10 @@ class Assembler:
             self._numbers[node], self.size = self.size, self.size + 1
         return self._numbers[node]
 
+    def leaf(self, node: Expr) -> int:
+        """The register of a symbol or a number."""
+        return self.symbols[node.name] if node.name else self.number(node)
+
     def write(self, outputs: Sequence[Expr], targets: Iterable[int], scope: Scope | None = None) -> Routine:
         """A routine that puts `outputs` in the registers `targets`.
 
@@ -90,7 +99,7 @@ class Assembler:
         for node in in_order(outputs, known=places):
             op, args = node.op, node.args
             if not args:
-                places[node] = self.symbols[node.name] if node.name else self.number(node)
+                places[node] = self.leaf(node)
                 continue
             a, c = places[args[0]], places[args[-1]]
             b = places[args[1]] if len(args) == 3 else c
@@ -145,30 +154,39 @@ class Assembler:
 
 @cache
 def _interpreter() -> tuple[Library, np.ndarray]:
-    """The code of each operation, and last the code that ends a routine."""
-    source = ""
-    for number, name in enumerate(NAMES):
-        lines = [f"define void @op{number}(ptr %code, ptr %file) nounwind {{"]
-        for k in range(1 + _OPERANDS[number]):
+    """The code to run for an operation, by its number and that of the next. It does a common pair at once."""
+    groups = [(), *((number,) for number in range(len(NAMES))), *product(_PAIRED, repeat=2)]
+    names = [f"op{k}" for k in range(len(groups))]
+    library = Library("".join(map(_handler, names, groups)), names)
+    handlers = np.full((_END + 1, _END + 1), library.addresses[0])
+    for group, code in zip(groups[1:], library.addresses[1:], strict=True):
+        handlers[group] = code
+    return library, handlers
+
+
+def _handler(name: str, numbers: tuple[int, ...]) -> str:
+    """Code that does these operations and jumps to the next one's. Without any, it ends the routine."""
+    lines = [f"define void @{name}(ptr %code, ptr %file) nounwind {{"]
+    for position, number in enumerate(numbers):
+        first = 6 * position + 2  # in half words
+        for k in range(first, first + 1 + _OPERANDS[number]):
             lines += [
-                f"%at{k} = getelementptr i32, ptr %code, i64 {2 + k}",
+                f"%at{k} = getelementptr i32, ptr %code, i64 {k}",
                 f"%short{k} = load i32, ptr %at{k}",
                 f"%index{k} = zext i32 %short{k} to i64",
                 f"%p{k} = getelementptr double, ptr %file, i64 %index{k}",
-                f"%v{k} = load double, ptr %p{k}" if k else "",
+                f"%v{k} = load double, ptr %p{k}" if k > first else "",
             ]
+        operands = (f"%v{first + k}" for k in (1, 2, 3))
+        lines.append(INSTRUCTIONS[NAMES[number]].format(*operands, r=f"%v{first}"))
+        lines.append(f"store double %v{first}, ptr %p{first}")
+    if numbers:
         lines += [
-            INSTRUCTIONS[name].format("%v1", "%v2", "%v3", r="%r"),
-            "store double %r, ptr %p0",
-            "%next = getelementptr i64, ptr %code, i64 3",
+            f"%next = getelementptr i64, ptr %code, i64 {3 * len(numbers)}",
             "%handler = load ptr, ptr %next",
             "musttail call void %handler(ptr %next, ptr %file)",
-            "ret void\n}\n",
         ]
-        source += "\n".join(lines)
-    source += "define void @end(ptr %code, ptr %file) nounwind {\nret void\n}\n"
-    library = Library(source, [*(f"op{number}" for number in range(len(NAMES))), "end"])
-    return library, np.array(library.addresses, dtype=np.int64)
+    return "\n".join([*lines, "ret void\n}\n"])
 
 
 def _source(

@@ -46,6 +46,9 @@ class CompiledSystem:
         self.slots, self.point_size = dict(assembler.symbols), assembler.size
 
         rates = tamed(equations.rates)
+        volumes = {size for size in equations.volumes if size.name and self._rows[size.name] >= states}
+        # A division by a constant size would be the slowest operation of most rates.
+        rates = [r.args[0] * (1 / r.args[1]) if r.op == "div" and r.args[1] in volumes else r for r in rates]
         by_states = gradients(rates, {*model.states, TIME.name})
         clocks = [n for n, own in zip(model.states, by_states, strict=True) if own.keys() <= {TIME.name}]
         drivers = {name for own in by_states for name in own}
@@ -227,6 +230,9 @@ class CompiledSystem:
             enclose_timed=routines[0].address,
             enclose_others=routines[1].address,
             measure_features=0 if features is ZERO else routines[2].address,
+            features_follow_time=set(symbols([features])).isdisjoint(
+                named(state) for named in (low_name, high_name) for state in states
+            ),
         )
 
     def _events(self) -> records.Events:

@@ -14,7 +14,7 @@ from sbmlkit.problem.model import Model
 
 
 class RoadRunnerEngine:
-    name = "roadrunner"
+    name, sharing = "roadrunner", None
 
     def __init__(self, model: Model) -> None:
         require(
@@ -23,7 +23,7 @@ class RoadRunnerEngine:
         )
         self.model, self._switches, self._events = model, Switches(model), Events(model)
         self._runner = Runner(model, self._switches)
-        self._sharing = Sharing(model, symbols(model.rates), model.states)
+        self._sharing = Sharing(model, {*symbols(model.rates)}, {*model.states})
 
     def advance(
         self,
@@ -83,14 +83,14 @@ class RoadRunnerEngine:
     def _enter(self, batch: Batch, now: np.ndarray, end: np.ndarray) -> Stretch:
         """Step just past `now`, where a strict inequality turns."""
         end = np.minimum(end, self._follow_inputs(batch, now))
-        stop = self._switches.next(batch, now, end)[0]
+        stop = self._switches.next(batch, now, end)
         earliest = now + np.minimum(
             (stop - now) / 2, 1e-13 * np.maximum(np.abs(now), np.minimum(stop - now, 1))
         )
         if self._switches.volumes_jump:
             self._events.keep_amounts(batch, now, earliest)
         if self._events.fire(batch, earliest):
-            stop = self._switches.next(batch, now, end)[0]
+            stop = self._switches.next(batch, now, end)
         latest = np.maximum(stop - 1e-13 * np.maximum(np.abs(stop), np.minimum(stop - now, 1)), earliest)
         latest = np.where(latest < stop, latest, now)  # between neighbouring floating-point numbers
         return Stretch(now, stop, np.minimum(earliest, latest), latest)

@@ -122,7 +122,7 @@ class Runner:
         self._read(values)
         member = Batch(values[None], np.zeros((1, len(values), 0)), np.zeros((1, 0)), np.array([""]))
         earliest = now + 3e-13 * max(abs(now), min(end - now, 1))
-        switch = self._switches.next(member, np.array([earliest]), np.array([end]))[0][0]
+        switch = self._switches.next(member, np.array([earliest]), np.array([end]))[0]
         latest = switch - 1e-13 * abs(switch)
         self._runner.model.setValue(self._clock[1], min(earliest, latest))
         self._runner.model.setValue(self._clock[2], latest)

@@ -49,6 +49,16 @@ def evaluate(work: Workspace) -> bool:
 
 
 @lean_inner_kernel
+def _evaluate_rates(work: Workspace) -> bool:
+    """Without the Jacobian, and with no remedy for a rate that is not finite."""
+    run(work.system.rates, work.point)
+    size = all_lanes(0.0)
+    for block in range(work.system.blocks):
+        size = larger(size, abs(in_lanes(work.rates)[block]))
+    return largest(size) < np.inf
+
+
+@lean_inner_kernel
 def factorise(work: Workspace, gamma: float) -> None:
     """Of I - gamma J, into work.factors."""
     system = work.system
@@ -88,7 +98,7 @@ def correct(work: Workspace, gamma: float) -> bool:
     system, progress = work.system, work.progress
     point, correction, previous = in_lanes(work.point), in_lanes(work.correction), np.inf
     for iteration in range(_NEWTON_ITERATIONS):
-        if not evaluate(work):
+        if not ((iteration and _evaluate_rates(work)) or evaluate(work)):
             break
         if iteration == 0:
             factorise(work, gamma)

@@ -1,4 +1,4 @@
-"""One step of Dormand and Prince's explicit method of order 5, for as long as a model is not stiff.
+"""One step of Tsitouras's explicit method of order 5, for as long as a model is not stiff.
 
 It needs no Jacobian and takes a third of the steps. Its interpolant is left as the divided differences that
 the implicit method uses, so readings and switches are found alike, and that method can take over at any step.
@@ -12,21 +12,28 @@ from sbmlkit.jit import lean_inner_kernel
 from sbmlkit.jit.lanes import LANES, all_lanes, in_lanes, larger, largest
 from sbmlkit.jit.pointers import run
 
-# Dormand and Prince (1980), with Shampine's interpolant (1986)
-_TIMES = np.array([0, 1 / 5, 3 / 10, 4 / 5, 8 / 9, 1, 1])
+# Tsitouras (2011), Computers & Mathematics with Applications 62: 770
+_TIMES = np.array([0, 0.161, 0.327, 0.9, 0.9800255409045097, 1, 1])
 _WEIGHTS = np.array(
     [
-        *(1 / 5, 3 / 40, 9 / 40, 44 / 45, -56 / 15, 32 / 9),
-        *(19372 / 6561, -25360 / 2187, 64448 / 6561, -212 / 729),
-        *(9017 / 3168, -355 / 33, 46732 / 5247, 49 / 176, -5103 / 18656),
-        *(35 / 384, 0, 500 / 1113, 125 / 192, -2187 / 6784, 11 / 84),
+        *(0.161, -0.008480655492356989, 0.335480655492357),
+        *(2.8971530571054935, -6.359448489975075, 4.3622954328695815),
+        *(5.325864828439257, -11.748883564062828, 7.4955393428898365, -0.09249506636175525),
+        *(5.86145544294642, -12.92096931784711, 8.159367898576159, -0.071584973281401, -0.028269050394068383),
+        *(0.09646076681806523, 0.01, 0.4798896504144996),
+        *(1.379008574103742, -3.290069515436081, 2.324710524099774),
     ]
 )
-_ERROR = np.array([71 / 57600, 0, -71 / 16695, 71 / 1920, -17253 / 339200, 22 / 525, -1 / 40])
+_ERROR = np.array(
+    [
+        *(-0.00178001105222577714, -0.0008164344596567469, 0.007880878010261995, -0.1447110071732629),
+        *(0.5823571654525552, -0.45808210592918697, 1 / 66),
+    ]
+)
 _QUARTIC = np.array(
     [
-        *(-12715105075 / 11282082432, 0, 87487479700 / 32700410799, -10690763975 / 1880347072),
-        *(701980252875 / 199316789632, -1453857185 / 822651844, 69997945 / 29380423),
+        *(-1.0530884977290216, 0.1017, 2.490627285651253, -16.548102889244902),
+        *(47.37952196281928, -34.87065786149661, 2.5),
     ]
 )
 _STIFF_FROM = 1.0  # the step times the fastest rate of decay

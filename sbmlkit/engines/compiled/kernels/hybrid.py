@@ -17,14 +17,14 @@ _TIMED_STOPS_PER_STEP = 10  # that are allowed, for each step that is
 
 
 @lean_kernel
-def advance(workspace: int, job_address: int) -> int:
-    """Integrate the job's members in place. Return the number of steps."""
+def advance(workspace: int, job_address: int, members: np.ndarray, budget: int) -> int:
+    """Integrate these of the job's members in place, within a budget of steps. Return the steps taken."""
     work, job = workspace_at(workspace), job_at(job_address)
     system, progress = work.system, work.progress
     size, queue_size = system.variables * work.directions, work.capacity * work.entry_size
-    progress.steps, progress.budget = 0, job.budget
-    for position in range(job.size):
-        member = job.members[position]
+    progress.steps, progress.budget = 0, budget
+    for position in range(len(members)):
+        member = members[position]
         tangents, triggers = (
             offset(job.tangents, member * size),
             offset(job.triggers, member * system.events.size),

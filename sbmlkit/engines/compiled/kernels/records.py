@@ -71,6 +71,7 @@ class Switches(NamedTuple):
     enclose_timed: int  # routines that bound the arguments, given bounds of time and the states
     enclose_others: int
     measure_features: int  # how many of the inputs' narrowest features a step would span; 0 if there are none
+    features_follow_time: int  # and no state, so that they can be measured ahead
 
 
 class Events(NamedTuple):
@@ -133,8 +134,6 @@ class System(NamedTuple):
 class Job(NamedTuple):
     """A batch, its probes and its accuracy (see `engines.protocol`), with arrays flattened."""
 
-    size: int
-    members: Integers  # those to run
     values: Floats
     tangents: Floats
     triggers: Floats
@@ -158,7 +157,6 @@ class Job(NamedTuple):
     end_only: int
     explicit: int
     peek: int  # only find the first time at which something happens
-    budget: int  # of steps
     trace_capacity: int
     trace: Floats
     trace_length: Integers
@@ -194,6 +192,7 @@ class Progress(Assignable):
     starts_undefined: int = 0
     next_review: float = 0.0
     unreviewed_steps: int = 0
+    resolved: float = 0.0  # the elapsed time up to which no step can span a feature
     near: float = 0.0  # times closer than this are one
     queued: int = 0
     fired: int = 0

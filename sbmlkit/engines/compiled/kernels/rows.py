@@ -11,17 +11,16 @@ def for_each_row(
     routine: int,
     registers: np.ndarray,
     inputs: int,
-    first_output: int,
+    outputs: np.ndarray,
     times: np.ndarray,
     rows: np.ndarray,
     results: np.ndarray,
 ) -> None:
-    """The routine finds its `inputs` in the first registers, and time after them."""
-    outputs = registers[first_output:]
+    """The routine finds its `inputs` in the first registers, and time after them. `outputs` are registers."""
     for row in range(len(rows)):
         for k in range(inputs):
             registers[k] = rows[row, k]
         registers[inputs] = times[row]
         run(routine, registers.ctypes)
-        for k in range(results.shape[1]):
-            results[row, k] = outputs[k]
+        for k in range(len(outputs)):
+            results[row, k] = registers[outputs[k]]

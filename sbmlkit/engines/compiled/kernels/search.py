@@ -12,6 +12,7 @@ from sbmlkit.jit.pointers import run
 # trusts single points that are this share of its span apart.
 _TIMED_TRIES, _TIMED_SPACING = 50_000, 1e-5
 _STEP_TRIES, _STEP_SPACING = 200, 1 / 16
+_STEPS_AHEAD = 8.0  # that one measure of features in time may serve
 
 
 @lean_called_kernel
@@ -84,12 +85,18 @@ def first_move(work: Workspace, timed: bool, begin: float, end: float) -> float:
 @lean_called_kernel
 def resolving_step(work: Workspace, step: float) -> float:
     """The step, shortened until it spans no whole feature of an input."""
-    progress, routine = work.progress, work.system.switches.measure_features
-    step = min(step, progress.span - progress.elapsed)
-    while routine and step > max(1e-13 * abs(progress.start + progress.elapsed), 1e-24 * progress.span):
-        _enclose_states(work, progress.order, progress.elapsed, progress.elapsed + step)
-        run(routine, work.point)
+    progress, switches = work.progress, work.system.switches
+    left = progress.span - progress.elapsed
+    step = min(step, left)
+    if not switches.measure_features or progress.elapsed + step <= progress.resolved:
+        return step
+    reach = min(_STEPS_AHEAD * step, left) if switches.features_follow_time else step
+    while reach > max(1e-13 * abs(progress.start + progress.elapsed), 1e-24 * progress.span):
+        _enclose_states(work, progress.order, progress.elapsed, progress.elapsed + reach)
+        run(switches.measure_features, work.point)
         if not work.features[0] > 1:
             break
-        step *= min(max(0.9 / work.features[0], 0.2), 0.7)
-    return step
+        reach *= min(max(0.9 / work.features[0], 0.2), 0.7)
+    if switches.features_follow_time:
+        progress.resolved = progress.elapsed + reach
+    return min(step, reach)

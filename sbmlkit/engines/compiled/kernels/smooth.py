@@ -1,5 +1,7 @@
 """The entry for models without switches, events or narrow inputs. It compiles in half the time."""
 
+import numpy as np
+
 from sbmlkit.engines.compiled.kernels import stretch
 from sbmlkit.engines.compiled.kernels.records import DONE, Job, Workspace
 from sbmlkit.jit import lean_kernel
@@ -10,13 +12,13 @@ workspace_at, job_at = viewer(Workspace), viewer(Job)
 
 
 @lean_kernel
-def advance(workspace: int, job_address: int) -> int:
-    """Integrate the job's members in place. Return the number of steps."""
+def advance(workspace: int, job_address: int, members: np.ndarray, budget: int) -> int:
+    """Integrate these of the job's members in place, within a budget of steps. Return the steps taken."""
     work, job = workspace_at(workspace), job_at(job_address)
     system, progress = work.system, work.progress
-    progress.steps, progress.budget = 0, job.budget
-    for position in range(job.size):
-        member, status = job.members[position], DONE
+    progress.steps, progress.budget = 0, budget
+    for position in range(len(members)):
+        member, status = members[position], DONE
         start, end = job.start[member], job.end[member]
         tangents = offset(job.tangents, member * system.variables * work.directions)
         stretch.load(work, job, member)

@@ -20,6 +20,7 @@ _SAFETY = 0.25  # the share of the tolerance that a step aims at
 _LARGEST_FADING_ERROR = 0.02  # beyond this, a linear estimate of its fading cannot be trusted
 _MOST_GROWTH = (0.0, 10.0, 4.0, 2.5, 1.8, 1.5)  # by order; higher orders bear less
 _BITS_OF_ONE = float(np.float64(1).view(np.int64)) - 0.04 * 2**52
+_FIRST_SHARE_OF_INPUT, _FIRST_SHARE_OF_DECAY = 1e-4, 0.03  # of their time scales, if rates follow time
 _STEPS_PER_REVIEW = 64
 _STEPS_PER_STIFFNESS_TEST, _EXPLICIT_REJECTIONS = 8, 12
 _EXPLICIT_ORDER: int = integer(4)  # of its error estimate and its interpolant
@@ -86,7 +87,7 @@ def begin(work: Workspace, job: Job, tangents: Floats, start: float, end: float)
     progress.start, progress.span, progress.elapsed = start, end - start, 0.0
     progress.order, progress.used_order, progress.known, progress.steps_at_order = 1, 0, 2, 0
     progress.contraction, progress.fading_horizon, progress.fades = 1.0, np.inf, 0
-    progress.unborn, progress.next_review, progress.unreviewed_steps = 1, 0.0, 0
+    progress.unborn, progress.next_review, progress.unreviewed_steps, progress.resolved = 1, 0.0, 0, 0.0
     in_lanes(work.times)[0] = all_lanes(0.0)
     for j in range(SLOTS):
         clear(differences[j], 2 * length)
@@ -154,6 +155,8 @@ def choose_first_step(work: Workspace, job: Job, horizon: float, end_only: bool)
     """One that suits the curvature. No input changes much within `horizon`."""
     system, progress, differences = work.system, work.progress, work.differences
     length, first = system.blocks * LANES, np.inf
+    # The curvature leaves out what time itself does, and a long step might end where the rates began.
+    longest = _FIRST_SHARE_OF_INPUT * horizon
     progress.unfaded = min(max(job.relative / _LARGEST_FADING_ERROR, 1e-4), 1.0) if end_only else 1.0
     for i in range(system.states):
         horizon = min(horizon, 0.5 / abs(work.rates[length + system.plan.diagonal[i]]))
@@ -168,10 +171,13 @@ def choose_first_step(work: Workspace, job: Job, horizon: float, end_only: bool)
         first = min(first, _SAFETY / abs(differences[2][i] * work.weights[i]))
     first = np.sqrt(first)
     progress.birth_step = 0.03 * min(first, np.sqrt(job.relative) * horizon)
-    # The curvature leaves out what time itself does, and a long step might end where the rates began.
-    progress.step = min(first / np.sqrt(progress.unfaded), 1e-4 * horizon if system.follows_time else np.inf)
     is_explicit = job.explicit and not (progress.moving or progress.starts_undefined or end_only)
     progress.explicit = _EXPLICIT_REJECTIONS if is_explicit else 0
+    progress.step = first / np.sqrt(progress.unfaded)
+    if is_explicit:  # its error is a higher power of the step
+        progress.step = min(first / np.sqrt(np.sqrt(job.relative)), max(first, horizon))
+    if system.follows_time:
+        progress.step = min(progress.step, min(longest, _FIRST_SHARE_OF_DECAY * horizon))
     if progress.starts_undefined:
         progress.step = min(progress.step, job.relative * progress.birth_step)
 

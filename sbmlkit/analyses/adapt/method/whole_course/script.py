@@ -176,7 +176,7 @@ def _operations(readings: Readings, maps: list[Mapping[str, Expr]]) -> Iterator[
     for now, end in pairwise(np.unique(np.clip(fixed, start, last))):
         knot = int(np.searchsorted(readings.knots, now, "right")) - 1
         while now < end:
-            stop = float(switches.next(batch, np.array([now + margin]), np.array([end]))[0][0])
+            stop = float(switches.next(batch, np.array([now + margin]), np.array([end]))[0])
             stop = stop if now < stop < end - margin else end
             yield ADVANCE, knot, 0, now, stop
             yield from arrive(now := stop)
