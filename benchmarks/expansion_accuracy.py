@@ -27,8 +27,10 @@ SCENARIOS = {
     "the prior lacks 30%": {"known": 0.7},
     "the prior lacks 30%, no inhibitor": {"known": 0.7, "fitted": False},
     "the prior lacks 70%": {"known": 0.3},
+    "the prior lacks all, no inhibitor": {"known": 0.0, "fitted": False},
     "other kinetics": {"foreign": True},
     "other kinetics, the prior lacks 30%": {"foreign": True, "known": 0.7},
+    "the same, no inhibitor": {"foreign": True, "known": 0.7, "fitted": False},
 }
 
 
@@ -83,7 +85,10 @@ def edges_of(seed, fitted=True, foreign=False, **scenario):
     result = sbmlkit.expand(**tables, fit_perturbation=list(THREE_INHIBITORS) * fitted, seed=seed, **QUICK)
     truth = study.truth.set_index("site")["parent"]
     sure = result.edges.query("stability >= 0.8 and relation != 'bypass'")
+    heavy = result.edges.query("weight >= 0.8 and relation in ('substrate', 'interaction')")
     return {
+        "named": len(heavy),
+        "named and true": (heavy["site"].map(truth) == heavy["parent"]).sum(),
         "true sites": len(truth),
         "explained": len(result.sites),
         "true parent": (result.sites["site"].map(truth) == result.sites["input1"]).sum(),
@@ -99,7 +104,8 @@ def parents():
             f"{name}: explained {total['explained'] / total['true sites']:.0%}, true parent "
             f"{total['true parent'] / total['explained']:.0%}, stable "
             f"{total['stable'] / total['explained']:.0%}, of those true "
-            f"{total['stable and true'] / total['stable']:.0%}",
+            f"{total['stable and true'] / total['stable']:.0%}; of the prior's {total['named']} edges with a "
+            f"weight of 80%, {total['named and true']} are true",
             flush=True,
         )
 
@@ -121,10 +127,7 @@ def noise():
                 "prior": study.prior,
                 "inputs": study.inputs,
             }
-            try:
-                sizes[name].append(len(sbmlkit.expand(**tables, log2=True, seed=seed, **QUICK).sites))
-            except sbmlkit.RunError:
-                sizes[name].append(0)
+            sizes[name].append(len(sbmlkit.expand(**tables, log2=True, seed=seed, **QUICK).sites))
     for name, found in sizes.items():
         print(f"{name}: no site in {found.count(0)} of {len(found)} runs; at most {max(found)}")
 

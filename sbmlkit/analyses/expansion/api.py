@@ -1,9 +1,8 @@
 """`expand`: grow a core model across a phosphoproteome."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,17 +31,15 @@ from sbmlkit.analyses.expansion.method.tables import (
 from sbmlkit.analyses.expansion.method.unmatched import unmatched
 from sbmlkit.analyses.expansion.models import with_models
 from sbmlkit.analyses.expansion.result import Expansion
+from sbmlkit.analyses.expansion.summary import ExpansionSummary
 from sbmlkit.arguments import listed
-from sbmlkit.errors import Faults, RunError
+from sbmlkit.errors import Faults
 from sbmlkit.estimation.solver import compile_solver
 from sbmlkit.problem.loading import ModelSource, ProblemSource
 from sbmlkit.runs.run import Run
 from sbmlkit.runs.runner import Arrays, Scheduler
 from sbmlkit.tables.files import FilePath, recording_reads
 from sbmlkit.tables.table import TableSource
-
-# A smaller study is done before a worker has started.
-_LEAST_SITES_FOR_WORKERS = 1_000
 
 
 @recording_reads()
@@ -154,14 +151,13 @@ def expand(
     Returns
     -------
     Expansion
-        The model's sites, the weight and stability of each edge, the predictions and the controls.
+        The model's sites, the weight and stability of each edge, the predictions and the controls. If no
+        site responds, or none fits a parent, `sites` is empty and the report says why.
 
     Raises
     ------
     InputError
         With every fault in the inputs, before any fit.
-    RunError
-        If no site responds, or none could be added.
 
     Examples
     --------
@@ -184,10 +180,10 @@ def expand(
     edges = edges if residues and not paper else edges.assign(residue="")
     setup = _set_up(given, fitted, paper, fdr, moderated=errors == "moderated", relative_error=relative_error)
     not_matched, warnings = unmatched(setup.nodes[setup.nodes["gene"] != BYPASS], edges)
-    notes, measured = [*setup.notes], None
+    measured = None
     if given.perturbations is not None:
-        measured, left_out = validation.usable_perturbations(given.perturbations, setup)
-        notes += left_out
+        measured, notes = validation.usable_perturbations(given.perturbations, setup)
+        setup = replace(setup, notes=[*setup.notes, *notes])
 
     data, of_core = setup.data, core_tables(given.core, setup)
     run = Run(
@@ -220,25 +216,14 @@ def expand(
     settings = SearchSettings(
         data_driven, engine != "roadrunner", len(given.core.conditions) > 1, scores, fdr, run.seed, threads=1
     )
-    tasks: list[int | str] = [*range(rewirings + 1)]
-    if isinstance(data, LogData):
-        if not data.response.responds.any():
-            raise RunError(
-                f"No site responds at a false discovery rate of {fdr:g}: a flat line fits "
-                f"{data.flat.sum():,} sites, so there is no network. Check that the samples' times are right."
-            )
+    responds = (~data.flat & ~data.is_core).any()
+    tasks: list[int | str] = [*range(1 + rewirings * responds)]
+    if isinstance(data, LogData) and responds:
         prior_edges = prior_of(edges, setup.nodes, site_pairs(edges, setup.nodes))
         setup = replace(setup, data=with_remainder(data, prior_edges))
         tasks += [*[HELD_OUT] * data.points.has_replicates, SHUFFLED] * controls
     done = dict(zip(tasks, _search(setup, edges, settings, tasks, run), strict=True))
-    runs = [done[rewiring] for rewiring in range(rewirings + 1)]
-    responding = int((~data.flat & ~data.is_core).sum())
-    if not len(runs[0]["model"]):
-        raise RunError(
-            f"No site could be added: a flat line fits {data.flat.sum():,} sites, and no parent fits any of "
-            f"the other {responding:,}. Check that the core and the sites count time in one unit, from the "
-            "stimulus."
-        )
+    runs = [arrays for task, arrays in done.items() if isinstance(task, int)]
 
     tables = expansion_tables(setup, runs[0])
     tables |= {"prior_control": prior_counts(setup, runs), "unmatched": not_matched, **of_core}
@@ -247,40 +232,56 @@ def expand(
     )
     if given.truth is not None:
         tables["true_network"] = given.truth
-    summary: dict[str, Any] = {
-        "sites": len(tables["sites"]),
-        "layers": int(tables["sites"]["layer"].max()),
-        "explained": int((~tables["sites"]["flat"]).sum()),
-        "responding": responding,
-        "flat": len(tables["flat_sites"]),
-        "sites_by_phase": tables["sites"]["phase"].value_counts(sort=False).to_dict(),
-        "paper": paper,
-        "errors": errors,
-        "relative_error": setup.typical_error,
-        "engine": "compiled" if settings.compiled else "roadrunner",
-        "seed": run.seed,
-        "title": given.title,
-        "time_unit": given.time_unit,
-        "warnings": warnings,
-        "notes": notes,
-        "reading": given.reading,
-        "fitted_conditions": list(setup.conditions),
-    }
-    if isinstance(setup.data, LogData):
+    if isinstance(data, LogData):
         tables["controls"] = control_table(done)
-        summary |= {
-            "fdr": fdr,
-            "scatter_log2": setup.data.response.scatter / np.log(2),
-            "remainder_log2": setup.data.remainder / np.log(2),
-            "enzymes_known": bool(edges["enzyme"].any()),
-            "condition_ids": given.core.start_ids,
-        }
+    summary = _summary(given, setup, tables, settings, errors, warnings)
     files = {CORE_FILE: given.core.sbml}
     if model := given.core_model:
         tables["core_map"] = model.site_map[["site", "gene"]].assign(formula=model.site_map["text"])
-        summary["stimulus_time"] = model.start
         files |= model.files()
-    return run.finish(with_models(Expansion(summary, tables, files=files), whole=exports, submodel=submodel))
+    result = Expansion(summary.stored(), tables, files=files)
+    return run.finish(with_models(result, whole=exports, submodel=submodel))
+
+
+def _summary(
+    given: ExpansionInputs,
+    setup: ExpansionSetup,
+    tables: Mapping[str, pd.DataFrame],
+    settings: SearchSettings,
+    errors: str,
+    warnings: list[str],
+) -> ExpansionSummary:
+    sites, data = tables["sites"], setup.data
+    summary = ExpansionSummary(
+        sites=len(sites),
+        layers=sites["layer"].nunique(),
+        explained=int((~sites["flat"]).sum()),
+        responding=int((~data.flat & ~data.is_core).sum()),
+        flat=len(tables["flat_sites"]),
+        sites_by_phase=sites["phase"].value_counts(sort=False).to_dict(),
+        paper=not isinstance(data, LogData),
+        errors=errors,
+        relative_error=setup.typical_error,
+        engine="compiled" if settings.compiled else "roadrunner",
+        seed=settings.seed,
+        title=given.title,
+        time_unit=given.time_unit,
+        warnings=warnings,
+        notes=setup.notes,
+        reading=given.reading,
+        fitted_conditions=list(setup.conditions),
+        stimulus_time=given.core_model.start if given.core_model else None,
+    )
+    if not isinstance(data, LogData):
+        return summary
+    return replace(
+        summary,
+        fdr=settings.fdr,
+        scatter_log2=data.response.scatter / np.log(2),
+        remainder_log2=data.remainder / np.log(2),
+        enzymes_known=bool(given.edges["enzyme"].any()),
+        condition_ids=given.core.start_ids,
+    )
 
 
 def _set_up(
@@ -306,12 +307,11 @@ def _search(
 ) -> list[Arrays]:
     """The model on the true prior, and the controls beside it. Cores that are left over share the fits."""
     runner = run.runner
-    if settings.compiled and len(setup.nodes) < _LEAST_SITES_FOR_WORKERS:
-        runner = replace(runner, workers=1)
-    elif settings.compiled:
+    if settings.compiled:
         runner.meanwhile(compile_solver)
-    work: Any = partial(
-        run_search if isinstance(setup.data, LogData) else run_growth,
+    work: Callable[..., Arrays] = run_search if isinstance(setup.data, LogData) else run_growth
+    work = partial(
+        work,
         data=setup.data,
         edges=edges,
         nodes=setup.nodes,

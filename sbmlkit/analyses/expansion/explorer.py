@@ -8,16 +8,22 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from sbmlkit.reporting.style import distinct_colours
+
 MOST_SITES, MOST_PARENTS = 20_000, 6
 _DECIMALS = 2
 
 
 def explorer_html(tables: Mapping[str, pd.DataFrame], time_unit: str) -> Markup:
-    from sbmlkit.reporting.figures import COLOURS, with_unit
+    from sbmlkit.reporting.figures import with_unit
 
     templates = jinja2.Environment(loader=jinja2.PackageLoader("sbmlkit.analyses.expansion"), autoescape=True)
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    network = _network(tables) | {"timeLabel": with_unit("Time", time_unit), "colours": COLOURS}
+    network = _network(tables)
+    network |= {
+        "timeLabel": with_unit("Time", time_unit),
+        "colours": distinct_colours(len(network["conditions"])),
+    }
     return Markup(templates.get_template("explorer.html").render(network=network))
 
 

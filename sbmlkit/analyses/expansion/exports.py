@@ -12,6 +12,7 @@ from sbmlkit.analyses.expansion.method.kinetics.motifs import FIRST, MOTIFS, NAM
 from sbmlkit.analyses.expansion.method.sbml import add_site
 from sbmlkit.analyses.expansion.method.setup import BYPASS
 from sbmlkit.analyses.expansion.method.tables import CONSTANTS
+from sbmlkit.analyses.expansion.summary import ExpansionSummary
 from sbmlkit.errors import Faults, did_you_mean
 from sbmlkit.problem.builder import SbmlBuilder
 from sbmlkit.problem.expression import symbol
@@ -71,7 +72,7 @@ def expanded_model(result: Content, sites: pd.DataFrame) -> tuple[str, pd.Series
     points = points.rename(columns={"mean": "measurement", "error": "noiseParameters"})
     measured = ["observableId", "simulationConditionId", "time", "measurement", "noiseParameters"]
     if "scale" in points:
-        points = _on_log_scale(points, result.summary["condition_ids"], builder)
+        points = _on_log_scale(points, ExpansionSummary(**result.summary).condition_ids or {}, builder)
         observed = observed.assign(
             observableFormula="observableParameter1_"
             + observed["observableId"]

@@ -1,6 +1,6 @@
 """Figures of an expansion."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ PHASE_LABELS = {
     "all_sites": "prior, all sites",
     "data_driven": "data alone",
 }
-_MOST_PANELS = 6
+_MOST_PANELS = 12
 _GREY = "#777777"
 
 
@@ -94,12 +94,30 @@ def layer_accuracy_figure(table: pd.DataFrame, lines: Mapping[str, str]) -> Figu
 
 def prediction_figure(predictions: pd.DataFrame, time_unit: str) -> Figure:
     """The spread of predicted effects over the sites at each time."""
-    groups = list(predictions[~predictions["flat"]].groupby("condition", sort=False))[:_MOST_PANELS]
+    effects = predictions[~predictions["flat"]]
+    return _spreads(
+        effects["log2_ratio"], effects["condition"], effects["time"], "ratio to control", time_unit
+    )
+
+
+def response_figure(tables: Mapping[str, pd.DataFrame], time_unit: str) -> Figure:
+    """The spread of the control's measured fold changes, for the sites that respond and for the others."""
+    points = tables["time_courses"]
+    if "condition" in points:
+        points = points[points["condition"] == tables["core_curves"]["condition"].iloc[0]]
+    flat = points["site"].isin(tables["flat_sites"]["site"])
+    titles = {
+        is_flat: f"{points['site'][flat == is_flat].nunique():,} sites {text}"
+        for is_flat, text in ((False, "that respond"), (True, "without a response"))
+    }
+    return _spreads(np.log2(points["mean"]), flat.map(titles), points["time"], "fold change", time_unit)
+
+
+def _spreads(log2: pd.Series, titles: pd.Series, times: pd.Series, quantity: str, time_unit: str) -> Figure:
+    groups = list(pd.DataFrame({"log2": log2, "time": times}).groupby(titles, sort=False))[:_MOST_PANELS]
     figure, panels = new_figure(len(groups), columns=3, size=(3.6, 2.6), fit_labels=True)
-    for axes, (condition, rows) in zip(panels, groups, strict=True):
-        levels = (
-            rows.groupby("time")["log2_ratio"].quantile(np.array([0.05, 0.25, 0.5, 0.75, 0.95])).unstack()
-        )
+    for axes, (title, rows) in zip(panels, groups, strict=True):
+        levels = rows.groupby("time")["log2"].quantile(np.array([0.05, 0.25, 0.5, 0.75, 0.95])).unstack()
         x, values = np.arange(len(levels)), levels.to_numpy().T
         axes.axhline(0, color=_GREY, linewidth=0.8)
         axes.vlines(x, values[0], values[4], linewidth=1)
@@ -107,5 +125,14 @@ def prediction_figure(predictions: pd.DataFrame, time_unit: str) -> Figure:
         axes.plot(x, values[2], "_", color="black", markersize=9)
         every = -(-len(x) // 9)
         axes.set_xticks(x[::every], [f"{time:g}" for time in levels.index[::every]])
-        axes.set(title=condition, xlabel=with_unit("Time", time_unit), ylabel="log2 of ratio to control")
+        axes.set(title=title, xlabel=with_unit("Time", time_unit), ylabel=f"log2 of {quantity}")
     return figure
+
+
+FIGURES: dict[str, Callable[..., Figure]] = {
+    "layers": network_figure,
+    "responses": response_figure,
+    "validation": validation_figure,
+    "accuracy": layer_accuracy_figure,
+    "predictions": prediction_figure,
+}

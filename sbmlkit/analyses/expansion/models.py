@@ -20,8 +20,9 @@ _LARGEST_REPLAY_DIFFERENCE = 0.05
 
 def with_models(result: Expansion, *, whole: bool, submodel: Sequence[str]) -> Expansion:
     """Return `result` with the files of the `whole` model and of a `submodel`."""
-    files, warnings = dict(result.files), list(result.summary["warnings"])
-    if whole:
+    summary = result.overview
+    files, warnings = dict(result.files), list(summary.warnings)
+    if whole and summary.sites:
         sbml, ids, tables = expanded_model(result, result.sites)
         sites = result.sites.copy()
         sites.insert(1, "sbml_id", ids)
@@ -31,9 +32,9 @@ def with_models(result: Expansion, *, whole: bool, submodel: Sequence[str]) -> E
         sample = sites["site"].iloc[np.linspace(0, len(sites) - 1, _REPLAYED_SITES).astype(int)]
         points = replay(result, with_ancestors(sites, sample))
         difference = float(((points["replayed"] - points["fit"]) / points["error"]).abs().max())
-        result = replace(result, summary={**result.summary, "replay_difference": difference})
+        summary = replace(summary, replay_difference=difference)
         # The published procedure fits to cubics through the parents, which the coupled model does not follow.
-        if not (difference <= _LARGEST_REPLAY_DIFFERENCE or result.summary["paper"]):
+        if not (difference <= _LARGEST_REPLAY_DIFFERENCE or summary.paper):
             warnings.append(
                 f"In RoadRunner, model.xml differs from a fit by {difference:.2g} standard errors."
             )
@@ -43,7 +44,7 @@ def with_models(result: Expansion, *, whole: bool, submodel: Sequence[str]) -> E
         except InputError as error:
             # Only now is it known which sites the model has, and the run is worth keeping.
             warnings.append(f"No sub-model was written. {' '.join(error.faults)}")
-    return replace(result, files=files, summary={**result.summary, "warnings": warnings})
+    return replace(result, files=files, summary=replace(summary, warnings=warnings).stored())
 
 
 def replay(result: Expansion, sites: pd.DataFrame) -> pd.DataFrame:
@@ -51,7 +52,7 @@ def replay(result: Expansion, sites: pd.DataFrame) -> pd.DataFrame:
     sbml, ids, _ = expanded_model(result, sites)
     points = result.tables["time_courses"][lambda table: table["site"].isin(sites["site"])]
     if "condition" in points:
-        points = points[points["condition"] == result.summary["fitted_conditions"][0]]
+        points = points[points["condition"] == result.overview.fitted_conditions[0]]
     times = np.union1d(0.0, points["time"])
     values = sbmlkit.timecourse(sbml, times, engine="roadrunner")[list(ids)].to_numpy()
     row, column = np.searchsorted(times, points["time"]), pd.Index(sites["site"]).get_indexer(points["site"])

@@ -10,6 +10,7 @@ from sbmlkit.analyses.expansion.exports import expanded_model, with_ancestors
 from sbmlkit.analyses.expansion.method.tables import edge_table
 from sbmlkit.analyses.expansion.report import expansion_report
 from sbmlkit.analyses.expansion.scenarios import predict_scenarios, read_scenarios
+from sbmlkit.analyses.expansion.summary import ExpansionSummary
 from sbmlkit.arguments import listed
 from sbmlkit.errors import require
 from sbmlkit.problem.petab.assemble import make_problem
@@ -35,7 +36,7 @@ class Expansion(Result):
 
     @property
     def parents(self) -> pd.DataFrame:
-        """Every parent, or pair of parents, that fits each site, with its weight."""
+        """The likely parents, or pairs of parents, of each site, with their weights."""
         return self.tables["parents"]
 
     @property
@@ -46,18 +47,20 @@ class Expansion(Result):
     @property
     def controls(self) -> pd.DataFrame:
         """What the search finds in the data, on shuffled times, and with a replicate held out."""
-        require(
-            "controls" in self.tables, "Only the default search runs these controls. Run it without --paper."
+        return self._optional_table(
+            "controls", "Only the default search runs these controls. Run it without --paper."
         )
-        return self.tables["controls"]
 
     @property
     def predictions(self) -> pd.DataFrame:
         """Each condition's effect on each site, as log2 of the ratio to control."""
-        require(
-            "predictions" in self.tables, "Nothing was predicted. Give `expand` other conditions or changes."
-        )
-        return self.tables["predictions"]
+        why = "Give `expand` other conditions or changes." if len(self.sites) else "The model has no sites."
+        return self._optional_table("predictions", f"Nothing was predicted. {why}")
+
+    @property
+    def overview(self) -> ExpansionSummary:
+        """`summary`, with named attributes."""
+        return ExpansionSummary(**self.summary)
 
     @recording_reads()
     def predict(
@@ -85,13 +88,21 @@ class Expansion(Result):
         -------
         Expansion
             The same model, with `predictions` for its sites in the new conditions.
+
+        Examples
+        --------
+        >>> import sbmlkit
+        >>> model = sbmlkit.expand("demo", controls=False, rewirings=0, exports=False, seed=1)
+        >>> effects = model.predict({"less": {"MID": 0.2}}).predictions
+        >>> bool(effects["log2_ratio"].min() < -1)
+        True
         """
         scenarios = read_scenarios(self, changes or {}, inputs)
         run = Run(
             "expand",
             inputs={"model": self.parents, "conditions": scenarios},
             settings={"conditions": list(scenarios.cores)},
-            seed=self.summary["seed"],
+            seed=self.overview.seed,
             out=out,
             overwrite=overwrite,
         )
@@ -107,6 +118,11 @@ class Expansion(Result):
         sites
             Site ids, or genes for all their sites in the model. By default the whole model, which COPASI
             loads slowly if it has thousands of sites.
+
+        Returns
+        -------
+        Problem
+            Its parameters are the sites' constants and scales, at their fitted values.
         """
         chosen = self.sites if sites is None else with_ancestors(self.sites, listed(sites))
         require(len(chosen) > 0, "Name at least one site or gene for the sub-model.")
@@ -114,4 +130,4 @@ class Expansion(Result):
         return make_problem(sbml, name="expansion", **tables)
 
     def report(self) -> Report:
-        return expansion_report(self.summary, {**self.tables, "edges": self.edges})
+        return expansion_report(self.overview, {**self.tables, "edges": self.edges})

@@ -15,6 +15,7 @@ from sbmlkit.analyses.expansion.method.remainder import carried_over
 from sbmlkit.analyses.expansion.method.setup import BYPASS
 from sbmlkit.analyses.expansion.method.tables import fits_of
 from sbmlkit.analyses.expansion.readers.core_inputs import read_inputs
+from sbmlkit.analyses.expansion.summary import ExpansionSummary
 from sbmlkit.errors import Faults, did_you_mean, first_few, require
 from sbmlkit.problem.formula import parse_formula
 from sbmlkit.runs.storage import Content
@@ -37,19 +38,21 @@ def read_scenarios(result: Content, changes: Changes, inputs: TableSource | None
         "core_nodes" in result.tables,
         "This result is from a version that did not store its core. Run `expand` again to predict from it.",
     )
+    summary = ExpansionSummary(**result.summary)
+    require(summary.sites > 0, "The model has no sites, so there is nothing to predict.")
     require(bool(changes) or inputs is not None, "Give a change to predict, such as less:Gsk3b=0.2.")
     (control, unchanged), *_ = _fitted_cores(result).items()
     grid, nodes = _grid(result), _nodes(result)
-    cores = {control: unchanged} | ({} if inputs is None else _given_cores(result, inputs, grid))
+    cores = {control: unchanged} | (
+        {} if inputs is None else _given_cores(inputs, grid, summary, result.tables["core_inputs"]["site"])
+    )
     faults = Faults(
         f"The condition {name!r} is there already. Rename the change." for name in changes if name in cores
     )
     faults.raise_any()
     model = None
-    if "core_map" in result.tables:
-        model = stored_core_model(
-            result.files, result.tables["core_map"], control, result.summary["stimulus_time"]
-        )
+    if summary.stimulus_time is not None:
+        model = stored_core_model(result.files, result.tables["core_map"], control, summary.stimulus_time)
     of_core = {
         name: own
         for name, values in changes.items()
@@ -88,7 +91,8 @@ def predict_scenarios(result: Content, scenarios: Scenarios) -> pd.DataFrame:
         tables["parents"]["weight"].to_numpy(),
         names.to_numpy(),
         grid,
-        result.summary["seed"],
+        ExpansionSummary(**result.summary).seed,
+        stands_for=np.asarray(tables["parents"].get("stands_for", 1.0)),
     )
     cores, fitted = (
         dict(zip(own, with_bypasses(np.stack(list(own.values()))), strict=True))
@@ -118,14 +122,12 @@ def _fitted_cores(result: Content) -> Mapping[str, np.ndarray]:
     return {str(name): np.array(rows["value"]).reshape(inputs, -1) for name, rows in by_condition}
 
 
-def _given_cores(result: Content, source: TableSource, grid: Grid) -> dict[str, np.ndarray]:
-    """The curves of each condition in a table but the control, in the order of the core's inputs."""
-    points, control = (
-        read_inputs(source, grid.times[-1], result.summary["time_unit"]),
-        result.summary["fitted_conditions"][0],
-    )
+def _given_cores(
+    source: TableSource, grid: Grid, summary: ExpansionSummary, wanted: pd.Series
+) -> dict[str, np.ndarray]:
+    """The curves of the `wanted` inputs in each condition of a table but the control."""
+    points, control = read_inputs(source, grid.times[-1], summary.time_unit), summary.fitted_conditions[0]
     core = core_of_curves(points, points["condition"].iloc[0], "")
-    wanted = result.tables["core_inputs"]["site"]
     rows = pd.Index(core.inputs["site"]).get_indexer(wanted)
     require((rows >= 0).all(), f"The inputs lack the curves of {first_few(list(wanted[rows < 0]))}.")
     require(

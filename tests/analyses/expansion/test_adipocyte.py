@@ -8,8 +8,8 @@ import sbmlkit
 from sbmlkit.analyses.expansion.method.kinetics import network
 from sbmlkit.analyses.expansion.method.kinetics.grid import Grid
 from sbmlkit.analyses.expansion.method.kinetics.motifs import new_fits
+from sbmlkit.analyses.expansion.method.paper.data import LinearData
 from sbmlkit.analyses.expansion.method.paper.fitting import LinearFitter
-from sbmlkit.analyses.expansion.method.paper.study import LinearData
 from sbmlkit.datasets import download
 from sbmlkit.papers.expansion_replay import replay_published
 

@@ -6,10 +6,9 @@ import pytest
 from scipy.stats import spearmanr
 
 import sbmlkit
-from sbmlkit.analyses.expansion import api as expansion
 from sbmlkit.analyses.expansion.method import scoring
 from sbmlkit.analyses.expansion.method.pairs import rewire
-from sbmlkit.analyses.expansion.method.paper.study import moderate
+from sbmlkit.analyses.expansion.method.paper.data import moderate
 from sbmlkit.analyses.expansion.method.tables import credible_parents
 
 
@@ -118,9 +117,16 @@ def test_missing_points_lower_the_degrees_of_freedom(small):
     assert by_site(result, "limit") == pytest.approx({"Up_S1": 9.488, "Down_T2": 12.592}, abs=1e-3)
 
 
-def test_a_run_that_adds_nothing_fails(small):
-    with pytest.raises(sbmlkit.RunError, match="flat line fits 1 sites"):
-        sbmlkit.expand(**small | {"sites": small["sites"].query("site == 'Flat_S3'")})
+@pytest.mark.parametrize("paper", [False, True])
+def test_a_response_that_no_parent_fits_gives_an_empty_model_and_says_so(small, paper, tmp_path):
+    rising = small["sites"].query("site == 'Up_S1'")
+    small |= {"sites": rising.assign(mean=[9, 9, 9, 1, 1, 9.0], sem=0.03), "exports": True, "rewirings": 1}
+
+    sbmlkit.expand(**small, paper=paper, submodel="Up", out=tmp_path)
+
+    result = sbmlkit.open(tmp_path)
+    assert result.sites.empty and list(result.tables["unexplained_sites"]["site"]) == ["Up_S1"]
+    assert "No parent fits any site that responds." in result.report().warnings
 
 
 @pytest.mark.parametrize("paper", [False, True])
@@ -135,8 +141,7 @@ def test_roadrunner_with_pypesto_finds_the_same_model(small, paper):
     assert by_site(theirs, "cost") == pytest.approx(by_site(ours, "cost"), abs=0.2)
 
 
-def test_workers_and_perturbation_data_do_not_change_the_model(demo, monkeypatch):
-    monkeypatch.setattr(expansion, "_LEAST_SITES_FOR_WORKERS", 0)
+def test_workers_and_perturbation_data_do_not_change_the_model(demo):
     other = demo.tables["effects"][["site", "condition", "time"]].assign(value=7.0)
 
     again = sbmlkit.expand("demo", perturbations=other, seed=0, workers=2, exports=False)

@@ -21,8 +21,8 @@ from sbmlkit.analyses.expansion.method.kinetics.motifs import (
     Motif,
     new_fits,
 )
+from sbmlkit.analyses.expansion.method.paper.data import LinearData
 from sbmlkit.analyses.expansion.method.paper.fitting import LinearFitter
-from sbmlkit.analyses.expansion.method.paper.study import LinearData
 
 GRID = Grid.through(np.array([0.25, 0.5, 1, 2, 5, 10, 20, 60]))
 K = np.array([0.02, 0.7, 0.3, 0.05])

@@ -57,9 +57,14 @@ def test_noise_has_no_responding_site_in_nine_runs_of_ten(kind):
     assert sum(found) <= 2
 
 
-def test_noise_gives_no_network():
-    with pytest.raises(sbmlkit.RunError, match="No site responds at a false discovery rate"):
-        expand(NOISE["normal"](np.random.default_rng(0), (800, 9, 3)))
+def test_noise_gives_a_report_that_says_that_nothing_responds(tmp_path):
+    expand(NOISE["normal"](np.random.default_rng(0), (800, 9, 3)), exports=True, rewirings=1, out=tmp_path)
+
+    result = sbmlkit.open(tmp_path)
+    assert result.sites.empty and result.edges.empty and len(result.tables["flat_sites"]) == 800
+    assert "No site responds at a false discovery rate" in (tmp_path / "report.html").read_text()
+    with pytest.raises(sbmlkit.InputError, match="no sites"):
+        result.predict({"less": {"Kin": 0.5}})
 
 
 def test_false_discoveries_keep_to_their_rate():

@@ -5,6 +5,9 @@ import pandas as pd
 import pytest
 
 import sbmlkit
+from sbmlkit.analyses.expansion.method.kinetics.grid import Grid
+from sbmlkit.analyses.expansion.method.kinetics.motifs import NAMES, new_fits
+from sbmlkit.analyses.expansion.method.prediction import Networks
 from sbmlkit.analyses.expansion.synthetic import THREE_INHIBITORS, synthetic_study
 
 
@@ -85,6 +88,29 @@ def test_three_inhibitors_find_true_parents_and_stable_edges_hold(known):
     for measure in ("weight", "stability"):
         sure = edges[edges[measure] >= 0.8]
         assert len(sure) > 50 and sure["true"].mean() >= 0.8
+
+
+def test_a_prior_of_wrong_edges_is_found_out():
+    study = synthetic_study(400, known=0.0, seed=7)
+    tables = {name: getattr(study, name) for name in ("sites", "prior", "inputs")}
+
+    result = sbmlkit.expand(**tables, controls=False, rewirings=0, exports=False, seed=0)
+
+    named = result.edges.query("relation != 'follows' and parent.str.startswith('Syn')")
+    assert len(named) > 100 and named["weight"].max() < 0.8
+    assert result.tables["prior_control"]["named_share"].item() < 0.2
+
+
+def test_a_knock_down_reaches_a_site_only_as_far_as_its_parent_is_the_very_one():
+    grid, names = Grid.through(np.array([1.0])), np.array(["input", "parent", "own child", "follower"])
+    fits = new_fits(np.array([1, 2, 3, 3]), NAMES.index("phos"), np.array([0, 1, 1, 1]))
+    weights, stands_for = np.array([1, 1, 0.5, 0.5]), np.array([1, 1, 1, 1e9])
+    networks = Networks(fits[:3], fits, weights, names, grid, 0, stands_for=stands_for)
+    cores = dict.fromkeys(["control", "less"], np.ones((1, len(grid.nodes))))
+
+    predicted = networks.predict(cores, np.ones(1), amounts=np.array([[1, 1, 1, 1], [1, 0.1, 1, 1]]))
+
+    assert list(predicted["share_down"]) == [1, 1, 0.5]
 
 
 def test_a_remainder_carries_over_to_a_like_inhibitor_alone():

@@ -5,18 +5,19 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from sbmlkit.analyses.expansion.method.fitting import LogFitter
-from sbmlkit.analyses.expansion.method.kinetics.network import respond
+from sbmlkit.analyses.expansion.method.kinetics.network import respond, sampled
 
 
 def assemble(options: np.ndarray, odds: np.ndarray, fitter: LogFitter) -> tuple[np.ndarray, np.ndarray]:
-    """Return a fit for each site that can have one, parents first, and the curves (condition, node, time).
+    """Return a fit for each site that can have one, parents first, and p at time 0 and the measured times:
+    (condition, node, time).
 
     A site joins once the parents of its best option have, and is fitted again to their curves as they then
     are. It moves on to its next option if that fails, or if the parents never can join.
     """
     data = fitter.data
     order = np.lexsort((-odds, options["site"]))
-    options, odds = options[order], odds[order]
+    options, odds = options.take(order), odds[order]
     curves = np.zeros((len(data.core), len(data.mean), data.core.shape[2]))
     curves[:, : data.core.shape[1]] = data.core
     # The last entry stands for the missing second parent.
@@ -39,8 +40,8 @@ def assemble(options: np.ndarray, odds: np.ndarray, fitter: LogFitter) -> tuple[
             if not (lost := keep & ~(possible[options["input1"]] & possible[options["input2"]])).any():
                 break
             keep &= ~lost
-        options, odds = options[keep], odds[keep]
-    return np.concatenate(model), curves
+        options, odds = options.compress(keep), odds[keep]
+    return np.concatenate(model), sampled(curves, data.grid.fine)
 
 
 def _settled(options: np.ndarray, curves: np.ndarray, fitter: LogFitter) -> tuple[np.ndarray, np.ndarray]:
@@ -48,7 +49,7 @@ def _settled(options: np.ndarray, curves: np.ndarray, fitter: LogFitter) -> tupl
     data, options = fitter.data, fitter.refit(options)
     fits, sites = fitter.constants(options), options["site"]
     own = np.stack([respond(fits, parents, data.grid.fine) for parents in curves])
-    cost = data.misfit(sites, data.levelled(sites, data.logs_of(own)))
+    cost = data.misfit(sites, data.levelled(sites, data.logs_of(sampled(own, data.grid.fine))))
     passes = np.isfinite(options["evidence"]) & data.explains(sites, cost)
     options["cost"] = cost
     return options[passes], own[:, passes]

@@ -63,9 +63,9 @@ class LogData:
         return columns
 
     @cached_property
-    def fine_nodes(self) -> np.ndarray:
-        """The position of each column's time among the nodes of the fine grid."""
-        return np.asarray(2 * np.searchsorted(self.grid.fine.edges, self.points.columns["time"]))
+    def time_index(self) -> np.ndarray:
+        """The position of each column's time among time 0 and the grid's measured times."""
+        return np.searchsorted(np.append(0.0, self.grid.times), self.points.columns["time"])
 
     @cached_property
     def mean(self) -> np.ndarray:
@@ -126,9 +126,9 @@ class LogData:
             weights = self.precision[sites] * point_weights(self.residuals(sites, logs))
         return logs
 
-    def logs_of(self, curves: np.ndarray) -> np.ndarray:
-        """Return the columns, before levelling, of curves on the fine grid: (condition, fit, time)."""
-        own, control = curves[self.columns["condition"], :, self.fine_nodes], curves[0, :, self.fine_nodes]
+    def logs_of(self, values: np.ndarray) -> np.ndarray:
+        """Return the columns, before levelling, of p (condition, fit, time 0 and the measured times)."""
+        own, control = values[self.columns["condition"], :, self.time_index], values[0, :, self.time_index]
         return np.asarray((np.log(own) - self.points.is_ratio[:, None] * np.log(control)).T)
 
     def follows(self, sites: np.ndarray, fitted: np.ndarray) -> np.ndarray:

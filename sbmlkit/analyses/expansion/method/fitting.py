@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from scipy.special import ndtri
 
+from sbmlkit.analyses.expansion.method.candidates import CANDIDATE, by_library, new_candidates
 from sbmlkit.analyses.expansion.method.data import LogData
 from sbmlkit.analyses.expansion.method.kinetics import log_cost
 from sbmlkit.analyses.expansion.method.kinetics.library import even_points, prior_spreads
 from sbmlkit.analyses.expansion.method.kinetics.motifs import (
     FIRST,
-    FIT,
     HALF,
     INPUTS,
     MAX_CONSTANTS,
@@ -24,16 +24,6 @@ from sbmlkit.analyses.expansion.method.kinetics.motifs import (
 )
 from sbmlkit.estimation.solver import minimize_batch
 
-# A fit on trial. `z` places its constants in their prior, `cost` is its misfit to the data, and `evidence` is
-# -2 log of the likelihood averaged over it. Both are infinite for a fit that is not worth finishing.
-CANDIDATE = np.dtype(
-    [
-        *((name, np.int64) for name in ("site", "motif", "input1", "input2")),
-        ("z", np.float64, MAX_CONSTANTS),
-        ("cost", np.float64),
-        ("evidence", np.float64),
-    ]
-)
 FARTHEST = 6.0  # in SDs of the prior
 _LIBRARY_SIZES = np.array([{2: 32, 3: 40, 4: 48}[size] for size in SIZES])
 _POINTS = np.stack([1.2 * ndtri(even_points(_LIBRARY_SIZES.max(), n).clip(0.01, 0.99)) for n in SIZES])
@@ -44,22 +34,6 @@ _CENTRING_STEPS, _CENTRING_SITES = 3, 2.0
 _BATCH_CELLS, _LEAST_FITS_FOR_THREADS = 200_000, 2_000
 _Model = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 _Measured = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
-
-
-def new_candidates(site: np.ndarray, motif: np.ndarray, input1: np.ndarray, input2: np.ndarray) -> np.ndarray:
-    """Return `CANDIDATE` records that wait to be fitted. The arguments are broadcast together."""
-    parts = np.broadcast_arrays(site, motif, input1, input2)
-    candidates = np.zeros(parts[0].size, CANDIDATE)
-    for field, part in zip(("site", "motif", "input1", "input2"), parts, strict=True):
-        candidates[field] = part.ravel()
-    candidates["cost"] = candidates["evidence"] = np.inf
-    return candidates
-
-
-def candidate_keys(candidates: np.ndarray) -> np.ndarray:
-    """Return one integer for each. Node numbers are below 2**19."""
-    parents = (candidates["input1"] << 19) + candidates["input2"] + 1
-    return np.asarray((candidates["site"] << 44) + (candidates["motif"] << 38) + parents)
 
 
 class LogFitter:
@@ -88,16 +62,22 @@ class LogFitter:
         fits["k"], fits["cost"] = np.exp(self._centres(candidates) + shifts), candidates["cost"]
         return fits
 
-    def fit(self, candidates: np.ndarray, bar: np.ndarray) -> np.ndarray:
-        """Return `candidates` fitted from their libraries. `bar` is each node's least sum of squares in any
-        library so far, and is lowered here; a candidate whose library is far above it is not finished."""
-        order = np.lexsort([candidates[field] for field in ("site", "motif", "input2", "input1")])
-        fitted = self._in_batches(self._start, candidates[order])
-        np.minimum.at(bar, fitted["site"], fitted["cost"])
-        worth = fitted["cost"] < _START_FACTOR * bar[fitted["site"]] + _START_SLACK
-        fitted["cost"] = np.inf
-        fitted[worth] = self.refit(fitted[worth])
-        return fitted
+    def fit(self, keys: np.ndarray, least_squares: np.ndarray) -> np.ndarray:
+        """Return the candidates of `keys` that could be fitted from their libraries.
+
+        `least_squares` is each node's least sum of squares in any library so far, and is lowered here. A
+        candidate whose library is far above it is not finished.
+        """
+
+        def promising(starts: np.ndarray) -> np.ndarray:
+            return starts.compress(
+                starts["cost"] < _START_FACTOR * least_squares[starts["site"]] + _START_SLACK
+            )
+
+        starts = self._in_batches(lambda own: promising(self._start(own)), by_library(keys))
+        np.minimum.at(least_squares, starts["site"], starts["cost"])
+        fitted = self.refit(promising(starts))
+        return fitted.compress(np.isfinite(fitted["evidence"]))
 
     def refit(self, candidates: np.ndarray) -> np.ndarray:
         """Return `candidates` fitted from where they stand."""
@@ -131,7 +111,8 @@ class LogFitter:
             objective, candidates["z"], -FARTHEST, FARTHEST, tolerance=4e-3, max_iterations=25, max_step=2.0
         ).x
 
-    def _start(self, candidates: np.ndarray) -> np.ndarray:
+    def _start(self, keys: np.ndarray) -> np.ndarray:
+        candidates = new_candidates(keys)
         best, candidates["cost"] = log_cost.library_starts(
             *self._model(candidates), _POINTS, _LIBRARY_SIZES, *self._measured()
         )
@@ -139,6 +120,7 @@ class LogFitter:
         return candidates
 
     def _finish(self, candidates: np.ndarray) -> np.ndarray:
+        candidates = candidates.copy()
         candidates["z"] = self.polish(candidates)
         fitted, _, curvature = self.linearised(candidates)
         sites = candidates["site"]
@@ -151,12 +133,12 @@ class LogFitter:
         candidates["cost"] = np.where(usable, self.data.misfit(sites, fitted), np.inf)
         return candidates
 
-    def _in_batches(self, work: Callable[[np.ndarray], np.ndarray], candidates: np.ndarray) -> np.ndarray:
-        if not len(candidates):
-            return candidates
-        threads = self.threads if len(candidates) >= _LEAST_FITS_FOR_THREADS else 1
-        rounds = len(candidates) * len(self.data.columns) // (threads * _BATCH_CELLS) + 1
-        batches = np.array_split(candidates.copy(), threads * rounds)
+    def _in_batches(self, work: Callable[[np.ndarray], np.ndarray], items: np.ndarray) -> np.ndarray:
+        if not len(items):
+            return np.empty(0, CANDIDATE)
+        threads = self.threads if len(items) >= _LEAST_FITS_FOR_THREADS else 1
+        rounds = len(items) * len(self.data.columns) // (threads * _BATCH_CELLS) + 1
+        batches = np.array_split(items, threads * rounds)
         if threads == 1:
             return np.concatenate(list(map(work, batches)))
         with ThreadPoolExecutor(threads) as pool:
@@ -169,10 +151,7 @@ class LogFitter:
         return lambda z, members: log_cost.evaluate(*model, members, z, *measured, linearised)
 
     def _model(self, candidates: np.ndarray) -> _Model:
-        fits = np.empty(len(candidates), FIT)
-        for field in ("site", "motif", "input1", "input2"):
-            fits[field] = candidates[field]
-        return ROLES, INPUTS, SIZES, self.spreads, fits, self._centres(candidates)
+        return ROLES, INPUTS, SIZES, self.spreads, candidates, self._centres(candidates)
 
     def _measured(self) -> _Measured:
         return self.curves, self.data.grid.steps, self.data.columns, self.data.mean, self.data.precision

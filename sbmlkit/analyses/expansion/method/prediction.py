@@ -24,7 +24,8 @@ _NETWORK_DRAWS = 1  # a stream of random numbers
 class Networks:
     """The exported `model`, parents first, and all the `fits` of each site with their `weights`.
 
-    `names` has each node's. With `paper`, a site counts as falling however little it does.
+    `names` has each node's. With `paper`, a site counts as falling however little it does. `stands_for` is
+    the number of curves that each fit's parents stand for, which only a knock-down needs.
     """
 
     model: np.ndarray
@@ -34,6 +35,7 @@ class Networks:
     grid: Grid
     seed: int
     paper: bool = False
+    stands_for: np.ndarray | float = 1.0
 
     def predict(
         self,
@@ -63,13 +65,18 @@ class Networks:
         coupled = np.stack([simulate_network(model, core, grid, len(self.names)) for core in cores.values()])
         # A site outside the model drives nothing, so any level will do for it.
         coupled[:, sites[~in_model]] = 1.0
+        shift = 0
         if amounts is None:
             amounts = np.ones(coupled.shape[:2])
         else:
-            propagate(ROLES, INPUTS, model, grid.steps, amounts, coupled)
+            # A curve that stands for others is still there for them. So the knocked-down network is a
+            # second copy of the nodes, and a fit reads from it only as often as its parent is the very one.
+            coupled, amounts = np.hstack([coupled, coupled]), np.hstack([np.ones_like(amounts), amounts])
+            shift = len(self.names)
+            propagate(ROLES, INPUTS, _in_copy(model, shift, True), grid.steps, amounts, coupled)
 
         def effects(curves: np.ndarray) -> np.ndarray:
-            values = grid.at(curves, times)[:, sites]
+            values = grid.at(curves, times)[:, sites + shift]
             return np.asarray(np.log2(values[1:] / values[0]).clip(-LARGEST_LOG2_RATIO, LARGEST_LOG2_RATIO))
 
         own = effects(coupled)
@@ -77,8 +84,13 @@ class Networks:
         draws, least = DRAWS if len(self.fits) > len(sites) else 1, 0.0 if self.paper else NEGLIGIBLE
         total, squares, falls, rises = np.zeros((4, *own.shape))
         rng = member_generator(self.seed, 0, _NETWORK_DRAWS)
-        for drawn in _networks(self.fits, self.weights, sites, draws, rng):
-            curves = coupled.copy()
+        curves, stands_for = coupled.copy(), np.broadcast_to(self.stands_for, len(self.fits))
+        for chosen in _networks(self.fits["site"], self.weights, sites, draws, rng):
+            drawn, curves[1:] = self.fits.take(chosen), coupled[1:]
+            if shift:
+                drawn = np.append(
+                    drawn, _in_copy(drawn, shift, rng.random(len(drawn)) * stands_for[chosen] < 1)
+                )
             propagate(ROLES, INPUTS, drawn, grid.steps, amounts, curves)
             effect = effects(curves)
             total, squares = total + effect, squares + (effect - own) ** 2
@@ -99,13 +111,22 @@ class Networks:
         return pd.DataFrame(columns).round(dict.fromkeys(rounded, _DECIMALS))
 
 
+def _in_copy(fits: np.ndarray, shift: int, reads_copy: np.ndarray | bool) -> np.ndarray:
+    """The same fits for the nodes that are numbered `shift` higher."""
+    copies = fits.copy()
+    copies["site"] += shift
+    for field in ("input1", "input2"):
+        copies[field] += shift * (reads_copy & (fits[field] >= 0))
+    return copies
+
+
 def _networks(
-    fits: np.ndarray, weights: np.ndarray, sites: np.ndarray, draws: int, rng: np.random.Generator
+    site_of_fit: np.ndarray, weights: np.ndarray, sites: np.ndarray, draws: int, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
-    """Yield a fit for each of `sites`. Over the draws, each fit comes up as near to its weight as can be."""
-    order = np.argsort(fits["site"], kind="stable")
-    fits, reach = fits[order], np.cumsum(weights[order])
-    first, end = (np.searchsorted(fits["site"], sites, side) for side in ("left", "right"))
+    """Yield which fit each of `sites` takes. Over the draws, each comes up about as its weight says."""
+    order = np.argsort(site_of_fit, kind="stable")
+    reach = np.cumsum(weights[order])
+    first, end = (np.searchsorted(site_of_fit[order], sites, side) for side in ("left", "right"))
     shares = (np.arange(draws)[:, None] + rng.random(len(sites))) / draws
     for share in rng.permuted(shares, axis=0):
-        yield fits[np.searchsorted(reach, reach[end - 1] - share).clip(first, end - 1)]
+        yield order[np.searchsorted(reach, reach[end - 1] - share).clip(first, end - 1)]

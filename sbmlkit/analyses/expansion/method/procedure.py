@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from sbmlkit.analyses.expansion.method.candidates import candidate_keys
 from sbmlkit.analyses.expansion.method.data import LogData
-from sbmlkit.analyses.expansion.method.fitting import LogFitter, candidate_keys
+from sbmlkit.analyses.expansion.method.fitting import LogFitter
 from sbmlkit.analyses.expansion.method.folds import is_regulated
 from sbmlkit.analyses.expansion.method.layers import layers_of
 from sbmlkit.analyses.expansion.method.pairs import rewire, site_pairs
@@ -74,12 +75,9 @@ def run_search(
         return _counts(search) | _held_out_errors(search, left)
     search = searched()
     arrays = _counts(search) | {"pairs": prior.pairs, "enzyme": prior.enzyme, "tried": search.tried}
-    if not len(search.model):
-        nothing = search.fitter.constants(search.model)
-        return arrays | {"model": nothing, "fits": nothing, "through_prior": np.array(0), "sure": np.array(0)}
     # The sites outside the model are weighed too, so that they have a prediction.
     predicts = settings.scores_controls if rewiring else settings.predicts
-    sites = np.flatnonzero(~data.is_core) if predicts else search.model["site"]
+    sites = np.flatnonzero(~data.is_core) if predicts and len(search.model) else search.model["site"]
     return arrays | _arrays(search, sites, None if rewiring else rng)
 
 
@@ -114,7 +112,7 @@ def _held_out_errors(search: NetworkSearch, left: np.ndarray) -> Arrays:
         squares = (errors**2).sum() - ((errors @ data.groups) ** 2 / np.maximum(counts, 1)).sum()
         return np.array(np.sqrt(squares / degrees) / np.log(2) if degrees else np.nan)
 
-    model = data.logs_of(search.curves[:, sites])
+    model = data.logs_of(search.values[:, sites])
     return {"rms_model": rms(model), "rms_no_change": rms(0.0), "rms_other_replicates": rms(data.mean[sites])}
 
 
@@ -134,13 +132,15 @@ def _arrays(search: NetworkSearch, sites: np.ndarray, rng: np.random.Generator |
         )
         stability[likely] = resampled_weights(candidates[likely], weights.prior[likely], fitter, rng)
     fits, through_prior = best[kept], weights.named[chosen].any(axis=1)
+    own = np.bincount(group, weights.weight * weights.own_part)
     return _model_arrays(search, weights.named[chosen]) | {
         "through_prior": np.array(through_prior.sum()),
-        "sure": np.array((through_prior & (totals[group[chosen]] >= SURE)).sum()),
+        "sure": np.array((through_prior & (own[group[chosen]] >= SURE)).sum()),
+        "named_share": np.array(weights.named_share),
         "fits": fitter.constants(candidates[fits]),
         "weights": normalised(totals[kept], candidates["site"][fits]),
-        "stability": np.bincount(group, stability / weights.stands_for)[kept],
-        "stands_for": weights.stands_for[fits],
+        "stability": np.bincount(group, stability * weights.own_part)[kept],
+        "stands_for": np.divide(totals, own, out=np.ones(len(own)), where=own > 0)[kept].round(6),
         "named": weights.named[fits],
     }
 
@@ -156,13 +156,13 @@ def _model_arrays(search: NetworkSearch, named: np.ndarray) -> Arrays:
     layer, phase, level = layers_of(unbypassed, named, search.prior.pairs, regulated)
     order = np.lexsort((model["site"], layer))
     sites = model["site"][order]
-    curves = search.curves[:, sites]
+    values = search.values[:, sites]
     return {
         "model": search.fitter.constants(model[order]),
         "layer": layer[order],
         "phase": phase[order],
         "level": level[order],
-        "values": curves[data.columns["condition"], :, data.fine_nodes].T,
-        "control": curves[0][:, data.fine_nodes],
-        "fitted": data.levelled(sites, data.logs_of(curves)),
+        "values": values[data.columns["condition"], :, data.time_index].T,
+        "control": values[0][:, data.time_index],
+        "fitted": data.levelled(sites, data.logs_of(values)),
     }

@@ -13,8 +13,8 @@ from scipy.interpolate import PchipInterpolator
 from sbmlkit.analyses.expansion.method.data import LogData
 from sbmlkit.analyses.expansion.method.fitting import FARTHEST, LogFitter
 from sbmlkit.analyses.expansion.method.kinetics.motifs import MOTIFS, SIZES, Motif
+from sbmlkit.analyses.expansion.method.paper.data import LinearData
 from sbmlkit.analyses.expansion.method.paper.fitting import LOG_BOUND
-from sbmlkit.analyses.expansion.method.paper.study import LinearData
 from sbmlkit.analyses.expansion.method.sbml import add_site, steady_state
 from sbmlkit.engines.reference import quiet
 from sbmlkit.problem.builder import SbmlBuilder

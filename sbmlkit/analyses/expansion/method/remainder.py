@@ -42,7 +42,7 @@ def with_remainder(data: LogData, prior: EdgePrior) -> LogData:
             candidates["site"], weights.prior * np.exp(-candidates["evidence"] / 2), len(data.mean)
         )
         precision = trial.precision[sites]
-        # A site that nothing fits counts as one at twice its limit, so that it cannot decide alone.
+        # A site that nothing fits counts as one at four times its limit, so that it cannot decide alone.
         total = np.log(likelihood + np.exp(-2 * data.threshold) + np.finfo(float).tiny)[sites].sum()
         total += np.log(precision[precision > 0]).sum() / 2
         if total < highest + _LEAST_GAIN * len(sites):

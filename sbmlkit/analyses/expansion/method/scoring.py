@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 ALWAYS_DOWN, REVERSE_OWN = "always_down", "reverse_own"
 BASELINES = (ALWAYS_DOWN, REVERSE_OWN)
@@ -39,15 +40,17 @@ def score(effects: pd.DataFrame, predictors: Sequence[str], rng: np.random.Gener
         clear = (group["direction"] != 0).to_numpy()
         if not clear.any():
             continue
-        total = _GeneBootstrap(group["gene"], rng).total
-        scored = total(clear)
-        usable = scored > 0
-        baseline = total(is_right(group, REVERSE_OWN))
+        y = group["ratio"].rank().to_numpy() - (len(group) + 1) / 2
+        terms = [clear, is_right(group, REVERSE_OWN), np.ones(len(y)), y, y * y]
         for predictor in predictors:
-            right = total(is_right(group, predictor))
-            x, y = (values.rank().to_numpy() for values in (group[predictor].fillna(0.0), group["ratio"]))
-            x, y, count = x - x.mean(), y - y.mean(), total(np.ones(len(x)))
-            xx, xy, yy = (total(a * b) - total(a) * total(b) / count for a, b in ((x, x), (x, y), (y, y)))
+            x = group[predictor].fillna(0.0).rank().to_numpy() - (len(group) + 1) / 2
+            terms += [is_right(group, predictor), x, x * x, x * y]
+        scored, baseline, count, y, yy, *others = _resampled_totals(group["gene"], terms, rng)
+        usable, yy = scored > 0, yy - y * y / count
+        for predictor, (right, x, xx, xy) in zip(
+            predictors, np.split(np.array(others), len(predictors)), strict=True
+        ):
+            xx, xy = xx - x * x / count, xy - x * y / count
             varies = (xx > 1e-9) & (yy > 1e-9)
             rows.append(
                 {
@@ -80,16 +83,15 @@ def accuracy_by_layer(effects: pd.DataFrame, predictors: Sequence[str]) -> pd.Da
     return sums.assign(**{name: sums[name] / sums["scored"] for name in predictors}).reset_index()
 
 
-class _GeneBootstrap:
-    """Sites of one gene share their errors, so genes are what is resampled. Sample 0 is the data."""
+def _resampled_totals(genes: pd.Series, terms: Sequence[ArrayLike], rng: np.random.Generator) -> np.ndarray:
+    """The sum of each term (rows) in the data and then in each resample (columns).
 
-    def __init__(self, genes: pd.Series, rng: np.random.Generator) -> None:
-        self.gene, names = pd.factorize(genes)
-        draws = rng.multinomial(len(names), np.full(len(names), 1 / len(names)), RESAMPLES)
-        self.counts = np.vstack([np.ones(len(names)), draws])
-
-    def total(self, values: np.ndarray | pd.Series) -> np.ndarray:
-        return np.asarray(self.counts @ np.bincount(self.gene, values))
+    Sites of one gene share their errors, so genes are what is resampled.
+    """
+    gene, names = pd.factorize(genes)
+    by_gene, count = np.array([np.bincount(gene, term) for term in terms]), len(names)
+    resamples = (np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(RESAMPLES))
+    return np.column_stack([by_gene.sum(axis=1), *(by_gene @ counts for counts in resamples)])
 
 
 def _interval(name: str, samples: np.ndarray) -> dict[str, float]:

@@ -12,7 +12,7 @@ from sbmlkit.analyses.expansion.method.core import Core, with_bypasses
 from sbmlkit.analyses.expansion.method.data import LogData
 from sbmlkit.analyses.expansion.method.folds import MIN_TIMES, Folds, fold_changes, is_regulated
 from sbmlkit.analyses.expansion.method.kinetics.grid import Grid
-from sbmlkit.analyses.expansion.method.paper.study import LinearData, moderate, typical_error
+from sbmlkit.analyses.expansion.method.paper.data import LinearData, moderate, typical_error
 from sbmlkit.analyses.expansion.method.points import log_points, with_ratios
 from sbmlkit.analyses.expansion.method.response import find_response
 from sbmlkit.analyses.expansion.readers.core_inputs import CONTROL

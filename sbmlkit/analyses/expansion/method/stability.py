@@ -20,7 +20,7 @@ def resampled_weights(
     data = fitter.data
     sites, row = np.unique(candidates["site"], return_inverse=True)
     moves = data.points.resampled(sites, RESAMPLES, rng)
-    evidence = np.empty((len(candidates), RESAMPLES))
+    evidence = np.empty((RESAMPLES, len(candidates)))
     batches = len(candidates) * moves[:1].size // _BATCH_CELLS + 1
     for part in np.array_split(np.arange(len(candidates)), batches):
         own, move = candidates[part], moves[row[part]]
@@ -33,7 +33,6 @@ def resampled_weights(
         after = residuals[:, :, None] + np.sqrt(precision)[:, :, None] * (sensitivities @ step - move)
         before = point_costs(residuals).sum(axis=1) + (own["z"] ** 2).sum(axis=1)
         cost = point_costs(after).sum(axis=1) + ((own["z"][:, :, None] + step) ** 2).sum(axis=1)
-        evidence[part] = cost + (own["evidence"] - before)[:, None]
-    return np.asarray(
-        np.mean([normalised(prior * relative_likelihood(e, row), row) for e in evidence.T], axis=0)
-    )
+        evidence[:, part] = cost.T + (own["evidence"] - before)
+    weights = (normalised(prior * relative_likelihood(resample, row), row) for resample in evidence)
+    return np.asarray(sum(weights) / RESAMPLES)

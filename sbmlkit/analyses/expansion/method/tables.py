@@ -17,7 +17,7 @@ from sbmlkit.analyses.expansion.method.kinetics.motifs import (
     new_fits,
 )
 from sbmlkit.analyses.expansion.method.pairs import DATA_DRIVEN, PHASES, pair_keys
-from sbmlkit.analyses.expansion.method.paper.study import LinearData
+from sbmlkit.analyses.expansion.method.paper.data import LinearData
 from sbmlkit.analyses.expansion.method.setup import BYPASS, ExpansionSetup
 from sbmlkit.runs.runner import Arrays
 
@@ -32,10 +32,10 @@ CONSTANTS = [f"k{j + 1}" for j in range(MAX_CONSTANTS)]
 
 def expansion_tables(setup: ExpansionSetup, grown: Arrays) -> dict[str, pd.DataFrame]:
     """Return `sites, parents, flat_sites, unexplained_sites, time_courses, genes`, and by default `edges`."""
-    study, nodes, model = setup.data, setup.nodes, grown["model"]
+    data, nodes, model = setup.data, setup.nodes, grown["model"]
     parents = _describe(grown["fits"], nodes, grown["pairs"])
     parents.insert(5, "weight", grown["weights"])
-    if isinstance(study, LogData):
+    if isinstance(data, LogData):
         parents = parents.assign(
             stability=grown["stability"], stands_for=grown["stands_for"], **_relations(grown, nodes)
         )
@@ -46,43 +46,43 @@ def expansion_tables(setup: ExpansionSetup, grown: Arrays) -> dict[str, pd.DataF
     sites.insert(1, "layer", grown["layer"])
     likely = credible_parents(parents).groupby("site")["parent"].size()
     sites = sites.assign(
-        limit=study.threshold[model["site"]],
+        limit=data.threshold[model["site"]],
         phase=np.take(PHASES, grown["phase"]),
         confidence_level=np.where(grown["level"] == DATA_DRIVEN, np.nan, grown["level"]),
-        flat=study.flat[model["site"]],
+        flat=data.flat[model["site"]],
         likely_parents=likely[sites["site"]].to_numpy(),
     )
-    outside = ~study.is_core & ~nodes.index.isin(model["site"])
+    outside = ~data.is_core & ~nodes.index.isin(model["site"])
     labels = nodes[["site", "gene"]]
     reason = np.where(
         grown["tried"],
         "no parent and motif that were tried pass",
         "the prior gives it no parent in the model",
     )
-    unexplained = [labels.assign(reason=reason)[outside & ~study.flat], setup.excluded]
-    flat = labels.assign(cost=study.flat_cost, limit=study.threshold)
+    unexplained = [labels.assign(reason=reason)[outside & ~data.flat], setup.excluded]
+    flat = labels.assign(cost=data.flat_cost, limit=data.threshold)
     tables = {
         "sites": sites,
         "parents": parents.drop(columns="gene"),
-        "flat_sites": flat[study.flat].reset_index(drop=True),
+        "flat_sites": flat[data.flat].reset_index(drop=True),
         "unexplained_sites": pd.concat(unexplained, ignore_index=True),
-        "time_courses": (_log_courses if isinstance(study, LogData) else _linear_courses)(setup, grown),
+        "time_courses": (_log_courses if isinstance(data, LogData) else _linear_courses)(setup, grown),
         "genes": sites.drop_duplicates("gene")[["gene", "layer"]].reset_index(drop=True),
     }
-    if isinstance(study, LogData):
+    if isinstance(data, LogData):
         tables["edges"] = edges = edge_table(parents, sites)
         first = edges.rename(columns={"parent": "input1"})[
             ["site", "input1", "relation", "weight", "stability"]
         ]
-        tables["sites"] = sites.merge(first, "left").assign(q=study.response.q[model["site"]])
-        tables["flat_sites"]["q"] = study.response.q[study.flat]
+        tables["sites"] = sites.merge(first, "left").assign(q=data.response.q[model["site"]])
+        tables["flat_sites"]["q"] = data.response.q[data.flat]
     return tables
 
 
 def edge_table(parents: pd.DataFrame, sites: pd.DataFrame) -> pd.DataFrame:
     """Return a row for each site and single parent, with the weight of all the fits that have it.
 
-    A curve that stands for several like it gets only its own part.
+    A parent that stands for several curves like it gets only its own part.
     """
     motif = pd.Index(NAMES).get_indexer(parents["motif"])
     parents = parents.assign(weight=parents["weight"] / parents.get("stands_for", 1))
@@ -142,12 +142,15 @@ def control_table(done: Mapping[int | str, Arrays]) -> pd.DataFrame:
 
 
 def prior_counts(setup: ExpansionSetup, runs: list[Arrays]) -> pd.DataFrame:
-    """Return how many responding sites the true prior and each rewired one explain, and how many surely."""
+    """Return how many responding sites the true prior and each rewired one explain, how many surely, and
+    the share of sites whose parent each seems to name."""
     names = ["true", *(f"rewired_{index}" for index in range(1, len(runs)))]
     table = pd.DataFrame({"prior": names, "pairs": [len(run["pairs"]) for run in runs]})
     if isinstance(setup.data, LogData):
         return table.assign(
-            explained=[int(run["through_prior"]) for run in runs], sure=[int(run["sure"]) for run in runs]
+            explained=[int(run["through_prior"]) for run in runs],
+            sure=[int(run["sure"]) for run in runs],
+            named_share=[float(run["named_share"]) for run in runs],
         )
     flat = setup.data.flat
     return table.assign(
@@ -184,16 +187,16 @@ def _describe(fits: np.ndarray, nodes: pd.DataFrame, pairs: np.ndarray) -> pd.Da
 
 def _linear_courses(setup: ExpansionSetup[LinearData], grown: Arrays) -> pd.DataFrame:
     """Each point that was fitted, with its error as used, and the model's fold change if it has the site."""
-    study = setup.data
-    folds = np.full(study.mean.shape, np.nan)
+    data = setup.data
+    folds = np.full(data.mean.shape, np.nan)
     folds[grown["model"]["site"]] = grown["values"][:, 1:] / grown["values"][:, :1]
-    node, column = np.nonzero(study.weight)
+    node, column = np.nonzero(data.weight)
     return pd.DataFrame(
         {
             "site": setup.nodes["site"].to_numpy()[node],
-            "time": study.grid.times[column],
-            "mean": study.mean[node, column],
-            "error": 1 / study.weight[node, column],
+            "time": data.grid.times[column],
+            "mean": data.mean[node, column],
+            "error": 1 / data.weight[node, column],
             "fit": folds[node, column],
         }
     )

@@ -62,7 +62,7 @@ def prediction_tables(
     setup: ExpansionSetup, core: Core, runs: list[Arrays], measured: pd.DataFrame | None, seed: int
 ) -> dict[str, pd.DataFrame]:
     """Return the `predictions` of the first run, and the scores of all runs on what was `measured`."""
-    if len(core.conditions) < 2:
+    if len(core.conditions) < 2 or not len(runs[0]["model"]):
         return {}
     data, names = setup.data, setup.nodes["site"].to_numpy()
     of_core = cache(lambda condition: core.curves(condition, data.grid.nodes))
@@ -114,7 +114,7 @@ def _scores(
     seed: int,
 ) -> dict[str, pd.DataFrame]:
     """Return `effects` (each measurement beside its predictions), `validation` and `accuracy_by_layer`."""
-    study, node, point = setup.data, measured["node"].to_numpy(), ["site", "condition", "time"]
+    data, node, point = setup.data, measured["node"].to_numpy(), ["site", "condition", "time"]
     layer = pd.Series(grown["layer"], index=grown["model"]["site"])
     own = [
         np.interp(time, np.append(0, setup.times[folds > 0]), np.append(1, folds[folds > 0]))
@@ -127,7 +127,7 @@ def _scores(
         effects[name] = np.nan if table is None else effects[point].merge(table, "left")["log2_ratio"]
     effects, predictors = scoring.with_baselines(effects), [*predicted, *scoring.BASELINES]
     sized, unseen = [], ~effects["condition"].isin(setup.conditions)
-    if isinstance(study, LogData):
+    if isinstance(data, LogData):
         copies = {
             scoring.COPY + name: np.log2(effects[["site", "time"]].merge(rows, "left")["ratio"])
             for name, rows in effects.loc[~unseen, [*point, "ratio"]].groupby("condition")
@@ -137,7 +137,7 @@ def _scores(
         sized = [name for name in predictors if name != scoring.ALWAYS_DOWN]
     rng = member_generator(seed, 0, _GENE_DRAWS)
     # All three sets are fixed by the time courses alone, before any fit.
-    sets = {"regulated": is_regulated(effects["own_fold"]), "responding": ~study.flat[node], "all": node >= 0}
+    sets = {"regulated": is_regulated(effects["own_fold"]), "responding": ~data.flat[node], "all": node >= 0}
     scores = []
     for name, chosen in sets.items():
         table = scoring.score(effects[chosen & unseen], predictors, rng).assign(sites=name)

@@ -19,7 +19,7 @@ function element(name, children = [], properties = {}) {
   return made;
 }
 
-const colour = (condition) => network.colours[condition % network.colours.length];
+const colour = (condition) => network.colours[condition];
 const percent = (share) => (share === null ? "" : `${Math.round(100 * share)}%`);
 const link = (node) => element("a", [node.name], { href: "#network", onclick: () => (search((box.value = node.name)), false) });
 const heading = (text) => element("h3", [text]);
@@ -96,11 +96,13 @@ function family(node) {
 }
 
 function opening() {
-  const change = ({ points }) => Math.max(...points.map(({ fit }) => Math.abs(fit)));
-  const fitted = nodes.filter(({ parents }) => parents.length).map((node) => [change(node), node]).sort((a, b) => b[0] - a[0]);
-  const count = Math.min(OPENING_PANELS, fitted.length);
-  const spread = Array.from({ length: count }, (_, i) => fitted[Math.floor((i * fitted.length) / count)][1]);
-  return [element("p", ["Sites from the strongest response to weak ones. Click a name to see its family."]), panels(spread.map((node) => panel(node)))];
+  const change = ({ points }) => Math.max(...points.map(({ mean, fit }) => Math.abs(fit ?? mean)));
+  const explained = nodes.filter(({ parents }) => parents.length);
+  const shown = explained.length ? explained : nodes.filter(({ points }) => points.some(({ mean }) => mean !== null));
+  const ranked = shown.map((node) => [change(node), node]).sort((a, b) => b[0] - a[0]);
+  const count = Math.min(OPENING_PANELS, ranked.length);
+  const spread = Array.from({ length: count }, (_, i) => ranked[Math.floor((i * ranked.length) / count)][1]);
+  return [element("p", ["Sites from the largest change to small ones. Click a name to see its family."]), panels(spread.map((node) => panel(node)))];
 }
 
 function search(text) {

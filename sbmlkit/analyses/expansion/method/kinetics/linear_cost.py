@@ -89,8 +89,7 @@ def library_starts(
     fits: np.ndarray,
     points: np.ndarray,
     point_counts: np.ndarray,
-    lower: np.ndarray,
-    upper: np.ndarray,
+    log_bound: float,
     curves: np.ndarray,
     steps: np.ndarray,
     observed: np.ndarray,
@@ -108,7 +107,7 @@ def library_starts(
     most = points.shape[1]
     constants, folds, costs = np.ones((most, MAX_CONSTANTS)), np.empty((times, most)), np.empty(most)
     best, best_costs = np.empty((len(fits), starts, MAX_CONSTANTS)), np.empty((len(fits), starts))
-    built = (-1, -1, -1)
+    built, least, greatest = (-1, -1, -1), np.exp(-log_bound), np.exp(log_bound)
     for n in range(len(fits)):
         fit = fits[n]
         cube, count = points[fit.motif], point_counts[fit.motif]
@@ -117,12 +116,11 @@ def library_starts(
             role, which = roles[fit.motif], inputs[fit.motif]
             first, second = curves[fit.input1], curves[fit.input2]
             levels = (first[0], first.mean(), second[0], second.mean())
-            least, greatest = np.exp(lower[n]), np.exp(upper[n])
             for m in range(count):
                 k = constants[m]
                 _constants_at(role, which, cube[m], levels, rate_range, k)
                 for j in range(MAX_CONSTANTS):
-                    k[j] = min(max(k[j], least[j]), greatest[j])
+                    k[j] = min(max(k[j], least), greatest)
                 to_pool, from_pool = fill_rates(role, which, k, first, second, rates, partials)
                 integrate(rates, to_pool, from_pool, steps, -1.0, 0.0, curve)
                 for t in range(times):

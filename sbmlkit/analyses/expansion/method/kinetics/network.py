@@ -41,7 +41,7 @@ def simulate_network(
 
 def sampled(curves: np.ndarray, grid: Grid) -> np.ndarray:
     """Return curves at time 0 and at the measured times."""
-    return curves[:, np.append(0, grid.observed)]
+    return curves[..., np.append(0, grid.observed)]
 
 
 def rejoined(values: np.ndarray, grid: Grid) -> np.ndarray:

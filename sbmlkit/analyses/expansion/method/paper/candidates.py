@@ -4,7 +4,7 @@ import numpy as np
 
 from sbmlkit.analyses.expansion.method.kinetics.motifs import DOUBLE, SECOND_SIGNS, SIGNS, STAGES, new_fits
 from sbmlkit.analyses.expansion.method.pairs import first_of_each, pair_keys, rank_within, unsupported_pairs
-from sbmlkit.analyses.expansion.method.paper.study import LinearData
+from sbmlkit.analyses.expansion.method.paper.data import LinearData
 
 MOST_PARTNERS = 24
 _PUBLISHED_SCREEN_SLACK = 5.0
@@ -33,14 +33,14 @@ def double_fits(singles: np.ndarray) -> np.ndarray:
 
 
 def published_screen(
-    study: LinearData, sites: np.ndarray, parents: np.ndarray, values: np.ndarray
+    data: LinearData, sites: np.ndarray, parents: np.ndarray, values: np.ndarray
 ) -> np.ndarray:
     """Return the pairs whose unscaled curve lies near the site's fold changes, as published."""
     found, curves = [], values[:, 1:]
     powers = np.hstack([curves**2, -2 * curves, np.ones_like(curves)]).T
     for part in np.array_split(sites, len(sites) * len(curves) // _SCREEN_CELLS + 1):
-        precision, mean = study.weight[part] ** 2, study.mean[part]
+        precision, mean = data.weight[part] ** 2, data.mean[part]
         cost = np.hstack([precision, precision * mean, precision * mean**2]) @ powers
-        rows, columns = np.nonzero(cost < study.threshold[part, None] + _PUBLISHED_SCREEN_SLACK)
+        rows, columns = np.nonzero(cost < data.threshold[part, None] + _PUBLISHED_SCREEN_SLACK)
         found.append(unsupported_pairs(parents[columns], part[rows]))
     return np.concatenate(found)

@@ -2,25 +2,19 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from sbmlkit.analyses.expansion.method.kinetics import linear_cost
 from sbmlkit.analyses.expansion.method.kinetics.library import even_points
-from sbmlkit.analyses.expansion.method.kinetics.motifs import (
-    INPUTS,
-    MAX_CONSTANTS,
-    ROLES,
-    SIZES,
-)
-from sbmlkit.analyses.expansion.method.paper.study import LinearData
+from sbmlkit.analyses.expansion.method.kinetics.motifs import INPUTS, ROLES, SIZES
+from sbmlkit.analyses.expansion.method.paper.data import LinearData
 from sbmlkit.estimation.solver import minimize_batch
 
 LOG_BOUND = np.log(1e6)
 _LIBRARY_SIZES = {2: 128, 3: 192, 4: 320}
 _STARTS = 3
-_SOLVER: dict[str, Any] = {"tolerance": 1e-3, "max_iterations": 40, "max_step": 3.0, "scale_damping": False}
 _LARGEST_BATCH, _LEAST_FITS_FOR_THREADS = 20_000, 500
 
 
@@ -38,16 +32,16 @@ class LinearFitter:
     Nothing is random, and the result is the same on any number of threads.
     """
 
-    def __init__(self, study: LinearData, *, threads: int = 1) -> None:
-        self.study, self.threads = study, threads
+    def __init__(self, data: LinearData, *, threads: int = 1) -> None:
+        self.data, self.threads = data, threads
         self.counts = np.array([_LIBRARY_SIZES[size] for size in SIZES])
         self.points = np.stack([even_points(self.counts.max(), size) for size in SIZES])
-        times = study.grid.times
+        times = data.grid.times
         self.rate_range = (0.1 / times[-1], 20.0 / times[0])
 
     def __call__(self, fits: np.ndarray, curves: np.ndarray) -> np.ndarray:
         """Return `fits` with `k` and `cost` filled in."""
-        twin = np.append(self.study.twin, -1)
+        twin = np.append(self.data.twin, -1)
         keys = (fits["site"], fits["motif"], twin[fits["input2"]], twin[fits["input1"]])
         order = np.lexsort(keys)
         fresh = np.ones(len(fits), bool)
@@ -64,32 +58,32 @@ class LinearFitter:
         return done
 
     def _fit(self, fits: np.ndarray, curves: np.ndarray, width: int) -> np.ndarray:
-        study, grid = self.study, self.study.grid
+        data, grid = self.data, self.data.grid
         local = fits.copy()
         second = np.where(fits["input2"] < 0, fits["input1"], fits["input2"])
         parents, rows = np.unique([fits["input1"], second], return_inverse=True)
         local["input1"], local["input2"] = rows.reshape(2, -1)
         drive = grid.coarsen(curves[parents])
-        upper = np.full((len(fits), MAX_CONSTANTS), LOG_BOUND)
-        lower = -upper
-        data = (study.mean, study.weight)
+        measured = (data.mean, data.weight)
         starts, start_costs = linear_cost.library_starts(
-            ROLES, INPUTS, local, self.points, self.counts, lower, upper,
-            drive, grid.steps, grid.observed, self.rate_range, *data, _STARTS,
+            ROLES, INPUTS, local, self.points, self.counts, LOG_BOUND,
+            drive, grid.steps, grid.observed, self.rate_range, *measured, _STARTS,
         )  # fmt: skip
         owner, which = np.nonzero(
-            _worth_polishing(start_costs, study.threshold[fits["site"]], study.flat_cost[fits["site"]])
+            _worth_polishing(start_costs, data.threshold[fits["site"]], data.flat_cost[fits["site"]])
         )
 
         def evaluate(x: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, ...]:
             return linear_cost.evaluate(
                 ROLES, INPUTS, SIZES, local, owner[members], x,
-                drive, grid.steps, grid.observed, *data,
+                drive, grid.steps, grid.observed, *measured,
             )  # fmt: skip
 
-        lower, upper = lower[owner, :width], upper[owner, :width]
-        start = np.clip(starts[owner, which, :width], lower, upper)
-        found = minimize_batch(evaluate, start, lower, upper, **_SOLVER)
+        start = np.clip(starts[owner, which, :width], -LOG_BOUND, LOG_BOUND)
+        found = minimize_batch(
+            evaluate, start, -LOG_BOUND, LOG_BOUND,
+            tolerance=1e-3, max_iterations=40, max_step=3.0, scale_damping=False,
+        )  # fmt: skip
         start_costs[owner] = np.inf
         starts[owner, which, :width], start_costs[owner, which] = found.x, found.cost
         best = np.arange(len(fits)), start_costs.argmin(axis=1)

@@ -14,8 +14,8 @@ from sbmlkit.analyses.expansion.method.pairs import (
     pair_keys,
 )
 from sbmlkit.analyses.expansion.method.paper import candidates
+from sbmlkit.analyses.expansion.method.paper.data import LinearData
 from sbmlkit.analyses.expansion.method.paper.fitting import Fitter
-from sbmlkit.analyses.expansion.method.paper.study import LinearData
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,16 +30,16 @@ class GrownLayer:
 class Growth:
     """A model that grows from the core. Each site takes the first fit that passes."""
 
-    def __init__(self, study: LinearData, fitter: Fitter) -> None:
-        self.study, self.fitter = study, fitter
+    def __init__(self, data: LinearData, fitter: Fitter) -> None:
+        self.data, self.fitter = data, fitter
         self.layers: list[GrownLayer] = []
-        self.inside = study.is_core.copy()
-        self.curves = np.zeros((len(study.mean), study.core.shape[1]))
-        self._keep(np.flatnonzero(study.is_core), study.core)
+        self.inside = data.is_core.copy()
+        self.curves = np.zeros((len(data.mean), data.core.shape[1]))
+        self._keep(np.flatnonzero(data.is_core), data.core)
         # The single-input fits of the sites that are still outside.
         self._singles = np.empty(0, FIT)
         self._doubles: set[tuple[int, int, int]] = set()
-        self.tried = np.zeros(len(study.mean), bool)
+        self.tried = np.zeros(len(data.mean), bool)
         self._tried_pairs = [np.empty(0, np.int64)]
 
     @property
@@ -50,7 +50,7 @@ class Growth:
     def run(self, pairs: np.ndarray, rng: np.random.Generator, *, data_driven: bool = True) -> None:
         """Run the phases on the prior's `pairs`. `rng` orders parents of equal confidence."""
         pairs = pairs[np.lexsort((rng.random(len(pairs)), -pairs["confidence"], pairs["site"]))]
-        early = self.study.first_phase | self.study.is_core
+        early = self.data.first_phase | self.data.is_core
         first = early[pairs["parent"]] & early[pairs["site"]]
         # The pairs that the first phase does not reach are dropped.
         self._open_levels(PHASES[0], pairs[first])
@@ -101,13 +101,13 @@ class Growth:
 
     def _accept(self, fits: np.ndarray) -> np.ndarray:
         """Add for each site its first fit that also passes on the fine grid."""
-        limit, fine = self.study.threshold, self.study.grid.fine
+        limit, fine = self.data.threshold, self.data.grid.fine
         waiting, added = fits[fits["cost"] < limit[fits["site"]]], [np.empty(0, FIT)]
         while len(waiting):
             preferred = first_of_each(waiting["site"])
             chosen = waiting[preferred]
             curves = network.respond(chosen, self.curves, fine)
-            chosen["cost"] = self.study.cost(chosen["site"], network.sampled(curves, fine))
+            chosen["cost"] = self.data.cost(chosen["site"], network.sampled(curves, fine))
             passes = chosen["cost"] < limit[chosen["site"]]
             self._keep(chosen["site"][passes], curves[passes])
             added.append(chosen[passes])
@@ -118,7 +118,7 @@ class Growth:
     def _keep(self, nodes: np.ndarray, curves: np.ndarray) -> None:
         """Children see a parent as the cubic through its values at the measured times."""
         if len(nodes):
-            fine = self.study.grid.fine
+            fine = self.data.grid.fine
             self.curves[nodes], self.inside[nodes] = (
                 network.rejoined(network.sampled(curves, fine), fine),
                 True,
@@ -127,6 +127,6 @@ class Growth:
     def _screen(self) -> np.ndarray:
         """Propose untried parents for the sites outside, from the data alone."""
         parents = np.flatnonzero(self.inside)
-        values = network.sampled(self.curves, self.study.grid.fine)[parents]
-        pairs = candidates.published_screen(self.study, np.flatnonzero(~self.inside), parents, values)
+        values = network.sampled(self.curves, self.data.grid.fine)[parents]
+        pairs = candidates.published_screen(self.data, np.flatnonzero(~self.inside), parents, values)
         return pairs[~np.isin(pair_keys(pairs["parent"], pairs["site"]), np.concatenate(self._tried_pairs))]

@@ -5,9 +5,9 @@ import pandas as pd
 
 from sbmlkit.analyses.expansion.method.kinetics.network import sampled
 from sbmlkit.analyses.expansion.method.pairs import PHASES, rewire, site_pairs
+from sbmlkit.analyses.expansion.method.paper.data import LinearData
 from sbmlkit.analyses.expansion.method.paper.fitting import Fitter, LinearFitter
 from sbmlkit.analyses.expansion.method.paper.growth import Growth
-from sbmlkit.analyses.expansion.method.paper.study import LinearData
 from sbmlkit.analyses.expansion.method.procedure import SearchSettings
 from sbmlkit.runs.runner import Arrays, member_generator
 
