@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import base64
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import jinja2
+import numpy as np
 import pandas as pd
 
 from sbmlkit.reporting.bands import Bands
@@ -81,6 +83,7 @@ class Report:
         return _templates().get_template("brief.html").render(report=self)
 
 
+@cache
 def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("sbmlkit.reporting"),
@@ -103,20 +106,25 @@ def _embedded_svg(draw: Callable[[], Figure]) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(to_svg(draw())).decode()
 
 
-def _formatted_rows(table: pd.DataFrame) -> list[list[str]]:
-    return [
-        ["" if pd.isna(cell) else f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in row]
-        for row in table.itertuples(index=False)
-    ]
+def _formatted_rows(table: pd.DataFrame) -> list[tuple[str, ...]]:
+    def formatted(column: pd.Series) -> list[str]:
+        return [
+            "" if is_empty else f"{cell:.4g}" if isinstance(cell, float) else str(cell)
+            for cell, is_empty in zip(column.tolist(), column.isna().tolist(), strict=True)
+        ]
+
+    return list(zip(*(formatted(column) for _, column in table.items()), strict=True))
 
 
 def _rounded_curves(curves: Sequence[Mapping[str, Sequence[float]]] | None) -> list[dict[str, Any]] | None:
-    if curves is None:
+    """To three digits, and all at once, as there may be a curve for every gene."""
+    if not curves:
         return None
-    return [
-        {
-            key: [float(f"{v:.3g}") if math.isfinite(v) else None for v in values]
-            for key, values in curve.items()
-        }
-        for curve in curves
-    ]
+    numbers = np.concatenate([values for curve in curves for values in curve.values()], dtype=float)
+    with np.errstate(all="ignore"):
+        decimals = np.nan_to_num(2 - np.floor(np.log10(abs(numbers))), posinf=0)
+        # Only whole powers of ten are exact, and give numbers that print short.
+        up, down = 10 ** decimals.clip(0, 300), 10 ** (-decimals).clip(0, 300)
+        rounded = np.round(numbers * up / down) * down / up
+    each = iter(np.where(np.isfinite(rounded), rounded.astype(object), np.array(None)).tolist())
+    return [{key: list(islice(each, len(values))) for key, values in curve.items()} for curve in curves]

@@ -1,9 +1,15 @@
+import json
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from sbmlkit.reporting.bands import bands
 from sbmlkit.reporting.figures import new_figure, to_png
+from sbmlkit.reporting.report import Report, Section
 from sbmlkit.reporting.svg import Frame
 
 
@@ -57,3 +63,17 @@ def test_no_two_groups_share_a_colour(groups):
     legend = bands(curves.assign(lower=0, upper=2), {"A": ("A", "mM")}, "h").legend
 
     assert len(set(legend.values())) == groups
+
+
+@given(st.lists(st.floats(-1e20, 1e20).filter(lambda value: abs(value) > 1e-19), max_size=5))
+def test_a_rows_chart_has_three_digits_and_gaps(values):
+    curves = [{"x": [0, 7], "line": [np.nan, np.inf]}, {"x": values}]
+    table = pd.DataFrame({"gene": ["a", None], "peak": [1 / 3, np.nan]})
+
+    page = Report("", [], [Section("", table=table, curves=curves)]).to_html({})
+
+    shown = json.loads(re.search('application/json">(.*)</script>', page)[1])
+    assert shown["rows"] == [["a", "0.3333"], ["", ""]]
+    assert shown["curves"][0] == {"x": [0, 7], "line": [None, None]}
+    assert shown["curves"][1]["x"] == pytest.approx(values, rel=0.00501, abs=0)
+    assert all(float(f"{value:.3g}") == value for value in shown["curves"][1]["x"])
