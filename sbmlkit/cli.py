@@ -15,6 +15,7 @@ import typer
 
 import sbmlkit
 from sbmlkit.errors import InputError, RunError
+from sbmlkit.garbage import rare_collections
 
 
 def _commands() -> dict[str, Callable[..., None]]:
@@ -57,13 +58,12 @@ for _name, _command in COMMANDS.items():
     app.command(_name)(_command)
 
 
+@rare_collections()
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0, 2 for bad input, or 1 for a failed run."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # users' names may not fit the terminal's encoding
-    # By default, Python spends up to a third of a short command on searching the libraries for garbage.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # or Python would search all the libraries for garbage as it exits
     if arguments is None:  # the process is ours
         for unused in ("amici", "petab"):  # pyPESTO imports them if it can, which takes over a second
             sys.modules.setdefault(unused, None)  # type: ignore[arg-type]

@@ -18,7 +18,26 @@ if TYPE_CHECKING:
 
     from sbmlkit.reporting.report import Report
 
-_CLASSES: dict[str, type[Result]] = {}
+# The public class of each kind. `open` imports it alone, without its analysis.
+_CLASSES = {
+    "adapt": "AdaptResult",
+    "bound_residuals": "ResidualBounds",
+    "bounds": "Bounds",
+    "check": "Check",
+    "compare": "Comparison",
+    "deconvolve": "Deconvolution",
+    "design": "Design",
+    "expand": "Expansion",
+    "fit": "Fit",
+    "fit_residuals": "ResidualFit",
+    "init": "Setup",
+    "lipoprotein": "LipoproteinFit",
+    "predict": "Prediction",
+    "reproduce": "Reproduction",
+    "sample": "Posterior",
+    "sensitivity": "Sensitivity",
+    "simulate": "Simulation",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,10 +60,6 @@ class Result(Content):
 
     kind: ClassVar[str]  # the public function that makes this result
     has_report: ClassVar[bool] = True
-
-    def __init_subclass__(cls) -> None:
-        if "kind" in vars(cls):
-            _CLASSES[cls.kind] = cls
 
     @classmethod
     def migrate(cls, content: Content, version: int) -> Content:
@@ -118,8 +133,8 @@ def open(folder: FilePath) -> Result:
     True
     """
     kind, version, content = read_result(Path(folder))
-    getattr(sbmlkit, kind, None)  # imports the module that defines the class
     require(kind in _CLASSES, f"{folder} holds a result of the unknown kind {kind!r}.")
+    result_class: type[Result] = getattr(sbmlkit, _CLASSES[kind])
     if version < FORMAT_VERSION:
-        content = _CLASSES[kind].migrate(content, version)
-    return _CLASSES[kind](*(getattr(content, item.name) for item in fields(content)))
+        content = result_class.migrate(content, version)
+    return result_class(*(getattr(content, item.name) for item in fields(content)))

@@ -20,6 +20,7 @@ from typing import Any
 import cloudpickle
 
 from sbmlkit.errors import RunError
+from sbmlkit.garbage import OBJECTS_PER_COLLECTION
 from sbmlkit.runs.tasks import HOW_TO_RESUME, Arrays, Keep, Results, Work, on_one_thread, run_packed, unpacked
 
 _SECONDS_ALONE = 0.25  # a shorter job starts no workers
@@ -138,7 +139,7 @@ def _serve(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
-    gc.set_threshold(100_000)  # imports are a fifth quicker without constant searches for garbage
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
         threading.Thread(target=watch, daemon=True).start()

@@ -19,7 +19,7 @@ from sbmlkit import InputError, Result
 from sbmlkit.runs.folder import Folder
 from sbmlkit.runs.record import file_hash
 from sbmlkit.runs.run import Run
-from sbmlkit.runs.storage import open_dataset
+from sbmlkit.runs.storage import open_dataset, read_result
 
 
 class Squares(Result):
@@ -127,7 +127,7 @@ def test_a_smaller_run_does_not_replace_a_finished_larger_one(tmp_path):
         squares(tmp_path, 2)
     with pytest.raises(InputError, match="larger result"):
         small.save(tmp_path)
-    assert len(sbmlkit.open(tmp_path).tables["power2"]) == 5
+    assert len(read_result(tmp_path)[2].tables["power2"]) == 5
     assert len(squares(tmp_path, 2, overwrite=True).tables["power2"]) == 2
 
 
@@ -228,7 +228,7 @@ def test_arrays_come_back_whether_they_were_in_memory_or_streamed_to_a_file(tmp_
         data = open_dataset(tmp_path / "stream.nc")
         data.encoding["copy_to"] = partial(shutil.copyfile, tmp_path / "stream.nc")
 
-    opened = sbmlkit.open(Squares({}, {}, data, provenance={"seed": 4}).save(tmp_path / "out"))
+    *_, opened = read_result(Squares({}, {}, data, provenance={"seed": 4}).save(tmp_path / "out"))
 
     xr.testing.assert_equal(opened.data, arrays)
     assert json.loads(opened.data.attrs["provenance"]) == {"seed": 4}
