@@ -34,7 +34,6 @@ from sbmlkit.tables.files import FilePath, recording_reads
 from sbmlkit.tables.table import TableSource
 
 _VALUES_PER_TASK = 24_000  # sampling times, summed over the curves of a task
-_LEAST_TASKS_FOR_WORKERS = 3  # fewer are done before a worker has started
 
 
 @recording_reads()
@@ -169,10 +168,9 @@ def deconvolve(
     reasons = obstacles(batch, settings)
     if len(reasons) == len(curves):
         raise InputError(*(f"{curves['gene'][curve]}: {reason}." for curve, reason in reasons.items()))
-    sampled = given.measurements["time"].to_numpy(float)
-    grid = choose_times(sampled, times, len(curves))
+    grid = choose_times(given, times, len(curves))
     if period is not None:
-        check_period(period, float(np.ptp(sampled)), step, given.time_unit)
+        check_period(period, float(np.ptp(grid.fine)), step, given.time_unit)
     share = (len(given.names) >= LEAST_GENES and not paper) if share is None else share
 
     run = Run(
@@ -226,8 +224,7 @@ def _estimate_all(
 ) -> CurveTables:
     size = max(1, _VALUES_PER_TASK // int(batch.samples.length.max()))
     tasks = {key: batch[np.array(rows)] for key, rows in chunks(len(batch.curve), size).items()}
-    if len(tasks) < _LEAST_TASKS_FOR_WORKERS:
-        runner = replace(runner, workers=1, progress=False)
+    runner = replace(runner, progress=runner.progress and len(tasks) > 1)
     results = runner.map(
         partial(estimate_as_arrays, times=times, settings=settings, prior=prior), tasks, label="Genes"
     )

@@ -38,7 +38,7 @@ def gene_figure(
 
         poor = "fits_data" in own and not own["fits_data"].any()
         name = gene if len(gene) <= 24 else f"{gene[:23]}…"
-        mrna.set(title=f"{name}: mRNA{' (not fitted)' * poor}", ylabel="mRNA (data units)")
+        mrna.set(title=f"{name}: mRNA{' (poor fit)' * poor}", ylabel="mRNA (data units)")
         rate.set(title="Transcription rate R", ylabel=f"R (mRNA per {time_unit or 'unit of time'})")
         both.set(title="Normalised rate R / kM", ylabel="R / kM (data units)")
         title = None if len(own) == 1 else with_unit("Assumed half-life", time_unit)
@@ -63,11 +63,11 @@ def _draw_with_band(axes: Axes, curve: pd.DataFrame, column: str, label: str | N
 def heat_map(fits: pd.DataFrame, rates: pd.DataFrame, time_unit: str) -> Figure:
     """The rate and mRNA of each row of `fits`, relative to their means, ordered by the rate's peak."""
     order = fits.sort_values(["rate_peak_time", "mrna_peak_time"], kind="stable")
-    rows = rates.groupby(["gene", "half_life"], sort=False).indices
-    time = rates["time"].to_numpy()
-    grid = np.linspace(time.min(), time.max(), _HEAT_MAP_COLUMNS)
+    grid = np.linspace(rates["time"].min(), rates["time"].max(), _HEAT_MAP_COLUMNS)
     # A genome has more genes than the picture has rows of pixels, so evenly spaced ones stand for the rest.
     shown = order.iloc[:: -(-len(order) // _HEAT_MAP_ROWS)]
+    rates = rates[rates["gene"].isin(shown["gene"])]
+    time, rows = rates["time"].to_numpy(), rates.groupby(["gene", "half_life"], sort=False).indices
     curves = [rows.get(key, []) for key in zip(shown["gene"], shown["half_life"], strict=True)]
 
     figure, panels = new_figure(2, size=(4.8, 5.5))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from sbmlkit.analyses.splindid.method.grid import Times, fine_times, reporting_times
+from sbmlkit.analyses.splindid.method.grid import Times, usual_times
 from sbmlkit.analyses.splindid.method.samples import Samples
 from sbmlkit.analyses.splindid.transcripts import HalfLives, read_half_lives, read_transcripts
 from sbmlkit.errors import Faults, did_you_mean, require
@@ -72,8 +72,10 @@ def read_inputs(
     )
 
 
-def choose_times(sampled: np.ndarray, wanted: Sequence[float] | None, curves: int) -> Times:
-    times = reporting_times(sampled, curves) if wanted is None else np.unique(np.asarray(wanted, float))
+def choose_times(given: TimeCourses, wanted: Sequence[float] | None, curves: int) -> Times:
+    sampled = given.measurements["time"].to_numpy(float)
+    fine, usual = usual_times(sampled, given.samples.length.max(), curves)
+    times = usual if wanted is None else np.unique(np.asarray(wanted, float))
     require(
         len(times) > 0 and sampled.min() <= times[0] and times[-1] <= sampled.max(),
         f"times must lie within those of the data, {sampled.min():g} to {sampled.max():g}.",
@@ -83,7 +85,7 @@ def choose_times(sampled: np.ndarray, wanted: Sequence[float] | None, curves: in
         f"{curves:,} curves at {len(times):,} times exceed the limit of {MOST_ROWS:,} rows. "
         "Split the table, or give half-lives or fewer times.",
     )
-    return Times(fine_times(sampled), times)
+    return Times(fine, times)
 
 
 def _time_courses(

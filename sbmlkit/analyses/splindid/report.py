@@ -100,7 +100,9 @@ def _sections(
         )
     )
     if len(failures := tables["failures"]):
-        sections.append(Section("Not fitted", table=failures, searchable=len(failures) > 20, detail=True))
+        sections.append(
+            Section("Genes without a curve", table=failures, searchable=len(failures) > 20, detail=True)
+        )
     return sections
 
 

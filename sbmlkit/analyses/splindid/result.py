@@ -79,6 +79,11 @@ class Deconvolution(Result):
             May be left out if only one was fitted.
         half_life
             Which curve to take, for a gene that has one for each of several assumed half-lives.
+
+        Returns
+        -------
+        Problem
+            Its nominal values give the fitted curve.
         """
         from sbmlkit.analyses.splindid.export import gene_problem
 

@@ -20,7 +20,7 @@ def named_tables(
 
     def named(table: pd.DataFrame) -> pd.DataFrame:
         curve = table["curve"].to_numpy()
-        labels = {"gene": curves["gene"].to_numpy()[curve]}
+        labels = {"gene": curves["gene"].array[curve]}
         if "half_life" not in table:
             labels["half_life"] = fits["half_life"].loc[curve].to_numpy()
         return pd.concat([pd.DataFrame(labels), table.drop(columns="curve")], axis=1)

@@ -11,8 +11,8 @@ from scipy.stats import norm
 from sbmlkit.analyses.splindid.method.curves import rate_and_mrna
 from sbmlkit.analyses.splindid.method.half_life import longest_half_life
 from sbmlkit.analyses.splindid.method.kinetics import FLOOR, LOG_DECAY, PROPORTIONAL, START
-from sbmlkit.analyses.splindid.method.paper_fit import Form, Splines
-from sbmlkit.analyses.splindid.method.paper_knots import optimal_knots, published_knots
+from sbmlkit.analyses.splindid.method.paper.fit import Form, Splines
+from sbmlkit.analyses.splindid.method.paper.knots import optimal_knots, published_knots
 from sbmlkit.analyses.splindid.method.samples import Samples
 
 TIMES = np.array([2.0, 3, 5, 8, 12, 13, 20, 30])

@@ -1,4 +1,4 @@
-"""The average over the shapes that were fitted, for genes that share their sampling times."""
+"""The average over the shapes that were fitted."""
 
 from __future__ import annotations
 
@@ -33,17 +33,17 @@ class ShapeAverage(NamedTuple):
 
 
 def average_shapes(
-    design: ShapeSet, samples: Samples, decay: Floats, knees: Floats, prior: RatePrior, best_only: bool
+    shapes: ShapeSet, samples: Samples, decay: Floats, knees: Floats, prior: RatePrior, best_only: bool
 ) -> ShapeAverage:
     """The covariance holds that within each shape, and that between them."""
     genes = np.arange(len(samples))
-    log_prior = np.tile(prior.log_weights[design.kind] + design.log_share, (len(genes), 1))
-    start = np.log(samples.usual_level)[:, None].repeat(design.features.shape[1], axis=1)
+    log_prior = np.tile(prior.log_weights[shapes.kind] + shapes.log_share, (len(genes), 1))
+    start = np.log(samples.usual_level)[:, None].repeat(shapes.features.shape[2], axis=1)
     knee = knees[:, 0].copy()
     if len(rows := np.flatnonzero(knees[:, 1] > 0)):
         own = samples[rows], decay[rows], knees[rows], start[rows]
-        knee[rows], start[rows] = _choose_knees(design, *own, prior, log_prior[rows])
-    found = search(design, samples, decay, knee, start, prior, log_prior, _MOST_SHAPES)
+        knee[rows], start[rows] = _choose_knees(shapes.of_genes(rows), *own, prior, log_prior[rows])
+    found = search(shapes, samples, decay, knee, start, prior, log_prior, _MOST_SHAPES)
 
     top = np.nan_to_num(found.score.max(axis=1, keepdims=True))
     weight = _normalised(found.score - top) * (found.score > -np.inf)
@@ -65,22 +65,23 @@ def average_shapes(
     relative = np.fmax(score - top, _IMPOSSIBLE)
     log_ratio, log_noise = (np.where(relative > _IMPOSSIBLE, values, 0) for values in (log_ratio, log_noise))
     by_kind = np.zeros((len(genes), len(KINDS)))
-    np.add.at(by_kind.T, design.kind, np.exp(relative).T)
+    np.add.at(by_kind.T, shapes.kind, np.exp(relative).T)
     of_shapes, of_changing = _normalised(relative), _normalised(relative[:, 1:])
+    cycles = shapes.cycles[shapes.pattern]
     with np.errstate(divide="ignore"):
         log_evidence = np.log(by_kind) + top - prior.log_weights
     return ShapeAverage(
-        np.tile(design.knots, (len(genes), 1)),
+        shapes.knots[shapes.pattern],
         curve,
         covariance,
         knee,
         (weight * found.effective_parameters).sum(axis=1),
         log_evidence,
         by_kind / by_kind.sum(axis=1, keepdims=True),
-        (of_shapes * design.at_rest).sum(axis=1),
+        (of_shapes * shapes.at_rest).sum(axis=1),
         (of_shapes * log_noise).sum(axis=1),
         (of_changing * (log_noise + log_ratio)[:, 1:]).sum(axis=1),
-        (_normalised(np.where(design.cycles >= LEAST_CYCLES, relative, -np.inf)) * design.cycles).sum(axis=1),
+        (_normalised(np.where(cycles >= LEAST_CYCLES, relative, -np.inf)) * cycles).sum(axis=1),
     )
 
 
@@ -90,7 +91,7 @@ def _normalised(log_weights: Floats) -> Floats:
 
 
 def _choose_knees(
-    design: ShapeSet,
+    shapes: ShapeSet,
     samples: Samples,
     decay: Floats,
     knees: Floats,
@@ -99,16 +100,15 @@ def _choose_knees(
     log_prior: Floats,
 ) -> tuple[Floats, Floats]:
     """Return the knee under which a pilot fit has the most evidence, and the curve of that fit."""
-    pilot = search(design, samples, decay, knees[:, 0], start, prior, log_prior, _PILOT_SHAPES)
+    pilot = search(shapes, samples, decay, knees[:, 0], start, prior, log_prior, _PILOT_SHAPES)
     best = np.arange(len(samples)), pilot.score.argmax(axis=1)
     # Where the pilot fits loosely, its shape may be an artefact of the first knee.
     loose = pilot.evidence[best[0], pilot.shape[best], 2] > np.log(_LOOSE_FIT)
-    tried = (np.arange(len(design.kind)) == pilot.shape[best][:, None]) | loose[:, None]
+    tried = (np.arange(len(shapes.kind)) == pilot.shape[best][:, None]) | loose[:, None]
     gene, step = np.nonzero(knees[:, 1:] > 0)
     own = samples[gene], decay[gene], knees[gene, step + 1], pilot.curve[best][gene]
     scores = np.full(knees.shape, -np.inf)
     scores[:, 0] = pilot.score[best]
-    scores[gene, step + 1] = search(design, *own, prior, np.where(tried, log_prior, -np.inf)[gene], 1).score[
-        :, 0
-    ]
+    others = search(shapes.of_genes(gene), *own, prior, np.where(tried, log_prior, -np.inf)[gene], 1)
+    scores[gene, step + 1] = others.score[:, 0]
     return knees[best[0], scores.argmax(axis=1)], pilot.curve[best]

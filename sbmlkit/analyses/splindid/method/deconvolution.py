@@ -15,7 +15,7 @@ from sbmlkit.analyses.splindid.method.evidence import RatePrior
 from sbmlkit.analyses.splindid.method.grid import Times
 from sbmlkit.analyses.splindid.method.half_life import longest_half_life
 from sbmlkit.analyses.splindid.method.misfit import may_be_too_fast, misfits, r_squared
-from sbmlkit.analyses.splindid.method.paper import fit_as_published
+from sbmlkit.analyses.splindid.method.paper.selection import fit_as_published
 from sbmlkit.analyses.splindid.method.penalised import LEVEL, RatePosterior, fit_penalised, total_evidence
 from sbmlkit.analyses.splindid.method.samples import Floats, Integers
 from sbmlkit.analyses.splindid.method.shapes import KINDS, LEAST_CYCLES
@@ -35,7 +35,7 @@ def _estimates(
     batch: CurveBatch, times: Times, settings: DeconvolutionSettings, prior: RatePrior
 ) -> Iterator[CurveTables]:
     for from_zero, group in by_start(batch, settings):
-        if settings.published:
+        if settings.paper:
             for rows, curves in fit_as_published(group, from_zero, settings):
                 yield _tabulate(group[rows], curves, times, _describe(curves), None)
             continue

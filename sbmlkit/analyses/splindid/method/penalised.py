@@ -13,7 +13,7 @@ from sbmlkit.analyses.splindid.method.batch import DeconvolutionSettings
 from sbmlkit.analyses.splindid.method.curves import Curves, spline_variance
 from sbmlkit.analyses.splindid.method.evidence import RatePrior, Scales
 from sbmlkit.analyses.splindid.method.samples import Floats, Integers, Noise, Samples
-from sbmlkit.analyses.splindid.method.shapes import KINDS, make_design
+from sbmlkit.analyses.splindid.method.shapes import KINDS, shape_sets
 
 LEVEL = 0.95
 # The covariance takes each shape's penalty as known, and no true rate is quite of any shape. On the paper's
@@ -67,14 +67,14 @@ def _fit(
     size = settings.knots if isinstance(settings.knots, int) else None
     initial = "zero" if from_zero else None if settings.initial == "auto" else settings.initial
     knees = _knees(samples, settings.noise, from_zero)
-    patterns, pattern, counts = np.unique(samples.time, axis=0, return_inverse=True, return_counts=True)
-    order, parts = np.argsort(pattern.ravel(), kind="stable"), []
-    for time, rows in zip(patterns, np.split(order, np.cumsum(counts)[:-1]), strict=True):
-        design = make_design(tuple(time), size, initial, settings.period)
+    batches, parts = [], []
+    for rows, shapes in shape_sets(samples.time, size, initial, settings.period):
+        batches.append(rows)
         parts.append(
-            average_shapes(design, samples[rows], decay[rows], knees[rows], prior, settings.knots == "best")
+            average_shapes(shapes, samples[rows], decay[rows], knees[rows], prior, settings.knots == "best")
         )
-    found = ShapeAverage(*(np.concatenate(part)[np.argsort(order)] for part in zip(*parts, strict=True)))
+    order = np.argsort(np.concatenate(batches))
+    found = ShapeAverage(*(np.concatenate(part)[order] for part in zip(*parts, strict=True)))
     proportional = np.exp(2 * found.log_noise) / (1 + (found.knee / samples.usual_level) ** 2)
     values = samples.size - from_zero * samples.count[:, 0]
     curves = Curves(

@@ -28,7 +28,7 @@ class ShapeFits(NamedTuple):
 
 
 def search(
-    design: ShapeSet,
+    shapes: ShapeSet,
     samples: Samples,
     decay: Floats,
     knee: Floats,
@@ -39,7 +39,7 @@ def search(
 ) -> ShapeFits:
     """Fit up to `most` shapes to each gene, from its curve `start`. `log_prior` is by gene and shape."""
     # asinh is scaled so that the noise is relative to the gene's usual level. A start at zero is no datum.
-    count = samples.count * (np.arange(len(design.time)) >= design.from_zero)
+    count = samples.count * (np.arange(shapes.time.shape[1]) >= shapes.from_zero)
     unit = np.hypot(knee / samples.usual_level, 1)[:, None]
     gain = unit / np.hypot(knee[:, None], samples.mean)
     by_time = np.stack([unit * np.sqrt(count), np.arcsinh(samples.mean / knee[:, None])], axis=1)
@@ -48,14 +48,14 @@ def search(
 
     genes, width = start.shape
     found = ShapeFits(
-        np.full((genes, len(design.kind), 3), -np.inf),
+        np.full((genes, len(shapes.kind), 3), -np.inf),
         np.zeros((genes, most), int),
         np.full((genes, most), -np.inf),
         np.zeros((genes, most, width)),
         np.zeros((genes, most, 4, width - 1)),
         np.zeros((genes, most)),
     )
-    spline = design.time, design.knots, design.from_zero, design.features, design.starts
+    spline = shapes.pattern, shapes.time, shapes.knots, shapes.from_zero, shapes.features, shapes.starts
     arguments = *spline, by_time, by_gene, start, prior.scales, log_prior, *found
     _best_first(*arguments)
     return found
@@ -63,10 +63,11 @@ def search(
 
 @kernel
 def _best_first(
+    pattern: Integers,
     time: Floats,
     knots: Floats,
     from_zero: bool,
-    features: Floats,
+    all_features: Floats,
     starts: Integers,
     by_time: Floats,
     by_gene: Floats,
@@ -74,7 +75,7 @@ def _best_first(
     scales: Scales,
     log_prior: Floats,
     evidence: Floats,
-    shapes: Integers,
+    fitted: Integers,
     scores: Floats,
     curves: Floats,
     covariances: Floats,
@@ -88,11 +89,12 @@ def _best_first(
     waiting = np.empty(count)  # each shape's log prior, or -inf once it is fitted
     for g in range(len(start)):
         gene = Gene(from_zero, by_gene[g, 0], by_gene[g, 1], by_gene[g, 2], by_gene[g, 3], by_gene[g, 4])
-        data, found = (time, knots, by_time[g]), evidence[g]
+        data, features = (time[pattern[g]], knots[pattern[g]], by_time[g]), all_features[pattern[g]]
+        found = evidence[g]
         for shape in range(count):
             waiting[shape] = log_prior[g, shape]
         near, best, stale = linearise(gene, data, start[g]), -np.inf, True
-        for n in range(shapes.shape[1]):
+        for n in range(fitted.shape[1]):
             if stale:
                 weigh_shapes(gene, near, features, starts, waiting, scales, found)
             shape, promise, stale = 0, -np.inf, False
@@ -106,7 +108,7 @@ def _best_first(
             score, waiting[shape] = found[shape, 0] + waiting[shape], -np.inf
             if not score > -np.inf:
                 continue
-            shapes[g, n], scores[g, n] = shape, score
+            fitted[g, n], scores[g, n] = shape, score
             effective[g, n] = spread_of(own, root, penalty, found[shape, 2], covariances[g, n])
             low, high = np.inf, -np.inf
             for a in range(start.shape[1]):

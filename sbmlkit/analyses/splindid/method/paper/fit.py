@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sbmlkit.analyses.splindid.method.kinetics import EXTRAS, FLOOR, LOG_DECAY, PROPORTIONAL, START
-from sbmlkit.analyses.splindid.method.paper_likelihood import score
+from sbmlkit.analyses.splindid.method.paper.likelihood import score
 from sbmlkit.analyses.splindid.method.samples import (
     GREATEST_SD,
     LEAST_SD,
