@@ -4,15 +4,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from generated_models import KINDS, run_case
+from scipy.integrate import solve_ivp
 
 import sbmlkit
 from sbmlkit.engines.choice import stepper_for
 from sbmlkit.engines.compiled import routines, system
 from sbmlkit.engines.compiled.engine import CompiledEngine
+from sbmlkit.engines.program import Program
 from sbmlkit.engines.protocol import Accuracy, Batch, Probes
 from sbmlkit.engines.stepper import Stepper
 from sbmlkit.estimation.objective import Objective
 from sbmlkit.jit.lanes import aligned_zeros
+from sbmlkit.problem.formula import parse_formula
 from sbmlkit.problem.sbml import read_model
 
 HARD_CASES = [
@@ -96,6 +99,32 @@ def test_the_likelihood_of_a_larger_benchmark(reference, name):
 )  # fmt: skip
 def test_awkward_mathematics(model, time, expected):
     assert sbmlkit.timecourse(model, [time])["x"].iloc[0] == pytest.approx(expected, rel=1e-6, abs=1e-12)
+
+
+@pytest.mark.parametrize("explicit", [False, True])
+@pytest.mark.parametrize(
+    "rate",
+    ["{u}", "{u} - 0.1 * {x}", *(f"{{u}} * (1 - {{x}}) / ({k} - {{x}}) - 0.1 * {{x}}" for k in (1.5, 1.01))],
+)
+def test_a_long_cascade_that_amplifies_from_zero(rate, explicit):
+    stages, times = range(1, 41), np.linspace(0, 50, 11)
+    stepper = stepper_for(
+        read_model(
+            "x0 = 1;" + ";".join(f"x{k} = 0; x{k}' = {rate.format(u=f'x{k - 1}', x=f'x{k}')}" for k in stages)
+        )
+    )
+    formula = Program([parse_formula(rate.format(u="u", x="x"))], ["u", "x"])
+    expected = solve_ivp(
+        lambda _, x: formula(np.column_stack([np.append(1, x[:-1]), x]))[:, 0],
+        times[[0, -1]], np.zeros(len(stages)), "LSODA", times, rtol=1e-9, atol=1e-20, lband=1, uband=0,
+    ).y.T  # fmt: skip
+
+    read = stepper.advance(
+        started(stepper), 0, 50, Accuracy(1e-8, explicit=explicit), Probes(np.zeros(11, int), times)
+    )
+
+    found = read.values[:, [stepper.model.index[f"x{k}"] for k in stages]]
+    np.testing.assert_allclose(found / expected.max(axis=0), expected / expected.max(axis=0), atol=1e-5)
 
 
 @pytest.mark.parametrize("rate", ["x^2", "1 / (1 - time)", "-1 / (1 - time)", "(1 - time)^2.5", "exp(x)"])

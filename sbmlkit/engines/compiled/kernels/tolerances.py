@@ -20,6 +20,7 @@ _NOISE_MARGIN = 50.0  # error estimates are high differences, which magnify nois
 _BLEND_NOISE = 0.1
 _MOST_NOISE_AT_A_POLE = 1e-7  # of the state
 _MOST_AMPLIFIED = 4.0
+_FEWEST_HORIZONS = 8.0  # in the rest of a stretch
 _INTO_HORIZON = 0.618  # where inputs are sampled: off any grid that a model's pulses may be on
 
 
@@ -71,41 +72,63 @@ def allow_births(work: Workspace, job: Job, monitored: int, step: float) -> bool
 
 @lean_called_kernel
 def look_ahead(work: Workspace, job: Job, horizon: float) -> None:
-    """Give states that are about to grow manyfold a floor, from one long implicit Euler step."""
+    """Give states that are about to grow manyfold a floor, from one long implicit Euler step.
+
+    A floor above what the state really reaches would leave it without error control. So none is taken
+    from a step across a pole, or from growth that would only come after the stretch has ended.
+    """
     system, progress = work.system, work.progress
     latest, slopes, point = in_lanes(work.differences[0]), in_lanes(work.differences[1]), in_lanes(work.point)
-    quick, ahead = all_lanes(0.0), _INTO_HORIZON * horizon
+    left, zero = progress.span - progress.elapsed, all_lanes(0.0)
+    horizon = min(horizon, left / _FEWEST_HORIZONS)
+    quick, ahead = zero, _INTO_HORIZON * horizon
     for block in range(system.blocks):
         quick = larger(quick, if_above(abs(horizon * slopes[block]), abs(10.0 * latest[block])))
         point[block] = latest[block] + ahead * in_lanes(system.clocks)[block] * slopes[block]
     work.time[0] = progress.start + progress.elapsed + ahead
     if not (largest(quick) > 0 and bdf.evaluate(work)):
         return
+    negative = _negative_denominators(work)
     bdf.factorise(work, horizon)
     for i in range(system.states):
         if not 0 < work.factors[system.plan.diagonal[i]] < _MOST_AMPLIFIED:
             return  # something grows by itself within the horizon, which such a step cannot follow
-    # A second iteration of Newton's method takes back what the first overshot where a rate saturates.
     correction, change, early = in_lanes(work.correction), in_lanes(work.target), in_lanes(work.early)
-    zero = all_lanes(0.0)
-    for iteration in range(2):
-        for block in range(system.blocks):
-            forcing = horizon * in_lanes(work.rates)[block] * (1.0 - in_lanes(system.clocks)[block])
-            correction[block] = forcing - change[block] if iteration else forcing
-        run(system.solve, work.point)
-        rising = zero
-        for block in range(system.blocks):
-            if iteration:
-                first, second = change[block], change[block] + correction[block]
-                floor = job.floor * (upper(lower(first, second), zero) - lower(upper(first, second), zero))
-                early[block] = larger(early[block], if_above(floor + 0.0 * second, abs(latest[block])))
-            else:
-                change[block] = correction[block]
-                point[block] += correction[block]
-                rising = larger(rising, if_above(abs(job.floor * change[block]), abs(latest[block])))
-        if not largest(rising) > 0:
-            return
-        run(system.rates, work.point)
+    for block in range(system.blocks):
+        correction[block] = horizon * in_lanes(work.rates)[block] * (1.0 - in_lanes(system.clocks)[block])
+    run(system.solve, work.point)
+    rising = zero
+    for block in range(system.blocks):
+        change[block] = correction[block]
+        point[block] += correction[block]
+        rising = larger(rising, if_above(abs(job.floor * change[block]), abs(latest[block])))
+    if not largest(rising) > 0 or _negative_denominators(work) != negative:
+        return
+    # The step averages over all later times. A second solve multiplies it by the horizons that those take.
+    run(system.solve, work.point)
+    in_time = in_lanes(work.scratch)
+    for block in range(system.blocks):
+        in_time[block] = if_above(abs(change[block]), horizon / left * abs(correction[block]))
+        forcing = horizon * in_lanes(work.rates)[block] * (1.0 - in_lanes(system.clocks)[block])
+        correction[block] = forcing - change[block]
+    # A second iteration of Newton's method takes back what the first overshot where a rate saturates.
+    run(system.solve, work.point)
+    for block in range(system.blocks):
+        first, second = change[block], change[block] + correction[block]
+        agreed = upper(lower(first, second), zero) - lower(upper(first, second), zero) + 0.0 * second
+        floor = job.floor * lower(agreed, in_time[block])
+        early[block] = larger(early[block], if_above(floor, abs(latest[block])))
+
+
+@lean_called_kernel
+def _negative_denominators(work: Workspace) -> int:
+    """Evaluate the rates at work.point. Where this count differs for two points, a pole lies between."""
+    system, count = work.system, 0
+    run(system.interpreted_rates, work.point)
+    for k in range(system.operation_count):
+        operation = offset(system.operations, 5 * k)
+        count += operation[0] == records.DIV and work.point[operation[3]] < 0
+    return count
 
 
 @lean_inner_kernel
