@@ -4,6 +4,7 @@ import re
 import tempfile
 import threading
 from collections import Counter, defaultdict
+from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
 
@@ -24,6 +25,10 @@ _IMPORT_OR_PROSE = re.compile(
 
 def antimony_to_sbml(text: str, name: str = "the model", file: Path | None = None) -> str:
     """Imports are found beside `file`, or in the working folder if the text comes from no file."""
+    return (_translate if "import" in text else _translate_once)(text, name, file)
+
+
+def _translate(text: str, name: str, file: Path | None) -> str:
     import antimony
 
     with tempfile.TemporaryDirectory(prefix="sbmlkit-") as scratch:
@@ -44,6 +49,9 @@ def antimony_to_sbml(text: str, name: str = "the model", file: Path | None = Non
     for original, copy in imports.copies.items():
         reason = reason.replace(copy.as_posix(), str(original))
     raise InputError(f"{name} is neither SBML nor valid Antimony: {reason}")
+
+
+_translate_once = lru_cache(maxsize=16)(_translate)  # it takes far longer than a simulation
 
 
 class _Imports:

@@ -10,7 +10,6 @@ import math
 import weakref
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import lru_cache
-from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 import numpy as np
@@ -217,7 +216,7 @@ def in_order(roots: Iterable[Expr], known: Container[Expr] = ()) -> list[Expr]:
 
 
 def symbols(roots: Iterable[Expr]) -> list[str]:
-    return [node.name for node in in_order(roots) if node.op == "symbol"]
+    return [node.name for node in in_order(roots) if node.name]
 
 
 def depending_on(roots: Iterable[Expr], names: Container[str]) -> set[Expr]:
@@ -242,19 +241,26 @@ def substitute(roots: Sequence[Expr], replacements: Mapping[str, Expr]) -> list[
 
 def resolve(definitions: Mapping[str, Expr]) -> dict[str, Expr]:
     """Rewrite definitions that use each other, so that none does."""
-    needs = {
-        name: [used for used in symbols([value]) if used in definitions]
-        for name, value in definitions.items()
-        if value.op != "number"
-    }
-    resolved = dict(definitions)
-    try:
-        for name in TopologicalSorter({name: used for name, used in needs.items() if used}).static_order():
-            if needs.get(name):
-                resolved[name] = substitute([definitions[name]], resolved)[0]
-    except CycleError as error:
-        raise InputError(f"These are defined through each other: {' -> '.join(error.args[1])}.") from None
-    return resolved
+    resolved: dict[Expr, Expr] = {}
+    for root in (root for root in definitions.values() if root.op != "number"):
+        path = {root: None}  # the nodes that wait, each for the next
+        while path:
+            node = next(reversed(path))
+            parts = (definitions[node.name],) if node.name in definitions else node.args
+            for part in parts:
+                if part in path:
+                    circle = [other.name for other in list(path)[list(path).index(part) :] if other.name]
+                    raise InputError(
+                        f"These are defined through each other: {' -> '.join(circle + circle[:1])}."
+                    )
+                if part not in resolved and (part.args or part.name in definitions):
+                    path[part] = None
+                    break
+            else:
+                new = tuple([resolved.get(part, part) for part in parts])
+                resolved[node] = node if new == node.args else apply(node.op, *new) if node.args else new[0]
+                path.popitem()
+    return {name: resolved.get(value, value) for name, value in definitions.items()}
 
 
 def gradients(roots: Sequence[Expr], names: Container[str]) -> list[dict[str, Expr]]:

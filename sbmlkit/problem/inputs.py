@@ -12,7 +12,7 @@ from sbmlkit.problem.expression import symbols
 from sbmlkit.problem.model import Model
 from sbmlkit.problem.petab.columns import choices
 from sbmlkit.problem.sbml import parse_model
-from sbmlkit.problem.schedule import Course, constant, schedules
+from sbmlkit.problem.schedule import Course, constant
 from sbmlkit.tables.grids import split_unit
 from sbmlkit.tables.table import Table, TableSource, read_table
 from sbmlkit.tables.time_units import time_unit_in
@@ -131,7 +131,7 @@ def _target_fault(name: str, model: Model) -> str:
     settable = model.ids("parameter", "species")
     if name not in settable:
         return f"{name!r} is no parameter or species of the model.{did_you_mean(name, settable)}"
-    if any(name == schedule.id for schedule in schedules(model.sbml)):
+    if any(name == schedule.id for schedule in model.inputs):
         return f"{name!r} already is an input of this model. Start from the model without it."
     for event in model.events:
         if name in event.assignments:

@@ -9,6 +9,7 @@ import libsbml
 from sbmlkit.errors import InputError
 from sbmlkit.problem.expression import TIME, TRUTH_VALUED, ZERO, Expr, apply, in_order, number, symbol
 from sbmlkit.problem.functions import FUNCTIONS, call
+from sbmlkit.problem.schedule import TIME_TAG
 
 MAX_FUNCTION_CALLS = 200_000
 
@@ -43,7 +44,7 @@ def rate_of(name: str) -> Expr:
 
 def listed(items: libsbml.ListOf) -> list[Any]:
     """Three times quicker than libSBML's own iterator."""
-    return [items.get(position) for position in range(items.size())]
+    return list(map(items.get, range(items.size())))
 
 
 def _in_postfix(root: libsbml.ASTNode) -> list[_Item]:
@@ -80,14 +81,14 @@ class MathReader:
         for kind, count, content in items:
             if kind == libsbml.AST_NAME:
                 done.append(local.get(content) or symbol(content))
+            elif count == 2 and kind in _ARITHMETIC:
+                done.append(apply(_ARITHMETIC[kind], done.pop(-2), done.pop()))
             else:
                 first = len(done) - count
                 done[first:] = [self._convert(kind, content, done[first:])]
         return done[0]
 
     def _convert(self, kind: int, content: Any, args: list[Expr]) -> Expr:
-        if kind in _ARITHMETIC and len(args) == 2:
-            return apply(_ARITHMETIC[kind], *args)
         if kind in _FUNCTION_NAMES:
             base_comes_first = kind == libsbml.AST_FUNCTION_LOG
             return call(_FUNCTION_NAMES[kind], args[::-1] if base_comes_first else args)
@@ -124,7 +125,6 @@ class MathReader:
 _TAGS = {"add": "plus", "sub": "minus", "neg": "minus", "mul": "times", "zero_mul": "times", "div": "divide"}
 _TAGS |= {"pow": "power", "log": "ln", "le": "leq"}
 _TAGS |= {op: f"arc{op[1:]}" for op in ("asin", "atan", "asinh", "acosh", "atanh")}
-_TIME_TAG = '<csymbol encoding="text" definitionURL="http://www.sbml.org/sbml/symbols/time">time</csymbol>'
 
 
 def to_ast(root: Expr) -> libsbml.ASTNode:
@@ -150,7 +150,7 @@ def _write(node: Expr, written: Mapping[Expr, str]) -> str:
     args = [_as_kind(arg, written[arg], position < takes_truth) for position, arg in enumerate(node.args)]
     match node.op:
         case "symbol":
-            return _TIME_TAG if node is TIME else f"<ci>{node.name}</ci>"
+            return TIME_TAG if node is TIME else f"<ci>{node.name}</ci>"
         case "number" if math.isnan(node.value):
             return "<notanumber/>"
         case "number" if math.isinf(node.value):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -67,11 +68,15 @@ def make_prior(name: str, arguments: tuple[float, ...]) -> Prior:
     family = simple.removeprefix("parameterscale")
     if family not in _FAMILIES:
         raise InputError(f"there is no prior {name!r}.{did_you_mean(family, _FAMILIES)}")
-    prior = Prior(family, arguments, on_scale=family != simple)
-    try:
-        valid = np.isfinite(prior.distribution().median())
-    except (TypeError, ZeroDivisionError):
-        valid = False
-    if not valid:
+    if not _can_take(family, arguments):
         raise InputError(f"a {name} prior cannot have the parameters {';'.join(map(str, arguments))!r}.")
-    return prior
+    return Prior(family, arguments, on_scale=family != simple)
+
+
+def _can_take(family: str, arguments: tuple[float, ...]) -> bool:
+    """Without SciPy's distributions, which take longer to import than a problem takes to read."""
+    if len(arguments) != len(signature(_FAMILIES[family]).parameters) - 1 or not np.isfinite(arguments).all():
+        return False
+    if family.endswith("uniform"):
+        return (0 if family == "loguniform" else -np.inf) < arguments[0] < arguments[1]
+    return arguments[-1] > 0 and (family != "gamma" or arguments[0] > 0)

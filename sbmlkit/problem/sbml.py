@@ -9,6 +9,7 @@ from typing import Any
 import libsbml
 
 from sbmlkit.errors import InputError, did_you_mean
+from sbmlkit.garbage import rare_collections
 from sbmlkit.problem.document import model_text, simulated_document
 from sbmlkit.problem.expression import (
     ONE,
@@ -28,7 +29,7 @@ from sbmlkit.problem.expression import (
 from sbmlkit.problem.frozen import FrozenDict
 from sbmlkit.problem.mathml import MathReader, listed, rate_of
 from sbmlkit.problem.model import Event, Model
-from sbmlkit.problem.quantities import is_concentration, read_quantities, species_references
+from sbmlkit.problem.quantities import Elements, read_quantities
 from sbmlkit.problem.schedule import schedules
 from sbmlkit.tables.units import unit_label
 
@@ -45,33 +46,33 @@ def read_model(source: Any) -> Model:
 
 
 @lru_cache(maxsize=16)
+@rare_collections()
 def parse_model(text: str) -> Model:
     document = simulated_document(text)
     sbml = document.getModel()
-    _refuse_unsupported(sbml)
-    reader = MathReader(sbml)
-    inputs, quantities = schedules(text), read_quantities(sbml)
+    elements, reader = Elements(sbml), MathReader(sbml)
+    rules = [rule for rule in listed(sbml.getListOfRules()) if rule.isSetMath()]
+    if any(rule.isAlgebraic() for rule in rules):
+        raise InputError("it has an algebraic rule, which neither engine supports.")
+    if fast := [name for name, r in elements.reactions.items() if r.getFast() and r.isSetFast()]:
+        raise InputError(f"{fast[0]!r} is a fast reaction, which neither engine supports.")
+    inputs, quantities = schedules(text), read_quantities(elements)
     for name in (name for schedule in inputs for name in (schedule.selector, *schedule.targets)):
         quantities[name] = replace(quantities[name], kind="schedule")
-    rules = [rule for rule in listed(sbml.getListOfRules()) if rule.isSetMath()]
     assigned = {rule.getVariable(): reader.read(rule.getMath()) for rule in rules if rule.isAssignment()}
-    assigned |= {
-        reaction.getId(): _kinetic_law(reaction, reader) for reaction in listed(sbml.getListOfReactions())
-    }
+    assigned |= {name: _kinetic_law(reaction, reader) for name, reaction in elements.reactions.items()}
     ruled_rates = {rule.getVariable(): reader.read(rule.getMath()) for rule in rules if rule.isRate()}
     starts = {
         assignment.getSymbol(): reader.read(assignment.getMath())
         for assignment in listed(sbml.getListOfInitialAssignments())
         if assignment.isSetMath()
     }
-    volumes = {
-        species.getId(): symbol(species.getCompartment())
-        for species in listed(sbml.getListOfSpecies())
-        if is_concentration(sbml, species) and species.getId() not in assigned
+    volumes = {name: symbol(place) for name, place in elements.concentrations.items() if name not in assigned}
+    initial = {
+        name: value for name, value in (_stated_values(elements) | starts).items() if name not in assigned
     }
-    initial = {name: value for name, value in (_stated_values(sbml) | starts).items() if name not in assigned}
     definitions = resolve(assigned)
-    rates = _reaction_rates(sbml, volumes, assigned) | ruled_rates
+    rates = _reaction_rates(elements, volumes, assigned) | ruled_rates
     rates = dict(zip(rates, substitute(list(rates.values()), definitions), strict=True))
     volumes = dict(zip(volumes, substitute(list(volumes.values()), definitions), strict=True))
     undiluted = rates
@@ -102,72 +103,60 @@ def parse_model(text: str) -> Model:
     return model
 
 
-def _refuse_unsupported(sbml: libsbml.Model) -> None:
-    if any(rule.isAlgebraic() and rule.isSetMath() for rule in listed(sbml.getListOfRules())):
-        raise InputError("it has an algebraic rule, which neither engine supports.")
-    if fast := [r.getId() for r in listed(sbml.getListOfReactions()) if r.isSetFast() and r.getFast()]:
-        raise InputError(f"{fast[0]!r} is a fast reaction, which neither engine supports.")
-
-
 def _stoichiometry(reference: libsbml.SpeciesReference) -> Expr:
     return number(reference.getStoichiometry()) if reference.isSetStoichiometry() else ONE
 
 
-def _stated_values(sbml: libsbml.Model) -> dict[str, Expr]:
+def _stated_values(elements: Elements) -> dict[str, Expr]:
     """As in RoadRunner and COPASI, an unset size or stoichiometry is 1 and an unset species is 0."""
     values: dict[str, Expr] = {}
-    for species in listed(sbml.getListOfSpecies()):
-        size, concentration = symbol(species.getCompartment()), is_concentration(sbml, species)
+    for name, species in elements.species.items():
+        is_concentration = name in elements.concentrations
         if species.isSetInitialAmount():
-            values[species.getId()] = species.getInitialAmount() / (size if concentration else ONE)
+            value = number(species.getInitialAmount())
+            values[name] = value / symbol(species.getCompartment()) if is_concentration else value
         elif species.isSetInitialConcentration():
-            values[species.getId()] = species.getInitialConcentration() * (ONE if concentration else size)
+            value = number(species.getInitialConcentration())
+            values[name] = value if is_concentration else value * symbol(species.getCompartment())
         else:
-            values[species.getId()] = ZERO
-    for parameter in listed(sbml.getListOfParameters()):
-        values[parameter.getId()] = number(parameter.getValue() if parameter.isSetValue() else math.nan)
-    for compartment in listed(sbml.getListOfCompartments()):
-        values[compartment.getId()] = number(compartment.getSize()) if compartment.isSetSize() else ONE
-    for reaction in listed(sbml.getListOfReactions()):
-        values |= {
-            item.getId(): _stoichiometry(item) for _, item in species_references(reaction) if item.getId()
-        }
-    return values
+            values[name] = ZERO
+    for name, parameter in elements.parameters.items():
+        values[name] = number(parameter.getValue() if parameter.isSetValue() else math.nan)
+    for name, compartment in elements.compartments.items():
+        values[name] = number(compartment.getSize()) if compartment.isSetSize() else ONE
+    return values | {name: _stoichiometry(reference) for name, reference in elements.stoichiometries.items()}
 
 
 def _kinetic_law(reaction: libsbml.Reaction, reader: MathReader) -> Expr:
-    law = reaction.getKineticLaw()
-    if law is None or not law.isSetMath():
+    if (law := reaction.getKineticLaw()) is None or (formula := law.getMath()) is None:
         return ZERO
-    return reader.read(
-        law.getMath(), {p.getId(): number(p.getValue()) for p in listed(law.getListOfLocalParameters())}
-    )
+    local = map(law.getLocalParameter, range(law.getNumLocalParameters()))
+    return reader.read(formula, {parameter.getId(): number(parameter.getValue()) for parameter in local})
 
 
 def _reaction_rates(
-    sbml: libsbml.Model, volumes: Mapping[str, Expr], assigned: Mapping[str, Expr]
+    elements: Elements, volumes: Mapping[str, Expr], assigned: Mapping[str, Expr]
 ) -> dict[str, Expr]:
-    species = {item.getId(): item for item in listed(sbml.getListOfSpecies())}
+    species, common_factor = elements.species, elements.sbml.getConversionFactor()
     fixed = {
         *assigned,
         *(n for n, item in species.items() if item.getBoundaryCondition() or item.getConstant()),
     }
     flows: dict[str, Expr] = {}
-    for reaction in listed(sbml.getListOfReactions()):
+    for reaction, participants in elements.participants.items():
         net: dict[str, Expr] = {}
-        for sign, reference in species_references(reaction):
-            name, own = reference.getSpecies(), reference.getId()
-            count = symbol(own) if own else _stoichiometry(reference)
+        for sign, own, reference in participants:
+            name, count = reference.getSpecies(), symbol(own) if own else _stoichiometry(reference)
             net[name] = apply("add" if sign > 0 else "sub", net.get(name, ZERO), count)
-        rate = symbol(reaction.getId())
+        rate = symbol(reaction)
         for name, count in net.items():
             if name not in species:
-                raise InputError(f"reaction {reaction.getId()!r} changes {name!r}, which is no species.")
+                raise InputError(f"reaction {reaction!r} changes {name!r}, which is no species.")
             if name not in fixed:
                 flow = flows.get(name, ZERO)
                 flows[name] = flow - rate if count.value == -1 else flow + count * rate
     for name in flows:
-        factor = species[name].getConversionFactor() or sbml.getConversionFactor()
+        factor = species[name].getConversionFactor() or common_factor
         flows[name] = flows[name] * (symbol(factor) if factor else ONE) / volumes.get(name, ONE)
     return flows
 
@@ -179,13 +168,10 @@ def _with_dilution(rates: Mapping[str, Expr], volumes: Mapping[str, Expr]) -> di
         return diluted
     while new := {name for name in volumes.keys() - changing if depending_on([volumes[name]], changing)}:
         changing |= new
-    for (name, size), slopes in zip(
-        volumes.items(), gradients(list(volumes.values()), changing), strict=True
-    ):
+    growths = gradients(list(volumes.values()), changing)
+    for (name, size), growth in zip(volumes.items(), growths, strict=True):
         if name in changing:
-            terms = (
-                slope * (ONE if cause == TIME.name else rate_of(cause)) for cause, slope in slopes.items()
-            )
+            terms = (part * (ONE if cause == TIME.name else rate_of(cause)) for cause, part in growth.items())
             diluted[name] = diluted.get(name, ZERO) - symbol(name) * sum(terms, ZERO) / size
     return diluted
 
@@ -196,7 +182,7 @@ def _events(sbml: libsbml.Model, reader: MathReader, definitions: Mapping[str, E
             return None
         return substitute([reader.read(element.getMath())], definitions)[0]
 
-    for position, event in enumerate(sbml.getListOfEvents()):
+    for position, event in enumerate(listed(sbml.getListOfEvents())):
         trigger = read(event.getTrigger())
         if trigger is not None:
             yield Event(

@@ -121,7 +121,7 @@ class Assembler:
         return self.add(code)
 
     def add(self, operations: Sequence[int] | np.ndarray) -> Routine:
-        self.routines.append(Routine(operations))
+        self.routines.append(Routine(operations) if len(operations) else _idle())
         return self.routines[-1]
 
     def preparation(self) -> Routine:
@@ -150,6 +150,11 @@ class Assembler:
         for routine, function in zip(named.values(), library.addresses, strict=True):
             routine.replace_by(function)
         return library
+
+
+@cache
+def _idle() -> Routine:
+    return Routine([])
 
 
 @cache

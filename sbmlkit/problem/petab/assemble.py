@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from sbmlkit.errors import Faults
+from sbmlkit.garbage import rare_collections
 from sbmlkit.problem.expression import Expr, symbol, symbols
 from sbmlkit.problem.petab.columns import COLUMNS, rows
 from sbmlkit.problem.petab.edits import with_censoring_columns
@@ -79,7 +80,7 @@ def make_problem(
     ... )
     <Problem decay: 1 states, 1 estimated parameters, 1 experiments, 2 measurements>
     """
-    with recording_reads() as read:
+    with recording_reads() as read, rare_collections():
         if isinstance(model, Problem):
             note_read(*model.files)
         problem = _read(model.model if isinstance(model, Problem) else model, name, version, sources)

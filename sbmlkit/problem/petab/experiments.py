@@ -14,17 +14,17 @@ from sbmlkit.problem.model import Model
 from sbmlkit.problem.petab.columns import COLUMNS, is_blank, rows
 from sbmlkit.problem.problem import Period
 from sbmlkit.problem.sbml import parse_model
-from sbmlkit.problem.schedule import schedules
 from sbmlkit.tables.table import Table
 
 Conditions = dict[str, dict[str, Expr]]
+Experiments = dict[str, tuple[Period, ...]]
 
 
 def read_conditions(
     tables: Sequence[Table], model: Model, parameters: Collection[str], aliases: Mapping[str, Expr]
 ) -> Conditions:
     conditions: Conditions = {}
-    selectors = {schedule.selector for schedule in schedules(model.sbml)}
+    selectors = {schedule.selector for schedule in model.inputs}
     for table in tables:
         for line, name, settings in _settings(table, {*model.quantities, *parameters, *aliases}):
             changes = conditions.setdefault(name, {})
@@ -105,7 +105,7 @@ def _check_target(target: str, model: Model, parameters: Collection[str]) -> Non
         raise InputError(f"{target!r} is set both here and in the parameter table. Keep one.")
 
 
-def read_experiments(tables: Sequence[Table], conditions: Conditions) -> dict[str, tuple[Period, ...]]:
+def read_experiments(tables: Sequence[Table], conditions: Conditions) -> Experiments:
     timelines: dict[str, dict[float, dict[str, Expr]]] = {}
     for table in tables:
         columns = (

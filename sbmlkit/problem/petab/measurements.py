@@ -10,11 +10,10 @@ import pandas as pd
 from sbmlkit.errors import did_you_mean
 from sbmlkit.problem.petab.censoring import measured_values
 from sbmlkit.problem.petab.columns import is_blank, split_list
-from sbmlkit.problem.petab.experiments import Conditions
-from sbmlkit.problem.problem import Observable, Period
+from sbmlkit.problem.petab.experiments import Conditions, Experiments
+from sbmlkit.problem.problem import Observable, Period, start_of
 from sbmlkit.tables.table import Table
 
-Experiments = dict[str, tuple[Period, ...]]
 DEFAULT_EXPERIMENT = "default"  # of v2 measurements that name none
 
 
@@ -75,9 +74,7 @@ def read_measurements(
     names = table.text("observableId")
     times, (values, lower, upper) = table.numbers("time", infinite=True), measured_values(table)
     _check_known(table, "observableId", list(names), observables)
-    starts = {
-        name: next(p.start for p in periods if p.start != -math.inf) for name, periods in experiments.items()
-    }
+    starts = {name: start_of(periods) for name, periods in experiments.items()}
     for row in np.flatnonzero(times < [starts[name] for name in experiment_of_row]):
         start = starts[experiment_of_row[row]]
         table.fault(table.lines[row], f"time {times[row]:g} is before its experiment starts, at {start:g}.")

@@ -9,7 +9,6 @@ from sbmlkit.problem.model import Model
 from sbmlkit.problem.petab.columns import choices, ids, rows, split_list
 from sbmlkit.problem.priors import Prior, make_prior
 from sbmlkit.problem.problem import LOG_FACTORS, Parameter
-from sbmlkit.problem.schedule import schedules
 from sbmlkit.tables.table import Table
 
 _YES, _NO = ("1", "true", "1.0", "1,0"), ("0", "false", "0.0", "0,0")
@@ -17,7 +16,7 @@ _YES, _NO = ("1", "true", "1.0", "1,0"), ("0", "false", "0.0", "0,0")
 
 def read_parameters(tables: Sequence[Table], model: Model, version: int) -> dict[str, Parameter]:
     parameters: dict[str, Parameter] = {}
-    selectors = {schedule.selector for schedule in schedules(model.sbml)}
+    selectors = {schedule.selector for schedule in model.inputs}
     for table in tables:
         table.require("parameterId", "estimate")
         columns = (

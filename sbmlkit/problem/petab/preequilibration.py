@@ -10,9 +10,7 @@ from dataclasses import replace
 
 from sbmlkit.problem.expression import TIME, ZERO, Expr, resolve, substitute, symbols
 from sbmlkit.problem.model import Model
-from sbmlkit.problem.problem import Period
-
-Experiments = dict[str, tuple[Period, ...]]
+from sbmlkit.problem.petab.experiments import Experiments
 
 
 def with_parameters_reset(
