@@ -50,8 +50,15 @@ def require_sampler(command: str) -> None:
         ) from None
 
 
-def nuts(log_density: LogDensity, start: np.ndarray, effort: Effort, rng: np.random.Generator) -> Draws:
-    """Run one chain."""
+def nuts(
+    log_density: LogDensity,
+    start: np.ndarray,
+    effort: Effort,
+    rng: np.random.Generator,
+    *,
+    correlated: bool = False,
+) -> Draws:
+    """Run one chain. If `correlated`, the warm-up learns the strongest correlations as well as the scales."""
     require_sampler("Sampling")
     import nutpie
     from nutpie.compiled_pyfunc import from_pyfunc
@@ -65,19 +72,23 @@ def nuts(log_density: LogDensity, start: np.ndarray, effort: Effort, rng: np.ran
         ["position"],
         make_initial_point_fn=lambda _: start.copy(),
     )
-    # Not blocking: nutpie's own wait turns Ctrl-C into a short trace.
-    trace = nutpie.sample(
-        model,
-        draws=effort.draws,
-        tune=effort.warmup,
-        chains=1,
-        cores=1,
-        seed=int(rng.integers(2**63)),
-        save_warmup=False,
-        progress_bar=False,
-        blocking=False,
-        target_accept=effort.target_accept,
-    ).wait()
+    with warnings.catch_warnings():
+        # Later versions of nutpie have a new name for this option, which the earlier ones do not know.
+        warnings.filterwarnings("ignore", ".*low_rank_modified_mass_matrix")
+        running = nutpie.sample(
+            model,
+            draws=effort.draws,
+            tune=effort.warmup,
+            chains=1,
+            cores=1,
+            seed=int(rng.integers(2**63)),
+            save_warmup=False,
+            progress_bar=False,
+            blocking=False,  # nutpie's own wait turns Ctrl-C into a short trace
+            target_accept=effort.target_accept,
+            low_rank_modified_mass_matrix=correlated,
+        )
+    trace = running.wait()
     stats = trace["sample_stats"]
     parts = trace["posterior"]["position"], stats["logp"], stats["diverging"]
     return Draws(*(part.to_numpy()[0] for part in parts))

@@ -4,17 +4,16 @@ import numpy as np
 
 from sbmlkit.analyses.sampling import tables
 from sbmlkit.analyses.sampling.method.density import Density
-from sbmlkit.analyses.sampling.method.modes import distinct_optima
 from sbmlkit.analyses.sampling.method.procedure import accurate_density, sample_posterior
 from sbmlkit.analyses.sampling.result import Posterior
 from sbmlkit.errors import Faults, require
 from sbmlkit.estimation.fitting.search import find_optima, search_objective
+from sbmlkit.estimation.optima import distinct_optima, fitted_optima
 from sbmlkit.estimation.origin import opened
 from sbmlkit.estimation.sampler import Effort, require_sampler
 from sbmlkit.estimation.space import Space
 from sbmlkit.problem.loading import ProblemSource, load
 from sbmlkit.reporting.best_fit import BestFit
-from sbmlkit.runs.result import Result
 from sbmlkit.runs.run import Run
 from sbmlkit.runs.runner import Scheduler
 from sbmlkit.tables.files import FilePath, recording_reads
@@ -51,7 +50,7 @@ def sample(
     problem
         Anything that `load` takes, which is then fitted first; or the result of `fit`, or its folder.
     draws
-        For each chain. By default 1000, and three times as many if those do not converge.
+        For each chain. By default 1000, and three times as many if that may be enough to converge.
     chains
         By default 4, or two for each distinct optimum, up to 8. More extend the run in `out`.
     warmup
@@ -78,6 +77,11 @@ def sample(
     Posterior
         With `converged`, the table `posterior`, every draw in `data`, and an `ensemble` for `predict`.
 
+    Raises
+    ------
+    InputError
+        If a parameter has neither a prior nor finite bounds.
+
     Examples
     --------
     >>> import sbmlkit
@@ -90,7 +94,7 @@ def sample(
     searched = search_objective(problem, engine, tolerance)
     _check(Density(problem, engine, tolerance).space, draws, chains, warmup, target_accept)
     settings = {"warmup": warmup, "target_accept": target_accept, "engine": engine, "tolerance": tolerance}
-    fitted = _fitted_optima(source, searched.space)
+    fitted = fitted_optima(source, searched.space)
     run = Run(
         "sample", inputs={"problem": problem, "optima": fitted}, settings=settings, seed=seed, out=out,
         extent={"draws": draws or _USUAL.draws, "chains": chains or _USUAL.chains}, overwrite=overwrite,
@@ -151,12 +155,3 @@ def _check(space: Space, draws: int | None, chains: int | None, warmup: int, tar
         ((draws or _USUAL.draws) + warmup) * (chains or _USUAL.chains) * len(space) <= MOST_NUMBERS,
         f"These chains would hold more than the limit of {MOST_NUMBERS:,} numbers.",
     )
-
-
-def _fitted_optima(source: object, space: Space) -> tuple[np.ndarray, np.ndarray] | None:
-    """The points at which a fit's searches ended, with their costs."""
-    if not (isinstance(source, Result) and {"optima", "starts"} <= source.tables.keys()):
-        return None
-    points = source.tables["optima"].pivot(index="start", columns="id", values="value")[space.ids]
-    costs = source.tables["starts"].set_index("start")["cost"][points.index]
-    return space.to_scale(points.to_numpy()), costs.to_numpy()

@@ -13,7 +13,7 @@ def sample(
     ],
     draws: Annotated[
         int | None,
-        typer.Option(help="Draws in each chain [default: 1000, or 3000 if those do not converge]."),
+        typer.Option(help="Draws in each chain [default: 1000, or 3000 if that may be enough to converge]."),
     ] = None,
     chains: Annotated[
         int | None, typer.Option(help="More extend a run [default: 4 to 8, by the optima].")

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 UNINFORMED = 0.7  # the posterior's width over the prior's, from which the data count as saying little
+_LITTLE_ESS = 0.02  # of the draws
 _MOST_PANELS, _MOST_PAIRS, _MOST_TOLD = 24, 8, 4
 _TERMS = {
     "posterior": "How plausible each set of parameter values is, given the data and the priors.",
@@ -166,7 +167,12 @@ def _advice(summary: Mapping[str, Any], main: pd.DataFrame) -> list[str]:
     advice = []
     if summary["best_fit"]["fits_data"] is False:
         advice.append("Check the model and the noise. If parameters may change over time, run adapt.")
-    if summary["divergences"]:
+    if not summary["converged"] and summary["ess"] < _LITTLE_ESS * summary["chains"] * summary["draws"]:
+        advice.append(
+            "The chains hardly move, as on a ridge that bends, and more draws would take long. Fix or give "
+            "priors to the parameters that fit calls undetermined, or run bounds instead."
+        )
+    elif summary["divergences"]:
         advice.append(
             "Raise --target-accept to 0.99, and give priors to the parameters that the data leave open."
         )

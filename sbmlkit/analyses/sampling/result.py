@@ -55,7 +55,7 @@ class Posterior(Result):
         rows = weighted_rows(
             self.data[MODE].to_numpy(), self.modes["weight"].to_numpy(), self.data.sizes["draw"]
         )
-        whole = Ensemble.constant(self.problem, self.draws[self.problem.estimated].to_numpy())
+        whole = Ensemble.constant(self.problem, self.draws)
         members = next(iter(whole.conditions.values()))[rows]
         return Ensemble(self.problem, dict.fromkeys(whole.conditions, members))
 

@@ -12,6 +12,7 @@ from scipy import optimize, stats
 import sbmlkit
 from sbmlkit.analyses.sampling.method import chains
 from sbmlkit.analyses.sampling.method.density import Density
+from sbmlkit.analyses.sampling.method.modes import find_modes
 
 sample = partial(sbmlkit.sample, seed=1, workers=1, chains=2, warmup=200)
 LEVELS = [0.5, 0.025, 0.975]
@@ -158,6 +159,19 @@ def test_a_mode_without_weight_is_left_behind(make):
 
     assert result.converged and result.summary["negligible_modes"] == 1
     assert (result.draws["k"] > 0).all()
+
+
+def test_chains_that_only_crawl_are_not_taken_for_modes():
+    rng = np.random.default_rng(0)
+    noise = rng.normal(size=(2, 500, 3)) + 100 * np.arange(2)[:, None, None]
+    crawling = noise + rng.normal(size=(2, 500, 3)).cumsum(axis=1)
+
+    mixed, slow = (
+        find_modes([chains.Chain(own, np.zeros(500), np.zeros(500), 0, 0, "") for own in draws])
+        for draws in (noise, crawling)
+    )
+
+    assert (len(mixed), len(slow)) == (2, 1)
 
 
 def test_data_that_the_model_cannot_fit_are_named(make):

@@ -43,7 +43,8 @@ def _run(density: Density, effort: Effort, seed: int, task: tuple[int, np.ndarra
     while not target(start)[0] >= peak - _START_WITHIN - len(start):
         start /= 2
     density.evaluations = density.failures = 0
-    draws = nuts(target, start, effort, rng)
+    # The curvature at the peak says little about a ridge that bends, or a plateau beside it.
+    draws = nuts(target, start, effort, rng, correlated=True)
     positions = target.centre + draws.positions @ target.root.T
     counts = density.evaluations, density.failures, density.failure
     return as_arrays(Chain(positions, draws.log_density, draws.diverging, *counts))

@@ -70,20 +70,22 @@ class Density:
         self.objective = Objective(with_priors, engine, accuracy)
         self.space, self.unbounded = self.objective.space, Unbounded(self.objective.space)
         # A density of a linear value gains that value as a factor on log scale.
-        self._tilt = np.array([LOG_FACTORS[row.scale] * is_stated_linearly(row) for row in stated])
+        self._jacobian_gradient = np.array(
+            [LOG_FACTORS[row.scale] * is_stated_linearly(row) for row in stated]
+        )
         self.evaluations, self.failures, self.failure = 0, 0, ""
 
     def __call__(self, u: np.ndarray) -> tuple[float, np.ndarray]:
         """With its gradient."""
-        x, derivative, log_derivative, pull = self.unbounded(u)
+        x, derivative, log_derivative, log_derivative_gradient = self.unbounded(u)
         self.evaluations += 1
         try:
             cost, gradient = self.objective.value_and_gradient(x)
         except RunError as error:
             self.failures, self.failure = self.failures + 1, str(error)
             return -np.inf, np.zeros_like(u)
-        value = self._tilt @ x + log_derivative.sum() - cost
-        return value, (self._tilt - gradient) * derivative + pull
+        value = self._jacobian_gradient @ x + log_derivative.sum() - cost
+        return value, (self._jacobian_gradient - gradient) * derivative + log_derivative_gradient
 
     def curvature(self, u: np.ndarray) -> np.ndarray:
         """About the negative Hessian. The prior's width keeps it positive where nothing else does."""

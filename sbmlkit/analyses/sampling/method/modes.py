@@ -1,4 +1,4 @@
-"""Separate peaks of a posterior: which optima to start from, which chains stay apart, and their weights."""
+"""Separate peaks of a posterior: which chains stay apart, and their weights."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,28 +9,13 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import chdtri, logsumexp, softmax
 
 from sbmlkit.analyses.sampling.method.chains import Chain
-from sbmlkit.estimation.objective import Objective
+from sbmlkit.estimation.optima import LEAST_WEIGHT
+from sbmlkit.estimation.sampler import ess
 
-COST_WINDOW = 12.0  # an optimum this much worse than the best would need 100,000 times its volume to matter
-LEAST_WEIGHT = 0.005  # a mode with less lies outside every 95% band
-_BARRIER = 2.0  # the rise in cost on the way between two optima that makes them distinct
-_MOST_COMPARED, _POINTS_BETWEEN = 60, 7
 _OVERLAP = 0.005  # the tails of two chains that must not reach each other
 _CORE = 0.7  # the share of a normal distribution on which a mode's weight is judged
-
-
-def distinct_optima(objective: Objective, points: np.ndarray, costs: np.ndarray) -> list[np.ndarray]:
-    """From best to worst, the good ones that have a ridge of cost between them and each better one."""
-    order = np.argsort(costs, kind="stable")
-    kept: list[int] = []
-    shares = np.linspace(0, 1, _POINTS_BETWEEN + 2)[1:, None]
-    for k in order[costs[order] <= costs.min() + COST_WINDOW][:_MOST_COMPARED]:
-        ways = (
-            objective.many(points[j] + shares * (points[k] - points[j]), slopes=False).value for j in kept
-        )
-        if all(way.max() > way[-1] + _BARRIER for way in ways):
-            kept.append(k)
-    return list(points[kept])
+_LEAST_ESS = 30  # of the chains in one mode. With less they may only be slow, and its weight means nothing.
+_SURELY_LIGHT = LEAST_WEIGHT / 100  # even if its chains have seen only a part of it
 
 
 @dataclass(frozen=True)
@@ -42,14 +27,20 @@ class Mode:
 
 
 def find_modes(chains: Sequence[Chain]) -> list[Mode]:
-    """From the heaviest to the lightest."""
+    """From the heaviest to the lightest. Chains that have not covered their own regions count as one."""
     meet = np.eye(len(chains), dtype=bool)
     for a, b in combinations(range(len(chains)), 2):
         meet[a, b] = _overlap(chains[a].positions, chains[b].positions)
     count, labels = connected_components(meet, directed=False)
     groups = [np.flatnonzero(labels == label).tolist() for label in range(count)]
     weights = softmax([_log_mass([chains[k] for k in group]) for group in groups]) if count > 1 else [1.0]
-    return sorted(map(Mode, groups, map(float, weights)), key=lambda mode: -mode.weight)
+    modes = sorted(map(Mode, groups, map(float, weights)), key=lambda mode: -mode.weight)
+    mixed = (
+        ess(np.array([chains[k].positions for k in mode.chains])).min() >= _LEAST_ESS
+        for mode in modes
+        if not mode.weight < _SURELY_LIGHT
+    )
+    return modes if count == 1 or all(mixed) else [Mode(list(range(len(chains))), 1.0)]
 
 
 def _overlap(a: np.ndarray, b: np.ndarray) -> bool:

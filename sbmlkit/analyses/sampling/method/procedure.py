@@ -3,19 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from sbmlkit.analyses.sampling.method.chains import Chain, run_chains
 from sbmlkit.analyses.sampling.method.density import Density
-from sbmlkit.analyses.sampling.method.modes import LEAST_WEIGHT, Mode, find_modes
+from sbmlkit.analyses.sampling.method.modes import Mode, find_modes
 from sbmlkit.engines.protocol import Accuracy
-from sbmlkit.estimation.sampler import Effort, convergence_faults, ess, rhat
+from sbmlkit.estimation.optima import LEAST_WEIGHT
+from sbmlkit.estimation.sampler import MIN_ESS, Effort, convergence_faults, ess, rhat
 from sbmlkit.problem.problem import Problem
 from sbmlkit.runs.runner import Runner
 
 _TIGHTEST = 1e-10
 _DENSITY_ERROR = 0.02  # in the log density, from the integrator
+_HOPEFUL_ESS = MIN_ESS / 6  # with less, chains three times as long would not converge either
+
+
+class Worst(NamedTuple):
+    """Over all chains and parameters."""
+
+    rhat: float
+    ess: float
+    divergences: int
 
 
 @dataclass(frozen=True)
@@ -44,14 +55,10 @@ class Sampled:
         return rhat(draws if len(draws) > 1 else halves), ess(draws)
 
     @cached_property
-    def worst(self) -> tuple[float, float, int]:
-        """R-hat, effective sample size and divergences, over all chains."""
+    def worst(self) -> Worst:
         rhats, sizes = self.diagnostics(range(len(self.chains)))
-        return (
-            float(rhats.max()),
-            float(sizes.min()),
-            sum(int(chain.diverging.sum()) for chain in self.chains),
-        )
+        divergences = sum(int(chain.diverging.sum()) for chain in self.chains)
+        return Worst(float(rhats.max()), float(sizes.min()), divergences)
 
     @property
     def faults(self) -> list[str]:
@@ -78,6 +85,7 @@ def accurate_density(problem: Problem, engine: str, tolerance: float, x: np.ndar
 def sample_posterior(
     density: Density, optima: Sequence[np.ndarray], effort: Effort, seed: int, runner: Runner
 ) -> Sampled:
+    """Chains that end in a mode without weight are run again, from the starts of the others."""
     starts = {number: optima[number % len(optima)] for number in range(effort.chains)}
     chains = run_chains(density, starts, effort, seed, runner)
     modes = find_modes(chains)
@@ -90,7 +98,7 @@ def sample_posterior(
             chains[number] = chain
         modes = find_modes(chains)
     sampled = Sampled(chains, modes, len(light), effort)
-    if effort.may_extend and len(modes) == 1 and sampled.faults:
+    if effort.may_extend and len(modes) == 1 and sampled.faults and sampled.worst.ess >= _HOPEFUL_ESS:
         longer = replace(effort.raised(), may_extend=False)
         return replace(
             sample_posterior(density, list(starts.values()), longer, seed, runner), dropped=len(light)
