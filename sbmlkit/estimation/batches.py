@@ -4,6 +4,7 @@ import tempfile
 import time
 from collections.abc import Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from typing import Self
 
@@ -20,7 +21,7 @@ Jobs = dict[tuple[str, ...], Job]  # by condition and any further names
 
 _KEPT_IN_MEMORY = 128 * 2**20
 _SECONDS_BEFORE_PROCESSES, _MOST_THREADS = 8.0, 4
-_SINGLE_PRECISION = 1e-6  # from this tolerance on, single precision loses nothing
+_SINGLE_PRECISION = 1e-6  # from this tolerance on, single precision loses nothing within its range
 
 
 class Spool:
@@ -111,6 +112,6 @@ def _run(job: Job) -> Arrays:
     courses, members = job
     found = courses(members)
     for part in ("values", "sensitivities") if courses.accuracy.relative >= _SINGLE_PRECISION else ():
-        with np.errstate(over="ignore"):
+        with suppress(FloatingPointError), np.errstate(over="raise", under="raise"):
             found[part] = found[part].astype(np.float32)
     return found

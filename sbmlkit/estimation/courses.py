@@ -18,7 +18,7 @@ from sbmlkit.estimation.ensemble import Drift, Members
 from sbmlkit.estimation.formulas import Formulas
 from sbmlkit.estimation.simulator import Simulator, Steps
 from sbmlkit.problem.changes import Change, starting_changes
-from sbmlkit.problem.expression import ONE, TIME, ZERO, Expr, apply, substitute, symbol, symbols
+from sbmlkit.problem.expression import ONE, TIME, ZERO, Expr, apply, in_order, substitute, symbol, symbols
 from sbmlkit.problem.overriding import OverridingBuilder
 from sbmlkit.problem.problem import Observable, Parameter, Period, Problem
 from sbmlkit.problem.sbml import parse_model
@@ -26,6 +26,14 @@ from sbmlkit.runs.runner import Arrays
 
 STEP_MARGIN = 1e-9  # of a step's length: it includes its end, also for a reader whose times are rounded
 _MOST_NUMBERS, _MOST_MEMBERS = 4_000_000, 250  # in the largest array of one batch
+_FAULTS = {
+    "div": "it divides {} by {}",
+    "pow": "it raises {} to the power {}",
+    "log": "it takes the logarithm of {}",
+    "mul": "it multiplies {} by {}",
+    "add": "it adds {} and {}",
+    "sub": "it takes the difference of {} and {}",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +49,8 @@ class Courses:
     by
         What to differentiate by: parameters of the table, or constants, rules and fluxes of the model. Each
         is scaled over the whole course, so the sensitivities are d formula / d ln id.
+    zeroes_noise
+        As for `Simulator`.
     """
 
     problem: Problem
@@ -51,6 +61,7 @@ class Courses:
     by: tuple[str, ...] = ()
     engine: str = "auto"
     accuracy: Accuracy = field(default_factory=Accuracy)
+    zeroes_noise: bool = False
 
     def __call__(self, members: Members) -> Arrays:
         """`values` by formula, time and member; `sensitivities` by formula, id, time and member; and each
@@ -83,6 +94,25 @@ class Courses:
             array[..., failures != ""] = np.nan
         return {**found, "failures": failures}
 
+    def why_undefined(self, member: Members, formula: int, time: int) -> str:
+        """The first operation that leaves a formula without a value, for one member at one of the times."""
+        model = self._prepared(member.drift)[0].problem.model
+        (node,) = substitute([self.formulas[formula]], model.definitions)
+        nodes = in_order([node])
+        values = dict(zip(nodes, replace(self, formulas=nodes)(member)["values"][:, time, 0], strict=True))
+        while node.args:
+            chosen = [node.args[1 if values[node.args[0]] else 2]] if node.op == "select" else node.args
+            if not (undefined := [arg for arg in chosen if math.isnan(values[arg])]):
+                texts = [
+                    f"{arg.name} = " * bool(arg.name and arg is not TIME) + f"{values[arg]:.3g}"
+                    for arg in node.args
+                ]
+                return _FAULTS.get(
+                    node.op, f"it takes {node.op} of {' and '.join(['{}'] * len(texts))}"
+                ).format(*texts)
+            node = undefined[0]
+        return f"{node.name} has none" if node.name else "no case of a piecewise formula holds"
+
     def is_compiled(self, drift: Drift | None) -> bool:
         """Get ready for members with such a drift. Only the compiled engine may run them in threads."""
         return self._prepared(drift)[1].stepper.name == "compiled"
@@ -105,7 +135,10 @@ class Courses:
             formulas = substitute(self.formulas, problem.model.definitions)
             watched = [name for name in symbols(formulas) if name in problem.model.index]
             simulator = Simulator(
-                read_at(problem, self.condition, self.times, watched), self.engine, self.accuracy
+                read_at(problem, self.condition, self.times, watched),
+                self.engine,
+                self.accuracy,
+                self.zeroes_noise,
             )
             self._kept[ramps] = rewritten, simulator, Formulas(problem, formulas)
         return self._kept[ramps]

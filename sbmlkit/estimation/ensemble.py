@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
-from sbmlkit.errors import InputError, did_you_mean, require
+from sbmlkit.errors import Faults, InputError, did_you_mean, first_few, require
 from sbmlkit.problem.problem import Problem
 
 # From later times and a seed: each member's draw from the drift's prior, by member, time and id.
@@ -148,7 +149,7 @@ class Ensemble:
             )
 
     @classmethod
-    def constant(cls, problem: Problem, estimates: np.ndarray | None = None) -> Ensemble:
+    def constant(cls, problem: Problem, estimates: pd.DataFrame | np.ndarray | None = None) -> Ensemble:
         """Members whose parameters do not drift, in every condition of the problem.
 
         Parameters
@@ -156,11 +157,39 @@ class Ensemble:
         problem
             The problem that they belong to.
         estimates
-            Linear values by member and estimated parameter. By default one member has the nominal values.
+            Linear values, with a row for each member. A data frame names its parameters, and the others keep
+            their nominal values. An array has all estimated ones, in the order of `problem.estimated`. By
+            default one member has the nominal values.
+
+        Returns
+        -------
+        Ensemble
+            For `predict`, `sensitivity` and `design`.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> import sbmlkit
+        >>> len(sbmlkit.Ensemble.constant(sbmlkit.load("toy"), pd.DataFrame({"k4": [0.5, 1, 2]})))
+        3
         """
-        table = np.tile(problem.nominal, (1 if estimates is None else len(estimates), 1))
+        table, column = problem.nominal[None].copy(), {name: k for k, name in enumerate(problem.parameters)}
         if estimates is not None:
-            table[:, [parameter.estimate for parameter in problem.parameters.values()]] = estimates
+            ids = list(estimates.columns) if isinstance(estimates, pd.DataFrame) else problem.estimated
+            Faults(
+                f"There is no parameter {name!r}.{did_you_mean(str(name), column)}"
+                for name in ids
+                if name not in column
+            ).raise_any()
+            values = np.asarray(estimates, dtype=float)
+            require(
+                values.shape[1:] == (len(ids),),
+                f"Give a row of {len(ids)} estimates for each member; got the shape {values.shape}.",
+            )
+            unusable = [name for name, own in zip(ids, values.T, strict=True) if not np.isfinite(own).all()]
+            require(not unusable, f"Some members have no finite value for {first_few(unusable)}.")
+            table = table.repeat(len(values), axis=0)
+            table[:, [column[name] for name in ids]] = values
         return cls(problem, dict.fromkeys(problem.experiments, Members(table, np.arange(len(table)))))
 
     def __len__(self) -> int:

@@ -13,8 +13,11 @@ import pandas as pd
 
 from sbmlkit.engines.protocol import Accuracy
 from sbmlkit.errors import Faults, did_you_mean, require
+from sbmlkit.estimation.courses import Courses
 from sbmlkit.estimation.ensemble import Ensemble, Members
 from sbmlkit.estimation.quantities import condition_names
+from sbmlkit.problem.changes import Change
+from sbmlkit.problem.expression import Expr
 from sbmlkit.problem.loading import ProblemSource, load
 from sbmlkit.problem.problem import start_of
 from sbmlkit.runs.record import is_finished
@@ -25,6 +28,7 @@ EnsembleSource: TypeAlias = "Result | Ensemble | ProblemSource"
 
 MOST_TIMES = 10_000
 _TOLERANCE_OF_ONE, _TOLERANCE_OF_MANY = 1e-8, 1e-6
+_FLOOR = 1e-12  # ratios and relative sensitivities need the right digits of what has nearly faded
 _LEAST_INTERVALS, _MOST_MEASURED_TIMES = 50, 200
 
 
@@ -69,7 +73,21 @@ class Origin:
     def accuracy(self, tolerance: float | None) -> Accuracy:
         """By default far finer than a band, and finer still where there is none."""
         usual = _TOLERANCE_OF_ONE if len(self.ensemble) == 1 else _TOLERANCE_OF_MANY
-        return Accuracy(usual if tolerance is None else tolerance)
+        return Accuracy(usual if tolerance is None else tolerance, _FLOOR)
+
+    def courses(
+        self,
+        condition: str,
+        times: np.ndarray,
+        formulas: Sequence[Expr],
+        engine: str,
+        tolerance: float | None,
+        *,
+        changes: tuple[Change, ...] = (),
+        by: tuple[str, ...] = (),
+    ) -> Courses:
+        problem, accuracy = self.ensemble.problem, self.accuracy(tolerance)
+        return Courses(problem, condition, times, formulas, changes, by, engine, accuracy, zeroes_noise=True)
 
     def with_members(self, conditions: Mapping[str, Members]) -> "Origin":
         return replace(self, ensemble=Ensemble(self.ensemble.problem, conditions))

@@ -18,6 +18,7 @@ from sbmlkit.problem.expression import symbols
 from sbmlkit.problem.problem import Problem
 
 _BATCH_NUMBERS = 4_000_000  # in the arrays of one call
+_RESOLVED = 1000  # absolute tolerances: a state that is smaller has fewer than three right digits
 _NO_TIMES = np.zeros(0)
 
 
@@ -59,10 +60,17 @@ class Simulator:
     """Predicts every row of a problem's measurement table, whether or not it has a measured value.
 
     A parameter set has the linear values of all parameters. Its results do not depend on the other sets.
+    With `zeroes_noise`, a state that has faded to where the compiled engine cannot resolve it reads as zero.
     """
 
-    def __init__(self, problem: Problem, engine: str = "auto", accuracy: Accuracy | None = None) -> None:
-        self.problem, self.accuracy = problem, accuracy or Accuracy()
+    def __init__(
+        self,
+        problem: Problem,
+        engine: str = "auto",
+        accuracy: Accuracy | None = None,
+        zeroes_noise: bool = False,
+    ) -> None:
+        self.problem, self.accuracy, self._zeroes_noise = problem, accuracy or Accuracy(), zeroes_noise
         self.stepper = stepper_for(problem.model, engine)
         table = problem.measurements
         require(len(table) > 0, f"{problem.name} has no measurements.")
@@ -80,7 +88,7 @@ class Simulator:
         self._patterns: dict[bytes, tuple[Pattern, np.ndarray, int]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Simulator, (self.problem, self.stepper.name, self.accuracy)
+        return Simulator, (self.problem, self.stepper.name, self.accuracy, self._zeroes_noise)
 
     def with_accuracy(self, accuracy: Accuracy) -> "Simulator":
         other = object.__new__(Simulator)  # `copy` would go through `__reduce__`, and set everything up again
@@ -150,7 +158,7 @@ class Simulator:
         seeds = np.zeros((*parameters.shape, 0)) if seeds is None else seeds
         schedule = self._schedule(_NO_TIMES if steps is None else np.asarray(steps.times, dtype=float))
         batch = self.stepper.start(*self._initial(parameters, seeds))
-        pieces = []
+        pieces, floors = [], np.zeros((len(batch), len(self.problem.model.rates)))
         for stage in schedule.repeated(count):
             whole = len(stage.members) == len(batch)
             part = batch if whole else batch[stage.members]
@@ -159,7 +167,10 @@ class Simulator:
                 sets = stage.members // experiments
                 stage.changes.apply(part, stage.which, parameters[sets], seeds[sets], stage.start)
                 self._make_steps(part, stage, steps)
-            if (read := self._run(part, stage)) and len(stage.probe_rows):
+            read = self._run(part, stage)
+            if self._zeroes_noise and read and read.floors is not None:
+                self._zero_noise(read, stage, floors)
+            if read and len(stage.probe_rows):
                 pieces.append((stage.probe_rows, read))
             if not whole:
                 batch[stage.members] = part
@@ -193,6 +204,13 @@ class Simulator:
         read = self.stepper.advance(timed, start, end, self.accuracy, stage.probes, share=share)
         batch[stage.timed] = timed
         return read
+
+    def _zero_noise(self, read: Readings, stage: Stage, floors: np.ndarray) -> None:
+        """`floors` are each member's highest so far, as a later stage would take its noise for a value."""
+        members = stage.members[stage.timed]
+        floors[members] = own = np.maximum(floors[members], read.floors)
+        states, tolerances = read.values[:, : floors.shape[1]], self.accuracy.relative * own
+        states[np.abs(states) < _RESOLVED * tolerances[stage.probes.members]] = 0.0
 
     def _settled(self, batch: Batch, start: np.ndarray | float) -> Batch:
         self.stepper.settle(batch, self.accuracy, start, share=len(self.experiments) > 1)

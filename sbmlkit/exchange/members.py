@@ -6,14 +6,14 @@ from functools import cache
 
 import numpy as np
 
-from sbmlkit.estimation.courses import STEP_MARGIN, read_at
-from sbmlkit.estimation.ensemble import Drift, Ensemble
+from sbmlkit.estimation.courses import STEP_MARGIN, Courses, read_at
+from sbmlkit.estimation.ensemble import Drift, Ensemble, Members
 from sbmlkit.estimation.quantities import with_overrides
 from sbmlkit.exchange.standalone import standalone_models
-from sbmlkit.problem.changes import Change, starting_changes
-from sbmlkit.problem.expression import TIME, Expr, apply, number, piecewise
+from sbmlkit.problem.changes import OUTSET, Change, starting_changes
+from sbmlkit.problem.expression import TIME, Expr, apply, number, piecewise, symbol
 from sbmlkit.problem.overriding import OverridingBuilder
-from sbmlkit.problem.problem import start_of
+from sbmlkit.problem.problem import Problem, start_of
 from sbmlkit.problem.sbml import parse_model
 
 
@@ -39,6 +39,10 @@ def member_sbml(ensemble: Ensemble, condition: str, row: int, changes: Sequence[
         for name, course in zip(drift.ids, drift.values[row].T.astype(float), strict=True):
             builder.set_rule(name, _course(drift, name, course))
         note += f" After time {drift.times[-1]:g} its parameters keep their last values."
+    outset = tuple(change for change in changes if change.time == OUTSET)
+    if outset and problem.experiments[condition][0].start == -np.inf:
+        for name, value in _rested_otherwise(problem, condition, members[row : row + 1], outset).items():
+            builder.set_initial(name, value)
     from_start = starting_changes(problem, changes)
 
     @cache
@@ -53,6 +57,19 @@ def member_sbml(ensemble: Ensemble, condition: str, row: int, changes: Sequence[
     builder.make_changes(changes, switch, values)
     builder.add_note(note)
     return builder.to_sbml()
+
+
+def _rested_otherwise(
+    problem: Problem, condition: str, member: Members, changes: tuple[Change, ...]
+) -> dict[str, float]:
+    """The variables that start from other values, if the pre-equilibration is under these changes."""
+    names = [name for name in problem.model.variables if all(name != change.target for change in changes)]
+    start = np.array([start_of(problem.experiments[condition])])
+    usual, changed = (
+        Courses(problem, condition, start, [*map(symbol, names)], made)(member)["values"].ravel()
+        for made in ((), changes)
+    )
+    return {names[k]: float(changed[k]) for k in np.flatnonzero(np.abs(changed - usual) > 0)}
 
 
 def _course(drift: Drift, name: str, values: np.ndarray) -> Expr:

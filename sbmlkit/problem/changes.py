@@ -12,6 +12,7 @@ from sbmlkit.problem.model import Model
 from sbmlkit.problem.problem import Problem, start_of
 
 UNCHANGED = "unchanged"
+OUTSET = -math.inf  # the time of a change that any pre-equilibration and all initial values follow
 
 _CHANGE = re.compile(r"([^:=@]+):([^:=@]+)=([^@]+)(?:@([^@]+))?")
 
@@ -46,7 +47,11 @@ def read_scenarios(texts: Iterable[str], problem: Problem) -> dict[str, tuple[Ch
             formula = parse_formula(written)
             problem.model.expand(formula, problem.parameters)
             change = Change(target, formula, read_time(time or "0"))
-            require(math.isfinite(change.time), "its time must be finite.")
+            require(change.time < math.inf, "its time must be finite, or -inf for the outset.")
+            require(
+                change.time > OUTSET or not acts_once(problem.model, target),
+                f"{target} is set once, so it needs a finite time.",
+            )
             earlier = scenarios.setdefault(name, [])
             require(
                 all((other.target, other.time) != (target, change.time) for other in earlier),
@@ -70,9 +75,10 @@ def acts_once(model: Model, target: str) -> bool:
 
 
 def starting_changes(problem: Problem, changes: Sequence[Change]) -> list[Change]:
-    """The changes to ids that only give others their initial values, as a dose may.
+    """The changes that are in force as the initial values are set.
 
-    A dose that events repeat counts too, if it is changed from the very start.
+    They are those from the outset, and those to ids that only give others their initial values, as a dose
+    may. A dose that events repeat counts too, if it is changed from the very start.
     """
     model = problem.model
     running = [*model.rates, *model.definitions.values(), *(event.trigger for event in model.events)]
@@ -82,10 +88,13 @@ def starting_changes(problem: Problem, changes: Sequence[Change]) -> list[Change
     return [
         change
         for change in changes
-        if change.target not in felt
-        and (change.target not in repeated or change.time <= earliest)
-        and not acts_once(model, change.target)
-        and started_by(problem, change.target)
+        if change.time == OUTSET
+        or (
+            change.target not in felt
+            and (change.target not in repeated or change.time <= earliest)
+            and not acts_once(model, change.target)
+            and started_by(problem, change.target)
+        )
     ]
 
 
@@ -110,8 +119,15 @@ def check_starting_changes(problem: Problem, condition: str, changes: Sequence[C
     first = problem.experiments[condition][0]
     for change in starting_changes(problem, changes):
         targets = started_by(problem, change.target)
-        require(
-            change.time <= first.start and not (drifts and set(targets) - set(problem.model.states)),
-            f"{change.target} only gives {first_few(targets)} a value before time {change.time:g} in "
-            f"{condition}, so changing it then would do nothing. Change {targets[0]} itself.",
-        )
+        constants = [name for name in targets if name not in problem.model.states]
+        if drifts and constants:
+            raise InputError(
+                f"{change.target} gives {first_few(constants)} a value at the start, which a drift may "
+                f"replace. Change {constants[0]} itself."
+            )
+        if change.time > first.start:
+            raise InputError(
+                f"{change.target} only gives {first_few(targets)} a value before time {change.time:g} in "
+                f"{condition}, so changing it then would do nothing. Change {targets[0]} itself, or write "
+                "@-inf for a change from the outset."
+            )

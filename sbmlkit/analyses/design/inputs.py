@@ -67,8 +67,8 @@ def _is_constant(quantity: Quantity, origin: Origin) -> bool:
 
 def read_candidates(
     source: TableSource, origin: Origin, catalogues: Mapping[str, Quantities]
-) -> pd.DataFrame:
-    """An empty `sd` is left for the default."""
+) -> tuple[pd.DataFrame, list[str]]:
+    """With how the table was read. An empty `sd` is left for the default."""
     table = read_table(source, _COLUMNS, aliases=ALIASES | {"sd": ["noiseParameters"]}, name="candidates")
     table.require("observable", "time")
     require(0 < len(table) <= MOST_CANDIDATES, f"{table.name} must have from 1 to {MOST_CANDIDATES:,} rows.")
@@ -85,7 +85,7 @@ def read_candidates(
             require(not sd <= 0, f"sd must be positive; got {sd:g}.")
             rows.append((name, condition, places.time(time, condition), sd * factor))
     table.faults.raise_any()
-    return pd.DataFrame(rows, columns=_COLUMNS)
+    return pd.DataFrame(rows, columns=_COLUMNS), table.reading()
 
 
 def default_candidates(origin: Origin, catalogues: Mapping[str, Quantities]) -> pd.DataFrame:

@@ -47,7 +47,7 @@ def design_report(summary: Mapping[str, Any], tables: Tables) -> Report:
     conclusions, advice = [], []
     for target in tables["targets"].fillna({"unit": ""}).itertuples():
         plan = list(tables["plan"][tables["plan"]["target"] == target.target].itertuples())
-        value = f"{target.median:.3g} ± {target.sd:.2g}" if summary["linear"] else with_band(target)
+        value = f"{target.median:.3g} ± {target.sd:.2g}" if pd.isna(target.lower) else with_band(target)
         now = f"{titles[target.target]} is now {value} {target.unit}".rstrip()
         if target.certain:
             conclusions.append(f"{now}. It has no uncertainty, so nothing needs measuring.")
@@ -104,6 +104,7 @@ def design_report(summary: Mapping[str, Any], tables: Tables) -> Report:
         fit=members.fit_lines(summary),
         advice=advice,
         terms=members.TERMS | _TERMS,
+        reading=summary.get("reading", []),
     )
 
 
@@ -113,7 +114,13 @@ def _warnings(
     warnings = [*summary["fit_warnings"], *members.failure_warnings(tables["failures"])]
     warnings += members.beyond_warnings(summary, summary["until"])
     targets, ranking = tables["targets"], tables["design"]
-    if summary["linear"]:
+    if (optima := summary.get("optima", 0)) > 1:
+        warnings.append(
+            f"The fit has {optima} separate optima that are about as good, and a target's variance includes "
+            "the choice between them. The model is taken to be linear around each. Give the result of sample "
+            "to do without that."
+        )
+    elif summary["linear"]:
         warnings.append(
             "With one set of parameters, the model is taken to be linear around it. That misleads where the "
             "data leave parameters open. Give the result of sample or adapt to do without it."

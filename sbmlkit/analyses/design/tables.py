@@ -7,7 +7,7 @@ import pandas as pd
 
 from sbmlkit.analyses.design.inputs import Target
 from sbmlkit.analyses.design.method.information import beyond_chance, choose, gains
-from sbmlkit.analyses.design.readings import Readings
+from sbmlkit.analyses.design.outcomes import Outcomes
 from sbmlkit.errors import require
 from sbmlkit.estimation.contrasts import band
 
@@ -16,24 +16,25 @@ _MOST_CONSIDERED = 1500  # for a set: those that are best alone
 _TAIL = 0.01
 
 
-def design_tables(readings: Readings, targets: Sequence[Target], size: int) -> dict[str, pd.DataFrame]:
-    candidates = readings.candidates
+def design_tables(outcomes: Outcomes, targets: Sequence[Target], size: int) -> dict[str, pd.DataFrame]:
+    candidates = outcomes.candidates
     rows = np.flatnonzero(candidates["defined"])
     require(len(rows) > 0, "No candidate has a finite value in every member.")
-    prepared = {target: readings.target(target) for target in targets}
-    found = {target: [] for target, (_, deviations) in prepared.items() if deviations is not None}  # type: ignore[var-annotated]
-    for block in readings.features(rows):
-        for target, parts in found.items():
-            parts.append(gains(block, prepared[target][1]))  # type: ignore[arg-type]
+    prepared = {target: outcomes.target(target) for target in targets}
+    uncertain = {target: deviations for target, (_, deviations) in prepared.items() if deviations is not None}
+    blocks = [
+        {target: gains(features, deviations) for target, deviations in uncertain.items()}
+        for features in outcomes.features(rows)
+    ]
     rankings, plans, described = [], [], []
     for target, (sd, deviations) in prepared.items():
         reduction, chance = np.where(candidates["defined"], 0.0, np.nan), 0.0
         choices, best = [], rows
         if deviations is not None:
-            reduction[rows], chance = beyond_chance(np.concatenate(found[target]))
+            reduction[rows], chance = beyond_chance(np.concatenate([block[target] for block in blocks]))
             best = np.sort(rows[np.argsort(-reduction[rows], kind="stable")[:_MOST_CONSIDERED]])
             if np.nanmax(reduction) > chance:
-                choices = choose(np.concatenate(list(readings.features(best))), deviations, size)
+                choices = choose(np.concatenate(list(outcomes.features(best))), deviations, size)
         ranking = candidates[_MEASUREMENT].assign(variance_reduction=reduction, value=candidates["median"])
         rankings.append(
             _numbered(ranking.sort_values("variance_reduction", ascending=False, kind="stable"), target)
@@ -41,7 +42,7 @@ def design_tables(readings: Readings, targets: Sequence[Target], size: int) -> d
         added = np.array([choice.gain for choice in choices], dtype=float)
         plan = candidates[_MEASUREMENT].iloc[best[[choice.candidate for choice in choices]]]
         plans.append(_numbered(plan.assign(added=added, variance_reduction=np.cumsum(added)), target))
-        described.append(_described(target, readings, sd) | {"chance": chance, "certain": deviations is None})
+        described.append(_described(target, outcomes, sd) | {"chance": chance, "certain": deviations is None})
     ranking, plan = (pd.concat(parts, ignore_index=True) for parts in (rankings, plans))
     return {"design": ranking, "plan": plan, "targets": pd.DataFrame(described)}
 
@@ -52,8 +53,8 @@ def _numbered(table: pd.DataFrame, target: Target) -> pd.DataFrame:
     ]
 
 
-def _described(target: Target, readings: Readings, sd: float) -> dict[str, object]:
-    values = readings.target_values(target)
+def _described(target: Target, outcomes: Outcomes, sd: float) -> dict[str, object]:
+    values = outcomes.target_values(target)
     squares = np.sort((values - values.mean()) ** 2)
     return {
         "target": target.text,

@@ -1,6 +1,7 @@
 """`predict`: bands and contrasts for what would happen."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,13 @@ from sbmlkit.analyses.prediction.tables import Followed, central_rows, measured_
 from sbmlkit.arguments import listed
 from sbmlkit.errors import Faults, require
 from sbmlkit.estimation.batches import Jobs, Spool, run_jobs
-from sbmlkit.estimation.courses import Courses
+from sbmlkit.estimation.ensemble import Ensemble
 from sbmlkit.estimation.origin import EnsembleSource, Origin, opened, origin_of
 from sbmlkit.estimation.quantities import Quantities, Quantity, chosen, described
-from sbmlkit.exchange.petab import petab_files
+from sbmlkit.exchange.members import member_sbml
+from sbmlkit.exchange.petab import petab_files, plain_name
 from sbmlkit.problem.changes import (
+    OUTSET,
     Change,
     check_starting_changes,
     kept_at_start,
@@ -28,11 +31,40 @@ from sbmlkit.runs.runner import Scheduler
 from sbmlkit.tables.files import FilePath, recording_reads
 from sbmlkit.tables.table import TableSource
 
+if TYPE_CHECKING:
+    from sbmlkit.analyses.expansion.result import Expansion
+
 _MOST_VALUES, _LEAST_MEMBERS = 250_000_000, 500  # by default, more values than this thin the members
+_MOST_EXPLAINED = 3  # quantities without a value
 
 Scenarios = Mapping[str, tuple[Change, ...]]
 
 
+@overload
+def predict(  # type: ignore[overload-overlap]
+    result: "Expansion", *, changes: str | Sequence[str], out: FilePath | None = None, overwrite: bool = False
+) -> "Expansion": ...
+@overload
+def predict(
+    result: EnsembleSource,
+    *,
+    changes: str | Sequence[str] | None = None,
+    until: float | None = None,
+    formulas: Mapping[str, str] | None = None,
+    data: TableSource | None = None,
+    outputs: str | Sequence[str] | None = None,
+    conditions: str | Sequence[str] | None = None,
+    times: Sequence[float] | None = None,
+    members: int | None = None,
+    engine: str = "auto",
+    tolerance: float | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    scheduler: Scheduler = None,
+    progress: bool = False,
+    out: FilePath | None = None,
+    overwrite: bool = False,
+) -> Prediction: ...
 @recording_reads()
 def predict(
     result: EnsembleSource,
@@ -53,7 +85,7 @@ def predict(
     progress: bool = False,
     out: FilePath | None = None,
     overwrite: bool = False,
-) -> Prediction:
+) -> "Prediction | Expansion":
     """Predict every quantity with its band, and contrast scenarios and conditions member by member.
 
     Parameters
@@ -66,13 +98,14 @@ def predict(
         Each as "NAME:ID=FORMULA@TIME". Those with one name make one scenario. A parameter, rule or flux
         follows the formula from that time on (by default 0), and a state is set once. In the formula, the id
         stands for what it would have been, so "more:k=1.2*k@56" raises k by a fifth on top of its drift.
+        At the time -inf, as for a knock-out, the initial values and any pre-equilibration follow it too.
     until
         The last time, in the model's unit. By default that of the last measurement.
     formulas
         Further quantities by name, as formulas on the model's ids, the outputs and each other.
     data
         Measurements that the fit did not see, to score the prediction on: observable, time, value (or mean
-        with sd, sem or n) and, where there are several, condition and scenario.
+        with sd, sem or n) and, where there are several, condition and scenario. A value may be "<0.4".
     outputs
         The ids or formulas to follow. By default all outputs, states, fluxes, rules and drifting parameters.
     conditions
@@ -98,7 +131,8 @@ def predict(
     Returns
     -------
     Prediction
-        With the tables `predictions`, `contrasts` and `failures`, and any member as plain SBML.
+        With the tables `predictions`, `contrasts` and `failures`, and any member as plain SBML. For the
+        result of `expand` it is an `Expansion`.
 
     Raises
     ------
@@ -155,9 +189,7 @@ def predict(
         ]
         for scenario, made in scenarios.items() if len(followed[name].times) and read else ():
             check_starting_changes(problem, name, made, own.drift is not None)
-            courses = Courses(
-                problem, name, followed[name].times, read, made, (), engine, origin.accuracy(tolerance)
-            )
+            courses = origin.courses(name, followed[name].times, read, engine, tolerance, changes=made)
             jobs[name, scenario] = courses, own
     require(bool(jobs), "There is nothing to predict at these times.")
     followed = {name: followed[name] for name, _ in jobs}
@@ -167,8 +199,12 @@ def predict(
         tables = {"predictions": predictions, "contrasts": contrasts, "failures": failures}
         tables |= held_out.scores(spool, followed, run.seed) if held_out else {}
         central = central_rows(spool, followed, list(scenarios))
+        undefined = _undefined(predictions, spool)
+        reasons = {
+            row.id: _reason(row, spool, jobs, followed) for row in undefined[:_MOST_EXPLAINED].itertuples()
+        }
     tables |= {"quantities": described(quantities.values()), "measured": measured_points(catalogues)}
-    files = petab_files(problem, folder="problem")
+    files = petab_files(problem, folder="problem") | _scenario_files(ensemble, scenarios, central)
     arrays, layout = stored.to_arrays(ensemble)
     summary = {
         **origin.summary,
@@ -178,13 +214,14 @@ def predict(
         "until": float(grid.max(initial=origin.start)),
         "failed": len(failures),
         "reading": held_out.reading if held_out else [],
-        "undefined": _undefined(predictions, spool),
+        "undefined": undefined["id"].tolist(),
+        "why_undefined": reasons,
         "central_members": {
             name: int(ensemble.conditions[name].numbers[row]) for name, row in central.items()
         },
         "ensemble": layout,
     }
-    return run.finish(Prediction(summary, tables, arrays, files).with_scenario_files())
+    return run.finish(Prediction(summary, tables, arrays, files))
 
 
 def _lasting_changes(texts: Sequence[str]) -> dict[str, dict[str, str]]:
@@ -217,7 +254,7 @@ def _grid(
         f"{start:g} to {end:g}." + " Give a later --until." * bool(change.time > end)
         for name, made in scenarios.items()
         for change in made
-        if change.time < min(start, 0) or (change.time > end and not settles)
+        if OUTSET < change.time < min(start, 0) or (change.time > end and not settles)
     )
     faults.raise_any()
     if len(asked):
@@ -246,8 +283,31 @@ def _followed(
     return followed
 
 
-def _undefined(predictions: pd.DataFrame, spool: Spool) -> list[str]:
-    """The ids that have no value, such as 0 / 0, at some time in a member that did not fail."""
-    fewest = predictions.groupby(["id", "condition", "scenario"], sort=False)["members"].min()
+def _undefined(predictions: pd.DataFrame, spool: Spool) -> pd.DataFrame:
+    """For each id, the first row at which a member that did not fail has no value."""
     ran = {job: reasons.count("") for job, reasons in spool.failures.items()}
-    return list(dict.fromkeys(key[0] for key, count in fewest.items() if count < ran[key[1:]]))
+    rows = predictions[predictions["members"] < max(ran.values())]
+    expected = [ran[job] for job in zip(rows["condition"], rows["scenario"], strict=True)]
+    return rows[rows["members"] < expected].drop_duplicates("id")
+
+
+def _reason(row: Any, spool: Spool, jobs: Jobs, followed: Mapping[str, Followed]) -> dict[str, Any]:
+    """Why the first such member has none."""
+    job, own = (row.condition, row.scenario), followed[row.condition]
+    (courses, members), formula, time = jobs[job], own.index[row.id], int(own.times.searchsorted(row.time))
+    first = np.flatnonzero(np.isnan(spool.read(job, formula)[time]) & (np.array(spool.failures[job]) == ""))[
+        :1
+    ]
+    reason = courses.why_undefined(members[first], formula, time)
+    return {"condition": row.condition, "scenario": row.scenario, "time": str(row.time), "reason": reason}
+
+
+def _scenario_files(ensemble: Ensemble, scenarios: Scenarios, central: Mapping[str, int]) -> dict[str, str]:
+    """Each scenario as SBML, for the central member of the first condition."""
+    files: dict[str, str] = {}
+    for scenario, changes in list(scenarios.items())[1:]:
+        stem = f"scenarios/{plain_name(scenario)}"
+        while f"{stem}.xml".lower() in map(str.lower, files):
+            stem += "_"
+        files[f"{stem}.xml"] = member_sbml(ensemble, *next(iter(central.items())), changes)
+    return files

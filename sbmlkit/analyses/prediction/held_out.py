@@ -21,13 +21,16 @@ from sbmlkit.tables.series import Schema, read_tidy
 from sbmlkit.tables.spread import standard_error
 from sbmlkit.tables.table import TableSource
 
-_LABELS = ("scenario", "observableParameters", "noiseParameters")
+_LABELS = ("scenario", "observableParameters", "noiseParameters", "censoringBounds")
 _NOISY_DRAWS = 4000
 _NOISE_STREAM = 1
 
 
 class HeldOut:
-    """`rows` has id, condition, scenario, time, value and the value's own `error`, if the table gives one."""
+    """`rows` has id, condition, scenario, time, value and the value's own `error`, if the table gives one.
+
+    A censored value is its limit, and has the `side` -1 if it lies below that, or 1 if above.
+    """
 
     def __init__(
         self,
@@ -37,14 +40,21 @@ class HeldOut:
         scenarios: Sequence[str],
     ) -> None:
         self._catalogues, places = catalogues, Places(problem, catalogues)
-        tidy = read_tidy(source, Schema("observable", _LABELS, ALIASES, "data"))
+        tidy = read_tidy(source, Schema("observable", _LABELS, ALIASES, "data", censoring=True))
         read = tidy.linear()
         read = read.assign(error=standard_error(read).fillna(read["sd"]) if tidy.has_errors else np.nan)
         self.reading, to_model = tidy.reading(), places.time_factor(tidy.time_unit)
-        require(read["value"].notna().any(), f"{tidy.source} has no measured value.")
+        given = read.assign(value=read["value"].fillna(read["limit"]))[
+            read["value"].notna() | (read["side"] != 0)
+        ]
+        require(len(given) > 0, f"{tidy.source} has no measured value.")
         faults, rows, self._noise = Faults(), [], []
-        for row in read[read["value"].notna()].itertuples():
+        for row in given.itertuples():
             with faults.gather(f"{tidy.source}, line {row.line}"):
+                require(
+                    not (math.isnan(row.value) or row.censoringBounds),
+                    "a censored value needs its limit in its own cell, as in '<0.4'.",
+                )
                 condition, scenario = places.condition(row.condition), row.scenario or UNCHANGED
                 require(
                     scenario in scenarios, f"there is no scenario {scenario!r}, only {first_few(scenarios)}."
@@ -53,7 +63,9 @@ class HeldOut:
                 overrides = _overrides(row.observableParameters)
                 header = own.variant(row.observable, overrides) if overrides else row.observable
                 name, factor = places.quantity(header, condition, row.unit)
-                rows.append((name, condition, scenario, time, row.value * factor, row.error * factor))
+                rows.append(
+                    (name, condition, scenario, time, row.value * factor, row.error * factor, row.side)
+                )
                 if not math.isnan(row.error):
                     noise = Noise(number(row.error * factor), False)
                 elif row.noiseParameters:
@@ -62,7 +74,9 @@ class HeldOut:
                     noise = own.noise(name, time) or Noise(ZERO, False)
                 self._noise.append(noise)
         faults.raise_any()
-        self.rows = pd.DataFrame(rows, columns=["id", "condition", "scenario", "time", "value", "error"])
+        self.rows = pd.DataFrame(
+            rows, columns=["id", "condition", "scenario", "time", "value", "error", "side"]
+        )
 
     @property
     def times(self) -> list[float]:
@@ -96,22 +110,29 @@ class HeldOut:
             finite = np.isfinite(times)
             baseline = np.interp(rows["time"], times[finite], means[finite]) if finite.any() else np.nan
             lower, upper = np.array(ends).T
-            seen = rows["time"].isin(times) & np.isclose(baseline, rows["value"], rtol=1e-9, atol=0)
+            value, side = rows["value"], rows["side"]
+            seen = rows["time"].isin(times) & np.isclose(baseline, value, rtol=1e-9, atol=0)
             parts.append(
                 rows.assign(
                     median=band(values[places]).median, lower=lower, upper=upper, baseline=baseline,
-                    fitted=seen, covered=(lower <= rows["value"]) & (rows["value"] <= upper),
+                    fitted=seen, covered=((lower <= value) | (side > 0)) & ((value <= upper) | (side < 0)),
                 )
             )  # fmt: skip
         scored = pd.concat(parts).sort_index()
-        return {"held_out": scored, "scores": _by_quantity(scored)}
+        shown = scored if scored["side"].any() else scored.drop(columns="side")
+        return {"held_out": shown, "scores": _by_quantity(scored)}
 
 
 def _by_quantity(scored: pd.DataFrame) -> pd.DataFrame:
-    squares = scored.assign(
-        error=(scored["median"] - scored["value"]) ** 2,
-        baseline_error=(scored["baseline"] - scored["value"]) ** 2,
-    ).groupby("id", sort=False)
+    """As in the likelihood's residuals, a censored value counts as the nearest point beyond its limit."""
+
+    def squared(column: str) -> pd.Series:
+        error = scored[column] - scored["value"]
+        return error.mask(error * scored["side"] > 0, 0) ** 2
+
+    squares = scored.assign(error=squared("median"), baseline_error=squared("baseline")).groupby(
+        "id", sort=False
+    )
     table = squares[["error", "baseline_error"]].mean() ** 0.5
     return table.assign(covered=squares["covered"].mean(), points=squares.size()).reset_index()
 

@@ -143,17 +143,29 @@ def _warnings(summary: Mapping[str, Any], tables: Tables, names: Mapping[str, st
     warnings += members.beyond_warnings(summary, summary["until"])
     warnings += [
         f"{name} also sets the initial value of {first_few(kept)}, which its change leaves as it was. "
-        "If that should follow, change it too."
+        "For a change from the outset, as in a mutant, end it with @-inf."
         for name, kept in summary["kept_at_start"].items()
     ]
-    if undefined := [names[name] for name in summary["undefined"]]:
-        warnings.append(
-            f"These have no value at some times in some members, as with 0 / 0: {first_few(undefined)}. The "
-            "column 'members' counts those that have one."
-        )
+    if summary["undefined"]:
+        warnings.append(_undefined_warning(summary, names))
     if "held_out" in tables and (fitted := tables["held_out"]["fitted"].sum()):
         warnings.append(f"{fitted} of the scored measurements were in the fit, so they are no test of it.")
     return warnings
+
+
+def _undefined_warning(summary: Mapping[str, Any], names: Mapping[str, str]) -> str:
+    lines = [
+        f"At some times there is no value for {first_few(names[name] for name in summary['undefined'])}."
+    ]
+    for name, place in summary.get("why_undefined", {}).items():
+        condition = summary["condition_names"].get(place["condition"], place["condition"])
+        where = f" in {condition}" * (len(summary["conditions"]) > 1)
+        where += f" under {place['scenario']}" * (place["scenario"] != UNCHANGED)
+        when = moment(float(place["time"]), summary["time_unit"])
+        lines.append(f"{names[name]} has none {when}{where}, as {place['reason']}.")
+    return " ".join(
+        [*lines, *["The column 'members' counts those that have one."] * (summary["members"] > 1)]
+    )
 
 
 def _advice(summary: Mapping[str, Any], last: pd.DataFrame) -> list[str]:

@@ -1,6 +1,5 @@
 """The result of `predict`."""
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +11,7 @@ from sbmlkit.analyses.prediction.report import prediction_report
 from sbmlkit.errors import first_few, require
 from sbmlkit.estimation.ensemble import Ensemble
 from sbmlkit.exchange.members import member_sbml
-from sbmlkit.exchange.petab import plain_name, problem_from_files
+from sbmlkit.exchange.petab import problem_from_files
 from sbmlkit.problem.changes import read_scenarios
 from sbmlkit.reporting.report import Report
 from sbmlkit.runs.result import Result
@@ -48,15 +47,30 @@ class Prediction(Result):
     @property
     def scores(self) -> pd.DataFrame:
         """For each quantity in `data`: the errors of the prediction and of a baseline, and the coverage."""
-        require("scores" in self.tables, "This prediction was not scored. Give predict some data.")
-        return self.tables["scores"]
+        return self._optional_table("scores", "This prediction was not scored. Give predict some data.")
 
     def member_sbml(
         self, member: int | None = None, *, condition: str | None = None, scenario: str | None = None
     ) -> str:
         """One member under a scenario, as plain SBML.
 
-        By default the member nearest to the medians, in the first condition, under the last scenario.
+        Parameters
+        ----------
+        member
+            Its number in the result that it came from. By default the one nearest to the medians.
+        condition, scenario
+            By default the first condition, under the last scenario.
+
+        Returns
+        -------
+        str
+            A model that any simulator runs from the condition's start, with the drift as rules of time.
+
+        Examples
+        --------
+        >>> import sbmlkit
+        >>> "<sbml" in sbmlkit.predict("toy", changes="slow:v4=v4/2@2").member_sbml()
+        True
         """
         central = self.summary["central_members"]
         scenarios = read_scenarios(self.summary["changes"], self._members.problem)
@@ -67,16 +81,6 @@ class Prediction(Result):
         rows = np.flatnonzero(numbers == (central[condition] if member is None else member))
         require(len(rows) > 0, f"There is no member {member} in {condition}, only {first_few(numbers)}.")
         return member_sbml(self._members, condition, int(rows[0]), scenarios[scenario])
-
-    def with_scenario_files(self) -> "Prediction":
-        """A copy whose `files` hold each scenario as SBML."""
-        models: dict[str, str] = {}
-        for scenario in self.summary["scenarios"][1:]:
-            stem = f"scenarios/{plain_name(scenario)}"
-            while f"{stem}.xml".lower() in map(str.lower, models):
-                stem += "_"
-            models[f"{stem}.xml"] = self.member_sbml(scenario=scenario)
-        return replace(self, files={**self.files, **models})
 
     def report(self) -> Report:
         return prediction_report(self.summary, self.tables)

@@ -9,7 +9,6 @@ from sbmlkit.analyses.sensitivity.result import Sensitivity
 from sbmlkit.arguments import listed
 from sbmlkit.errors import Faults, did_you_mean, require
 from sbmlkit.estimation.batches import Jobs, Spool, run_jobs
-from sbmlkit.estimation.courses import Courses
 from sbmlkit.estimation.ensemble import Ensemble
 from sbmlkit.estimation.origin import EnsembleSource, origin_of
 from sbmlkit.estimation.quantities import Quantities, chosen, described
@@ -125,9 +124,7 @@ def sensitivity(
         jobs: Jobs = {}
         for name in ids:
             read = [quantity.formula for quantity in followed[name].values()]
-            courses = Courses(
-                problem, name, own_times[name], read, (), tuple(by), engine, origin.accuracy(tolerance)
-            )
+            courses = origin.courses(name, own_times[name], read, engine, tolerance, by=tuple(by))
             jobs[name,] = courses, members.conditions[name]
         return run_jobs(jobs, spool, run.runner, label).drop(columns="job")
 

@@ -3,7 +3,6 @@
 import pandas as pd
 
 from sbmlkit.analyses.sensitivity.report import sensitivity_report
-from sbmlkit.errors import require
 from sbmlkit.reporting.report import Report
 from sbmlkit.runs.result import Result
 
@@ -35,8 +34,7 @@ class Sensitivity(Result):
 
         `error` is the standard error of either, from the size of the sample.
         """
-        require("sobol" in self.tables, "This result has no Sobol indices. Run it with global_=True.")
-        return self.tables["sobol"]
+        return self._optional_table("sobol", "This result has no Sobol indices. Run it with global_=True.")
 
     @property
     def failures(self) -> pd.DataFrame:

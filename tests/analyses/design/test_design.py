@@ -151,3 +151,20 @@ def test_nothing_is_advised_below_the_detection_limit(make):
     plan = design(problem, "k").plan
 
     assert 0 < plan["time"].max() < np.log(10 / 0.5) / 0.4
+
+
+def test_a_second_optimum_of_a_fit_counts_as_uncertainty(make):
+    """Only the square of k has been seen, so k is 2 or -2, and z would tell which."""
+    problem = make(
+        "x' = k^2; x = 0; z' = k; z = 0; k = 1", {"k": ("lin", -5, 5, 1)}, "x", [1], [4], noise=0.1
+    )
+    candidates = pd.DataFrame({"observable": ["x", "z"], "time": 1, "sd": [0.001, 0.5]})
+
+    result = design(
+        sbmlkit.fit(problem, starts=20, optimizer="lm", seed=1, workers=1), "k", candidates=candidates
+    )
+
+    assert result.targets["sd"].item() == pytest.approx(2, rel=0.01)
+    assert result.ranking["observable"].tolist() == ["z", "x"]
+    assert result.ranking["variance_reduction"].tolist() == pytest.approx([1, 0], abs=0.05)
+    assert "2 separate optima" in result.report().to_text()

@@ -235,6 +235,7 @@ def test_new_measurements_may_have_other_units_or_petabs_columns(make):
         ({"changes": "k=2"}, "NAME:ID=FORMULA"),
         ({"changes": "a:k=2@11"}, "outside the course from 0 to 10"),
         ({"changes": "a:k=2@-1"}, "outside the course"),
+        ({"changes": "a:x=2@-inf"}, "needs a finite time"),
         ({"changes": "a:k=2@day"}, "must be a number"),
         ({"changes": ["a:k=2", "a:k=3"]}, "already changes k"),
         ({"changes": "a:k=inflow"}, "defined through each other"),
@@ -300,3 +301,66 @@ def test_an_initial_value_that_does_not_follow_a_changed_rate_is_named(make):
 
     assert result.contrasts["median"].item() == pytest.approx(2 - np.exp(-1), rel=1e-5)
     assert "k also sets the initial value of x" in result.report().to_text()
+
+
+@pytest.mark.parametrize("rests", [False, True])
+def test_a_change_from_the_outset_sets_the_start_too(make, rests):
+    import roadrunner
+
+    rows = {"preequilibrationConditionId": "c"} if rests else {}
+    model = "x' = k - x; x = 3 * k; twice = 2 * k; z' = twice - z; z = 0; k = 1"
+    problem = make(model, {"k": ("lin", 0, 9, 1)}, "x", [1], [1], rows=rows)
+
+    result = predict(problem, changes="mutant:k=2*k@-inf", outputs=["x", "z"], times=[0, 1])
+
+    expected = [2, 2, 4, 4] if rests else [6, 2 + 4 / np.e, 0, 4 - 4 / np.e]
+    np.testing.assert_allclose(
+        result.predictions.query("scenario == 'mutant'")["median"], expected, rtol=1e-5
+    )
+    replayed = roadrunner.RoadRunner(result.member_sbml()).simulate(0, 1, 2, ["x", "z"])
+    np.testing.assert_allclose(np.ravel(replayed.T), expected, rtol=1e-4)
+    assert not result.summary["kept_at_start"]
+
+
+def test_what_fades_is_right_until_it_reads_as_zero(make):
+    problem, times = make("x' = -k * x; x = 1; k = 1", {"k": ("lin", 0, 9, 1)}, "x", [1], [1]), [10, 25, 60]
+    k = np.linspace(0.99, 1.01, 41)
+
+    found = predict(sbmlkit.Ensemble.constant(problem, k[:, None]), outputs="x", times=times).predictions
+
+    expected = ends(np.exp(-np.outer(times, k))) * [[1], [1], [0]]
+    np.testing.assert_allclose(found[["median", "lower", "upper"]], expected, rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("formula", "reason"),
+    [
+        ("1 + (inflow - k) / (k - inflow)", "at time 0, as it divides 0 by 0"),
+        ("piecewise(sqrt(-k), time > 99, log(3 - time))", "at time 4, as it takes the logarithm of -1"),
+        ("(-d)^d", "at time 0, as it raises -0.5 to the power d = 0.5"),
+    ],
+)
+def test_a_formula_without_a_value_says_why(pool, formula, reason):
+    result = predict(pool, formulas={"odd": formula}, outputs="x", times=[0, 4])
+
+    assert f"odd has none {reason}." in result.report().to_text()
+
+
+def test_censored_measurements_are_scored_by_their_side_of_the_limit(pool):
+    data = pd.DataFrame({"observable": "y", "time": [11, 12, 13, 14], "value": ["<9", ">1", "<5", ">6.3"]})
+
+    result = predict(pool, data=data)
+
+    assert result.tables["held_out"]["covered"].tolist() == [True, True, False, True]  # y is 6, with SD 0.3
+    assert result.scores["error"].item() == pytest.approx(np.sqrt((1 + 0.3**2) / 4), rel=1e-5)
+    assert not hasattr(predict(pool), "scores")
+    with pytest.raises(sbmlkit.InputError, match=r"line 2.*needs its limit"):
+        predict(pool, data=data.assign(value="<LOD"))
+
+
+def test_members_are_matched_to_parameters_by_name(pool):
+    members = sbmlkit.Ensemble.constant(pool, pd.DataFrame({"d": [1, 4], "k": [8, 8]}))
+
+    assert predict(members, outputs="x", times=[0]).predictions["median"].item() == pytest.approx(5)
+    with pytest.raises(sbmlkit.InputError, match="a row of 2 estimates for each member"):
+        sbmlkit.Ensemble.constant(pool, np.array([2, 0.5]))

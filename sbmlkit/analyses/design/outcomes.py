@@ -8,13 +8,12 @@ import pandas as pd
 
 from sbmlkit.analyses.design.inputs import Target
 from sbmlkit.analyses.design.method import information
-from sbmlkit.analyses.design.method.linear import covariance_root
-from sbmlkit.engines.protocol import Accuracy
+from sbmlkit.analyses.design.method.linear import NormalMixture
 from sbmlkit.errors import RunError, require
 from sbmlkit.estimation.batches import Jobs, Spool, run_jobs
 from sbmlkit.estimation.contrasts import TIE
-from sbmlkit.estimation.courses import Courses
-from sbmlkit.estimation.ensemble import Ensemble
+from sbmlkit.estimation.ensemble import Members
+from sbmlkit.estimation.origin import Origin
 from sbmlkit.estimation.quantities import Quantities
 from sbmlkit.problem.expression import Expr
 from sbmlkit.runs.runner import Runner
@@ -24,8 +23,10 @@ _DETECTION_FLOOR = 0.1  # of a quantity's largest value: the default error does 
 _BLOCK = 400_000  # candidates times members, whose features are made at once
 
 
-class Readings:
-    """Values by member or, for a single fit, `linear` deviations along the axes of its covariance.
+class Outcomes:
+    """Values by member or, for a single optimum, `linear` deviations along the axes of its covariance.
+
+    A fit with several optima gets members from its `mixture`, whose values are linear around each.
 
     Attributes
     ----------
@@ -37,16 +38,18 @@ class Readings:
 
     def __init__(
         self,
-        ensemble: Ensemble,
+        origin: Origin,
+        mixture: NormalMixture | None,
         catalogues: Mapping[str, Quantities],
         targets: Sequence[Target],
         candidates: pd.DataFrame,
         spool: Spool,
     ) -> None:
-        self._ensemble, self._catalogues, self._targets, self._spool = ensemble, catalogues, targets, spool
-        self.candidates, self.linear, self.left_out = candidates.copy(), len(ensemble) == 1, 0
+        self._origin, self._catalogues, self._targets, self._spool = origin, catalogues, targets, spool
+        self._mixture, self.linear = mixture, mixture is not None and len(mixture) == 1
+        self.candidates, self.left_out = candidates.copy(), 0
         self._groups = candidates.groupby(["condition", "observable"], sort=False).indices
-        measured = ensemble.problem.measurements
+        measured = origin.ensemble.problem.measurements
         self._censored = measured[np.isinf(measured["lower"]) != np.isinf(measured["upper"])]
         self._when = candidates["time"].to_numpy(dtype=float)
         self._noise = {
@@ -73,45 +76,44 @@ class Readings:
                 own.setdefault(formula, len(own))
             times.setdefault(condition, []).extend(moments)
         self._times = {condition: np.unique(moments) for condition, moments in times.items()}
-        self._read = lru_cache(4)(
-            lambda condition, formula, part: spool.read(
-                (condition,), self._formulas[condition][formula], part
-            ).astype(float)
-        )
+        self._read = lru_cache(4)(self._read_spool)
+        self._draws = None if mixture is None or self.linear else mixture.draws()
 
-    def simulate(self, engine: str, accuracy: Accuracy, runner: Runner, precision: float) -> pd.DataFrame:
+    def simulate(
+        self, engine: str, tolerance: float | None, runner: Runner, precision: float
+    ) -> pd.DataFrame:
         """Run the members, and fill in the default errors. Return the failures."""
-        problem, groups = self._ensemble.problem, self._ensemble.conditions
+        groups = self._origin.ensemble.conditions
         jobs: Jobs = {
             (name,): (
-                Courses(problem, name, self._times[name], list(own), (), (), engine, accuracy),
+                self._origin.courses(name, self._times[name], list(own), engine, tolerance),
                 groups[name],
             )
             for name, own in self._formulas.items()
         }
-        count = min(len(members) for _, members in jobs.values())
-        require(
-            count >= LEAST_MEMBERS or (self.linear and not any(members.drift for members in groups.values())),
-            f"design needs a fit, or at least {LEAST_MEMBERS} members in each condition; there are {count}.",
-        )
-        if self.linear:
-            seeds, self._root = covariance_root(
-                problem, next(iter(groups.values())).parameters[0], engine, accuracy
+        if self._mixture is None:
+            count = min(len(members) for _, members in jobs.values())
+            require(
+                count >= LEAST_MEMBERS,
+                f"design needs a fit, or at least {LEAST_MEMBERS} members in each condition; got {count}.",
             )
-            for key, (courses, members) in jobs.items():
-                self._spool.add(key, found := courses.push(members, seeds[None]))
-                if found["failures"][0]:
-                    raise RunError(f"{key[0]} cannot be simulated: {found['failures'][0]}")
-        failures = run_jobs({} if self.linear else jobs, self._spool, runner, "Members").drop(columns="job")
-        self._usable = np.flatnonzero(
-            np.all([np.array(self._spool.failures[key][:count]) == "" for key in jobs], axis=0)
-        )
+            failures = run_jobs(jobs, self._spool, runner, "Members")
+            ran = [np.array(self._spool.failures[key][:count]) == "" for key in jobs]
+            self._usable = np.flatnonzero(np.all(ran, axis=0))
+        else:
+            optima = Members(self._mixture.parameters, np.arange(len(self._mixture)))
+            for key, (courses, _) in jobs.items():
+                self._spool.add(key, courses.push(optima, self._mixture.seeds))
+                for reason in filter(None, self._spool.failures[key]):
+                    raise RunError(f"{key[0]} cannot be simulated: {reason}")
+            failures = run_jobs({}, self._spool, runner, "")
+            self._usable = np.arange(1 if self._draws is None else len(self._draws[0]))
         defined = np.all([np.isfinite(self.target_values(target)) for target in self._targets], axis=0)
         self._usable, self.left_out = self._usable[defined], int((~defined).sum())
         if len(self._usable) < (1 if self.linear else LEAST_MEMBERS):
             raise RunError(f"Only {len(self._usable)} members ran and gave a finite value for every target.")
         self._fill_in(precision)
-        return failures
+        return failures.drop(columns="job")
 
     @property
     def members(self) -> int:
@@ -132,7 +134,9 @@ class Readings:
 
     def features(self, rows: np.ndarray) -> Iterator[np.ndarray]:
         """Of these candidates, block by block."""
-        size = max(_BLOCK // (len(self._root) if self.linear else self.members), 1)
+        size = max(
+            _BLOCK // (len(self._origin.ensemble.problem.estimated) if self.linear else self.members), 1
+        )
         read, made = (
             (self._deviations, information.linear_features)
             if self.linear
@@ -181,10 +185,20 @@ class Readings:
         return min(below, default=-np.inf), max(above, default=np.inf)
 
     def _values(self, condition: str, formula: Expr, times: Sequence[float] | np.ndarray) -> np.ndarray:
-        return self._read(condition, formula, "values")[np.searchsorted(self._times[condition], times)][
-            :, self._usable
-        ]
+        """By time and usable member."""
+        places = np.searchsorted(self._times[condition], times)
+        values = self._read(condition, formula, "values")[places]
+        if self._draws is not None:
+            (optima, steps), values = self._draws, values[:, self._draws[0]]
+            for optimum, own in enumerate(self._read(condition, formula, "sensitivities")[:, places].T):
+                values[:, optima == optimum] += own @ steps[optima == optimum].T
+        return values[:, self._usable]
 
     def _deviations(self, condition: str, formula: Expr, times: Sequence[float] | np.ndarray) -> np.ndarray:
-        found = self._read(condition, formula, "sensitivities")
-        return found[:, np.searchsorted(self._times[condition], times), 0].T @ self._root
+        """By time and axis of the covariance."""
+        assert self._mixture is not None
+        places = np.searchsorted(self._times[condition], times)
+        return self._read(condition, formula, "sensitivities")[:, places, 0].T @ self._mixture.roots[0]
+
+    def _read_spool(self, condition: str, formula: Expr, part: str) -> np.ndarray:
+        return self._spool.read((condition,), self._formulas[condition][formula], part).astype(float)
