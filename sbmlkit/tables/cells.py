@@ -12,8 +12,12 @@ Row = tuple[int, tuple[str, ...]]
 Rows = list[Row]
 
 MISSING = frozenset(
-    {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "--", "–", "—", "nd", "n.d.", "filtered"}
+    {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "--", "–", "—", "nd", "n.d.", "n.a."}
+    | {".", "filtered", "?????"}  # of SAS, Spectronaut and Gen5
 )
+UNCALCULATED = "#FORMULA!"  # stands for a workbook's formula that has no saved value
+SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
+WITH_ERROR = re.compile(r"([^±(]*\d)\s*(?:±|\+/-|\((?=.*\)$))\s*(\d[\d.,eE+-]*|\.\d+)\)?")  # 5 ± 1, 5 (1)
 
 DECIMAL_COMMA = r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?"
 MAYBE_THOUSANDS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
@@ -30,9 +34,16 @@ _LIMIT_WORD = r"(?:[lu]?lo[dq]|[mb]?dl|[mb]?ql|blo?[dq]|detection limit)"
 _CENSORED = re.compile(
     rf"(?:(?P<below><=?|≤|＜|below)|(?P<above>>=?|≥|＞|above))\s*(?:{_LIMIT_WORD}\s*)?"
     r"\(?(?P<limit>-?[\d.,][-+\d.,e]*)?\)?"
-    r"|(?P<under>b?dl|bql|blo?[dq]|l?lo[dq]|not detected)|(?P<over>over|ovrflw|overflow|alq)",
+    r"|(?P<under>b?dl|bql|blo?[dq]|l?lo[dq]|not detected|undetermined)"
+    r"|(?P<over>over|ovrflw|overflow|alq|#sat)",
     re.IGNORECASE,
 )
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|sept|oct|nov|dec)"
+_DATE = re.compile(
+    rf"\d\d?[-/. ]+{_MONTH}\.?(?:[-/. ]\d+)?|{_MONTH}[-/. ]+\d\d(?:\d\d)?|\d+[-/.]\d+[-/.]\d+(?:[ T][\d:]+)?",
+    re.IGNORECASE,
+)
+_DAY_NUMBER = re.compile(r"[34]\d{4}(?:\.0)?")
 
 
 def is_missing(cell: str) -> bool:
@@ -45,7 +56,15 @@ def is_number(cell: str) -> bool:
 
 
 def is_value(cell: str) -> bool:
-    return is_number(cell) or censoring(cell) is not None or ("±" in cell and is_number(cell.split("±")[0]))
+    """Does this cell stand where a number would, even if it cannot be read as one?"""
+    if is_number(cell) or censoring(cell) or SPREADSHEET_ERROR.fullmatch(cell):
+        return True
+    return bool((parts := WITH_ERROR.fullmatch(cell)) and is_number(parts[1]))
+
+
+def is_marked(cell: str) -> bool:
+    """Does a cell in a column such as "exclude" say yes?"""
+    return not is_missing(cell) and cell.lower() not in ("0", "0.0", "no", "n", "false", "f")
 
 
 def censoring(cell: str) -> tuple[int, str] | None:
@@ -69,13 +88,22 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
     return {mark for mark, pattern in patterns.items() if any(map(pattern.fullmatch, clear))}
 
 
+def symbols_turned_to_dates(genes: Sequence[str]) -> list[str]:
+    """Return the symbols that a spreadsheet has rewritten, as it does to SEPT2, MARCH1 and DEC1."""
+    # Numbers are dates among symbols, but not in a table of numeric gene ids.
+    among_symbols = sum(gene[:1].isalpha() for gene in genes) > len(genes) / 2
+    return [
+        gene for gene in genes if _DATE.fullmatch(gene) or (among_symbols and _DAY_NUMBER.fullmatch(gene))
+    ]
+
+
 def cell_at(cells: Sequence[str], position: int) -> str:
     return cells[position] if position < len(cells) else ""
 
 
 def is_comment(cells: Sequence[str]) -> bool:
-    """Perseus starts its rows of annotations with #!."""
-    return cells[0].startswith("#!") or (cells[0].startswith(("#", "```")) and not any(cells[1:]))
+    """Perseus starts its rows of annotations with #!, and GEO with !."""
+    return cells[0].startswith(("#!", "!")) or (cells[0].startswith(("#", "```")) and not any(cells[1:]))
 
 
 def unguard(cell: str) -> str:

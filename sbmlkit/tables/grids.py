@@ -8,7 +8,7 @@ import warnings
 import zipfile
 import zlib
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice, zip_longest
@@ -20,7 +20,7 @@ import pandas as pd
 
 from sbmlkit.errors import InputError, first_few, require
 from sbmlkit.tables.bulk import frame_body, text_body
-from sbmlkit.tables.cells import Row, Rows, cell_at, normalised
+from sbmlkit.tables.cells import UNCALCULATED, Row, Rows, cell_at, is_value, normalised
 from sbmlkit.tables.files import MAX_FILE_BYTES, FilePath, read_bytes, read_text
 from sbmlkit.tables.units import is_unit
 
@@ -34,6 +34,9 @@ _OTHER_SEPARATORS = ";,| "
 _LEAST_FIELD_LIMIT = 2**20  # a formula may be this long
 _LEAST_BULK = 200_000  # characters
 _HEAD_ROWS = 2 * MAX_TITLE_ROWS
+_MERGED = re.compile(rb'<mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_HIDDEN = re.compile(rb'<(?:row|col) [^>]*hidden="(?:1|true)"')
+_UNCALCULATED = re.compile(rb'<c r="([A-Z]+\d+)"(?![^>]*t="str")[^>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 _UNIT = re.compile(r"[(\[（]([^()\[\]（）]*)[)\]）]$")
 
 
@@ -51,6 +54,7 @@ class Sheet:
     title: str = ""
     hidden: bool = False
     rest: Rest | None = None
+    hides_cells: bool = False
 
 
 def simplify(header: str) -> str:
@@ -76,13 +80,22 @@ def match_header(header: str, known: Known) -> str | None:
 
 def find_header(rows: Rows, known: Known) -> tuple[int, int]:
     """The position of the row that names the most known columns, the first of the widest; and that count."""
-    first = [cells for _, cells in rows[:MAX_TITLE_ROWS]] or [()]
+    first = [() if cell_at(cells, 0)[:1] == "!" else cells for _, cells in rows[:MAX_TITLE_ROWS]] or [()]
     named = {cell: match_header(cell, known) for cell in set().union(*first) if not cell[:1].isdigit()}
     scores = [(len({*map(named.get, cells)} - {None}), sum(map(bool, cells))) for cells in first]
     best = max(scores)
     # A corner cell may be empty, so a header without known names can be one cell short.
     enough = best if best[0] else (0, max(best[1] - 1, min(best[1], 2)))
-    return next(position for position, score in enumerate(scores) if score >= enough), best[0]
+    position = next(position for position, score in enumerate(scores) if score >= enough)
+    if position and not best[0] and _heads_numbers(first[position - 1], first[position]):
+        position -= 1
+    return position, best[0]
+
+
+def _heads_numbers(above: Sequence[str], cells: Sequence[str]) -> bool:
+    """Is there a name above each of several numbers, as when only the columns of labels have no header?"""
+    names = [cell_at(above, p) for p, cell in enumerate(cells) if is_value(cell)]
+    return len(names) > 1 and not cell_at(above, 0) and all(name and not is_value(name) for name in names)
 
 
 def is_workbook(path: FilePath) -> bool:
@@ -195,15 +208,8 @@ def _excel_sheets(path: Path) -> list[Sheet]:
         if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > MAX_FILE_BYTES:
             raise ValueError(f"it unpacks to more than the limit of {MAX_FILE_BYTES // 2**20} MB")
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # about styles and charts
-            sheets = []
-            for sheet in openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets:
-                sheet.reset_dimensions()  # many programs state them wrongly
-                cells = (["" if cell is None else cell for cell in row] for row in sheet.values)
-                rows = list(_filled(str(path), enumerate(cells, start=1)))
-                with sheet._get_source() as xml:  # a sheet that is opened for reading lists no merged cells
-                    merged = re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', xml.read())
-                ranges = [openpyxl.utils.range_boundaries(cells.decode()) for cells in merged]
-                sheets.append(Sheet(_unmerged(rows, ranges), sheet.title, sheet.sheet_state != "visible"))
+            book = openpyxl.load_workbook(content, read_only=True, data_only=True)
+            sheets = [_excel_sheet(str(path), sheet) for sheet in book.worksheets]
     except InputError:
         raise
     except (
@@ -212,6 +218,26 @@ def _excel_sheets(path: Path) -> list[Sheet]:
     ) as error:
         raise InputError(f"{path} cannot be read as an Excel workbook: {error}.") from None
     return sheets
+
+
+def _excel_sheet(name: str, sheet: Any) -> Sheet:
+    from openpyxl.utils import coordinate_to_tuple, range_boundaries
+
+    sheet.reset_dimensions()  # many programs state them wrongly
+    with sheet._get_source() as source:  # a sheet that is opened for reading lists only its values
+        xml = source.read()
+    uncalculated = {coordinate_to_tuple(cell.decode()) for cell in _UNCALCULATED.findall(xml)}
+
+    def cells(line: int, row: Sequence[Any]) -> list[Any]:
+        return [
+            cell if cell is not None else UNCALCULATED if (line, column) in uncalculated else ""
+            for column, cell in enumerate(row, start=1)
+        ]
+
+    rows = list(_filled(name, ((line, cells(line, row)) for line, row in enumerate(sheet.values, start=1))))
+    ranges = [range_boundaries(merged.decode()) for merged in _MERGED.findall(xml)]
+    hidden = sheet.sheet_state != "visible"
+    return Sheet(_unmerged(rows, ranges), sheet.title, hidden, hides_cells=bool(_HIDDEN.search(xml)))
 
 
 def _unmerged(rows: Rows, ranges: list[tuple[int, int, int, int]]) -> Rows:
@@ -257,5 +283,5 @@ def _filled(name: str, rows: Iterable[tuple[int, Iterable[Any]]]) -> Iterable[Ro
         count += len(cells)
         if count > MAX_CELLS:
             raise InputError(f"{name} has more than the limit of {MAX_CELLS:,} cells.")
-        if joined.strip("-–—"):
+        if joined.strip("-–—:"):
             yield line, cells

@@ -10,39 +10,54 @@ import pandas as pd
 
 from sbmlkit.errors import InputError, require
 from sbmlkit.tables.account import Account
-from sbmlkit.tables.grids import simplify
 from sbmlkit.tables.layout.blocks import Block
 from sbmlkit.tables.table import Table
 
+Flags = Mapping[str, "pd.Series | np.ndarray"]  # the rows to leave out, by the reason
+Read = tuple[pd.DataFrame, Mapping[str, np.ndarray], Flags]  # the sites, and each sample's values
+
+ALIASES = {
+    "site": ["phosphosite", "site id", "psite"],
+    "gene": ["gene symbol", "gene name", "gene names", "symbol"],
+}
 LEAST_LOCALISATION = 0.75  # "class I" sites
 
+_SITE, _GENE = ((name, *others) for name, others in ALIASES.items())
+_MAXQUANT_FLAGS = ("localization prob", "potential contaminant", "contaminant", "reverse", "decoy")
 _CONTAMINANT = r"(?i)(?:CON__|Cont_|contam_|cRAP-)"
+_GAP = "[ /._-]?"  # a space, as R or a person may have respelled it
 _MAXQUANT_SAMPLES = [  # the first kind that a table has is used
-    re.compile(rf"(?i){kind} (?P<sample>{name})(?:___(?P<multiplicity>\d))?")
+    re.compile(rf"(?i){kind}(?P<gap> )(?P<sample>{name})(?:___(?P<multiplicity>\d))?".replace(" ", _GAP))
     for kind, name in (
         ("Reporter intensity corrected", r"\d.*?"),
         ("Reporter intensity", r"\d.*?"),
-        ("Ratio H/L normalized", r"\S.*?"),
-        ("Intensity", r"(?![LMH](?:___\d)?$)\S.*?"),
+        ("Ratio H L normalized", r"[^\W_].*?"),
+        ("Intensity", r"(?![LMH](?:___\d)?$)[^\W_].*?"),
     )
 ]
+_OF_PEPTIDES = ("precursor.id", "eg.precursorid", "modified sequence", "modifications in master proteins")
 _DIA_NN = ("protein", "protein.names", "gene.names", "residue", "site", "sequence")
 
 
+def _bare(title: str) -> str:
+    return re.sub(r"[\W_]", "", title).casefold()
+
+
 class _Columns:
-    """A table's columns by their names in any letter case, with Perseus' prefixes such as "T: " removed."""
+    """A table's columns by their names in any case and punctuation, without Perseus' prefixes such as T:."""
 
     def __init__(self, table: Table) -> None:
         self.table = table
         self.titles = [re.sub(r"^[CNTM]: ", "", title) for title in table.columns]
-        self.positions = {simplify(title): p for p, title in reversed(list(enumerate(self.titles)))}
+        self.positions = {_bare(title): p for p, title in reversed(list(enumerate(self.titles)))}
+        self.exact = {title.casefold(): p for p, title in reversed(list(enumerate(self.titles)))}
 
     def has(self, *names: str) -> bool:
-        return all(simplify(name) in self.positions for name in names)
+        return all(_bare(name) in self.positions for name in names)
 
     def text(self, *names: str) -> pd.Series:
         """The first of these columns that the table has; empty if it has none."""
-        position = next((self.positions[simplify(name)] for name in names if self.has(name)), None)
+        position = next((self.positions[_bare(name)] for name in names if self.has(name)), None)
         return pd.Series(
             "" if position is None else self.table.text(position, optional=True),
             range(len(self.table)),
@@ -55,30 +70,38 @@ class _Columns:
         )
 
     def numbers(self, title: str) -> np.ndarray:
-        return self.table.numbers(self.positions[simplify(title)], optional=True)
+        return self.table.numbers(
+            self.exact.get(title.casefold(), self.positions[_bare(title)]), optional=True
+        )
 
 
 def phosphosite_block(block: Block, account: Account) -> Block:
-    """A block of site, gene, residue, position and a column for each sample; any other table as it is."""
+    """A block of site, gene, residue, position and a column for each sample.
+
+    Any other table keeps its columns, but its flags are heeded too.
+    """
     columns = _Columns(block.table)
-    if columns.has("localization prob", "amino acid") and not columns.has("site"):
+    has_intensities = any(title.startswith("Intensity ") for title in columns.titles)
+    if (
+        columns.has("amino acid")
+        and (columns.has("localization prob") or has_intensities)
+        and not columns.has("site")
+    ):
         program, read = "MaxQuant", _maxquant
     elif columns.has("ptm.siteaa", "ptm.sitelocation") or columns.has("ptm.collapsekey"):
         program, read = "Spectronaut", _spectronaut
-    elif columns.has("protein", "residue", "site", "gene.names"):
+    elif columns.has("protein", "residue", "site", "gene.names") and block.is_numeric(
+        columns.positions["site"]
+    ):
         program, read = "DIA-NN", _dia_nn
     else:
         require(
-            not (
-                columns.has("precursor.id")
-                or columns.has("eg.precursorid")
-                or columns.has("modified sequence")
-            ),
+            not any(map(columns.has, _OF_PEPTIDES)),
             f"{block.table.name} lists peptides, not sites. Give the program's table of sites: Phospho "
             f"(STY)Sites.txt of MaxQuant, report.phosphosites_90.tsv of DIA-NN, or the PTM site report of "
             f"Spectronaut.",
         )
-        return block
+        return _unflagged(_with_whole_ids(block, columns), columns, account)
     sites, samples, flags = read(columns, account)
     for row in sites.index[~sites["position"].str.fullmatch("[0-9]*")]:
         if isinstance(number := block.table.parse(cell := sites["position"][row]), str):
@@ -90,17 +113,15 @@ def phosphosite_block(block: Block, account: Account) -> Block:
         bool(samples),
         f"{block.table.name} is a table of {program}, but has no quantities for single samples.",
     )
-    flags = {"of contaminants": sites["protein"].str.match(_CONTAMINANT), **flags}
-    keep, counts = np.ones(len(sites), bool), []
-    for reason, flagged in reversed(flags.items()):
-        if dropped := int((keep & np.asarray(flagged, bool)).sum()):
-            counts.append(f"{dropped:,} {reason}")
-        keep &= ~np.asarray(flagged, bool)
-    require(bool(keep.any()), f"{block.table.name} has no site left: {', '.join(counts)}.")
+    keep = _kept(
+        block.table.name,
+        len(sites),
+        {"of contaminants": sites["protein"].str.match(_CONTAMINANT), **flags},
+        account,
+    )
     account.note(
         f"It is a table of {program}, whose 0 means not measured. Its other columns describe the sites."
     )
-    account.skip("sites:", counts)
     kept = sites[keep]
     texts = {"site": _site_ids(kept), **{part: kept[part] for part in ("gene", "residue", "position")}}
     cells = {name: pd.Series(text.to_numpy(object), dtype=object) for name, text in texts.items()}
@@ -109,7 +130,55 @@ def phosphosite_block(block: Block, account: Account) -> Block:
     return replace(block, table=Table(block.table.name, frame), header=[tuple(frame.columns)], anchor=0)
 
 
-Read = tuple[pd.DataFrame, Mapping[str, np.ndarray], Mapping[str, "pd.Series | np.ndarray"]]
+def _kept(name: str, rows: int, flags: Flags, account: Account) -> np.ndarray:
+    """The rows that have no flag. One with several is counted under the last."""
+    keep, counts = np.ones(rows, bool), []
+    for reason, flagged in reversed(list(flags.items())):
+        if dropped := int((keep & np.asarray(flagged, bool)).sum()):
+            counts.append(f"{dropped:,} {reason}")
+        keep &= ~np.asarray(flagged, bool)
+    require(bool(keep.any()), f"{name} has no site left: {', '.join(counts)}.")
+    account.skip("sites:", counts)
+    return keep
+
+
+def _unflagged(block: Block, columns: _Columns, account: Account) -> Block:
+    """A table that was made from MaxQuant's often still has its flags."""
+    flagging = [columns.positions[_bare(title)] for title in _MAXQUANT_FLAGS if columns.has(title)]
+    if not flagging:
+        return block
+    keep = _kept(block.table.name, len(block.table), _maxquant_flags(columns), account)
+    block.table.faults.raise_any()
+    others = [p for p in range(len(block.table.columns)) if p not in flagging]
+    header = [tuple(row[p] for p in others) for row in block.header]
+    return replace(block, table=Table(block.table.name, block.table.cells.iloc[keep, others]), header=header)
+
+
+def _with_whole_ids(block: Block, columns: _Columns) -> Block:
+    """Name a site after its gene, if the table gives only a residue such as S473 that is not enough."""
+    genes = [title for title in _GENE if columns.has(title)]
+    has_ids = any(map(columns.has, _SITE))
+    if not genes or not (has_ids or (columns.has("position") and columns.has("residue"))):
+        return block
+    if has_ids:
+        position = next(columns.positions[_bare(title)] for title in _SITE if columns.has(title))
+        if not all(re.fullmatch(r"p?[STY]\d+|(?:Ser|Thr|Tyr)\d+", word) for word in block.words(position)):
+            return block
+        residues = columns.text(*_SITE)
+        if columns.first(*genes).groupby(residues).nunique().max() < 2:
+            return block
+    elif block.lead != columns.positions[_bare(genes[0])] and not block.is_numeric(block.lead):
+        return block  # its first column names the sites
+    else:
+        position, residues = len(block.table.columns), columns.text("residue") + columns.first("position")
+    cells, header = block.table.cells.copy(), block.header
+    if not has_ids:
+        header = [(*row, "site" * (index == block.anchor)) for index, row in enumerate(header)]
+        cells["site"] = ""
+    cells.isetitem(
+        position, pd.Series((columns.first(*genes) + "_" + residues).to_numpy(), cells.index, object)
+    )
+    return replace(block, table=Table(block.table.name, cells), header=header)
 
 
 def _sites(columns: _Columns, **parts: pd.Series) -> pd.DataFrame:
@@ -130,15 +199,21 @@ def _site_ids(sites: pd.DataFrame) -> pd.Series:
 
 def _maxquant(columns: _Columns, account: Account) -> Read:
     require(
-        not any(title.casefold().startswith("ratio m/l") for title in columns.titles),
+        not any(_bare(title).startswith("ratioml") for title in columns.titles),
         f"{columns.table.name} has three SILAC labels. Make a table with a column for each sample.",
     )
     found: dict[str, dict[str | None, str]] = defaultdict(dict)
     for pattern in _MAXQUANT_SAMPLES:
-        for match in filter(None, map(pattern.fullmatch, columns.titles)):
+        for match in (matches := list(filter(None, map(pattern.fullmatch, columns.titles)))):
             found[match["sample"]][match["multiplicity"]] = match[0]
         if found:
             break
+    require(
+        all(match["gap"] == " " for match in matches)
+        or not any(re.sub(r"[._-]?1$", "", s) in found.keys() - {s} for s in found),
+        f"{columns.table.name}: MaxQuant's headers were respelled, so that its ___1 cannot be told from a "
+        "replicate. Give the table as MaxQuant wrote it.",
+    )
     samples = {}
     for sample, titles in found.items():
         parts = [titles[None]] if None in titles else titles.values()
@@ -155,15 +230,22 @@ def _maxquant(columns: _Columns, account: Account) -> Read:
         position=columns.first("position", "positions within proteins", "positions"),
         multiplicity=multiplicity,
     )
-    flags = {
-        f"with a localisation probability below {LEAST_LOCALISATION}": ~(
-            columns.numbers("localization prob") >= LEAST_LOCALISATION
-        ),
-        "of contaminants": (columns.text("potential contaminant", "contaminant") == "+")
-        | protein.str.startswith("CON__"),
-        "of decoys": (columns.text("reverse", "decoy") == "+") | protein.str.startswith("REV__"),
-    }
+    flags = _maxquant_flags(columns)
+    flags["of contaminants"] |= protein.str.startswith("CON__")
+    flags["of decoys"] |= protein.str.startswith("REV__")
     return sites, samples, flags
+
+
+def _maxquant_flags(columns: _Columns) -> dict[str, pd.Series]:
+    stated = columns.has("localization prob")
+    localised = columns.numbers("localization prob") >= LEAST_LOCALISATION if stated else True
+    return {
+        f"with a localisation probability below {LEAST_LOCALISATION}": ~pd.Series(
+            localised, range(len(columns.table))
+        ),
+        "of contaminants": columns.text("potential contaminant", "contaminant") == "+",
+        "of decoys": columns.text("reverse", "decoy") == "+",
+    }
 
 
 def _dia_nn(columns: _Columns, account: Account) -> Read:
@@ -176,7 +258,9 @@ def _dia_nn(columns: _Columns, account: Account) -> Read:
         position=columns.first("site"),
     )
     block = Block(columns.table, [tuple(columns.titles)])
-    others = [p for p, title in enumerate(columns.titles) if title and title.casefold() not in _DIA_NN]
+    others = [
+        p for p, title in enumerate(columns.titles) if title and _bare(title) not in map(_bare, _DIA_NN)
+    ]
     return (
         sites,
         {columns.titles[p]: columns.numbers(columns.titles[p]) for p in others if block.is_numeric(p)},

@@ -1,12 +1,17 @@
 """Values on a log scale: heed a header that says so, and ask if they only look it."""
 
 import math
+import re
 from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
 from sbmlkit.errors import InputError, first_few, require
+
+LOGARITHM = re.compile(
+    r"(?i)(?<![^\W_])(?:log[ _.]?(?P<base>2|10)|log(?=fc|cpm)|(?-i:(?P<natural>ln))(?=[ (_]|$))"
+)
 
 _BASES = {"2": 2.0, "10": 10.0, "e": math.e}
 _LARGEST_LOG2 = 100
@@ -15,6 +20,13 @@ _LOG2_INTENSITIES = (12.0, 45.0)
 _LOG2_EXPRESSION = (0.0, 25.0)
 _NARROW = 0.5  # the range of a series of logarithms is less than this share of its level
 _LEAST_GENES = 20
+
+
+def scale_in(text: str) -> str:
+    """The base of the logarithm that a text states: 2, 10 or e, with +1 if that was added first."""
+    if not (found := LOGARITHM.search(text)):
+        return ""
+    return ("e" if found["natural"] else found["base"] or "2") + "+1" * bool(re.search(r"\+ ?1\b", text))
 
 
 def base_of(scale: str) -> float:

@@ -20,26 +20,43 @@ SUBJECT = r"mouse|mice|rat|animal|subject|patient|donor|participant|volunteer|in
 # Columns that annotate replicates, and so change nothing.
 _ASIDE = re.compile(
     r"(?:sample|well|plate|batch|run|cage|dish|flask|tube|date|file|index|row|units?|note|comment|remark|"
-    r"operator|temp\.?|temperature|t°.*|cycle|cyclenr\.?|unnamed:\d+|)s?(?:id|no\.?|name|number)?"
+    r"operator|temp\.?|temperature|t[°∞].*|cycle|cyclenr\.?|unnamed:\d+|)s?(?:id|no\.?|name|number)?"
 )
 
 _MEAN = re.compile(r"(?:mean|average)(?:of|\(|value)")
 _OTHER_STATISTIC = re.compile(r"min|max|total|sum|count|range|iqr|geomean|.*95%.*|(?:mean)?[-+±]s(?:d|em?)")
+_TIME_SINCE = re.compile(r"(?i)(?:time|min(?:ute)?|hour|day|week)s?[ _](?:after|post|since|on)[\W_]?\w.*")
 _TIME_UNITS = ("s", "sec", "min", "h", "hr", "hours", "d", "days", "weeks")
 _WORDS = {
     "time": ["t", "timepoint", "timepoints", "times", "day", "days", "hour", "hours", "min", "minute"]
-    + ["minutes", "seconds", "week", "weeks", "ZT", "elapsed", "elapsed time"]
+    + ["minutes", "seconds", "week", "weeks", "ZT", "elapsed", "hpi", "dpi", "hpf", "dpf"]
+    + ["zeit", "temps", "tiempo", "tijd"]
+    + [f"{kind} time" for kind in ("elapsed", "process", "culture", "incubation", "sampling", "chase")]
     + [f"time{mark}{unit}" for unit in _TIME_UNITS for mark in ("", "/", ",", "-", ".", "in")],
     "value": ["values", "measurement", "expression"],
     "mean": ["average", "avg", "means"],
     "sd": ["std", "s.d.", "stdev", "stddev", "st.dev.", "std.dev.", "std. deviation", "standard deviation"],
-    "sem": ["se", "s.e.", "s.e.m.", "stderr", "std.err.", "std. error", "standard error"],
+    "sem": [
+        *("se", "s.e.", "s.e.m.", "stderr", "std.err.", "std. error", "standard error"),
+        *("std err well", "std err img"),  # of Incucyte
+    ],
     "n": [],
     "cv": ["%cv", "cv%", "rsd", "%rsd"],
-    "other": ["median", "minimum", "maximum", "variance", "95% ci"],
+    "other": [
+        "median",
+        "minimum",
+        "maximum",
+        "variance",
+        "95% ci",
+        "upper limit",
+        "lower limit",
+        "+error",
+        "-error",
+    ],
     "replicate": ["rep", "replicates", "repeat", "biorep", "bioreplicate", "biological replicate"],
     "subject": [w + end for w in SUBJECT.split("|") for end in ("", "id", "no", "no.", "nr", "number", "#")],
-    "sample": ["sample id", "sample name", "samples", "well", "wells"],
+    "sample": ["sample id", "sample name", "samples", "well", "wells", "well position", "well positions"],
+    "exclude": ["excluded", "omit", "outlier"],
     "unit": ["units"],
     "time unit": ["time units"],
     "statistic": ["stat", "statistics", "summary"],
@@ -73,6 +90,8 @@ class Schema:
         Whether the analysis can use cells such as <0.4.
     fractions
         For samples that have a subject and a fraction in place of a time: the fractions that the user named.
+    only_fraction
+        The fraction of samples that name none. By default they are refused.
     recognises, sets, verbatim
         For a model's data: whether a name means something to it; whether a header sets one of its values
         (in a table that has, or has not, a column for each series); and its ids, which mean only themselves.
@@ -90,6 +109,7 @@ class Schema:
     time_zero: str | None = None
     censoring: bool = False
     fractions: Sequence[str] | None = None
+    only_fraction: str = ""
     recognises: Callable[[str], bool] | None = None
     sets: Callable[[str, bool], bool] = lambda header, wide: False
     verbatim: Collection[str] = ()
@@ -121,7 +141,10 @@ class Schema:
 
     def role(self, title: str) -> str:
         """What a header says that its column holds; "" if it is no known word."""
-        return self.given(title) or (title and match_header(title, self.known)) or ""
+        if not title:
+            return ""
+        since = "time" if self.timed and _TIME_SINCE.fullmatch(title) else ""
+        return self.given(title) or match_header(title, self.known) or since
 
     def statistic(self, word: str) -> str:
         """The statistic that a cell names, as the label of a row does."""
@@ -134,8 +157,16 @@ class Schema:
     def knows(self, name: str) -> bool:
         return self.recognises is not None and bool(name) and self.recognises(name)
 
+    def measures(self, name: str) -> bool:
+        """Is this a name of the model, and no constant that a table would set?"""
+        return self.knows(name) and not self.sets(name, True)
+
     def how_to_call(self, title: str, *roles: str) -> str:
         """The end of a message that asks what a column holds."""
         if self.roles is None:
             return f"Head it {' or '.join(repr(role) for role in roles if role != 'ignore')}, or remove it."
         return f"Say which with --column '{title}={'|'.join(roles)}'."
+
+    def how_to_set(self, title: str) -> str:
+        """A further sentence, for a column that may be a dose."""
+        return f" If it sets a value of the model, add --match '{title}=ID'." * (self.recognises is not None)

@@ -12,15 +12,17 @@ from sbmlkit.tables.account import Account, counted
 from sbmlkit.tables.grids import TableSource, split_unit
 from sbmlkit.tables.layout.blocks import Block, read_blocks
 from sbmlkit.tables.layout.points import joined, read_block
-from sbmlkit.tables.samples import NeedsSheet, read_sample_sheet, time_of, with_draft
+from sbmlkit.tables.limits import halved_limits
+from sbmlkit.tables.sample_sheets import NeedsSheet, read_sample_sheet, with_draft
 from sbmlkit.tables.scale import to_linear
 from sbmlkit.tables.schema import CONDITIONS, Schema
 from sbmlkit.tables.spread import ERRORS, check_errors
-from sbmlkit.tables.times import in_one_unit
+from sbmlkit.tables.times import in_one_unit, time_of
 
 Instrument = Callable[[Block, Account], Block]
 
 _NAMES_SPELLED_OUT, _TIMES_SPELLED_OUT = 6, 9
+_MARKS_OF_MISSING = (-999, -9999)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +87,7 @@ class Tidy:
             parts.append(f"{counted(len(times), 'time')} ({f'{shown} {self.time_unit}'.strip()})")
         if "fraction" in points:
             parts.append(f"the fractions {first_few(points['fraction'].cat.categories)}")
-        parts += [f"the condition{'s' * (len(own) > 1)} {first_few(own)}" for own in groups if own]
+        parts += [f"the condition{'s' * (len(own) > 1)} {_listed(own)}" for own in groups if own]
         parts += [counted(len(subjects), "subject")] * bool(subjects)
         parts += [f"{censored:,} beyond a limit"] * bool(censored)
         if empty := len(points) - given - censored:
@@ -96,19 +98,26 @@ class Tidy:
         ]
 
 
+def _listed(labels: list[str]) -> str:
+    return first_few(map(repr, labels) if any("," in label for label in labels) else labels)
+
+
 def read_tidy(source: TableSource, schema: Schema, instrument: Instrument | None = None) -> Tidy:
     """Read a table in any layout. `instrument` may first rewrite a block that a known program wrote."""
     account = Account()
     name, blocks = read_blocks(source, schema, account)
-    sheet = None if schema.sample_sheet is None else read_sample_sheet(schema.sample_sheet, schema, account)
-    parts, faults = [], Faults()
+    blocks = [instrument(block, account) for block in blocks] if instrument else blocks
+    sheet, parts, faults = None, [], Faults()
+    if schema.sample_sheet is not None:
+        sheet = read_sample_sheet(schema.sample_sheet, _names_in(blocks), schema, account)
     try:
         for block in blocks:
             with faults.gather():
-                block = instrument(block, account) if instrument else block
                 parts.append(read_block(block, schema, sheet, account, len(blocks) == 1))
     except NeedsSheet as needs:
         raise with_draft(needs, source, schema) from None
+    if faults and sheet is not None and not sheet.found and not any(map(sheet.knows, _names_in(blocks))):
+        sheet.require_all_found(name, _names_in(blocks))
     faults.raise_any()
     headers = {cell for part in parts for row in part.block.header for cell in row}
     if sheet is not None:
@@ -123,11 +132,38 @@ def read_tidy(source: TableSource, schema: Schema, instrument: Instrument | None
         points["time"] = times[stated.codes]
     if "sd" in points:
         check_errors(points, name, faults)
+    if (least := np.fmin.reduce(points["value"].to_numpy(), initial=0)) in _MARKS_OF_MISSING:
+        faults += [
+            f"{name}, line {line}: {least:g} may mark a missing value. Leave the cell empty."
+            for line in points["line"][points["value"] == least]
+        ]
+    if schema.timed and len(points["subject"].cat.categories) > 1:
+        _note_repeated_measures(points, account)
     faults.raise_any()
     layout = parts[0].layout + f" in {len(parts)} blocks" * (len(parts) > 1)
     unmatched = list(dict.fromkeys(name for part in parts for name in part.unmatched))
     titles = headers | {split_unit(cell)[0] for cell in headers}
     return Tidy(points, name, np.unique(times), time_unit, unmatched, layout, account, schema.key, titles)
+
+
+def _names_in(blocks: list[Block]) -> set[str]:
+    """All that may name a sample: a header, whole or in part, or a cell of text or of the first column."""
+    names = set[str]()
+    for block in blocks:
+        for position, stack in enumerate(zip(*block.header, strict=True)):
+            names |= {*stack, " ".join(filter(None, stack))}
+            if position == block.lead or not block.is_numeric(position):
+                names.update(block.words(position))
+    return names - {""}
+
+
+def _note_repeated_measures(points: pd.DataFrame, account: Account) -> None:
+    measured = points[points["value"].notna() & (points["subject"] != "")]
+    if measured.groupby(["subject", "condition"], observed=True)["time"].nunique().max() > 1:
+        account.note(
+            "Subjects were measured at several times. Their values count as independent, so intervals will "
+            "be too narrow if some subjects lie above the others throughout."
+        )
 
 
 def read_series(
@@ -139,15 +175,15 @@ def read_series(
     name: str = "table",
     time_unit: str = "",
 ) -> pd.DataFrame:
-    """`read_tidy` for a small table on linear scale, as a plain data frame.
+    """`read_tidy` for a small table on linear scale, as a plain data frame. See `halved_limits` too.
 
     Returns
     -------
     Columns `key`, `labels`, time, line, and either value (a row per replicate) or mean with sd, sem and n.
     `attrs` has the table's name as "source", its "time_unit", and how it was read as "reading".
     """
-    tidy = read_tidy(source, Schema(key, labels, aliases or {}, name, time_unit=time_unit))
-    points = tidy.linear()
+    tidy = read_tidy(source, Schema(key, labels, aliases or {}, name, time_unit=time_unit, censoring=True))
+    points = halved_limits(tidy.linear(), key, tidy.source, tidy.account)
     conditions = points["condition"].cat.categories
     require(
         "condition" in labels or len(conditions) < 2,

@@ -1,4 +1,4 @@
-"""The one table reader: text files, Excel sheets and data frames, as people really save them."""
+"""A plain table with one header row, from a text file, a workbook or a data frame."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -18,19 +18,23 @@ from sbmlkit.tables.cells import (
     DECIMAL_COMMA,
     GROUPED,
     MAYBE_THOUSANDS,
-    MISSING,
+    SPREADSHEET_ERROR,
+    UNCALCULATED,
+    WITH_ERROR,
     Rows,
     as_text,
     censoring,
     decimal_marks,
     is_comment,
     is_missing,
+    is_value,
     plain_number,
     unguard,
 )
-from sbmlkit.tables.grids import MAX_CELLS, Known, TableSource, simplify, split_unit
+from sbmlkit.tables.grids import MAX_CELLS, Known, Sheet, TableSource, simplify, split_unit
+from sbmlkit.tables.scale import scale_in
 
-__all__ = ["MISSING", "Measured", "Table", "TableSource", "ends_in_totals", "read_table", "table_of"]
+__all__ = ["Measured", "Table", "TableSource", "read_table"]
 
 # A finite number that no decimal comma elsewhere in the table could put in doubt. Most cells are one.
 _UNMISTAKABLE = re.compile(rf"(?!{MAYBE_THOUSANDS}$)-?\d{{1,99}}(?:\.\d+)?(?:[eE][-+]?\d\d?)?", re.ASCII)
@@ -116,6 +120,8 @@ class Table:
         if optional and isinstance(column, str) and column not in self:
             return np.full(len(self), np.nan)
         texts = self._column(column)
+        if isinstance(column, str) and scale_in(split_unit(title := self.spellings.get(column, ""))[1]):
+            raise InputError(f"{self.name}: the column {title!r} holds logarithms. Give plain values.")
         if texts.dtype == float:
             values = texts.to_numpy()
             if not (np.isinf(values) if optional else ~np.isfinite(values)).any():
@@ -130,7 +136,7 @@ class Table:
         found = {cell: beyond for cell in distinct if (beyond := censoring(cell))}
         if not found:
             values = self.numbers(column, optional=True)
-            return Measured(values, np.zeros(len(self), np.int8), np.full(len(self), np.nan))
+            return Measured(values, np.zeros(len(self), np.int8), np.broadcast_to(np.nan, len(self)))
         sides, numbers = zip(*(found.get(cell, (0, cell)) for cell in texts), strict=True)
         side, values = (
             np.array(sides, np.int8),
@@ -141,9 +147,10 @@ class Table:
     def _parsed(self, texts: pd.Series, optional: bool, infinite: bool) -> np.ndarray:
         codes, cells = pd.factorize(texts)
         parsed = [self.parse(cell, optional, infinite) for cell in cells.to_numpy(dtype=object)]
+        title = f"under {texts.name}," if str(texts.name)[:1].isdigit() else texts.name
         bad = [code for code, value in enumerate(parsed) if isinstance(value, str)]
         for row in np.flatnonzero(np.isin(codes, bad)):
-            self.fault(self.lines[row], f"{texts.name} {cells[codes[row]][:60]!r} {parsed[codes[row]]}")
+            self.fault(self.lines[row], f"{title} {cells[codes[row]][:60]!r} {parsed[codes[row]]}")
         return np.array([np.nan if isinstance(value, str) else value for value in parsed], dtype=float)[codes]
 
     def with_decimal_point(self, cell: str) -> str:
@@ -197,9 +204,14 @@ def _why_no_number(cell: str, optional: bool) -> str:
             "has an asterisk, which may mark a value that Prism excluded, or a significant one. "
             "Remove the value or the asterisk."
         )
-    if "±" in cell or "+/-" in cell:
+    if WITH_ERROR.fullmatch(cell):
         return "holds an error that may be an SD or an SEM. End the column's header in '± SD' or '± SEM'."
-    why = "is beyond a limit, which cannot be used here" if censoring(cell) else "is not a number"
+    if cell == UNCALCULATED:
+        return "is a formula that has no saved value. Open the workbook in a spreadsheet, and save it again."
+    if censoring(cell):
+        why = "is beyond a limit, which cannot be used here"
+    else:
+        why = "is the error of a formula" if SPREADSHEET_ERROR.fullmatch(cell) else "is not a number"
     return f"{why}. Give a plain number{', or leave the cell empty' * optional}."
 
 
@@ -222,19 +234,34 @@ def read_table(
     name
         What to call a data frame in messages.
     """
-    known = {simplify(alias): column for column, others in (aliases or {}).items() for alias in others}
-    known |= {simplify(column): column for column in columns}
+    known = known_columns(columns, aliases or {})
     name, sheets = grids.open_sheets(source, known, name)
+    return table_among(name, sheets, known, titled=not isinstance(source, pd.DataFrame))
+
+
+def known_columns(columns: Iterable[str], aliases: Mapping[str, Iterable[str]]) -> Known:
+    known = {simplify(alias): column for column, others in aliases.items() for alias in others}
+    return known | {simplify(column): column for column in columns}
+
+
+def table_among(
+    name: str, sheets: list[Sheet], known: Known, *, titled: bool = True, row_names: str = ""
+) -> Table:
+    """The table on the sheet that has the known columns.
+
+    If `titled`, other rows may stand above its header. R's row names may replace the column `row_names`.
+    """
     sheet, account = grids.only_sheet(name, sheets, known), Account()
     account.choose_sheets([sheet], sheets)
     rows = sheet.rows
-    position = 0 if isinstance(source, pd.DataFrame) else grids.find_header(rows, known)[0]
-    titles = rows[position][1]
+    position = grids.find_header(rows, known)[0] if titled else 0
+    titles, below = rows[position][1], rows[position + 1 :]
+    body = [(line, cells) for line, cells in below if cells != titles and not is_comment(cells)]
+    account.skip_run(rows[:position])
+    account.skip_rows([row for row in below if is_comment(row[1])])
+    lacks_names = bool(row_names) and row_names not in _column_names(titles, known)
+    [titles] = fitted_header(name, [titles], body, lacks_names=lacks_names)
     header = _column_names(titles, known)
-    body = [
-        (line, cells) for line, cells in rows[position + 1 :] if cells != titles and not is_comment(cells)
-    ]
-    account.skip_rows(rows[:position] + [row for row in rows[position + 1 :] if is_comment(row[1])])
     cells = table_of(name, header, body).cells
     used = [bool(title) or (cells.iloc[:, p] != "").any() for p, title in enumerate(header)]
     spellings = dict(zip(header, titles, strict=True))
@@ -267,6 +294,26 @@ def ends_in_totals(table: Table) -> bool:
     return any(
         values[-1] != 0 and np.isclose(values[-1], np.nansum(values[:-1]), 1e-4, 0) for values in columns
     )
+
+
+def fitted_header(
+    name: str, header: list[tuple[str, ...]], body: Rows, *, lacks_names: bool
+) -> list[tuple[str, ...]]:
+    """The rows of a header, all as wide as the table.
+
+    R leaves out the corner above its rows' numbers, or above their names if the header `lacks_names`. In a
+    workbook, no stray separator can have shifted a cell, so what stands beyond the header is a column too.
+    """
+    width = max(map(len, header))
+    if grids.is_workbook(grids.split_sheet(name)[0]):
+        width = max([width, *(len(cells) for _, cells in body if any(cells[width:]))])
+    elif all(len(cells) == width + 1 for _, cells in body) and any(cells[-1] for _, cells in body):
+        numbered = all(
+            cells[0] == str(row) and not is_value(cells[1]) for row, (_, cells) in enumerate(body, 1)
+        )
+        if numbered or (lacks_names and not any(is_value(cells[0]) for _, cells in body)):
+            header, width = [("", *cells) for cells in header], width + 1
+    return [(*cells, *[""] * (width - len(cells))) for cells in header]
 
 
 def table_of(name: str, header: Sequence[str], body: Rows) -> Table:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from fractions import Fraction
 from typing import NamedTuple
@@ -27,6 +27,7 @@ _PREFIXED = re.compile(
 )
 _CLOCK = re.compile(r"(?:(\d{1,5})(?: days?,? |[.:]))?(\d{1,6}):([0-5]\d):([0-5]\d(?:\.\d+)?)")
 _SHORT_CLOCK = re.compile(r"(\d{1,6})[:h]([0-5]\d)")
+_IMPLIED_UNITS = {"zt": "h", "ct": "h", "hpi": "h", "hpf": "h", "dpi": "d", "dpf": "d"}
 _EXCEL_DAY_0 = datetime(1899, 12, 31)
 _EARLIEST_WORKING_HOUR = 5 * SECONDS["h"]
 
@@ -34,6 +35,16 @@ _EARLIEST_WORKING_HOUR = 5 * SECONDS["h"]
 class Time(NamedTuple):
     number: float
     unit: str  # "" if none is stated
+
+
+def time_text(time: Time) -> str:
+    """Until all are converted, a time is kept as text, like whatever else describes a value."""
+    return f"{time.number!r} {time.unit}"
+
+
+def time_of(text: str) -> Time:
+    number, _, unit = text.partition(" ")
+    return Time(float(number), unit)
 
 
 def parse_time(text: str, unit: str = "") -> Time | None:
@@ -65,9 +76,22 @@ def is_time(text: str) -> bool:
     return is_number(text) or bool(parse_time(text, "h") or BASELINE.fullmatch(text))
 
 
+def with_time_unit(cell: str, title: str) -> str:
+    """A bare number under a title such as "Time (min)" as "15 min"."""
+    unit = stated_unit(title)
+    return f"{cell} {unit}" if unit in SECONDS and is_number(cell) else cell
+
+
+def are_ordinals(texts: Iterable[str]) -> bool:
+    """T1, T2 and T3 may count the time points, and not any unit."""
+    found = [re.search(r"(?i)(?<![^\W_])tp?(\d+)(?![^\W_]| ?[smhdw])", text) for text in texts]
+    numbers = sorted({int(one[1]) for one in found if one})
+    return all(found) and len(numbers) > 2 and numbers[0] < 2 and numbers[-1] - numbers[0] < len(numbers)
+
+
 def why_no_time(text: str) -> str:
     if _SHORT_CLOCK.fullmatch(text):
-        return "may be hours and minutes, or minutes and seconds. Add (h:mm) or (m:ss) to the header."
+        return "may be hours and minutes, or minutes and seconds. End the header in (h:mm) or (m:ss)."
     return "is not a time. Write it as 90, 30 s, 1:30:00 or Day 3."
 
 
@@ -76,14 +100,15 @@ def stated_unit(title: str) -> str:
     name, unit = split_unit(title)
     if ":" in unit or unit in ("ms", "µs", "μs", "us"):
         return unit
-    return "h" if name.lower() in ("zt", "ct") else time_unit_in(unit) or unit or time_unit_in(name)
+    return time_unit_in(unit) or unit or _IMPLIED_UNITS.get(name.lower()) or time_unit_in(name)
 
 
 def _on_a_clock(text: str, unit: str) -> float | None:
     if clock := _CLOCK.fullmatch(text):
         sizes = (SECONDS[unit] for unit in ("d", "h", "min", "s"))
         return sum(float(part or 0) * size for part, size in zip(clock.groups(), sizes, strict=True))
-    if (short := _SHORT_CLOCK.fullmatch(text)) and ("h" in text or unit[:1] in ("h", "m")):
+    settles = unit[:1] in ("h", "m") and unit.count(":") < 2  # h:mm:ss may be cut short at either end
+    if (short := _SHORT_CLOCK.fullmatch(text)) and ("h" in text or settles):
         return (60 * int(short[1]) + int(short[2])) * (60 if "h" in text or unit[0] == "h" else 1)
     return None
 

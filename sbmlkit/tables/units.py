@@ -45,6 +45,8 @@ _OTHER_UNITS = re.compile(
     r"secs?|seconds?|mins|minutes?|hrs?|hours?|days?|wks?|week|h*:mm(:ss)?|mm?:ss|log ?(2|10)( \S+)?"
 )
 _LONGEST_UNIT = 40
+_WORD = re.compile(r"[^\W\d_]+|%")
+_NUMBER_AND_UNIT = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?) ?(.*)")
 
 
 def unit_label(model: libsbml.Model, unit: str) -> str:
@@ -84,10 +86,20 @@ def is_unit(text: str) -> bool:
     text = text.strip("()[] ")
     if len(text) > _LONGEST_UNIT or not re.match(r"[^\W\d]|[%°]|1/|10\^", text):
         return False
-    words = re.findall(r"[^\W\d_]+|%", _plain(text))
-    known = [_is_unit_word(word) for word in words]
-    powers_only = not re.search(r"[^\W\d]\d", text) or "/" in text  # M1 and d3 are names
-    return bool(_OTHER_UNITS.fullmatch(text)) or (powers_only and (any(known) if "/" in text else all(known)))
+    if _OTHER_UNITS.fullmatch(text):
+        return True
+    known = [_is_unit_word(word) for word in _WORD.findall(_plain(text))]
+    if "/" not in text:
+        return all(known) and not re.search(r"[^\W\d]\d", text)  # M1 and d3 are names
+    above = text.partition("/")[0]
+    names_a_dose = re.search(r"[(=]|\s[\d.,]+ ?[^\W\d]", above)  # "EGF 10 ng/mL", "EGF (ng/mL)"
+    return any(known) and not (names_a_dose and not known[0])
+
+
+def number_and_unit(text: str) -> tuple[str, str] | None:
+    """Split "10 nM" or a bare "10"; None for any other text."""
+    found = _NUMBER_AND_UNIT.fullmatch(text)
+    return (found[1], found[2]) if found and (not found[2] or is_unit(found[2])) else None
 
 
 def _is_unit_word(word: str) -> bool:

@@ -86,7 +86,7 @@ def test_missing_values_stay_in_as_nan(read):
     [
         ("gene;time;value\nA;0;1,234\n", "line 2: value '1,234' is ambiguous"),
         ("gene;time;value\nA;0;1,5\nA;1;1.234\n", "line 3: value '1.234' is ambiguous"),
-        ("gene,time,value\nA,0,<0.4\nA,x,1\n", "2 problems"),
+        ("gene,time,value\nA,0,high\nA,x,1\n", "2 problems"),
         ("gene,time,value\nA,0,1,5\n", "line 2: the row has more cells"),
         ("gene,30,1 h\nA,1,2\n", "the time 30 has no unit"),
         ('gene,time,value,note\nA,0,1,"5 in\nA,1,2,\nA,2,3,x', "line 2: a quotation mark"),

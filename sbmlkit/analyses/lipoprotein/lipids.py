@@ -7,20 +7,21 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from sbmlkit.errors import Faults, InputError, did_you_mean, first_few, require
+from sbmlkit.errors import Faults, did_you_mean, first_few, require
 from sbmlkit.tables.grids import split_unit
 from sbmlkit.tables.samples import SERUM
 from sbmlkit.tables.schema import Schema
-from sbmlkit.tables.series import read_tidy
-from sbmlkit.tables.table import Table, TableSource, read_table
+from sbmlkit.tables.series import Tidy, read_tidy
+from sbmlkit.tables.table import TableSource, read_table
 from sbmlkit.tables.units import conversion_factor, is_unit
 
 _ALIASES = {
     "lipid": ("lipid name", "lipid species", "lipids", "metabolite name"),
-    "subject": ("subject id", "sample", "sample id", "patient", "participant"),
-    "serum": ("plasma",),
     "value": ("concentration",),
 }
+_STANDARD = re.compile(
+    r"(?i)(?<![a-z])d[5-9](?![\w:])|(?<![a-z])(?-i:IS|ISTD)(?![a-z])"
+)  # deuterated, or so named
 _NAME_FRACTIONS = "Remove the column, or name the real fractions with --fraction."
 _NEGATIVE = "Give concentrations, not logarithms; 0 means not detected."
 
@@ -47,18 +48,11 @@ def read_lipidomics(
     source: TableSource, fractions: Sequence[str] | None = None, sample_sheet: TableSource | None = None
 ) -> LipidTable:
     """Read a table that gives each value a lipid, a subject and a fraction, of which serum is one."""
-    aliases = {word: _ALIASES[word] for word in ("lipid", "value")}
     schema = Schema(
-        "lipid", (), aliases, "the lipid table", "", sample_sheet, censoring=True, fractions=fractions or ()
+        "lipid", (), _ALIASES, "the lipid table", "", sample_sheet, censoring=True, fractions=fractions or ()
     )
     tidy, faults = read_tidy(source, schema), Faults()
-    name, points = tidy.source, tidy.linear()
-    rows = points[["value", "line"]].assign(
-        limit=points["limit"].where(points["limit"] > 0, np.inf).where(points["side"] < 0),
-        **{part: _respelled(points[part]) for part in ("lipid", "subject", "condition")},
-    )
-    rows["fraction"], factors = _fractions_in_one_unit(points, name)
-    rows[["value", "limit"]] = rows[["value", "limit"]].mul(factors, axis=0)
+    name, rows = tidy.source, _plain_rows(tidy)
     found = list(rows["fraction"].unique())
     spellings = {fraction.casefold(): fraction for fraction in fractions or ()}
     rows["fraction"] = rows["fraction"].map({own: spellings.get(own.casefold(), own) for own in found})
@@ -71,8 +65,11 @@ def read_lipidomics(
     if len(wanted) == 1:
         faults.append(f"{name} has no fractions. Add a column for each, such as VLDL, LDL and HDL.")
     tidy.account.skip("fractions", (own for own in rows["fraction"].unique() if own not in wanted))
-    rows = rows.assign(above=points["side"] > 0)[rows["fraction"].isin(wanted)]
-    groups = _check_rows(rows, name, faults)
+    rows = rows[rows["fraction"].isin(wanted)]
+    _check_rows(rows, name, faults)
+    groups = dict(rows[["subject", "condition"]].drop_duplicates().to_numpy())
+    if len(groups) < 2 and not faults:
+        faults.append(f"{name} has only one subject, {next(iter(groups), '')!r}. The model needs two.")
     faults.raise_any()
     wide = rows.set_index(["lipid", "subject", "fraction"])[["value", "limit"]].unstack("fraction")
     wide = wide.reindex(pd.MultiIndex.from_frame(rows[["lipid", "subject"]].drop_duplicates()))
@@ -81,6 +78,30 @@ def read_lipidomics(
         _refuse_annotations(name, values.drop(columns="serum").mask(limits.notna(), 0), faults)
     faults.raise_any()
     return LipidTable(name, values, limits, groups, tidy.reading())
+
+
+def _plain_rows(tidy: Tidy) -> pd.DataFrame:
+    """A row for each value of a lipid, in one unit. `limit` is as in `LipidTable`."""
+    points = tidy.linear()
+    rows = points[["value", "line"]].assign(
+        limit=points["limit"].where(points["limit"] > 0, np.inf).where(points["side"] < 0),
+        above=points["side"] > 0,
+        **{part: _respelled(points[part]) for part in ("lipid", "subject", "condition")},
+    )
+    rows["fraction"], factors = _fractions_in_one_unit(points, tidy.source)
+    rows[["value", "limit"]] = rows[["value", "limit"]].mul(factors, axis=0)
+    others = _totals_and_standards(list(rows["lipid"].unique()))
+    tidy.account.skip("totals and internal standards", others)
+    return rows[~rows["lipid"].isin(others)].copy()
+
+
+def _totals_and_standards(names: list[str]) -> list[str]:
+    """Beside PC 34:1, "Total PC" would count it twice. Alone, it is a measurement."""
+    classes = {re.split(r"[ (]", name)[0].casefold() for name in names if ":" in name}
+    totals = {f"{word} {name}" for name in classes for word in ("total", "sum")} | {
+        f"{name} total" for name in classes
+    }
+    return [name for name in names if name.casefold() in totals or _STANDARD.search(name)]
 
 
 def _respelled(names: pd.Series) -> np.ndarray:
@@ -101,8 +122,7 @@ def _fractions_in_one_unit(points: pd.DataFrame, name: str) -> tuple[np.ndarray,
     return np.array(names, dtype=object)[headers.codes], np.array(factors, dtype=float)[headers.codes]
 
 
-def _check_rows(rows: pd.DataFrame, name: str, faults: Faults) -> dict[str, str]:
-    """Returns the group of each subject."""
+def _check_rows(rows: pd.DataFrame, name: str, faults: Faults) -> None:
     cells = rows.groupby(["lipid", "subject", "fraction"], sort=False)["line"]
     rows = rows.assign(
         first=cells.transform("first"), group=rows.groupby("subject")["condition"].transform("first")
@@ -119,10 +139,6 @@ def _check_rows(rows: pd.DataFrame, name: str, faults: Faults) -> dict[str, str]
         faults += [
             f"{name}, line {row['line']}: {message.format(**row)}" for row in rows[wrong].to_dict("records")
         ]
-    groups = dict(rows[["subject", "group"]].drop_duplicates().to_numpy())
-    if len(groups) < 2 and not faults:
-        faults.append(f"{name} has only one subject, {next(iter(groups), '')!r}. The model needs two.")
-    return groups
 
 
 def _refuse_annotations(source: str, values: pd.DataFrame, faults: Faults) -> None:
@@ -144,33 +160,6 @@ def _refuse_annotations(source: str, values: pd.DataFrame, faults: Faults) -> No
             )
 
 
-def _keys(table: Table, *columns: str) -> pd.MultiIndex:
-    """The columns that identify a row; a repeated row is a fault."""
-    keys = pd.MultiIndex.from_arrays([_names(table, column) for column in columns], names=columns)
-    first_line: dict[tuple[str, ...], int] = {}
-    for key, line in zip(keys, table.lines, strict=True):
-        if first_line.setdefault(key, line) != line and all(key):
-            named = ", ".join(f"{column} {name!r}" for column, name in zip(columns, key, strict=True))
-            table.fault(
-                line, f"{named} is a duplicate of line {first_line[key]}. Keep one row, or average them."
-            )
-    return keys
-
-
-def _names(table: Table, column: str) -> list[str]:
-    return list(_respelled(pd.Series(table.text(column), dtype="category")))
-
-
-def _concentrations(table: Table, column: str) -> np.ndarray:
-    """A cell below a detection limit gives 0."""
-    values, side, _ = table.measured(column)
-    for line, value in zip(table.lines[values < 0], values[values < 0], strict=True):
-        table.fault(line, f"{column} is negative ({value:g}). {_NEGATIVE}")
-    for line in table.lines[side > 0]:
-        table.fault(line, f"{column} is above a limit, which cannot be used. Give a number.")
-    return np.where(side < 0, 0.0, values)
-
-
 def read_clusters(source: TableSource | Mapping[str, object], lipids: Sequence[str]) -> pd.Series:
     """Each lipid's cluster, from a `lipid, cluster` table or a mapping; with `attrs["reading"]`."""
     if isinstance(source, Mapping | pd.Series):
@@ -178,7 +167,13 @@ def read_clusters(source: TableSource | Mapping[str, object], lipids: Sequence[s
     aliases = {"lipid": _ALIASES["lipid"], "cluster": ("class", "lipid class")}
     table = read_table(source, ["lipid", "cluster"], aliases=aliases, name="the cluster table")
     table.require("lipid", "cluster")
-    known = dict(zip(_keys(table, "lipid").get_level_values(0), _names(table, "cluster"), strict=True))
+    names, labels = (
+        _respelled(pd.Series(table.text(part), dtype="category")) for part in ("lipid", "cluster")
+    )
+    known: dict[str, str] = {}
+    for line, lipid, label in zip(table.lines, names, labels, strict=True):
+        if known.setdefault(lipid, label) != label and lipid:
+            table.fault(line, f"{lipid!r} is already in the cluster {known[lipid]!r}. Keep one row.")
     if absent := [lipid for lipid in lipids if lipid not in known]:
         hint = did_you_mean(absent[0], set(known) - set(lipids))
         table.faults.append(f"{table.name} gives no cluster for {first_few(absent)}.{hint}")
@@ -190,23 +185,25 @@ def read_clusters(source: TableSource | Mapping[str, object], lipids: Sequence[s
 
 
 def read_serum(source: TableSource, lipids: Sequence[str]) -> pd.DataFrame:
-    """Read new subjects' serum as `lipid, subject, serum`, or `lipid` and a column per subject.
+    """Read new subjects' serum in any layout. Unnamed fractions are serum, and a value below a limit is 0.
 
     Returns a row for each subject and a column for each lipid in the table. Some must be among `lipids`.
     """
-    table = read_table(source, ["lipid", "subject", "serum"], aliases=_ALIASES, name="the serum table")
-    table.require("lipid")
-    if "subject" in table:
-        values = pd.Series(_concentrations(table, "serum"), _keys(table, "lipid", "subject"))
-        table.faults.raise_any()
-        serum = values.unstack("lipid")
-    else:
-        columns = {name: _concentrations(table, name) for name in table.columns if name != "lipid"}
-        serum = pd.DataFrame(columns, _keys(table, "lipid").get_level_values(0)).T
-        table.faults.raise_any()
-    if not (serum.reindex(columns=lipids) > 0).any(axis=None):
-        raise InputError(
-            f"{table.name} has no positive value for any fitted lipid, such as {first_few(lipids[:3])}."
-        )
-    serum.attrs["reading"] = table.reading()
+    schema = Schema(
+        "lipid", (), _ALIASES, "the serum table", censoring=True, fractions=["serum"], only_fraction="serum"
+    )
+    tidy, faults = read_tidy(source, schema), Faults()
+    rows = _plain_rows(tidy)
+    tidy.account.skip("fractions", (own for own in rows["fraction"].unique() if own != "serum"))
+    rows = rows[rows["fraction"] == "serum"]
+    _check_rows(rows, tidy.source, faults)
+    faults.raise_any()
+    values = rows["value"].mask(rows["limit"].notna(), 0.0)
+    serum = values.set_axis(pd.MultiIndex.from_frame(rows[["subject", "lipid"]])).unstack("lipid")
+    require(
+        bool((serum.reindex(columns=lipids) > 0).any(axis=None)),
+        f"{tidy.source} has no positive value in serum for any fitted lipid, such as "
+        f"{first_few(lipids[:3])}.",
+    )
+    serum.attrs["reading"] = tidy.reading()
     return serum.loc[in_natural_order(serum.index)]

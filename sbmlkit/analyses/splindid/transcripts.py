@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from sbmlkit.errors import InputError, require
+from sbmlkit.errors import InputError, first_few, require
+from sbmlkit.tables.account import counted
+from sbmlkit.tables.cells import censoring, symbols_turned_to_dates
 from sbmlkit.tables.counts import at_equal_depth
-from sbmlkit.tables.grids import split_unit
+from sbmlkit.tables.grids import plain_spelling, split_unit
+from sbmlkit.tables.limits import halved_limits
 from sbmlkit.tables.scale import like_log_expression, refuse_unstated_logs
 from sbmlkit.tables.schema import Schema
 from sbmlkit.tables.series import read_tidy
@@ -33,8 +37,12 @@ _GENE = [
     "id",
 ]
 _CONDITIONS = ["condition", "experiment", "treatment", "dose", "strain", "genotype", "tissue", "cell_line"]
-_HALF_LIFE = ["half-life", "half_life_min", "half_life_h", "t_half", "t1/2"]
-_WITH_UNIT = re.compile(rf"([-+]?[\d.]*\d)\s*({TIME_UNIT})")
+_HALF_LIFE = [
+    name + unit
+    for name in ("half_life", "half-life", "mRNA half-life", "mRNA half life", "t_half", "t1/2", "t½")
+    for unit in ("", "_s", "_min", "_minutes", "_h", "_hr", "_hours", "_d", "_days")
+]
+_WITH_UNIT = re.compile(rf"([-+]?[\d.,]*\d)\s*({TIME_UNIT})")
 # Background subtraction leaves a few small negative values; log ratios have as many below zero as above.
 _MOST_NEGATIVE_SHARE = 0.2
 
@@ -55,15 +63,20 @@ def read_transcripts(
     `attrs["reading"]` says how the table was read.
     """
     aliases = {"gene": _GENE, "value": ["mrna"]}
-    schema = Schema("gene", _CONDITIONS, aliases, "the time courses", "gene", sample_sheet, time_unit)
+    schema = Schema(
+        "gene", _CONDITIONS, aliases, "the time courses", "gene", sample_sheet, time_unit, censoring=True
+    )
     tidy = read_tidy(source, schema)
     name, note, table = tidy.source, tidy.account.note, tidy.linear(log2)
+    table = halved_limits(table, "gene", name, tidy.account)
+    if dates := symbols_turned_to_dates(table["gene"].cat.categories):
+        note(f"A spreadsheet seems to have made dates of these genes: {first_few(dates)}.")
     logs = tidy.states_logs if log2 is None else log2
     if not logs:
         _refuse_log_ratios(table, name)
     if log2 is None and not logs:
         refuse_unstated_logs(table, "gene", name, like_log_expression)
-        table = at_equal_depth(tidy)
+        table = at_equal_depth(tidy, table)
     if tidy.has_errors:  # a mean, its spread and its n hold all that the replicates themselves would
         sd = standard_deviation(table)
         usable = (sd + table["n"]).notna() & (not logs)
@@ -129,27 +142,30 @@ def _factor(unit: str, to: str) -> float:
     return SECONDS[unit] / SECONDS[to] if unit and to else 1.0
 
 
-def _half_life_table(source: Any, genes: pd.Index) -> tuple[pd.DataFrame, Table, str]:
-    """The half-lives, their table, and the unit in its header."""
+def _half_life_table(
+    source: Mapping[str, float] | pd.Series | TableSource, genes: pd.Index
+) -> tuple[pd.DataFrame, Table, str]:
+    """The half-lives, their table, and their unit."""
     if isinstance(source, Mapping | pd.Series):
         source = pd.DataFrame(list(source.items()), columns=["gene", "half_life"])
     table = read_table(
         source,
-        ["gene", *_GENE, "half_life", "half_life_sd"],
-        aliases={"half_life": _HALF_LIFE, "half_life_sd": ["sd"]},
+        ["gene", *_GENE, "half_life", "half_life_sd", "unit"],
+        aliases={"half_life": _HALF_LIFE, "half_life_sd": ["sd"], "unit": ["units", "time unit"]},
         name="the table of half-lives",
     )
-    ids = [column for column in ("gene", *_GENE) if column in table]
-    key = max(
-        ids, key=lambda column: genes.isin(table.cells[column].to_numpy().ravel()).sum(), default="gene"
-    )
+    names = {
+        column: _as_spelled_in(genes, table.cells[[column]].iloc[:, 0])
+        for column in ("gene", *_GENE)
+        if column in table
+    }
+    key = max(names, key=lambda column: names[column].nunique(), default="gene")
     table.require(key, "half_life")
-    found = pd.DataFrame(
-        {column: table.numbers(column, optional=True) for column in ("half_life", "half_life_sd")}
-    ).assign(gene=table.text(key, optional=True), line=table.lines)
-    if others := int((~found["gene"].isin(genes)).sum()):
-        table.account.skip("rows:", [f"{others:,} of genes without a time course"])
-    found = found[found["gene"].isin(genes) & found["half_life"].notna()]
+    given, wanted = table.text(key, optional=True), names[key].notna().to_numpy()
+    found, unit = _in_one_unit(replace(table, cells=table.cells[wanted]))
+    found = found.assign(gene=names[key][wanted].to_numpy(), line=table.lines[wanted]).dropna(
+        subset="half_life"
+    )
     found = found.drop_duplicates(["gene", "half_life", "half_life_sd"])
     for row in found[found["half_life"] <= 0].itertuples():
         table.fault(row.line, f"half_life is {row.half_life:g}. Give a positive number, or leave it empty.")
@@ -160,11 +176,43 @@ def _half_life_table(source: Any, genes: pd.Index) -> tuple[pd.DataFrame, Table,
     table.faults.raise_any()
     require(
         len(found) > 0,
-        f"{table.name} has a half-life for none of the genes. It names {list(table.cells[key][:3])}; "
-        f"the time courses name {list(genes[:3])}.",
+        f"{table.name} has a half-life for none of the genes. It names {first_few(given[:3]) or 'none'}; "
+        f"the time courses name {first_few(genes[:3])}.",
     )
-    unit = time_unit_in(table.spellings["half_life"])
-    found["half_life_sd"] *= _factor(
-        time_unit_in(split_unit(table.spellings.get("half_life_sd", ""))[1]), unit
-    )
+    if not wanted.all():
+        table.account.skip("genes without a time course:", given[~wanted])
     return found.set_index("gene")[["half_life", "half_life_sd"]].reindex(genes), table, unit
+
+
+def _as_spelled_in(genes: pd.Index, names: pd.Series) -> pd.Series:
+    """Each name as a gene of the time courses, or NaN. DBP is Dbp, unless the table has Dbp too."""
+    own, absent = names.isin(genes), genes.difference(names)
+    loose = pd.Series(absent, absent.map(plain_spelling), dtype=object)
+    return names.where(own, names.map(plain_spelling).map(loose[~loose.index.duplicated(keep=False)]))
+
+
+def _in_one_unit(table: Table) -> tuple[pd.DataFrame, str]:
+    """A half-life's unit stands in its cell, a column `unit` or the header. Of >24, the limit stands in."""
+    cells, units, beyond = table.text("half_life", optional=True), table.text("unit", optional=True), 0
+    for row, (line, cell) in enumerate(zip(table.lines, cells, strict=True)):
+        if stated := _WITH_UNIT.fullmatch(cell):
+            cells[row], units[row] = stated.groups()
+        elif (limit := censoring(cell)) and limit[1]:
+            cells[row], beyond = limit[1], beyond + 1
+        if units[row] and not time_unit_in(units[row]):
+            table.fault(line, f"{units[row]!r} is no unit of time. Use s, min, h, d or weeks.")
+    if beyond:
+        table.account.note(
+            f"For {counted(beyond, 'gene')} with a half-life beyond a limit, the limit stands in."
+        )
+    header = table.spellings["half_life"]
+    units = [time_unit_in(own) or time_unit_in(header) for own in units]
+    unit = next(filter(None, units), "")
+    values = replace(table, cells=table.cells.assign(half_life=cells)).numbers("half_life", optional=True)
+    for line in table.lines[np.array([bool(unit) and not own for own in units], bool) & ~np.isnan(values)]:
+        table.fault(line, "this half-life has no unit, but others have one. Give it its unit.")
+    of_errors = time_unit_in(split_unit(table.spellings.get("half_life_sd", ""))[1])
+    errors = table.numbers("half_life_sd", optional=True) * [_factor(of_errors or own, unit) for own in units]
+    return pd.DataFrame(
+        {"half_life": values * [_factor(own, unit) for own in units], "half_life_sd": errors}
+    ), unit

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,20 @@ import pandas as pd
 from sbmlkit.errors import first_few, require
 from sbmlkit.tables import grids
 from sbmlkit.tables.account import Account, quoted
-from sbmlkit.tables.cells import Rows, cell_at, is_comment, is_missing, is_value, unguard
-from sbmlkit.tables.grids import MAX_CELLS, MAX_TITLE_ROWS, Sheet, TableSource
+from sbmlkit.tables.cells import (
+    Rows,
+    cell_at,
+    is_comment,
+    is_missing,
+    is_number,
+    is_value,
+    plain_number,
+    unguard,
+)
+from sbmlkit.tables.grids import MAX_CELLS, MAX_TITLE_ROWS, Sheet, TableSource, simplify
 from sbmlkit.tables.layout.header_rows import (
     HINT_WEIGHT,
+    NAME_WORDS,
     Anchor,
     Cells,
     best_anchor,
@@ -23,19 +33,22 @@ from sbmlkit.tables.layout.header_rows import (
     is_caption,
     plain_title,
     weight,
+    with_captions_lowered,
 )
 from sbmlkit.tables.layout.headers import names_a_control
+from sbmlkit.tables.plates import WELL, PlateRead, plate_reads
 from sbmlkit.tables.schema import STATISTICS, Schema
-from sbmlkit.tables.table import Table, ends_in_totals, table_of
+from sbmlkit.tables.table import Table, ends_in_totals, fitted_header, table_of
 from sbmlkit.tables.times import is_time
 
 MAX_BLOCKS = 2000
 _WORDS = 200
+_TEMPERATURE = re.compile(r"([\d.,]+ ?°C)?")
 _SUMMARY = re.compile(r"(?i)(grand )?(totals?|sum|auc|slope|end|results?)\b.*")
 # Titles of sheets that hold stages of the same data, and no conditions.
 _STAGE = re.compile(
     r"(?i)(sheet|tabelle|feuil|hoja|table|data) ?\d*$|(.*[\W_])?"
-    r"(raw|norm\w*|summary|final|old|new|copy|backup|means?|averages?|processed|corrected|results?|plot|"
+    r"(raw|norm(ali[sz]\w+)?|summary|final|new|copy|backup|means?|averages?|processed|corrected|results?|plot|"
     r"log2|fold|analysis|calc\w*)([\W_].*)?$|.* \(\d\)$"
 )
 
@@ -92,10 +105,8 @@ def read_blocks(source: TableSource, schema: Schema, account: Account) -> tuple[
     blocks = []
     for sheet in chosen:
         where = f"{name}#{sheet.title}" if len(chosen) > 1 else name
-        own = (("", sheet.title),) * (len(chosen) > 1)
-        found = _large(where, sheet, schema, account) or _blocks(
-            where, sheet.rest.rows() if sheet.rest else sheet.rows, schema, account
-        )
+        own = (("", sheet.title),) * (len(chosen) > 1 or schema.measures(sheet.title))
+        found = _sheet_blocks(where, sheet, schema, account)
         if own and len(found) == 1:  # a title adds nothing to the name of its sheet
             titles = [label for label in found[0].labels if not (label[0] or schema.knows(label[1]))]
             account.skip("headings", (quoted(text) for _, text in titles))
@@ -103,6 +114,30 @@ def read_blocks(source: TableSource, schema: Schema, account: Account) -> tuple[
         blocks += [replace(block, labels=own + block.labels) for block in found]
     require(bool(blocks), f"{name} has a header but no data: it has no rows.")
     return name, [_without_totals(block, account) for block in blocks]
+
+
+def _sheet_blocks(name: str, sheet: Sheet, schema: Schema, account: Account) -> list[Block]:
+    is_plate = schema.recognises is not None and bool(plate_reads(sheet.rows, schema))
+    if not is_plate and (large := _large(name, sheet, schema, account)):
+        return large
+    rows = sheet.rest.rows() if sheet.rest else sheet.rows
+    if is_plate:
+        return _plate_blocks(name, rows, plate_reads(rows, schema), account)
+    return _blocks(name, rows, schema, account)
+
+
+def _plate_blocks(name: str, rows: Rows, reads: list[PlateRead], account: Account) -> list[Block]:
+    used = {index for read in reads for index in read.sources}
+    for is_used, run in groupby(range(len(rows)), used.__contains__):
+        account.skip_run([rows[index] for index in run if not is_used])
+    return [
+        Block(
+            table_of(name, read.header, read.body),
+            [read.header],
+            labels=(("", read.label),) * bool(read.label),
+        )
+        for read in reads
+    ]
 
 
 def _data_sheets(name: str, sheets: list[Sheet], schema: Schema, account: Account) -> list[Sheet]:
@@ -127,8 +162,9 @@ def _data_sheets(name: str, sheets: list[Sheet], schema: Schema, account: Accoun
 
 def _sheet_score(sheet: Sheet, schema: Schema) -> int:
     """2 for data under a known header, 1 for other numbers, and 0 for notes or a sample sheet."""
-    index = best_anchor(sheet.rows, schema)
-    titles, body = sheet.rows[index][1], sheet.rows[index + 1 : index + MAX_TITLE_ROWS]
+    rows = with_captions_lowered(sheet.rows[: 2 * MAX_TITLE_ROWS], schema)
+    index = best_anchor(rows, schema)
+    titles, body = rows[index][1], rows[index + 1 :]
     free = [p for p, title in enumerate(titles) if schema.role(title) in ("", *STATISTICS)]
     if not any(is_value(cell_at(cells, p)) for _, cells in body for p in free):
         return 0
@@ -160,7 +196,7 @@ def _large(name: str, sheet: Sheet, schema: Schema, account: Account) -> list[Bl
 
 def _may_have_more_blocks(body: pd.DataFrame, anchor: Anchor, head: Rows) -> bool:
     leads = body[anchor.lead].unique()
-    if any(cell.startswith(("#", "```")) for cell in body[0].unique()) or anchor.word in map(
+    if any(cell.startswith(("#", "```", "!")) for cell in body[0].unique()) or anchor.word in map(
         str.casefold, leads
     ):
         return True
@@ -176,6 +212,7 @@ def _may_have_more_blocks(body: pd.DataFrame, anchor: Anchor, head: Rows) -> boo
 
 def _blocks(name: str, rows: Rows, schema: Schema, account: Account) -> list[Block]:
     """Blocks side by side each have a column of times."""
+    rows = with_captions_lowered(rows, schema)
     anchor = Anchor(rows[best_anchor(rows, schema)][1], schema)
     titles, lead = anchor.cells, anchor.lead
     starts = [p for p, title in enumerate(titles) if plain_title(title) == anchor.word]
@@ -218,9 +255,9 @@ def _stacked(name: str, rows: Rows, schema: Schema, account: Account) -> list[Bl
             sections.append((_block(name, header, index - top, part, schema, account), above + labels))
             above = []
         if not parts:
-            account.skip_rows(above + rows[top:start] if len(spans) > 1 else above)
+            account.skip_run(above + rows[top:start] if len(spans) > 1 else above)
         above = below
-    account.skip_rows(above)
+    account.skip_run(above)
     return _labelled(sections, schema, account)
 
 
@@ -231,7 +268,7 @@ def _split_footer(anchor: Anchor, body: Rows, another_follows: bool) -> tuple[Ro
     def is_data(cells: Cells) -> bool:
         filled = [cell for cell in cells if cell]
         if timed:
-            return is_time(cell_at(cells, lead)) and len(filled) > 1
+            return is_time(cell_at(cells, lead)) and len(filled) > 1 and not filled[0].endswith(":")
         return any(map(is_value, filled[1:])) and not _is_label(cells, schema)
 
     end = next((index + 1 for index in reversed(range(len(body))) if is_data(body[index][1])), 0)
@@ -239,6 +276,10 @@ def _split_footer(anchor: Anchor, body: Rows, another_follows: bool) -> tuple[Ro
     while end < len(body) and (end == 0 or body[end][0] == body[end - 1][0] + 1):
         cells = body[end][1]
         lone_name = not (timed or another_follows or is_comment(cells) or cells[0].endswith(":"))
+        lone_name = lone_name or (
+            not timed
+            and all(WELL.fullmatch(cell_at(row[1], lead)) for row in body[max(end - 1, 0) : end + 1])
+        )
         if _is_label(cells, schema) and not lone_name and not _is_lone_value(cells, lead):
             break
         end += 1
@@ -299,15 +340,50 @@ def _block(
         header = header + [cells for _, cells in body if cell_at(cells, lead) in limits]
         account.skip_rows([row for row in body if cell_at(row[1], lead) in summaries])
         body = [row for row in body if cell_at(row[1], lead) not in summaries | limits]
-    width = max(map(len, header))
-    one_short = all(len(cells) == width + 1 and not is_value(cells[0]) for _, cells in body)
-    if one_short and any(cells[-1] for _, cells in body) and not any(map(schema.role, titles)):
-        header, width = [("", *cells) for cells in header], width + 1  # R leaves out the corner
-    header = [(*map(unguard, cells), *[""] * (width - len(cells))) for cells in header]
-    notes = [row for index, row in enumerate(header) if index > anchor and is_comment(row)]
-    account.skip("rows of annotations", (repr(row[0]) for row in notes))
-    header = [row for row in header if row not in notes]
-    return Block(table_of(name, header[anchor], body), header, anchor)
+    header = fitted_header(name, header, body, lacks_names=not any(map(schema.role, titles)))
+    header = [tuple(map(unguard, cells)) for cells in header]
+    notes = [row for row in header[anchor + 1 :] if is_comment(row) or _are_temperatures(row)]
+    account.skip("rows of annotations", (repr(next(filter(None, row))) for row in notes))
+    header = [_with_signs_named(row) for row in header if row not in notes]
+    block = Block(table_of(name, header[anchor], body), header, anchor)
+    _refuse_missing_header(block, schema)
+    return block
+
+
+def _are_temperatures(cells: Cells) -> bool:
+    """As a plate reader logs them, and not the settings of an experiment."""
+    return all(map(_TEMPERATURE.fullmatch, cells)) and any(re.search(r"\d[.,]\d", cell) for cell in cells)
+
+
+def _with_signs_named(cells: Cells) -> Cells:
+    """The row "EGF, -, +" above a blot's lanes, as "EGF -" and "EGF +"."""
+    names = set(cells) - {"", "+", "-"}
+    if len(names) != 1 or not {"+", "-"} <= set(cells):
+        return cells
+    name = names.pop()
+    return tuple(f"{name} {cell}" if cell in ("+", "-") else "" for cell in cells)
+
+
+def _refuse_missing_header(block: Block, schema: Schema) -> None:
+    """HTSeq and STAR write none, and the first gene's counts would pass for times."""
+    corner, *cells = block.header[0]
+    if len(block.header) > 1 or len(block.table) < 2 or not (corner and cells and all(map(is_number, cells))):
+        return
+    if schema.role(corner) or simplify(corner) in NAME_WORDS or not schema.timed:
+        return
+    numbers = pd.to_numeric(pd.Series(map(plain_number, cells)), errors="coerce")
+    like_times = (
+        schema.sample_sheet is not None or numbers[0] == numbers.min() < numbers.max() or len(cells) < 2
+    )
+    shape = re.sub(r"\d+", "0", corner)
+    like_a_row = "0" in shape and (
+        is_number(corner) or shape == re.sub(r"\d+", "0", block.table.cells.iat[0, 0])
+    )
+    require(
+        like_times and not like_a_row,
+        f"{block.table.name} seems to have no header: it starts with {first_few(block.header[0][:4])}. Add a "
+        f"first row that names each column. If that is one, head its first column {schema.key!r} or 'time'.",
+    )
 
 
 def _labelled(sections: list[tuple[Block, Rows]], schema: Schema, account: Account) -> list[Block]:
@@ -330,7 +406,7 @@ def _labelled(sections: list[tuple[Block, Rows]], schema: Schema, account: Accou
     blocks = []
     for (block, above), rows in zip(sections, candidates, strict=True):
         used = [rows[step] for step in steps]
-        account.skip_rows([row for row in above if row not in used])
+        account.skip_run([row for row in above if row not in used])
         blocks.append(replace(block, labels=tuple(_label(cells, schema) for _, cells in used)))
     return [block for block in blocks if len(block.table)]
 

@@ -8,15 +8,18 @@ import numpy as np
 
 from sbmlkit.errors import Faults, InputError, require
 from sbmlkit.tables.account import Account
+from sbmlkit.tables.cells import is_marked
 from sbmlkit.tables.grids import simplify, split_unit
 from sbmlkit.tables.layout.blocks import Block
 from sbmlkit.tables.layout.header_rows import is_caption
-from sbmlkit.tables.layout.headers import count_from_one, numbered, scale_in, split_header
+from sbmlkit.tables.layout.headers import count_from_one, numbered, split_header
 from sbmlkit.tables.layout.pairing import SPREADS, Column
 from sbmlkit.tables.layout.roles import Roles
-from sbmlkit.tables.samples import NeedsSheet, SampleSheet, describe_names, read_time, short_name, time_text
+from sbmlkit.tables.sample_sheets import NeedsSheet, SampleSheet
+from sbmlkit.tables.samples import describe_names, read_time, short_name
+from sbmlkit.tables.scale import scale_in
 from sbmlkit.tables.schema import Schema, is_aside
-from sbmlkit.tables.times import stated_unit
+from sbmlkit.tables.times import stated_unit, time_text
 
 _ALIKE = 2.0  # replicates differ by less than this factor in their typical size, unlike a mean and its SD
 
@@ -133,6 +136,7 @@ class Columns:
             for p in positions:
                 starts_group = any(cells[p] for cells in given[:depth])
                 extends = depth < len(given) - 1 or layer.caption or p in nameless
+                extends = extends and self.schema.role(layer.caption) != "exclude"
                 if not layer.cells[p] and extends and not starts_group:
                     layer.cells[p] = layer.cells.get(p - 1, "")
         # The first may hold the row numbers that R and pandas write.
@@ -158,7 +162,8 @@ class Columns:
             if p not in nameless or not groups or groups[-1][-1] != p - 1:
                 groups.append([])
             groups[-1].append(p)
-        regular = len(set(map(len, groups))) == 1 and len(nameless) > 1 and groups[0][0] not in nameless
+        regular = len(set(map(len, groups))) == 1 and len(nameless) > 1
+        regular = regular and nameless.isdisjoint(group[0] for group in groups)
         before = next(filter(None, reversed(self.block.table.columns[: min(nameless)])), "")
         require(
             regular and all(map(self._are_alike, groups)),
@@ -180,6 +185,9 @@ class Columns:
             role = f"={layer.caption}"
         if role == "ignore":
             self.account.skip("rows", [layer.caption])
+            return
+        if role == "exclude":
+            self.drop(p for p in self.kept if is_marked(layer.cells[p]))
             return
         for p, column in self.kept.items():
             header = split_header(cell := layer.cells[p], self.schema)

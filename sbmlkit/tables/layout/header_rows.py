@@ -3,19 +3,22 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile, zip_longest
 
 from sbmlkit.tables.cells import Rows, cell_at, is_comment, is_missing, is_number, is_value
 from sbmlkit.tables.grids import MAX_TITLE_ROWS, find_header, simplify, split_unit
 from sbmlkit.tables.schema import CONDITIONS, CONTROL, STATISTICS, Schema
-from sbmlkit.tables.times import is_time, parse_time
+from sbmlkit.tables.times import is_time, parse_time, with_time_unit
 from sbmlkit.tables.units import is_unit
 
 Cells = tuple[str, ...]
 
 # Headers that often stand over the names of the series, whatever the analysis calls those.
 NAME_WORDS = {"species", "name", "analyte", "variable", "metabolite", "protein", "proteins", "readout", "id"}
+NAME_WORDS |= {"target", "targetname"}  # of a qPCR
 HINT_WEIGHT = 2
 _AXIS_WEIGHT = 3
+_MOST_SETTINGS = 1000  # rows in which an instrument may list its settings above the data
 
 
 @dataclass(frozen=True)
@@ -108,7 +111,7 @@ def weight(cells: Cells, schema: Schema) -> int:
     words = {cell for cell in cells if cell and not is_number(cell)}
     if len(words) < len(set(cells) - {""}):
         words = {word for word in words if len(word) > 1}
-    if len(words) > 1 and all(map(is_unit, words)):  # "min" over "time"
+    if cells[0].startswith("!") or (len(words) > 1 and all(map(is_unit, words))):  # as "min" over "time"
         return 0
     roles = set(map(schema.role, words)) - {"", "ignore"}
     named = roles - set(STATISTICS)
@@ -119,13 +122,67 @@ def weight(cells: Cells, schema: Schema) -> int:
 
 
 def best_anchor(rows: Rows, schema: Schema) -> int:
-    # "Time, 10:32:11" among a plate reader's settings is no header.
-    scores = [
-        (weight(cells, schema) * (width > 1), width, not any(cell[:1].isdigit() for cell in cells))
-        for _, cells in rows[:MAX_TITLE_ROWS]
-        for width in [sum(map(bool, cells))]
-    ]
+    def score(cells: Cells) -> tuple[int, int, bool]:
+        width = len(cells) - cells.count("")
+        return weight(cells, schema) * (width > 1), width, not any(cell[:1].isdigit() for cell in cells)
+
+    scores = [score(cells) for _, cells in rows[:MAX_TITLE_ROWS]]
+    if max(scores)[1:] == (
+        2,
+        False,
+    ):  # "Time, 10:32:11" is one of an instrument's settings, and more may follow
+        scores += [score(cells) for _, cells in rows[MAX_TITLE_ROWS:_MOST_SETTINGS]]
     return scores.index(max(scores)) if max(scores)[0] >= HINT_WEIGHT else find_header(rows, {})[0]
+
+
+def with_captions_lowered(rows: Rows, schema: Schema) -> Rows:
+    """Make "15 min" and "dose=10 nM" of numbers under a merged cell, as "Time (min)" or "dose (nM)"."""
+    rows = rows.copy()
+    for index in range(len(rows) - 2):
+        (line, upper), (next_line, lower) = rows[index : index + 2]
+        if (
+            next_line != line + 1
+            or (len(upper) >= len(lower) and "" not in upper)
+            or any(map(is_value, upper))
+        ):
+            continue
+        above, below = map(list, zip(*zip_longest(upper, lower, fillvalue=""), strict=True))
+        if not (spans := _captioned_spans(above, below, rows[index + 2][1], schema)):
+            continue
+        for span in spans:
+            caption, above[span[0]] = above[span[0]], ""
+            name, unit = split_unit(caption)
+            for p in span:
+                is_setting = schema.role(caption) != "time"
+                below[p] = (
+                    f"{name}={below[p]} {unit}".strip() if is_setting else with_time_unit(below[p], caption)
+                )
+        rows[index] = line, ()
+        rows[index + 1] = next_line, tuple(own or other for own, other in zip(below, above, strict=True))
+    return [row for row in rows if row[1]]
+
+
+def _captioned_spans(above: list[str], below: list[str], next_row: Cells, schema: Schema) -> list[list[int]]:
+    """The columns under each such caption; none unless all else in the two rows makes one header."""
+    spans = []
+    for start in range(1, len(above) - 1):
+        caption = above[start]
+        if not (caption and not above[start + 1] and is_time(below[start]) and is_time(below[start + 1])):
+            continue
+        if schema.role(caption) == "time" or schema.sets(caption, True):
+            more = takewhile(lambda p: not above[p] and is_time(below[p]), range(start + 1, len(above)))
+            spans.append([start, *more])
+    others = set(range(len(above))).difference(*spans)
+    fits = all(not is_value(below[p]) and (above[p] in ("", below[p]) or not below[p]) for p in others)
+    return spans if spans and fits and any(next_row[: spans[0][0]]) else []
+
+
+def are_labels(cells: list[str]) -> bool:
+    """Words that repeat, one for each column, as "wt, wt, ko, ko" or "-, -, +, +"."""
+    words = set(cells)
+    return words == {"+", "-"} or (
+        1 < len(words) < len(cells) and not any(is_value(word) or is_missing(word) for word in words)
+    )
 
 
 def find_headers(rows: Rows, schema: Schema) -> list[tuple[int, int, int]]:
@@ -158,7 +215,9 @@ def _anchors(rows: Rows, schema: Schema) -> list[int]:
             below = rows[index + 1][1] if index + 1 < len(rows) else ()
             return len(filled.intersection(cells)) > 1 or sum(map(is_value, below)) > (index < best)
         if anchor.says_time and not any(map(is_value, cells)):  # with its columns in another order
-            return not filled.isdisjoint(cells) and "time" in map(schema.role, cells[: lead + 3])
+            return len(filled.intersection(cells)) > (len(filled) > 2) and "time" in map(
+                schema.role, cells[: lead + 3]
+            )
         return cells == anchor.cells or (cornered and cells[lead + 1 :] == anchor.cells[lead + 1 :])
 
     return [index for index in range(len(rows)) if index == best or is_like(index)]
@@ -215,7 +274,8 @@ def _end(rows: Rows, index: int, anchor: Anchor) -> int:
                 sum(corner == anchor.corner(other) for _, other in rows[below : below + MAX_TITLE_ROWS]) == 1
             )
         else:
-            belongs = not numeric and bool(rest) and are_units(cells) and not any(map(is_time, corner))
+            describes = are_units(cells) or (are_labels(rest) and not any(map(schema.measures, corner)))
+            belongs = not numeric and bool(rest) and describes and not any(map(is_time, corner))
         if not belongs:
             return below
     return len(rows)

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from sbmlkit.tables.grids import split_unit
+from sbmlkit.tables.scale import LOGARITHM, scale_in
 from sbmlkit.tables.schema import CONTROL, STATISTICS, SUBJECT, Schema
 from sbmlkit.tables.times import parse_time
 from sbmlkit.tables.units import is_unit
@@ -18,9 +19,6 @@ _REPLICATE = re.compile(
 )
 _REPLICATE_AFTER = re.compile(r"(.+?)(?:[\s_.:-]{1,3}(?:rep(?:licate)?|r)[\s_]*|:Y)(\d+)", re.IGNORECASE)
 _SUBJECT = re.compile(rf"(?:(.+?)[\s_.:-]+)?((?:{SUBJECT})[\s_.#]*\d+)", re.IGNORECASE)
-_SCALE = re.compile(
-    r"(?i)(?<![^\W_])(?:log[ _.]?(?P<base>2|10)|log(?=fc|cpm)|(?-i:(?P<natural>ln))(?=[ (_]|$))"
-)
 _QUANTITY = re.compile(
     r"(?i)\+ ?1\b|(?<![^\W_])(?:ratio|fc|fold[ _]?change|intensit(?:y|ies)|lfq|abundance|expression|values?|"
     r"[tc]pm|[fr]pkm|counts?|transformed|normali[sz]ed)(?![^\W_])"
@@ -44,13 +42,6 @@ class Header:
         return {role: text for role, text in (parts | {"count": self.count}).items() if text}
 
 
-def scale_in(text: str) -> str:
-    """The base of the logarithm that a text states: 2, 10 or e, with +1 if that was added first."""
-    if not (found := _SCALE.search(text)):
-        return ""
-    return ("e" if found["natural"] else found["base"] or "2") + "+1" * bool(re.search(r"\+ ?1\b", text))
-
-
 def split_header(header: str, schema: Schema) -> Header:
     name, unit = split_unit(header)
     if count := re.fullmatch(r"[nN] ?= ?(\d+)", unit):
@@ -58,9 +49,9 @@ def split_header(header: str, schema: Schema) -> Header:
     if unit and (statistic := schema.role(unit)) in STATISTICS and unit not in ("n", "N"):
         return replace(split_header(name, schema), statistic=statistic)
     if (scale := scale_in(header)) and (scale_in(unit) or not schema.knows(header)):
-        rest = name if scale_in(unit) else _QUANTITY.sub("", _SCALE.sub("", header))
+        rest = name if scale_in(unit) else _QUANTITY.sub("", LOGARITHM.sub("", header))
         rest = re.sub(r"^[\s_.:-]*\((.*)\)$", r"\1", rest).strip(" _.:-")
-        return replace(split_header(_SCALE.sub("", rest), schema), scale=scale)
+        return replace(split_header(LOGARITHM.sub("", rest), schema), scale=scale)
     own = name in schema.verbatim and name not in STATISTICS
     if (role := schema.role(header)) in STATISTICS and (schema.given(header) or not own):
         named = role == "value" and schema.given(header)

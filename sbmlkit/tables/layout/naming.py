@@ -1,16 +1,19 @@
 """Which series each column is, and in which condition: what is left of the headers says so."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from sbmlkit.errors import first_few, require
 from sbmlkit.tables.cells import is_number
 from sbmlkit.tables.grids import simplify, split_unit
 from sbmlkit.tables.layout.columns import Columns, Layer
 from sbmlkit.tables.layout.headers import count_from_one, name_within, names_a_control, numbered
-from sbmlkit.tables.samples import WELL, Says
-from sbmlkit.tables.schema import Schema, is_aside
-from sbmlkit.tables.units import is_unit
+from sbmlkit.tables.plates import WELL
+from sbmlkit.tables.samples import Says
+from sbmlkit.tables.schema import CONTROL, Schema, is_aside
+from sbmlkit.tables.units import is_unit, number_and_unit
+
+_CYCLES = re.compile(r"(?i)(?:delta|[dΔ∆\s_-])*c[tq](?:[\W_]*(?:mean|values?))?")
 
 
 def find_names(columns: Columns) -> list[str]:
@@ -30,21 +33,36 @@ def find_names(columns: Columns) -> list[str]:
             header = first_few(filter(None, columns.block.table.columns))
             require(bool(schema.unnamed), f"{columns.name} has no column {key!r}; its header has: {header}.")
             column.says[key] = schema.unnamed
-    return [] if schema.recognises is None else _drop_unmatched(columns)
+    if schema.recognises is not None:
+        return _drop_unmatched(columns)
+    if len(names := {column.says.get(key, "") for column in columns.kept.values()} - {""}) == 1:
+        _refuse_cycles(columns, names.pop())
+    return []
+
+
+def _refuse_cycles(columns: Columns, title: str) -> None:
+    require(
+        not _CYCLES.fullmatch(title),
+        f"{columns.name}: {title!r} counts cycles of a PCR, which fall as the level rises. Give the levels, "
+        f"as 2^-ΔΔCt.",
+    )
 
 
 def _choose_values(columns: Columns) -> None:
     """The rows have names and times, but no column is headed "value"."""
     columns.drop(p for p, c in columns.kept.items() if not columns.block.is_numeric(p) or is_aside(c.title))
+    columns.anchor.texts |= {p: "" for p, column in columns.kept.items() if column.described}
     texts = columns.texts(columns.anchor)
     if len(distinct := set(texts.values())) == 1:  # the only one of numbers, whatever it is called
         for p, text in texts.items():
+            _refuse_cycles(columns, text)
             columns.kept[p].says.setdefault("unit", split_unit(text)[1])
             columns.anchor.texts[p] = ""
     elif distinct and not count_from_one(distinct) and not any(map(names_a_control, distinct)):
+        how = "head it 'value'" if columns.schema.roles is None else "add --column NAME=value"
         raise columns.ask(
             f"there is no column 'value', 'mean' or 'rep1', and {first_few(sorted(distinct))} may be "
-            "conditions, replicates or other quantities."
+            f"conditions, replicates or other quantities. If one holds the values, {how}."
         )
 
 
@@ -69,9 +87,54 @@ def _names_of_the_model(columns: Columns) -> list[Layer]:
         )
         return labels[-1:]
     known = {layer: sum(map(schema.knows, columns.texts(layer).values())) for layer in headers + labels}
-    if any(known.values()):
-        return [max(known, key=known.__getitem__)]
+    known = {layer: count for layer, count in known.items() if count}
+    if naming := [layer for layer in known if not _lists_treatments(columns, layer)]:
+        return [max(naming, key=known.__getitem__)]
+    if _take_names_from_samples(columns):
+        return []
+    if schema.knows(schema.unnamed) and not _are_wells([column.title for column in columns.kept.values()]):
+        columns.drop(p for p, c in columns.kept.items() if is_aside(c.title) or not columns.has_numbers(p))
+        return []
+    for layer in known:
+        raise _ask_what_was_measured(columns, columns.texts(layer).values())
     return headers + labels * (not columns.alone)
+
+
+def _lists_treatments(columns: Columns, layer: Layer) -> bool:
+    """After "Saline", even a species of the model, such as insulin, is what was given."""
+    first = next(iter(columns.texts(layer).values()), "")
+    return bool(CONTROL.fullmatch(first)) and not columns.schema.knows(first)
+
+
+def _are_wells(names: Collection[str]) -> bool:
+    return 2 * sum(bool(WELL.fullmatch(name)) for name in names) > len(names)
+
+
+def _ask_what_was_measured(columns: Columns, names: Iterable[str]) -> Exception:
+    names = dict.fromkeys(names)
+    why = f"the columns {first_few(names)} name samples, and not just what was measured."
+    if not _are_wells(names):
+        why += " If they are conditions of one quantity, name it with --match value=FORMULA."
+    return columns.ask(why)
+
+
+def _take_names_from_samples(columns: Columns) -> bool:
+    """In "Glucose 30 min", what stands beside the time is no condition but what was measured."""
+    schema = columns.schema
+    samples = [column for column in columns.kept.values() if "condition" in column.says and column.described]
+    if columns.sheet is not None or schema.knows(schema.unnamed):
+        return False
+    parts = {}
+    for text in {column.says["condition"] for column in samples}:
+        spellings = text.replace("_(", " ("), text.replace("_", " ")
+        options = [*((name, "") for name in spellings), name_within(spellings[0], schema)]
+        parts[text] = next((option for option in options if schema.measures(option[0])), (text, ""))
+    others = [name for name, _ in parts.values() if not schema.measures(name)]
+    if len(others) == len(parts) or any(map(names_a_control, others)):
+        return False
+    for column in samples:
+        column.says[schema.key], column.says["condition"] = parts[column.says["condition"]]
+    return True
 
 
 def _split_names(columns: Columns, layer: Layer) -> None:
@@ -80,6 +143,10 @@ def _split_names(columns: Columns, layer: Layer) -> None:
     names = dict.fromkeys(texts.values())
     parts = _with_conditions(names, columns.schema)
     for stem, group in numbered(names, columns.schema).items():
+        are_doses = any((number_and_unit(number) or ("", ""))[1] for number in group.values())
+        if are_doses and columns.schema.sets(stem, True):
+            parts |= {name: (f"{stem}={number}", {}) for name, number in group.items()}
+            continue
         if not count_from_one(group.values()):
             raise columns.ask(
                 f"the columns {first_few(map(repr, group))} are not numbered 1 to {len(group)}, so they may "
@@ -113,12 +180,10 @@ def _drop_unmatched(columns: Columns) -> list[str]:
     names = {p: name for p, column in columns.kept.items() if (name := column.says.get(columns.schema.key))}
     unknown = {p: name for p, name in names.items() if not columns.schema.knows(name)}
     meant = [name for p, name in unknown.items() if not is_aside(name) and columns.block.is_numeric(p)]
-    like_samples = all(map(WELL.fullmatch, meant)) or any(map(names_a_control, meant))
+    like_samples = _are_wells(meant) or any(map(names_a_control, meant))
     like_samples |= all(name_within(name, columns.schema)[0] for name in meant)
     if len(unknown) == len(names) and len(meant) > 1 and like_samples and columns.sheet is None:
-        raise columns.ask(
-            f"the columns {first_few(dict.fromkeys(meant))} name samples, and not just what was measured."
-        )
+        raise _ask_what_was_measured(columns, meant)
     columns.drop(unknown)
     return meant
 
@@ -132,7 +197,10 @@ def find_conditions(columns: Columns) -> None:
         distinct = sorted(set(texts.values()))
         lacking = [column for p, column in kept.items() if not layer.cells[p]]
         tells_apart = {kept[p].says.get(key) for p in texts} & {column.says.get(key) for column in lacking}
-        if len(distinct) == 1 and not tells_apart and (columns.alone or simplify(distinct[0]) in names):
+        is_title = (
+            len(distinct) == 1 and not tells_apart and (columns.alone or simplify(distinct[0]) in names)
+        )
+        if is_title or _describes_fractions(columns, texts):
             columns.account.skip("headings", map(repr, distinct))
         elif all(map(is_number, distinct)) and not layer.is_label:
             if not count_from_one(distinct):
@@ -154,3 +222,11 @@ def find_conditions(columns: Columns) -> None:
                 if is_unit(split_unit(text)[1]):
                     text, says["unit"] = split_unit(text)
                 says["label"] = ", ".join(filter(None, (says.get("label"), text)))
+
+
+def _describes_fractions(columns: Columns, texts: dict[int, str]) -> bool:
+    """A heading that is a number, or differs within a subject, is no group of subjects."""
+    subjects = {p: subject for p in texts if (subject := columns.kept[p].says.get("subject"))}
+    pairs = {(subject, texts[p]) for p, subject in subjects.items()}
+    differs = len(pairs) > len(set(subjects.values())) or all(is_number(text) for _, text in pairs)
+    return not columns.schema.timed and bool(subjects) and differs

@@ -2,23 +2,31 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 
 from sbmlkit.errors import InputError, first_few, require
 from sbmlkit.tables.account import Account
-from sbmlkit.tables.grids import split_unit
+from sbmlkit.tables.grids import simplify, split_unit
 from sbmlkit.tables.layout.columns import Columns, Layer
 from sbmlkit.tables.layout.headers import count_from_one, name_within, names_a_control
 from sbmlkit.tables.layout.pairing import Column
-from sbmlkit.tables.samples import FRACTION, SERUM, SampleSheet, Says, describe_names, time_of
-from sbmlkit.tables.times import BASELINE
-from sbmlkit.tables.units import is_unit
+from sbmlkit.tables.sample_sheets import SampleSheet
+from sbmlkit.tables.samples import FRACTION, SERUM, Says, describe_names
+from sbmlkit.tables.times import BASELINE, are_ordinals, stated_unit, time_of
+from sbmlkit.tables.units import SECONDS, is_unit
 
 # Numbers that stand beside the samples of an omics table.
 _ANNOTATION = re.compile(
-    r"(?i)(?<![a-z])(?:length|start|end|chr|m/?z|mass|rt|score|position|charge|[pq].?val(?:ue)?|padj|fdr|pep|"
-    r"ids?|entrez|qc|blank|pool(?:ed)?|total)(?![a-z])"
+    r"(?i)(?<![a-z])(?:length|start|end|chr|m/?z|mass|rt|score|positions?|charge|[pq].?val(?:ue)?|padj|fdr|pep|prob|"
+    r"ids?|entrez|qc|blank|pool(?:ed)?|total|i?auc|base mean|fold|fc|reference|age|bw|weight|bmi)(?![a-z])"
 )
+_OF_ONE_SAMPLE = {"numreads", "expectedcount", "estcounts"}  # Salmon, RSEM and kallisto
+
+
+def _is_annotation(title: str) -> bool:
+    words = re.sub(r"(?<=[a-z\d])(?=[A-Z])", " ", title)
+    return bool(_ANNOTATION.search(title) or _ANNOTATION.search(words))
 
 
 def place(columns: Columns) -> None:
@@ -67,29 +75,40 @@ def _find_times(columns: Columns) -> None:
         described = {name: says for name, says in described.items() if not BASELINE.fullmatch(name)}
     texts = columns.texts(layer)
     if not (timed := [p for p in pending if texts.get(p) in described]):
-        why = (
-            "there is neither a column 'time' nor a time in each column's name (as in 15 min, or "
-            f"Ins_30s_rep2); the header has: {first_few(filter(None, columns.block.table.columns))}."
-        )
-        several = sum(map(columns.has_numbers, pending)) > 1 and not any(
-            map(columns.schema.knows, texts.values())
-        )
-        if columns.schema.roles is not None and not several:
-            why += f" Name the column of times, as in --column '{columns.kept[pending[0]].title}=time'."
-        raise columns.ask(why) if several else InputError(f"{columns.name}: {why}")
+        raise _no_times(columns, pending, texts.values())
     are_samples = any(len(says) > 1 for says in described.values())
 
     def is_sample(column: Column) -> bool:
         alike = are_samples or "replicate" in column.says or names_a_control(column.title)
-        return timed[0] < column.position < timed[-1] or (alike and not _ANNOTATION.search(column.title))
+        return timed[0] < column.position < timed[-1] or (alike and not _is_annotation(column.title))
 
     others = (columns.kept[p] for p in pending if texts.get(p) not in described and columns.has_numbers(p))
     if unread := [column.title for column in others if is_sample(column)]:
         raise columns.ask(f"no time can be read from the headers {first_few(unread)}.")
     if not settled:
-        raise columns.ask(f"names such as {texts[timed[-1]]!r} do not say which samples are replicates.")
+        what = "the times" if are_ordinals(described) else "which samples are replicates"
+        raise columns.ask(f"names such as {texts[timed[-1]]!r} do not say {what}.")
     _refuse_renamed_repeats(columns.name, {texts[p] for p in timed})
     _describe(columns, layer, described, set(pending))
+
+
+def _no_times(columns: Columns, pending: list[int], names: Iterable[str]) -> Exception:
+    titles = list(filter(None, columns.block.table.columns))
+    why = (
+        "there is neither a column 'time' nor a time in each column's name (as in 15 min, or Ins_30s_rep2); "
+        f"the header has: {first_few(titles)}."
+    )
+    if _OF_ONE_SAMPLE & set(map(simplify, titles)):
+        return InputError(
+            f"{columns.name} is the table of one sample. Join all samples, with a column for each."
+        )
+    numeric = [columns.kept[p].title for p in pending if columns.has_numbers(p)]
+    if len(numeric) > 1 and not any(map(columns.schema.knows, names)):
+        return columns.ask(why)
+    if columns.schema.roles is not None:
+        likeliest = max(numeric or titles, key=lambda t: ("time" in t.lower(), stated_unit(t) in SECONDS))
+        why += f" Name the column of times, as in --column '{likeliest}=time'."
+    return InputError(f"{columns.name}: {why}")
 
 
 def _refuse_renamed_repeats(name: str, headers: set[str]) -> None:
@@ -142,10 +161,18 @@ def _find_fractions(columns: Columns) -> None:
     if (pending := set(columns.pending("fraction"))) and columns.pending("subject"):
         layer, described, _ = _best_description(columns)
         unread = [text for p, text in columns.texts(layer).items() if p in pending and text not in described]
-        if described and (unread := [text for text in unread if not _ANNOTATION.search(text)]):
+        if described and (unread := [text for text in unread if not _is_annotation(text)]):
             raise columns.ask(f"no subject and fraction can be read from the headers {first_few(unread)}.")
         if described:
             _describe(columns, layer, described, pending)
+    if schema.only_fraction and not any(
+        map(is_fraction, (t for h in columns.headers for t in h.texts.values()))
+    ):
+        for p in columns.pending("fraction"):
+            columns.kept[p].says["fraction"] = schema.only_fraction
+        columns.drop(
+            p for p, column in columns.kept.items() if _is_annotation(column.title) and not column.described
+        )
     others = [layer for layer in _telling_layers(columns) if layer is not columns.anchor]
     layers = [columns.anchor] * (schema.key in columns.by_row) + others  # or else it names the lipids
     for role in filter(columns.pending, ("fraction", "subject")):
@@ -155,7 +182,7 @@ def _find_fractions(columns: Columns) -> None:
             for one in layers
             if any(map(is_fraction, columns.texts(one).values())) == (role == "fraction")
         ]
-        if not (fitting := fitting or layers * ("subject" in columns.by_row)):
+        if not (fitting := fitting or layers * ("subject" in columns.by_row and role == "fraction")):
             raise columns.ask(f"the names of the samples do not give their {role} (as P01_VLDL would).")
         columns.assign(fitting[0], role)
         columns.drop(columns.pending(role))

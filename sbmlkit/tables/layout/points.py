@@ -17,13 +17,16 @@ from sbmlkit.tables.layout.columns import Columns
 from sbmlkit.tables.layout.naming import find_conditions, find_names
 from sbmlkit.tables.layout.pairing import Column, paired
 from sbmlkit.tables.layout.placing import place, require_placed, with_shared_baseline
-from sbmlkit.tables.layout.roles import column_roles, with_errors_apart, with_units_in_titles
-from sbmlkit.tables.layout.rows import Described, describe_rows, refuse_hidden_groups
-from sbmlkit.tables.samples import SampleSheet
+from sbmlkit.tables.layout.pooling import refuse_pooled_columns, refuse_pooled_rows
+from sbmlkit.tables.layout.quantities import with_plain_quantities
+from sbmlkit.tables.layout.roles import column_roles
+from sbmlkit.tables.layout.rows import Described, describe_rows
+from sbmlkit.tables.sample_sheets import SampleSheet
 from sbmlkit.tables.schema import CONDITIONS, Schema
 from sbmlkit.tables.spread import ERRORS
 
 _ROWS_AT_ONCE = 1024  # which stay in the processor's cache while they are turned
+_STAGE = re.compile(r"(?i)\b(?:raw(?! ?264)|normali[sz]ed|subtracted|fold change|relative to)\b")
 _NUMBERS = ("value", *ERRORS, "side", "stated limit", "line", "column")
 
 
@@ -37,7 +40,7 @@ class Part(NamedTuple):
 def read_block(
     block: Block, schema: Schema, sheet: SampleSheet | None, account: Account, alone: bool
 ) -> Part:
-    block = with_errors_apart(with_units_in_titles(block, schema))
+    block = with_plain_quantities(block, schema)
     roles, titles = column_roles(block, schema, sheet)
     account.skip("columns", (titles[p] for p, role in roles.items() if role == "ignore"))
     headers = Columns(block, roles, titles, schema, sheet, account, alone)
@@ -56,7 +59,9 @@ def read_block(
     )
     used = {p for column in columns for p in (column.position, *column.errors.values())}
     unused = [p for p in range(len(titles)) if p not in used and roles.get(p, "ignore") == "ignore"]
-    refuse_hidden_groups(rows, [p for p in unused if block.words(p)], schema, account)
+    refuse_pooled_rows(rows, [p for p in unused if block.words(p)], schema, account)
+    for key in (p for p, role in roles.items() if role == schema.key):
+        refuse_pooled_columns(block, key, rows.unmatched, columns, schema)
     require(
         len(rows.table) * len(columns) <= MAX_CELLS,
         f"{block.table.name} has more than the limit of {MAX_CELLS:,} cells.",
@@ -71,8 +76,10 @@ def read_block(
 def _layout(columns: list[Column], schema: Schema) -> str:
     if len({column.says.get(schema.key) for column in columns}) > 1:
         return f"a column for each {schema.key}"
-    if any({"time", "fraction", "subject"} & column.says.keys() for column in columns):
-        return "a column for each sample"
+    said = {role for column in columns for role, text in column.says.items() if text} - {schema.key, "unit"}
+    if {"time", "fraction"} & said or ("subject" in said and not schema.timed):
+        once_each = said == {"time"} and len({column.says["time"] for column in columns}) == len(columns)
+        return f"a column for each {'time' if once_each else 'sample'}"
     return f"a row for each {'time' if schema.timed else 'sample'}"
 
 
@@ -86,10 +93,8 @@ def _points(rows: Described, columns: list[Column], schema: Schema) -> pd.DataFr
 
     if schema.censoring:
         measured = [table.measured(column.position) for column in columns]
-        numbers = {
-            name: flat([part[index] for part in measured])
-            for index, name in enumerate(("value", "side", "stated limit"))
-        }
+        kinds = ("value", "side", "stated limit") if any(part.side.any() for part in measured) else ("value",)
+        numbers = {kind: flat([part[index] for part in measured]) for index, kind in enumerate(kinds)}
     else:
         numbers = {"value": flat([table.numbers(column.position, optional=True) for column in columns])}
     if any(column.errors for column in columns):
@@ -184,10 +189,18 @@ def _refuse_blocks_that_repeat(name: str, parts: list[pd.DataFrame]) -> None:
         require(
             len(times) < 2 or 2 * len(own & seen) <= len(own),
             f"{name}, line {part['line'].min()}: this block repeats the times of an earlier one, so it may "
-            f"be a replicate or another condition. Put a label above each block, such as Control or "
-            f"Replicate 1.",
+            f"be a replicate, another condition or a summary. Put a label above each block, such as Control "
+            f"or Replicate 1, and remove a summary.",
         )
         seen |= own
+
+
+def _refuse_stages(name: str, labels: Sequence[str]) -> None:
+    require(
+        len(labels) < 2 or not any(map(_STAGE.search, labels)),
+        f"{name}: {first_few(map(repr, labels))} may be conditions, or stages of the same data. Keep one "
+        f"stage, or name each after its condition.",
+    )
 
 
 def joined(name: str, parts: list[Part], schema: Schema, account: Account) -> pd.DataFrame:
@@ -204,6 +217,8 @@ def joined(name: str, parts: list[Part], schema: Schema, account: Account) -> pd
     for role in ("label", *CONDITIONS, "subject", "fraction"):
         if role in columns:
             columns[role] = _spelled_alike(columns[role], account)
+    if "label" in columns:
+        _refuse_stages(name, columns["label"].categories)
     if schema.recognises is None:  # a model knows its own spellings
         columns[schema.key] = _spelled_alike(columns[schema.key], account, only_rare=True)
     others = {
@@ -215,7 +230,10 @@ def joined(name: str, parts: list[Part], schema: Schema, account: Account) -> pd
     for role in columns:
         if role[0] == "=" or role == "limit":
             columns[role] = _as_numbers(f"{name}: {role.lstrip('=')}", columns[role])
-    if schema.censoring:
+    if schema.censoring and "side" not in columns:  # as views, since a table may have millions of values
+        columns["side"] = np.broadcast_to(np.int8(0), len(columns["value"]))
+        columns["limit"] = np.broadcast_to(np.nan, len(columns["value"]))
+    elif schema.censoring:
         stated, general = columns.pop("stated limit"), columns.get("limit", np.nan)
         columns["limit"] = np.where(np.isnan(stated) & (columns["side"] < 0), general, stated)
     return pd.DataFrame(columns, copy=False)
@@ -224,7 +242,8 @@ def joined(name: str, parts: list[Part], schema: Schema, account: Account) -> pd
 def _stacked(frames: list[pd.DataFrame], role: str) -> np.ndarray | pd.Categorical:
     if role in _NUMBERS:
         numbers = [
-            frame[role].to_numpy() if role in frame else np.full(len(frame), np.nan) for frame in frames
+            frame[role].to_numpy() if role in frame else np.full(len(frame), 0 if role == "side" else np.nan)
+            for frame in frames
         ]
         return np.concatenate(numbers) if len(frames) > 1 else numbers[0]
     texts = [frame[role].array if role in frame else _blank(len(frame)) for frame in frames]

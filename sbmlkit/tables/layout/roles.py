@@ -1,111 +1,21 @@
 """Which columns of a block describe its rows: their times, names, conditions, subjects and settings."""
 
 import re
-from dataclasses import replace
 
-import pandas as pd
-
-from sbmlkit.errors import InputError, require
-from sbmlkit.tables.cells import is_missing, is_value
+from sbmlkit.errors import InputError
+from sbmlkit.tables.cells import is_value
 from sbmlkit.tables.grids import match_header, simplify, split_unit
 from sbmlkit.tables.layout.blocks import Block
-from sbmlkit.tables.layout.header_rows import NAME_WORDS, are_times, are_units, is_caption
-from sbmlkit.tables.layout.headers import numbered, scale_in, split_header
-from sbmlkit.tables.samples import WELL, SampleSheet, describe_names
+from sbmlkit.tables.layout.header_rows import NAME_WORDS, are_times, is_caption
+from sbmlkit.tables.layout.headers import numbered, split_header
+from sbmlkit.tables.plates import WELL
+from sbmlkit.tables.sample_sheets import SampleSheet
+from sbmlkit.tables.samples import describe_names
 from sbmlkit.tables.schema import CONDITIONS, CONTROL, STATISTICS, Schema, is_aside
-from sbmlkit.tables.table import Table
 from sbmlkit.tables.time_units import TIME_UNIT
-from sbmlkit.tables.units import conversion_factor, is_unit
+from sbmlkit.tables.units import is_unit
 
 Roles = dict[int, str]  # by position; "ignore" is a column that describes nothing of use
-
-_WITH_ERROR = re.compile(r"(?i)[\s,]*(?:mean)?\s*(?:±|\+/-)\s*(s\.?d\.?|s\.?e\.?m?\.?)")
-
-
-def with_units_in_titles(block: Block, schema: Schema) -> Block:
-    """Move a row of units into the headers, as in "A (nM)"."""
-    titles, header, anchor = list(block.header[block.anchor]), [], block.anchor
-    for index, row in enumerate(block.header):
-        named = any(map(schema.knows, row)) and not any(map(schema.knows, titles))
-        named |= sum(map(bool, row)) == 1 and bool(scale_in(" ".join(row)))  # a heading over all columns
-        captioned = "unit" in map(schema.role, row[: block.lead + 1])
-        if (
-            index == block.anchor
-            or named
-            or not (captioned or are_units(row) or _must_be_units(block, index, schema))
-        ):
-            header.append(row)
-            continue
-        anchor -= index < block.anchor
-        stated = {
-            titles[p]: cell.strip("()[] ")
-            for p, cell in enumerate(row)
-            if not is_missing(cell) and schema.role(cell) != "unit"
-        }
-        _refuse_units_that_may_extend(block, row, stated, schema)
-        for p, title in enumerate(titles):
-            unit = row[p].strip("()[] ") if row[p] and title in stated else stated.get(title, "")
-            if title and not is_missing(unit):
-                own = split_unit(title)[1]
-                require(
-                    not is_unit(own) or conversion_factor(own, unit) == 1,
-                    f"{block.table.name}: the column {title!r} has a second unit, {unit}. Keep one.",
-                )
-                titles[p] = title if is_unit(own) else f"{title} ({unit})"
-    if len(header) == len(block.header):
-        return block
-    header[anchor] = tuple(titles)
-    table = Table(block.table.name, block.table.cells.set_axis(titles, axis=1))
-    return replace(block, table=table, header=header, anchor=anchor)
-
-
-def _must_be_units(block: Block, index: int, schema: Schema) -> bool:
-    """Words under names that are complete can only be their units, such as cells."""
-    titles, row = block.header[block.anchor], block.header[index]
-    names = [title for title, cell in zip(titles, row, strict=True) if cell and schema.role(title) != "time"]
-    plain = all(split_header(cell, schema).text == cell and not cell[:1].isdigit() for cell in row)
-    complete = len(set(titles[block.lead :])) == len(titles) - block.lead and all(map(schema.knows, names))
-    return index > block.anchor and plain and complete and not is_caption(row[block.lead], schema)
-
-
-def _refuse_units_that_may_extend(
-    block: Block, row: tuple[str, ...], stated: dict[str, str], schema: Schema
-) -> None:
-    """Saved as text, a unit that was merged over several columns stays in the first."""
-    titles = block.header[block.anchor]
-    names = [p for p, title in enumerate(titles) if schema.knows(split_header(title, schema).text)]
-    if len(names) > 1 and [p for p in names if row[p]] == names[:1] and is_unit(row[names[0]]):
-        bare = [
-            titles[p]
-            for p in names
-            if titles[p] not in stated and not split_header(titles[p], schema).statistic
-        ]
-        if bare and not split_unit(bare[0])[1]:
-            raise InputError(
-                f"{block.table.name}: the unit {row[names[0]]} may hold for {titles[names[0]]!r} alone, or "
-                f"for {bare[0]!r} too. Give each column its unit, or a dash for none."
-            )
-
-
-def with_errors_apart(block: Block) -> Block:
-    """Make two columns of one that is headed "A ± SD" and holds cells such as 5.6 ± 0.3."""
-    cells, titles = block.table.cells, block.table.columns
-    if not any(map(_WITH_ERROR.search, titles)):
-        return block
-    parts, origins, names = [], [], []
-    for p, title in enumerate(titles):
-        if (stated := _WITH_ERROR.search(title)) and cells.iloc[:, p].dtype != float:
-            halves = cells.iloc[:, p].str.replace("+/-", "±").str.partition("±")
-            parts += [halves[half].str.strip().astype(object) for half in (0, 2)]
-            names += [re.sub(r"\s*\(\s*\)", "", _WITH_ERROR.sub("", title)).strip() or "mean", stated[1]]
-            origins += [p, p]
-        else:
-            parts, names, origins = [*parts, cells.iloc[:, p]], [*names, title], [*origins, p]
-    header = [tuple(row[p] for p in origins) for row in block.header]
-    header[block.anchor] = tuple(names)
-    return replace(
-        block, table=Table(block.table.name, pd.concat(parts, axis=1).set_axis(names, axis=1)), header=header
-    )
 
 
 def column_roles(block: Block, schema: Schema, sheet: SampleSheet | None) -> tuple[Roles, list[str]]:
@@ -151,6 +61,8 @@ def _title(block: Block, position: int, schema: Schema) -> str:
 
 def _role(block: Block, position: int, title: str, schema: Schema) -> str:
     role, (name, unit) = schema.role(title), split_unit(title)
+    if not role and _numbers_subjects(block, position, schema):
+        return "subject"
     if role in ("", *STATISTICS) or schema.given(title):
         return "" if role in STATISTICS else role
     words, numeric = block.words(position), block.is_numeric(position) and bool(block.words(position))
@@ -171,8 +83,21 @@ def _role(block: Block, position: int, title: str, schema: Schema) -> str:
     return "" if numeric and name in schema.verbatim and role != schema.key else role
 
 
+def _numbers_subjects(block: Block, position: int, schema: Schema) -> bool:
+    """In clinical data, a column ID does, unless it only counts the rows of a time course."""
+    title = block.table.columns[position]
+    if schema.recognises is None or simplify(title) not in ("id", "recordid") or schema.knows(title):
+        return False
+    repeats = not block.table.cells.iloc[:, position].is_unique
+    return block.is_numeric(position) and (repeats or "time" not in map(schema.role, block.table.columns))
+
+
 def _keep_one_of_each(block: Block, roles: Roles, titles: list[str], schema: Schema) -> None:
-    """A role's own name wins over other words for it."""
+    """A role's own name wins over other words for it, but the time elapsed wins over a clock."""
+    times = [p for p in roles if roles[p] == "time"]
+    if any("elapsed" in titles[p].lower() for p in times):
+        clocks = (p for p in times if "elapsed" not in titles[p].lower() and ":" in "".join(block.words(p)))
+        roles.update({p: "ignore" for p in clocks if not schema.given(titles[p])})
     for role in set(roles.values()) - {"ignore", *CONDITIONS}:
         positions = [p for p in roles if roles[p] == role]
         exact = [p for p in positions if schema.given(titles[p])]
@@ -220,7 +145,11 @@ def _find_samples(
         and not schema.timed
         and "subject" not in present
         and not in_columns
-        and ("fraction" in present or any(name.lower() in ("serum", "plasma") for name in headers))
+        and (
+            "fraction" in present
+            or schema.only_fraction
+            or any(name.lower() in ("serum", "plasma") for name in headers)
+        )
     ):
         roles[position] = "subject"
     elif named is not None and (placed or in_columns):
@@ -256,8 +185,8 @@ def _key(block: Block, roles: Roles, titles: list[str], schema: Schema) -> int |
         known = sum(map(schema.knows, words)) + len(numbered(words, schema))
         return known, position in free and not is_aside(titles[position])
 
-    best = max(texts, key=score, default=None)
-    long = not placed or any(split_header(titles[p], schema).text == "" and titles[p] for p in free)
-    return (
-        best if best is not None and (score(best)[0] or (long and (score(best)[1] or not placed))) else None
-    )
+    if (best := max(texts, key=score, default=None)) is None or score(best)[0]:
+        return best
+    has_bare_values = any(split_header(titles[p], schema).text == "" and titles[p] for p in free)
+    is_meant = not placed or (has_bare_values and score(best)[1])
+    return best if is_meant and not schema.knows(schema.unnamed) else None

@@ -6,19 +6,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from sbmlkit.errors import InputError, first_few, require
-from sbmlkit.tables.account import Account, counted
-from sbmlkit.tables.cells import is_missing
-from sbmlkit.tables.grids import simplify
+from sbmlkit.errors import first_few, require
+from sbmlkit.tables.account import Account
+from sbmlkit.tables.cells import is_marked
 from sbmlkit.tables.layout.blocks import Block
-from sbmlkit.tables.layout.headers import count_from_one, names_a_control, numbered, split_header
+from sbmlkit.tables.layout.headers import count_from_one, numbered, split_header
 from sbmlkit.tables.layout.roles import Roles
-from sbmlkit.tables.samples import NeedsSheet, SampleSheet, Says, describe_names, read_time, time_text
+from sbmlkit.tables.sample_sheets import NeedsSheet, SampleSheet
+from sbmlkit.tables.samples import Says, describe_names, read_time
 from sbmlkit.tables.schema import CONDITIONS, Schema, is_aside
 from sbmlkit.tables.table import Table
-from sbmlkit.tables.times import stated_unit
+from sbmlkit.tables.times import are_ordinals, stated_unit, time_text
 
 _MOST_FAULTS = 1000
+_IDENTIFIER = re.compile(r"(?i)(?<![a-z])id|id$|ensembl|entrez|probe|accession|transcript|refseq")
 _NO_GENE = re.compile(r"__\w+|N_(?:unmapped|multimapping|noFeature|ambiguous)")  # of HTSeq and STAR
 
 
@@ -47,14 +48,25 @@ def describe_rows(
             texts = _mapped(texts, {text: text.removesuffix(".0") for text in pd.unique(texts)})
         cells[role] = cells[role] + ", " + texts if role in cells else texts
     rows = Described(table, pd.DataFrame(cells, index=table.cells.index, dtype=object), [])
+    if "exclude" in rows.says:
+        excluded = rows.says.pop("exclude").map(is_marked).to_numpy(bool)
+        account.skip("excluded lines", map(str, table.lines[excluded]))
+        rows = _kept(rows, ~excluded)
     rows = _with_statistics(rows, schema, account)
     if "sample" in rows.says:
         rows = _with_samples(rows, schema, sheet, account)
     if key in rows.says:
         rows = _with_known_names(rows, schema, account)
+    if key == "gene" and key in rows.says:
+        ids = (
+            p
+            for p, title in enumerate(titles)
+            if roles.get(p, "ignore") == "ignore" and _IDENTIFIER.search(title)
+        )
+        _tell_namesakes_apart(rows, next(ids, None), account)
     names = {role: titles[p] or role for p, role in roles.items()}
     if "time" in names:
-        _read_times(rows, names["time"])
+        _read_times(rows, names["time"], schema)
     for position, role in roles.items():
         if role[0] == "=" or role == "limit":
             rows.says[role] = [repr(float(number)) for number in rows.table.numbers(position, optional=True)]
@@ -150,8 +162,27 @@ def _with_known_names(rows: Described, schema: Schema, account: Account) -> Desc
     return _kept(rows, ~names.isin(unknown).to_numpy())
 
 
-def _read_times(rows: Described, title: str) -> None:
+def _tell_namesakes_apart(rows: Described, ids: int | None, account: Account) -> None:
+    """In a matrix, two probes or Ensembl genes of one symbol are no replicates."""
+    names = rows.says["gene"]
+    if ids is None or {"time", "replicate", "subject", "statistic"} & set(rows.says):
+        return
+    repeated = rows.says.duplicated(keep=False) & (names != "")
+    if repeated.any() and (own := pd.Series(rows.table.text(ids, optional=True), names.index)).is_unique:
+        rows.says["gene"] = names.mask(repeated, names + " (" + own + ")")
+        account.note(
+            f"Rows of one name but different ids were kept apart, as {rows.says['gene'][repeated].iloc[0]}."
+        )
+
+
+def _read_times(rows: Described, title: str, schema: Schema) -> None:
     says, table = rows.says, rows.table
+    require(
+        not are_ordinals(says["time"].unique())
+        or bool(stated_unit(title) or schema.time_unit or "time unit" in says),
+        f"{table.name}: {first_few(says['time'].unique())} may only number the time points. Give the times; "
+        f"if these are they, put their unit in the header.",
+    )
     texts = says["time"] + "\n" + says.pop("time unit") if "time unit" in says else says["time"]
     codes, distinct = pd.factorize(texts)
     times = []
@@ -198,42 +229,3 @@ def _with_samples(rows: Described, schema: Schema, sheet: SampleSheet | None, ac
             own = {name: described.get(name, {}).get(role, "") for name in names}
             rows.says[role] = _mapped(samples.to_numpy(), own)
     return _kept(rows, samples.isin(described).to_numpy())
-
-
-def refuse_hidden_groups(rows: Described, unused: list[int], schema: Schema, account: Account) -> None:
-    """A column that is not used must not be all that tells two groups of rows apart."""
-    says = rows.says
-    points = [role for role in says if role not in ("replicate", "subject", "limit") and role[0] != "="]
-    point = says.groupby(points, sort=False).ngroup().to_numpy() if points else np.zeros(len(says), int)
-    if len(point) == 0 or point.max() + 1 == len(point):
-        return
-    if "time" not in says and not {"replicate", "subject", "statistic"} & set(says) and schema.timed:
-        repeated = int((np.bincount(point) > 1).sum())
-        account.note(f"Rows of the same name were read as replicates ({counted(repeated, 'name')}).")
-    settings = [role for role in says if role[0] == "="]
-    if settings:
-        point = says.groupby(points + settings, sort=False).ngroup().to_numpy()
-    spread = next((says[role] for role in ("time", schema.key) if role in says), pd.Series(0, says.index))
-    for position in unused if schema.timed else ():
-        title = rows.table.columns[position]
-        levels = pd.Series(rows.table.text(position, optional=True))
-        words = [word for word in levels.unique() if not is_missing(word) or word.lower() in ("none", "-")]
-        if schema.given(title) or not title or not 1 < levels.nunique() <= len(levels) / 2:
-            continue
-        numbered_samples = simplify(title) != "sample" or all(
-            len(w) < 2 or re.search(r"\d", w) for w in words
-        )
-        if is_aside(title) and numbered_samples and not any(map(names_a_control, words)):
-            continue
-        own = next((says[role] for role in ("subject", "replicate") if role in says), None)
-        if own is not None and levels.nunique() >= own.nunique() > 2 and not any(map(names_a_control, words)):
-            continue  # a trait of each animal, such as its weight
-        covered = pd.Series(spread.to_numpy()).groupby(levels).nunique()
-        if levels.groupby(point).nunique().max() > 1 and 2 * covered.min() > spread.nunique():
-            fix = schema.how_to_call(title, "condition", "subject", "ignore")
-            if schema.recognises is not None:
-                fix += f" If it sets a value of the model, add --match '{title}=ID'."
-            raise InputError(
-                f"{rows.table.name}: rows that differ only in {title!r} ({first_few(words)}) may be "
-                f"replicates or conditions. {fix}"
-            )

@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 
 import sbmlkit
-from sbmlkit.analyses.expansion.readers.interactions import read_prior, symbols_turned_to_dates
+from sbmlkit.analyses.expansion.readers.interactions import read_prior
+from sbmlkit.tables.cells import symbols_turned_to_dates
 
 
 def test_an_omnipath_interactions_export():

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from sbmlkit.analyses.expansion.readers.interactions import symbols_turned_to_dates
 from sbmlkit.errors import first_few, require
+from sbmlkit.tables.cells import symbols_turned_to_dates
 
 
 def unmatched(nodes: pd.DataFrame, edges: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from sbmlkit.analyses.expansion.readers.phosphosites import ALIASES, genes_of, note_rows
+from sbmlkit.analyses.expansion.readers.phosphosites import genes_of, note_rows
 from sbmlkit.errors import Faults, require
 from sbmlkit.problem.formula import parse_formula
 from sbmlkit.problem.model import Model
+from sbmlkit.tables.instruments import ALIASES
 from sbmlkit.tables.series import read_series
 from sbmlkit.tables.table import TableSource, read_table
 

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from sbmlkit.errors import require
-from sbmlkit.tables.table import MISSING, Table, TableSource, read_table
+from sbmlkit.tables.cells import MISSING
+from sbmlkit.tables.table import Table, TableSource, read_table
 
 # The columns that hold gene symbols, best first. OmniPath's `source` and `enzyme` hold UniProt ids.
 _ENDS = (
@@ -34,12 +35,6 @@ _SIGNS = {
     **dict.fromkeys(["-1", "-", "inhibition", "dephosphorylation"], -1),
     **dict.fromkeys(["0", "false", "unknown", *(MISSING - {"-"})], 0),
 }
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|sept|oct|nov|dec)"
-_DATE = re.compile(
-    rf"\d\d?[-/. ]+{_MONTH}\.?(?:[-/. ]\d+)?|{_MONTH}[-/. ]+\d\d(?:\d\d)?|\d+[-/.]\d+[-/.]\d+(?:[ T][\d:]+)?",
-    re.IGNORECASE,
-)
-_DAY_NUMBER = re.compile(r"[34]\d{4}(?:\.0)?")
 
 
 def read_prior(sources: TableSource | Sequence[TableSource]) -> pd.DataFrame:
@@ -55,15 +50,6 @@ def read_prior(sources: TableSource | Sequence[TableSource]) -> pd.DataFrame:
     edges = edges.sort_values(list(edges.columns), ignore_index=True)
     edges.attrs["reading"] = reading
     return edges
-
-
-def symbols_turned_to_dates(genes: Sequence[str]) -> list[str]:
-    """Return the symbols that a spreadsheet has rewritten, as it does to SEPT2, MARCH1 and DEC1."""
-    # Numbers are dates among symbols, but not in a table of numeric gene ids.
-    among_symbols = sum(gene[:1].isalpha() for gene in genes) > len(genes) / 2
-    return [
-        gene for gene in genes if _DATE.fullmatch(gene) or (among_symbols and _DAY_NUMBER.fullmatch(gene))
-    ]
 
 
 def _read_edges(source: TableSource, reading: list[str]) -> pd.DataFrame:

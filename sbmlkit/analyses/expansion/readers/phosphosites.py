@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from sbmlkit.errors import Faults, require
-from sbmlkit.tables.instruments import phosphosite_block
+from sbmlkit.tables.instruments import ALIASES, phosphosite_block
+from sbmlkit.tables.limits import without_undetected
 from sbmlkit.tables.scale import like_log_intensities, refuse_unstated_logs
 from sbmlkit.tables.schema import Schema
 from sbmlkit.tables.series import Tidy, read_tidy
@@ -15,10 +16,6 @@ from sbmlkit.tables.spread import standard_error
 from sbmlkit.tables.table import TableSource
 
 MAX_SITES, MAX_TIMES, MAX_VALUES = 200_000, 200, 100_000_000
-ALIASES = {
-    "site": ["phosphosite", "site id", "psite"],
-    "gene": ["gene symbol", "gene name", "gene names", "symbol"],
-}
 _LABELS = ("gene", "responder", "residue", "position")
 _LEAST_INTENSITY = 1000.0  # no table of fold changes has so large a median
 _RESIDUE = re.compile(r"(?<![A-Za-z0-9])p?([STYH])_?(\d+)\)?$")
@@ -54,7 +51,13 @@ def read_sites(
 ) -> Phosphosites:
     """Read time courses, in one condition or several. Samples from before time 0 count as time 0."""
     schema = Schema(
-        "site", _LABELS, ALIASES, "the sites table", sample_sheet=sample_sheet, time_unit=time_unit
+        "site",
+        _LABELS,
+        ALIASES,
+        "the sites table",
+        sample_sheet=sample_sheet,
+        time_unit=time_unit,
+        censoring=True,
     )
     tidy, faults = read_tidy(source, schema, phosphosite_block), Faults()
     name, points = tidy.source, tidy.points
@@ -143,7 +146,11 @@ def read_perturbations(source: TableSource, *, log2: bool | None = None, time_un
     """Return `site, condition, time, mean, sem, n` of the ratio to control, and `log_mean, log_sem` of its
     natural logarithm. One replicate has no `sem`, and `n` is NaN where a table of means lacks it."""
     aliases = {**ALIASES, "condition": ["inhibitor", "perturbation", "treatment"], "value": ["ratio"]}
-    tidy = read_tidy(source, Schema("site", (), aliases, "the perturbations table", time_unit=time_unit))
+    tidy = read_tidy(
+        source,
+        Schema("site", (), aliases, "the perturbations table", time_unit=time_unit, censoring=True),
+        phosphosite_block,
+    )
     rows, faults = tidy.points, Faults()
     require((rows["condition"] != "").any(), f"{tidy.source} has no column 'condition'.")
     note_rows(
@@ -184,7 +191,8 @@ def note_rows(
 
 def _linear(tidy: Tidy, log2: bool | None, faults: Faults, *, ratios: bool = False) -> pd.DataFrame:
     """The points on linear scale, with `sem` filled in if they are means."""
-    name, rows = tidy.source, tidy.linear(log2)
+    name = tidy.source
+    rows = without_undetected(tidy.linear(log2), "site", name, tidy.account)
     if log2 is None and not tidy.states_logs and not ratios:
         refuse_unstated_logs(rows, "site", name, like_log_intensities)
     if not ratios and tidy.times[0] < 0:

@@ -80,6 +80,10 @@ class Matcher:
         name = split_unit(label)[0]
         if name == "value":
             return " The table does not say what it measures, so add --match value=FORMULA."
+        if re.search(r"(?i)(?<![a-z])err(or)?s?$", name):
+            return (
+                f" If it holds the errors of the column before it, add --column '{name}=sd' or '{name}=sem'."
+            )
         if len(equal := self._by_spelling.get(_loose(name), ())) > 1:
             return f" It could be any of {', '.join(sorted(equal))}."
         ids = {quantity.name: key for key, quantity in self._model.quantities.items()}

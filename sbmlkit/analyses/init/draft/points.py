@@ -83,7 +83,7 @@ def read_points(
             "--sample-sheet.",
             *(f"{label!r} matches nothing.{hint}" for label, hint in unmatched.items()),
         )
-    rows, settings = read_settings(rows, matches, model, matcher, roles, tidy.source, remarks)
+    rows, settings = read_settings(rows, matches, matcher, roles, tidy.source, remarks)
     rows = rows.assign(name=[matches[label].name for label in rows["label"]])
     rows = _with_limits(rows, remarks).dropna(subset="value")
     require(len(rows) > 0, f"{tidy.source} has no values for {first_few(matches)}.")

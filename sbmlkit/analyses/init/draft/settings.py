@@ -2,24 +2,22 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from sbmlkit.analyses.init.draft.matching import Match, Matcher
 from sbmlkit.analyses.init.draft.remarks import Remarks
 from sbmlkit.errors import Faults, InputError, first_few, require
-from sbmlkit.problem.model import Model
 from sbmlkit.tables.cells import MAYBE_THOUSANDS, plain_number
 from sbmlkit.tables.grids import split_unit
-from sbmlkit.tables.units import is_unit
+from sbmlkit.tables.units import number_and_unit
 
 ONLY_CONDITION = "baseline"
 LABELS = ("condition", "treatment", "group", "genotype", "strain", "diet", "cell line", "experiment")
 INPUT_ROLES = ("input", "steps", "lines")
 
 _ASSIGNMENT = re.compile(r"(\w+) ?= ?(.*?) *(?:$|;|, |,(?=\w+ ?=)| (?=\w+ ?=))")
-_QUANTITY = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?) ?(.*)")
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,6 @@ class Settings:
 def read_settings(
     rows: pd.DataFrame,
     matches: Mapping[str, Match],
-    model: Model,
     matcher: Matcher,
     roles: Mapping[str, str],
     source: str,
@@ -69,7 +66,7 @@ def read_settings(
             given[matches[label]], wishes[matches[label]] = own, roles.get(matches[label].name, "")
             rows = rows[rows["label"] != label]
     values = {
-        name: _stated_in(name, model, source)
+        name: _stated_in(name, matcher, source)
         | {
             match: float(own[column].dropna().iloc[0])
             for match, column in constants.items()
@@ -139,22 +136,18 @@ def _split_by(rows: pd.DataFrame, match: Match, column: str, source: str) -> pd.
     return rows.assign(condition=names)[rows[column].notna()]
 
 
-def _stated_in(label: str, model: Model, source: str) -> dict[Match, float]:
+def _stated_in(label: str, matcher: Matcher, source: str) -> dict[Match, float]:
     """What a label such as "dose=10 nM; k2=0" sets."""
     values = {}
     for name, text in _ASSIGNMENT.findall(label):
-        if name in model.index:
-            found = _QUANTITY.fullmatch(text)
-            if (
-                not found
-                or (found[2] and not is_unit(found[2]))
-                or ("," in text and re.fullmatch(MAYBE_THOUSANDS, found[1]))
-            ):
+        if (match := matcher.setting(name, False)) and (name not in ("n", "N") or match.how == "id"):
+            stated = number_and_unit(text)
+            if not stated or ("," in text and re.fullmatch(MAYBE_THOUSANDS, stated[0])):
                 raise InputError(
                     f"{source}: the label {label!r} sets {name} to {text!r}. Give a plain number, such as "
                     f"0.5."
                 )
-            values[Match(name, name, "label", found[2])] = float(plain_number(found[1]))
+            values[replace(match, how="label", unit=stated[1])] = float(plain_number(stated[0]))
     return values
 
 
