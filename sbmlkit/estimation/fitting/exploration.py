@@ -5,6 +5,7 @@ It depends on the seed and its own number alone.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from sbmlkit.estimation.fitting.closed_form import Reduced
 from sbmlkit.estimation.fitting.coordinates import Coordinates
 from sbmlkit.estimation.fitting.descent import Descent
 from sbmlkit.estimation.fitting.effort import Effort
+from sbmlkit.estimation.fitting.evolution import Evolution
 from sbmlkit.estimation.fitting.new_starts import NewStarts, Optimum
 from sbmlkit.estimation.fitting.race import Pace, Racer
 from sbmlkit.estimation.objective import Objective
@@ -35,6 +37,9 @@ _CHOICES = 3  # a start is the best of so many points
 _OPTIMA, _REFINED = 5, 3  # how many are remembered, and how many of a generation may join them
 _EMPHASES = (1e-6, 1e-3, 3e-2)  # the weights of the other observables, stage by stage
 _AGREEING_SHARE = 0.25  # if so many starts from anywhere end at the best value, there is little to learn
+_STALLED = 0.02  # a descent that ends though a cautious step promises so much has not reached an optimum
+_NEW_GROUND = 1.0  # the gain after which another evolution is worth its time
+_CATCHING_UP = 12.0  # how far behind the best an evolution may begin
 _REPORTED, _NEAR_BEST, _DISTINCT = 8, 3.0, 0.05  # how many ends, within what cost, how many units apart
 
 
@@ -104,6 +109,7 @@ class Exploration:
         self._optima: list[Optimum] = []
         self._ends: list[_End] = []
         self._tried = self._failed = 0
+        self._evolved = np.inf  # the best value after the last evolution
 
     def run(self, guesses: Sequence[np.ndarray], known: Sequence[np.ndarray]) -> Explored:
         """Both have all estimated parameters. `guesses` are starts, and `known` the optima to go on from."""
@@ -141,8 +147,23 @@ class Exploration:
                 before, turn = self._best, turn + 1
                 # By turns: warmed up from anywhere; near the optima; the same warmed up; near them again.
                 self._generation(learnt=turn % 4 != 1 and bool(self._optima), warm=turn % 2 == 1)
+                if turn % 2 == 0:
+                    self._evolve()
                 idle = 0 if self._best < before - CLOSE else idle + 1
         return first
+
+    def _evolve(self) -> None:
+        """Go on without derivatives from a good descent that stalled where its gradient still leads on."""
+        racer, bounds = self._racer, (self._coordinates.lower, self._coordinates.upper)
+        if racer.out_of_time or not self._best < self._evolved - _NEW_GROUND:
+            return
+        near = (optimum for optimum in self._optima if optimum.cost < self._best + _CATCHING_UP)
+        if stalled := [optimum for optimum in near if optimum.promised(*bounds) > _STALLED]:
+            start = stalled[self._random.integers(len(stalled))]
+            cloud = Evolution(start.x, start.hessian, *bounds, self._random)
+            found = cloud.run(partial(racer.values, self._coarse), lambda: racer.out_of_time)
+            self._refine(found, "learnt", self._best)
+            self._evolved = self._best
 
     @property
     def _best(self) -> float:
@@ -201,9 +222,9 @@ class Exploration:
         self._ends += [_End(cost, x, origin, count) for cost, x, count in rows if cost < np.inf]
 
     def _remember(self, found: Solution) -> None:
-        hessians, optima = self._racer.terms(self._medium, found.x)[2], self._optima
+        (_, gradients, hessians), optima = self._racer.terms(self._medium, found.x), self._optima
         usable = np.flatnonzero(np.isfinite(found.cost + hessians.sum(axis=(1, 2))))
-        optima += [Optimum(found.x[k], found.cost[k], hessians[k]) for k in usable]
+        optima += [Optimum(found.x[k], found.cost[k], gradients[k], hessians[k]) for k in usable]
         self._optima = []
         for optimum in sorted(optima, key=lambda optimum: optimum.cost):
             if len(self._optima) < _OPTIMA and all(optimum.cost > o.cost + CLOSE for o in self._optima):

@@ -8,6 +8,7 @@ import numpy as np
 from sbmlkit.estimation.fitting.coordinates import Coordinates
 
 _RANK_SCALE = 1.5  # the chance that an optimum is chosen falls by e over this many ranks
+_CAUTION = 100.0  # damping
 _IDLE_CURVATURE = 1.0  # a change by one unit costs less than a half
 
 
@@ -15,7 +16,14 @@ _IDLE_CURVATURE = 1.0  # a change by one unit costs less than a half
 class Optimum:
     x: np.ndarray
     cost: float
+    gradient: np.ndarray
     hessian: np.ndarray
+
+    def promised(self, lower: np.ndarray, upper: np.ndarray) -> float:
+        """The gain of a cautious Gauss-Newton step. At a true optimum there is none."""
+        free = np.where(self.gradient > 0, self.x > lower, self.x < upper)
+        curvatures, axes = np.linalg.eigh(self.hessian[np.ix_(free, free)])
+        return float(np.sum((self.gradient[free] @ axes) ** 2 / (np.abs(curvatures) + _CAUTION)) / 2)
 
 
 class NewStarts:

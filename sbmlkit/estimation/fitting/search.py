@@ -19,7 +19,7 @@ from sbmlkit.runs.outcomes import as_arrays, from_arrays
 from sbmlkit.runs.run import fingerprint
 from sbmlkit.runs.runner import Arrays, Runner
 
-BUDGET = 90  # seconds of `Effort`
+BUDGET = 120  # seconds of `Effort`
 _NEEDED = 2.5  # explorations that end at the best value. One that had to learn its way there counts half.
 _FIRST_INHERITING = 4  # from here on, every other exploration goes on from the optima of earlier ones
 _INHERITED, _FINISHED = 5, 2
