@@ -20,7 +20,7 @@ from pypesto.optimize import FidesOptimizer, OptimizeOptions
 
 import sbmlkit
 from sbmlkit.estimation.fitting.closed_form import Reduced
-from sbmlkit.estimation.fitting.multistart import Search
+from sbmlkit.estimation.fitting.multistart import LocalSearch
 from sbmlkit.estimation.objective import Objective
 from sbmlkit.exchange.petab import petab_files
 
@@ -132,7 +132,7 @@ def amici_time_to_best(name, file, seconds=AMICI_SECONDS):
 
     If none does, the whole time is a lower limit. Fides has pyPESTO's default settings.
     """
-    problem, search = amici_problem(file), Search(Reduced(Objective(sbmlkit.load(file))), seed=0)
+    problem, search = amici_problem(file), LocalSearch(Reduced(Objective(sbmlkit.load(file))), seed=0)
     optimizer, costs, start = FidesOptimizer(verbose=logging.CRITICAL), [], time.process_time()
     while (spent := time.process_time() - start) < seconds:
         found = optimizer.minimize(problem, search.start_point(len(costs)), "0", optimize_options=ANY_START)

@@ -81,7 +81,7 @@ def _beside_amici(name, file):
     theirs.amici_solver.set_sensitivity_method(SensitivityMethod.adjoint)
     theirs.amici_solver.set_max_steps(100_000)
     adjoint, nominal = Adjoint(objective.problem, objective.simulator.stepper), objective.problem.nominal
-    ours = adjoint(nominal, Accuracy(1e-8))[1] * objective.space.slopes(nominal[objective.estimated])
+    ours = adjoint(nominal, Accuracy(1e-8))[1] * objective.space.derivatives(nominal[objective.estimated])
     difference = np.linalg.norm(ours - theirs.get_grad(objective.nominal)) / np.linalg.norm(ours)
     return Row(
         f"Gradient of {name}",

@@ -69,7 +69,7 @@ def gradient_row():
     )
     objective = Objective(problem, "compiled", Accuracy(TOLERANCE))
     value, gradient = (
-        cpu_seconds(partial(objective, objective.nominal, slopes=s), at_least=1) for s in (False, True)
+        cpu_seconds(partial(objective, objective.nominal, derivatives=s), at_least=1) for s in (False, True)
     )
     return Row("Smith's gradient, through state switches", gradient, "its value alone", value, 1 / 4)
 

@@ -158,7 +158,7 @@ def _try_nominal_values(objective: Objective, warnings: list[str]) -> float | No
         return None
     large = is_large(objective.problem)  # its sensitivities would take far longer than all else here
     try:
-        found = objective(objective.nominal, slopes=not large)
+        found = objective(objective.nominal, derivatives=not large)
     except RunError as error:
         warnings.append(f"The nominal values cannot be scored. {error}")
         return None

@@ -16,7 +16,7 @@ from sbmlkit.engines.stepper import Stepper
 from sbmlkit.errors import RunError, first_few
 from sbmlkit.estimation.conditions import InitialValues
 from sbmlkit.estimation.likelihood import Likelihood
-from sbmlkit.estimation.observation import Observation, Prediction
+from sbmlkit.estimation.observation import Observation, Simulated
 from sbmlkit.estimation.schedule import Schedule
 from sbmlkit.estimation.space import least_sizes
 from sbmlkit.estimation.sparse.jacobian import Jacobian, Pattern
@@ -151,7 +151,7 @@ class Adjoint:
         """Its value, and the gradient of that by the readings and, with those held, by the parameters."""
         simulation, sigma = experiment.observation.values(readings[None], parameters[None])[:, 0]
         none = Jacobian(np.zeros((len(sigma), 0)), np.zeros(0), _NO_PATTERN)
-        score = experiment.likelihood(Prediction(simulation, sigma, none, none, np.array("")))
+        score = experiment.likelihood(Simulated(simulation, sigma, none, none, np.array("")))
         weights = np.array([score.by_simulation, score.by_sigma])
         return -score.llh, *experiment.observation.pull_back(readings, parameters, weights)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from sbmlkit.errors import RunError
 from sbmlkit.estimation.censoring import censored_terms
-from sbmlkit.estimation.observation import Prediction
+from sbmlkit.estimation.observation import Simulated
 from sbmlkit.problem.problem import LOG_FACTORS, Problem
 
 _LEAST_POSITIVE = 1e-300
@@ -34,7 +34,7 @@ class Score:
     """
 
     likelihood: "Likelihood"
-    prediction: Prediction
+    prediction: Simulated
     terms: np.ndarray
     residuals: np.ndarray
     by_residual: np.ndarray
@@ -166,7 +166,7 @@ class Likelihood:
         spread[..., self.rows] = values
         return spread
 
-    def __call__(self, prediction: Prediction) -> Score:
+    def __call__(self, prediction: Simulated) -> Score:
         """Of one parameter set. Raises a `RunError` that names the row, if the score is not finite."""
         score = self.score(prediction)
         with np.errstate(all="ignore"):
@@ -175,7 +175,7 @@ class Likelihood:
                 raise RunError(score.fault())
         return score
 
-    def score(self, prediction: Prediction) -> Score:
+    def score(self, prediction: Simulated) -> Score:
         """Of one parameter set or many, finite or not."""
         simulation, sigma = prediction.simulation[..., self._own], prediction.sigma[..., self._own]
         if len(vanishing := self._may_vanish):

@@ -10,7 +10,7 @@ import numpy as np
 from sbmlkit.engines.protocol import Accuracy
 from sbmlkit.errors import RunError
 from sbmlkit.estimation.likelihood import Likelihood, Score
-from sbmlkit.estimation.observation import Prediction
+from sbmlkit.estimation.observation import Simulated
 from sbmlkit.estimation.simulator import Simulator
 from sbmlkit.estimation.space import Space
 from sbmlkit.problem.problem import Problem
@@ -26,7 +26,7 @@ class Evaluation:
     All derivatives are by the scaled parameters.
     """
 
-    prediction: Prediction
+    prediction: Simulated
     score: Score
     prior: tuple[np.ndarray, ...]  # each parameter's negative log prior, its derivative and its curvature
 
@@ -94,7 +94,7 @@ class Objective:
             score = self.likelihood(self.simulator.predict(self._table(estimates), self.estimated))
             value, gradient = -score.llh, score.gradient
         priors, by_priors, _ = self.space.prior_terms(x)
-        return value + float(priors.sum()), gradient * self.space.slopes(estimates) + by_priors
+        return value + float(priors.sum()), gradient * self.space.derivatives(estimates) + by_priors
 
     @cached_property
     def _adjoint(self) -> "Adjoint":
@@ -115,29 +115,29 @@ class Objective:
         """The linear values of all parameters at one point or many."""
         return self._table(self.space.to_linear(x))
 
-    def predict(self, x: np.ndarray, *, slopes: bool = True) -> Prediction:
-        predictions = self.predict_linear(self.space.to_linear(x[None]), slopes=slopes)
+    def predict(self, x: np.ndarray, *, derivatives: bool = True) -> Simulated:
+        predictions = self.predict_linear(self.space.to_linear(x[None]), derivatives=derivatives)
         if predictions.failures[0]:
             raise RunError(predictions.failures[0])
         return predictions[0]
 
-    def predict_linear(self, estimates: np.ndarray, *, slopes: bool) -> Prediction:
+    def predict_linear(self, estimates: np.ndarray, *, derivatives: bool) -> Simulated:
         """At linear values (point, parameter) of the estimated ones, with derivatives by the scaled."""
-        linear = self.simulator.predict_many(self._table(estimates), self.estimated if slopes else ())
-        return linear.scaled(self.space.slopes(estimates)) if slopes else linear
+        linear = self.simulator.predict_many(self._table(estimates), self.estimated if derivatives else ())
+        return linear.scaled(self.space.derivatives(estimates)) if derivatives else linear
 
-    def evaluation(self, x: np.ndarray, prediction: Prediction) -> Evaluation:
+    def evaluation(self, x: np.ndarray, prediction: Simulated) -> Evaluation:
         """At one point, for which it raises as a call does, or at many."""
         score = self.likelihood(prediction) if x.ndim == 1 else self.likelihood.score(prediction)
         return Evaluation(prediction, score, self.space.prior_terms(x))
 
-    def __call__(self, x: np.ndarray, *, slopes: bool = True) -> Evaluation:
+    def __call__(self, x: np.ndarray, *, derivatives: bool = True) -> Evaluation:
         """Raises a `RunError` with the reason if the point cannot be evaluated."""
-        return self.evaluation(x, self.predict(x, slopes=slopes))
+        return self.evaluation(x, self.predict(x, derivatives=derivatives))
 
-    def many(self, x: np.ndarray, *, slopes: bool = True) -> Evaluation:
+    def many(self, x: np.ndarray, *, derivatives: bool = True) -> Evaluation:
         """At each row of `x`. A point that fails has an infinite value, and does not disturb the others."""
-        return self.evaluation(x, self.predict_linear(self.space.to_linear(x), slopes=slopes))
+        return self.evaluation(x, self.predict_linear(self.space.to_linear(x), derivatives=derivatives))
 
     def _table(self, estimates: np.ndarray) -> np.ndarray:
         values = np.empty((*estimates.shape[:-1], len(self._nominal)))

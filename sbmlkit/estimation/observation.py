@@ -17,7 +17,7 @@ _NO_COLUMNS, _NO_PARTIALS = np.zeros((0, 2), dtype=np.int64), np.zeros((2, 0))
 
 
 @dataclass(frozen=True)
-class Prediction:
+class Simulated:
     """For each measurement: the observable and its noise parameter, with their derivatives.
 
     That of many parameter sets has one more axis in front. A set's `failures` entry says why it could not be
@@ -30,8 +30,8 @@ class Prediction:
     sigma_jacobian: Jacobian
     failures: np.ndarray
 
-    def __getitem__(self, parameter_set: int) -> "Prediction":
-        return Prediction(
+    def __getitem__(self, parameter_set: int) -> "Simulated":
+        return Simulated(
             self.simulation[parameter_set],
             self.sigma[parameter_set],
             self.simulation_jacobian[parameter_set],
@@ -48,10 +48,10 @@ class Prediction:
     def sigma_sensitivities(self) -> np.ndarray:
         return self.sigma_jacobian.dense
 
-    def scaled(self, factors: np.ndarray) -> "Prediction":
+    def scaled(self, factors: np.ndarray) -> "Simulated":
         """With the derivatives by each parameter times its factor."""
         jacobians = self.simulation_jacobian.scaled(factors), self.sigma_jacobian.scaled(factors)
-        return Prediction(self.simulation, self.sigma, *jacobians, self.failures)
+        return Simulated(self.simulation, self.sigma, *jacobians, self.failures)
 
 
 class Observation:

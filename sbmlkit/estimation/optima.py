@@ -28,7 +28,8 @@ def distinct_optima(objective: Objective, points: np.ndarray, costs: np.ndarray)
     shares = np.linspace(0, 1, _POINTS_BETWEEN + 2)[1:, None]
     for k in order[costs[order] <= np.nanmin(costs) + COST_WINDOW][:_MOST_COMPARED]:
         ways = (
-            objective.many(points[j] + shares * (points[k] - points[j]), slopes=False).value for j in kept
+            objective.many(points[j] + shares * (points[k] - points[j]), derivatives=False).value
+            for j in kept
         )
         if all(way.max() > way[-1] + _BARRIER for way in ways):
             kept.append(k)

@@ -10,7 +10,7 @@ from sbmlkit.engines.choice import stepper_for
 from sbmlkit.engines.protocol import Accuracy, Batch, Probes, Readings
 from sbmlkit.errors import RunError, require
 from sbmlkit.estimation.conditions import InitialValues
-from sbmlkit.estimation.observation import Observation, Prediction
+from sbmlkit.estimation.observation import Observation, Simulated
 from sbmlkit.estimation.schedule import Schedule, Stage
 from sbmlkit.estimation.space import least_sizes
 from sbmlkit.estimation.sparse.jacobian import Jacobian, Pattern
@@ -108,7 +108,7 @@ class Simulator:
         """How many sensitivities of each state are integrated for the derivatives by these parameters."""
         return self._pattern(by)[2]
 
-    def predict(self, parameters: np.ndarray, by: Sequence[int] | np.ndarray = ()) -> Prediction:
+    def predict(self, parameters: np.ndarray, by: Sequence[int] | np.ndarray = ()) -> Simulated:
         """Simulate one parameter set, with derivatives by the parameters at positions `by`.
 
         Raises
@@ -123,7 +123,7 @@ class Simulator:
 
     def predict_many(
         self, parameters: np.ndarray, by: Sequence[int] | np.ndarray = (), steps: Steps | None = None
-    ) -> Prediction:
+    ) -> Simulated:
         """As `predict` for each row of `parameters`, with the reasons for any failures in the result."""
         by = np.asarray(by, dtype=int)
         pattern, reach_model, directions = self._pattern(by)
@@ -141,7 +141,7 @@ class Simulator:
         if any(course.failures):
             results[:, course.failures != ""] = np.nan
         simulation, sigma = (Jacobian(tangents[part], 1 / sizes, pattern) for part in (0, 1))
-        return Prediction(results[0], results[1], simulation, sigma, course.failures)
+        return Simulated(results[0], results[1], simulation, sigma, course.failures)
 
     def read(self, parameters: np.ndarray, seeds: np.ndarray) -> Readings:
         """The model's variables at each probe, for one parameter set. Raises as `predict` does."""

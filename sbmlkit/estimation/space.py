@@ -64,7 +64,7 @@ class Space:
     def to_linear(self, x: np.ndarray) -> np.ndarray:
         return np.where(self.logarithmic, np.exp(np.where(self.logarithmic, x, 0) * self._factors), x)
 
-    def slopes(self, values: np.ndarray) -> np.ndarray:
+    def derivatives(self, values: np.ndarray) -> np.ndarray:
         """The derivative of each linear value by its scaled one."""
         return np.where(self.logarithmic, values * self._factors, 1.0)
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from sbmlkit.engines.protocol import Accuracy
 from sbmlkit.errors import InputError, RunError
-from sbmlkit.estimation.constrained.point import Box
+from sbmlkit.estimation.box import Box
 from sbmlkit.estimation.estimates import Estimates, limit_columns, linear_values
 from sbmlkit.estimation.fitting.goodness import goodness_of_fit, observable_table
 from sbmlkit.estimation.objective import Objective
@@ -61,11 +61,11 @@ class BestFit:
         self._stepper, exact = stepper, Objective(searched.problem, stepper.name, loose)
         self.objective, self._unconfirmed = exact.with_accuracy(Accuracy(min(loose.relative, _TIGHT))), ""
         try:
-            self._found = self.objective(x, slopes=False)
+            self._found = self.objective(x, derivatives=False)
             if differs := self._difference(exact, "the search's looser tolerance"):
                 self._unconfirmed = f"{differs} Run again with a smaller tolerance."
         except RunError as error:
-            self.objective, self._found = exact, exact(x, slopes=False)
+            self.objective, self._found = exact, exact(x, derivatives=False)
             self._unconfirmed = f"At a tighter tolerance the best fit fails. {error}"
 
     @property
@@ -124,7 +124,7 @@ class BestFit:
     def _difference(self, other: Objective, name: str) -> str:
         """An optimiser exploits integration error, so its best point is where to look for any."""
         try:
-            llh, own = other(self.x, slopes=False).score.llh, self._found.score.llh
+            llh, own = other(self.x, derivatives=False).score.llh, self._found.score.llh
         except (RunError, InputError) as error:
             return f"The best fit could not be checked with {name}. {error}"
         if abs(llh - own) <= _SAME_LLH + _SAME_LLH_RELATIVE * abs(llh):

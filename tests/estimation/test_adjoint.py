@@ -39,7 +39,7 @@ def both_ways(problem, engine="auto"):
     adjoint = Adjoint(problem, objective.simulator.stepper)
     value, gradient = adjoint(problem.nominal, Accuracy())
     forward = objective(objective.nominal)
-    expected = forward.score.gradient / objective.space.slopes(problem.nominal[objective.estimated])
+    expected = forward.score.gradient / objective.space.derivatives(problem.nominal[objective.estimated])
     assert value == pytest.approx(-forward.score.llh, rel=1e-6)
     np.testing.assert_allclose(gradient, expected, rtol=1e-5, atol=1e-6 * abs(expected).max())
     return adjoint

@@ -71,14 +71,14 @@ def beside_the_optimum(objective):
     while True:
         x = objective.nominal * (1 + 0.01 * random.uniform(-1, 1, len(objective.space)))
         with contextlib.suppress(sbmlkit.RunError):
-            objective(x, slopes=False)
+            objective(x, derivatives=False)
             return x
 
 
 def central_differences(objective, x):
     steps = 1e-5 * np.where(objective.space.logarithmic, 1, np.maximum(np.abs(x), 1e-2))
     up, down = (
-        [objective(x + sign * step, slopes=False).value for step in np.diag(steps)] for sign in (1, -1)
+        [objective(x + sign * step, derivatives=False).value for step in np.diag(steps)] for sign in (1, -1)
     )
     return (np.array(up) - down) / (2 * steps)
 

@@ -16,7 +16,7 @@ from sbmlkit.estimation.fitting.closed_form import Reduced
 from sbmlkit.estimation.fitting.freedom import asymptotic_threshold, small_sample_threshold
 from sbmlkit.estimation.fitting.multistart import (
     SAME_OPTIMUM,
-    Search,
+    LocalSearch,
     check_starts,
     multistart,
     nominal_guess,
@@ -128,7 +128,7 @@ def bounds(
         settings=settings, extent={"starts": count}, seed=seed, out=out, overwrite=overwrite,
         workers=workers, scheduler=scheduler, progress=progress,
     )  # fmt: skip
-    search = Search(Reduced(objective), run.seed, "lm")
+    search = LocalSearch(Reduced(objective), run.seed, "lm")
     confirmed = earlier.summary.get("confirmed") if earlier else None
     if searching:
         found = default_search(search.reduced, run.seed, run.runner)
@@ -184,9 +184,9 @@ def _optima(fit: PetabEstimates, space: Space, within: float) -> list[np.ndarray
     return list(space.to_scale(values.loc[near["start"], space.ids].to_numpy()))
 
 
-def _gain(search: Search, least: float) -> float | None:
+def _gain(search: LocalSearch, least: float) -> float | None:
     objective = search.reduced.objective
     try:
-        return objective(objective.nominal, slopes=False).value - least
+        return objective(objective.nominal, derivatives=False).value - least
     except RunError:
         return None

@@ -13,7 +13,7 @@ from sbmlkit.estimation.fitting.criteria import information_criteria
 from sbmlkit.estimation.fitting.descent import Descent
 from sbmlkit.estimation.fitting.multistart import (
     SAME_OPTIMUM,
-    Search,
+    LocalSearch,
     check_optimizer,
     check_starts,
     multistart,
@@ -136,7 +136,7 @@ def fit(
         )
         descents, effort = found.descents, {**found.summary, "budget": budget}
     else:
-        search = Search(reduced, run.seed, optimizer, max_iterations)
+        search = LocalSearch(reduced, run.seed, optimizer, max_iterations)
         descents = multistart(search, count, nominal_guess(search) if nominal else [], run.runner)
         effort = {"starts": count, "failed": sum(descent.status == "failed" for descent in descents)}
     return run.finish(_result(reduced, descents, {"optimizer": optimizer, **effort}))

@@ -46,7 +46,7 @@ def estimate_tables(best: BestFit, uncertainty: Uncertainty | None) -> dict[str,
     lower, upper = (space.to_linear(np.clip(x + sign * reach, space.lower, space.upper)) for sign in (-1, 1))
     kinds = uncertainty.fixed, uncertainty.determined, uncertainty.without_effect, combined
     table = table.assign(
-        standard_error=errors * space.slopes(values),
+        standard_error=errors * space.derivatives(values),
         lower=np.where(closed, lower, -np.inf),
         upper=np.where(closed, upper, np.inf),
         status=np.select(kinds, [FIXED, DETERMINED, NO_EFFECT, COMBINED], POORLY),

@@ -104,7 +104,7 @@ def fit_residuals(
     draws = [member_generator(run.seed, index).random((1, len(job.space))) for index in range(1, starts)]
     ends = job.fit([job.start, *(job.space.starts_at(draw)[0] for draw in draws)], run)
     best = min(ends, key=lambda end: end.cost)
-    made = job.searches.strict(best.x, slopes=False)
+    made = job.searches.strict(best.x, derivatives=False)
     summary = {
         "cost": made.cost,
         "residuals": len(made.residuals),
@@ -185,7 +185,7 @@ def bound_residuals(
     ['last']
     """
     job = _Job(predictor, function, parameters, iterations)
-    x, made = job.start, job.searches.strict(job.start, slopes=False)
+    x, made = job.start, job.searches.strict(job.start, derivatives=False)
     names = _outputs_to_bound(outputs, made, limit)
     run = Run(
         "bound_residuals", inputs=job.inputs, settings={**job.settings, "limit": limit}, out=out,
@@ -195,7 +195,7 @@ def bound_residuals(
     if limit is None:
         (best,) = job.fit([x], run)
         x, limit_is_firm = best.x, best.status == "converged"
-        made = job.searches.strict(x, slopes=False)
+        made = job.searches.strict(x, derivatives=False)
         limit = made.cost + asymptotic_threshold(0.95)
     found = search_ends(replace(job.searches, ids=names), x, made.cost, limit, run.runner)
     assert isinstance(found, Ends)
@@ -246,7 +246,7 @@ class _Job:
         self.summary = {"problem": self.problem.name, "engine": simulator.stepper.name}
         self.settings = {"iterations": iterations, "tolerance": simulator.accuracy.relative, **self.summary}
         try:  # code cannot be hashed, but what it computes can
-            first = self.searches.fast(self.start, slopes=False)
+            first = self.searches.fast(self.start, derivatives=False)
             computed: Any = [
                 first.residuals.value,
                 first.slack,
@@ -267,7 +267,7 @@ class _Job:
     def is_confirmed(self, x: np.ndarray, cost: float) -> bool:
         """By RoadRunner. It can be the one that is wrong, so it only has a say in the report."""
         try:
-            made = self._reference(x, slopes=False)
+            made = self._reference(x, derivatives=False)
         except (RunError, InputError):
             return False
         return abs(made.cost - cost) <= _SAME_COST + _SAME_COST_RELATIVE * cost and not made.broken

@@ -105,7 +105,7 @@ def predictive_table(sampled: Sampled, density: Density, values: np.ndarray, see
     chosen = values.reshape(-1, values.shape[2])[rows[:: max(len(rows) // _PREDICTIVE_MEMBERS, 1)]]
     size, likelihood = objective.simulator.batch_size(), objective.likelihood
     found = [
-        objective.predict_linear(chosen[k : k + size], slopes=False) for k in range(0, len(chosen), size)
+        objective.predict_linear(chosen[k : k + size], derivatives=False) for k in range(0, len(chosen), size)
     ]
     simulation, sigma = (
         np.concatenate([getattr(part, name)[:, likelihood.rows] for part in found])

@@ -10,8 +10,9 @@ from dataclasses import replace
 import numpy as np
 
 from sbmlkit.errors import RunError
+from sbmlkit.estimation.box import Box
 from sbmlkit.estimation.constrained.plateau import off_plateau
-from sbmlkit.estimation.constrained.point import Box, Evaluate, Point
+from sbmlkit.estimation.constrained.point import Evaluate, Point
 from sbmlkit.estimation.constrained.step import Linearised, Penalties, Step
 
 Tolerance = Callable[[Point], float]  # the least gain for which a step from that point is worth taking
@@ -112,7 +113,7 @@ class Descender:
         """Try a step, and aim again from where it lands. Also return the gain's share of the promise."""
         promised, taken, best = step.promised, step, -np.inf
         for _ in range(1 + _CORRECTIONS):
-            there = self._evaluate(step.x, slopes=False)
+            there = self._evaluate(step.x, derivatives=False)
             if (gain := self.penalties.merit(here) - self.penalties.merit(there)) <= best:
                 break
             taken, best = step, gain
@@ -121,7 +122,7 @@ class Descender:
             step = model.step(there, damping)
             if there.meets_constraints and step.promised < max(gain, 0) + (1 - _GOOD) * promised:
                 break
-        there = self._evaluate(taken.x, slopes=True) if best > 0 else here
+        there = self._evaluate(taken.x, derivatives=True) if best > 0 else here
         return there, taken, max(best / promised, _WORST_QUALITY)
 
     def _updated(self, correction: np.ndarray, old: Point, new: Point) -> np.ndarray:
@@ -143,8 +144,8 @@ class Record:
         self._evaluate, self._rank, self._best = evaluate, rank, np.inf
         self.path: list[np.ndarray] = []
 
-    def __call__(self, x: np.ndarray, *, slopes: bool) -> Point:
-        point = self._evaluate(x, slopes=slopes)
+    def __call__(self, x: np.ndarray, *, derivatives: bool) -> Point:
+        point = self._evaluate(x, derivatives=derivatives)
         if point.meets_constraints and (rank := self._rank(point)) < self._best:
             self._best = rank
             self.path.append(x)

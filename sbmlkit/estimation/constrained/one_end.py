@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sbmlkit.errors import RunError
-from sbmlkit.estimation.constrained.point import Box, Evaluate
+from sbmlkit.estimation.box import Box
+from sbmlkit.estimation.constrained.point import Evaluate
 from sbmlkit.estimation.constrained.walk import NOISE, Extreme, Walk
 from sbmlkit.estimation.space import Space
 
@@ -132,7 +133,7 @@ class EndSearch:
         if not room.any():
             return []
         units, margin = box.units(found.x) * box.free, self.request.limit - self.request.least_cost
-        jacobian = self.evaluate(found.x, slopes=True).triangle * units
+        jacobian = self.evaluate(found.x, derivatives=True).triangle * units
         _, singular_values, axes = np.linalg.svd(np.vstack([jacobian, np.eye(len(units)) / _FLAT]), False)
         reach = units * np.sqrt(margin) * np.linalg.norm(axes.T / singular_values, axis=1)
         room = np.where(reach > _LEADING * room, room, 0)

@@ -9,7 +9,8 @@ from contextlib import suppress
 import numpy as np
 
 from sbmlkit.errors import RunError
-from sbmlkit.estimation.constrained.point import Box, Evaluate, Point
+from sbmlkit.estimation.box import Box
+from sbmlkit.estimation.constrained.point import Evaluate, Point
 from sbmlkit.estimation.constrained.step import Penalties
 
 
@@ -25,6 +26,6 @@ def off_plateau(evaluate: Evaluate, box: Box, penalties: Penalties, here: Point,
     for column in np.flatnonzero((downhill**2 > gain * curvatures) & (np.abs(landings - here.x) > units)):
         x = np.where(np.arange(len(units)) == column, landings, best.x)
         with suppress(RunError):
-            if penalties.merit(evaluate(x, slopes=False)) < penalties.merit(best) - gain:
-                best = evaluate(x, slopes=True)
+            if penalties.merit(evaluate(x, derivatives=False)) < penalties.merit(best) - gain:
+                best = evaluate(x, derivatives=True)
     return best

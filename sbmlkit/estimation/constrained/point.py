@@ -1,4 +1,4 @@
-"""What a constrained search is told of its problem: a box, and the cost and constraints at any point."""
+"""What a constrained search is told of its problem: the cost and constraints at any point."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,11 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from sbmlkit.estimation.space import Space, typical_sizes
 from sbmlkit.estimation.traced import Traced
-
-_LINEAR_UNIT = 100  # times the value
-_ROUNDING = 1e-10  # units
 
 
 @dataclass(frozen=True)
@@ -51,41 +47,5 @@ class Point:
 
 
 class Evaluate(Protocol):
-    def __call__(self, x: np.ndarray, *, slopes: bool) -> Point:
+    def __call__(self, x: np.ndarray, *, derivatives: bool) -> Point:
         """All numbers are finite. Raises a `RunError` with the reason where they cannot be."""
-
-
-@dataclass(frozen=True)
-class Box:
-    """The bounds of the variables, and the range of their units. Equal bounds hold a variable."""
-
-    lower: np.ndarray
-    upper: np.ndarray
-    least_unit: np.ndarray
-    most_unit: np.ndarray
-
-    @staticmethod
-    def of(space: Space) -> "Box":
-        """A unit is a factor of ten; on linear scale 100 times the value, up to a quarter of the range."""
-        decade = space.to_scale(np.full(len(space), 10.0))
-        most = np.where(space.logarithmic, decade, np.maximum((space.upper - space.lower) / 4, 1e-300))
-        at_zero = _LINEAR_UNIT * typical_sizes(space.parameters, np.zeros(len(space)))
-        return Box(space.lower, space.upper, np.where(space.logarithmic, decade, at_zero), most)
-
-    @property
-    def free(self) -> np.ndarray:
-        return self.lower < self.upper
-
-    @property
-    def widths(self) -> np.ndarray:
-        """Of each range, or 1 if it has no end."""
-        return np.where(np.isfinite(self.upper - self.lower), self.upper - self.lower, 1.0)
-
-    def units(self, x: np.ndarray) -> np.ndarray:
-        """A large change of each variable."""
-        return np.minimum(np.maximum(_LINEAR_UNIT * np.abs(x), self.least_unit), self.most_unit)
-
-    def clip(self, x: np.ndarray) -> np.ndarray:
-        """Into the box, and onto a bound that only rounding keeps it from."""
-        near = _ROUNDING * self.units(x)
-        return np.where(x < self.lower + near, self.lower, np.where(x > self.upper - near, self.upper, x))

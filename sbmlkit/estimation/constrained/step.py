@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sbmlkit.estimation.constrained.point import Box, Point
+from sbmlkit.estimation.box import Box
+from sbmlkit.estimation.constrained.point import Point
 
 _CLEARANCE = 1e-3  # steps aim this far inside each constraint
 _LONGEST_STEP = 2.0  # units

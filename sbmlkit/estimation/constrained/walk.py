@@ -11,8 +11,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sbmlkit.errors import RunError
+from sbmlkit.estimation.box import Box
 from sbmlkit.estimation.constrained.descent import Descender
-from sbmlkit.estimation.constrained.point import Box, Evaluate, Point
+from sbmlkit.estimation.constrained.point import Evaluate, Point
 
 SIDES = {"lower": 1, "upper": -1}  # the lower end minimises a quantity, and the upper end its negative
 NOISE = 1e-6  # a relative change of the quantity that may be integration error alone
@@ -71,7 +72,7 @@ class Walk:
 
     def to_extreme(self, start: np.ndarray, floor: float = -np.inf) -> Extreme:
         """Walk from a point within the limit, at most to `floor`. Raises a `RunError` if `start` fails."""
-        here = behind = first = self._evaluate(self._box.clip(start), slopes=True)
+        here = behind = first = self._evaluate(self._box.clip(start), derivatives=True)
         stride = length = first_stride = self._first_stride(first, self._box.free)
         aim = np.sqrt(self._margin * (1 - CLOSE / 2))  # the root of a quadratic profile is a straight line
         profile, slope, at_limit, unfinished = [(first.value, first.cost, first.x)], 0.0, False, ""
@@ -123,7 +124,7 @@ class Walk:
 
     def can_fall(self, start: np.ndarray, fall: float) -> bool:
         """Whether the quantity can fall this much below its value at `start`, within the limit."""
-        here = self._evaluate(start, slopes=True)
+        here = self._evaluate(start, derivatives=True)
         there, _, _ = self._pull(here, 0, here, _OVERSHOOT * fall, fall)
         return here.value - there.value >= fall and there.cost <= self._limit
 
@@ -148,7 +149,9 @@ class Walk:
             guess = here.x + (other.x - here.x) * stride / (here.value - other.value)
             with suppress(RunError):
                 here = min(
-                    here, self._evaluate(self._box.clip(guess), slopes=True), key=descender.penalties.merit
+                    here,
+                    self._evaluate(self._box.clip(guess), derivatives=True),
+                    key=descender.penalties.merit,
                 )
         there, unfinished = descender.descend(here, tolerance)
         if not unfinished and self._is_at_limit(there):

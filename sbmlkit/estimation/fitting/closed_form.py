@@ -14,7 +14,7 @@ from sbmlkit.errors import RunError
 from sbmlkit.estimation.fitting.descent import Terms
 from sbmlkit.estimation.fitting.parameter_roles import find_roles
 from sbmlkit.estimation.objective import Evaluation, Objective
-from sbmlkit.estimation.observation import Prediction
+from sbmlkit.estimation.observation import Simulated
 from sbmlkit.estimation.sparse.jacobian import Jacobian, Pattern
 
 _RIDGE = 1e-13  # on a unit diagonal, for a scale and an offset that cannot be told apart
@@ -85,7 +85,7 @@ class Reduced:
     def without_hessian(self, outer: np.ndarray) -> Terms:
         """As a call, with an empty Hessian."""
         if self.objective.by_adjoints:
-            x = self.solve(outer, slopes=False)[0] if len(self.inner) else outer
+            x = self.solve(outer, derivatives=False)[0] if len(self.inner) else outer
             value, gradient = self.objective.value_and_gradient(x)
         else:
             evaluation = self.solve(outer)[1]
@@ -103,15 +103,15 @@ class Reduced:
             evaluation = replace(evaluation, score=evaluation.score.weighted(weights))
         return self._terms(x, evaluation)
 
-    def solve(self, outer: np.ndarray, *, slopes: bool = True) -> tuple[np.ndarray, Evaluation]:
+    def solve(self, outer: np.ndarray, *, derivatives: bool = True) -> tuple[np.ndarray, Evaluation]:
         """The point of all estimated parameters, and the objective there."""
-        x, prediction = self._completed(outer[None], slopes)
+        x, prediction = self._completed(outer[None], derivatives)
         if prediction.failures[0]:
             raise RunError(prediction.failures[0])
         return x[0], self.objective.evaluation(x[0], prediction[0])
 
-    def solve_many(self, outer: np.ndarray, *, slopes: bool = True) -> tuple[np.ndarray, Evaluation]:
-        x, prediction = self._completed(outer, slopes)
+    def solve_many(self, outer: np.ndarray, *, derivatives: bool = True) -> tuple[np.ndarray, Evaluation]:
+        x, prediction = self._completed(outer, derivatives)
         return x, self.objective.evaluation(x, prediction)
 
     def _terms(self, x: np.ndarray, evaluation: Evaluation) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -132,15 +132,15 @@ class Reduced:
         return np.where(usable, value, np.inf), gradient[:, outer], reduced
 
     def _completed(
-        self, outer: np.ndarray, slopes: bool, weights: np.ndarray | None = None
-    ) -> tuple[np.ndarray, Prediction]:
+        self, outer: np.ndarray, derivatives: bool, weights: np.ndarray | None = None
+    ) -> tuple[np.ndarray, Simulated]:
         """One simulation with neutral inner parameters gives the prediction at any values of them."""
         objective, space, inner = self.objective, self.objective.space, self.inner
         x = np.zeros((len(outer), len(space)))
         x[:, self.outer] = outer
         values = space.to_linear(x)
         values[:, inner] = self._neutral
-        prediction = objective.predict_linear(values, slopes=slopes)
+        prediction = objective.predict_linear(values, derivatives=derivatives)
         if not len(inner):
             return x, prediction
         rows = objective.likelihood.rows
@@ -154,17 +154,15 @@ class Reduced:
             self._solve_noise(prediction.simulation[:, rows], bare_sigma, weights, values)
             self._apply(self._levels, prediction.sigma, prediction.sigma_jacobian, values)
             x[:, inner] = np.clip(space.to_scale(values), space.lower, space.upper)[:, inner]
-        if slopes:
+        if derivatives:
             by_simulation, by_sigma = prediction.simulation_jacobian, prediction.sigma_jacobian
-            for groups, jacobian, derivatives in (
+            for groups, jacobian, column in (
                 (self._scales, by_simulation, bare[:, self._scales.rows]),
                 (self._offsets, by_simulation, 1.0),
                 (self._levels, by_sigma, bare_sigma[:, self._levels.rows]),
             ):
-                jacobian.values[:, rows[groups.rows], jacobian.pattern.slots[groups.column_of_row]] = (
-                    derivatives
-                )
-            by_simulation.factors[:, inner] = by_sigma.factors[:, inner] = space.slopes(values)[:, inner]
+                jacobian.values[:, rows[groups.rows], jacobian.pattern.slots[groups.column_of_row]] = column
+            by_simulation.factors[:, inner] = by_sigma.factors[:, inner] = space.derivatives(values)[:, inner]
         return x, prediction
 
     def _apply(self, groups: _Groups, predicted: np.ndarray, jacobian: Jacobian, values: np.ndarray) -> None:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sbmlkit.estimation.constrained.point import Box
+from sbmlkit.estimation.box import Box
 from sbmlkit.estimation.fitting.closed_form import Reduced
 
 _WIDE = 100  # the least ratio of its bounds at which a linear parameter is searched by its logarithm

@@ -70,7 +70,7 @@ class Explored:
     ) -> "Explored":
         columns = map(np.array, zip(*(vars(descent).values() for descent in descents), strict=True))
         best = min(descents, key=lambda descent: descent.value)
-        prediction = objective.many(best.x[None], slopes=False).prediction
+        prediction = objective.many(best.x[None], derivatives=False).prediction
         simulation = prediction.simulation[0, objective.likelihood.rows]
         return Explored(*columns, starts, failed, direct, seconds, simulation)  # type: ignore[call-arg, arg-type]
 

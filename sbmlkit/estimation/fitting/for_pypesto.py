@@ -39,7 +39,7 @@ class PosteriorObjective(pypesto.ObjectiveBase):
         highest, size, count = max(sensi_orders, default=0), len(x), len(self._residuals)
         parts: tuple[Any, ...]
         try:
-            found, self.failure = self.objective(x.astype(float), slopes=highest > 0), ""
+            found, self.failure = self.objective(x.astype(float), derivatives=highest > 0), ""
             if mode == MODE_FUN:
                 parts = tuple(
                     getattr(found, part) for part in ("value", "gradient", "hessian")[: highest + 1]

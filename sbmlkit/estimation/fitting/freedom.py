@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import chdtri, fdtri
 
-from sbmlkit.estimation.constrained.point import Box
+from sbmlkit.estimation.box import Box
 from sbmlkit.estimation.fitting.parameter_roles import noise_is_estimated, noise_parameters
 from sbmlkit.estimation.objective import Objective
 

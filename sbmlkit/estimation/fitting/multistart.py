@@ -17,7 +17,7 @@ SAME_OPTIMUM = 0.01  # costs that differ by less are one optimum
 
 
 @dataclass(frozen=True)
-class Search:
+class LocalSearch:
     """How each start is run."""
 
     reduced: Reduced
@@ -48,7 +48,7 @@ class Search:
                 max_iterations=self.max_iterations,
             )
         x = (
-            reduced.solve(found.x, slopes=not reduced.objective.by_adjoints)[0]
+            reduced.solve(found.x, derivatives=not reduced.objective.by_adjoints)[0]
             if np.isfinite(found.value)
             else start
         )
@@ -60,7 +60,7 @@ class Search:
         reduced, random = self.reduced, member_generator(self.seed, index, 1)
         space = reduced.objective.space
         return scatter_search(
-            lambda x: reduced.solve(x, slopes=False)[1].value,
+            lambda x: reduced.solve(x, derivatives=False)[1].value,
             reduced,
             lambda count: space.starts_at(random.random((count, len(space))))[:, reduced.outer],
             start,
@@ -71,7 +71,9 @@ class Search:
         )
 
 
-def multistart(search: Search, count: int, guesses: Sequence[np.ndarray], runner: Runner) -> list[Descent]:
+def multistart(
+    search: LocalSearch, count: int, guesses: Sequence[np.ndarray], runner: Runner
+) -> list[Descent]:
     """Run `count` starts: first the guesses, then random points.
 
     Raises
@@ -104,7 +106,7 @@ def raise_if_all_failed(descents: Sequence[Descent], count: int) -> None:
         raise RunError("\n  ".join([f"All {count} starts failed. Among the reasons:", *reasons]))
 
 
-def nominal_guess(search: Search) -> list[np.ndarray]:
+def nominal_guess(search: LocalSearch) -> list[np.ndarray]:
     """The nominal values, if there are any, with a random value for each that is missing."""
     nominal = search.reduced.objective.nominal
     if not (missing := np.isnan(nominal)).any():

@@ -43,7 +43,7 @@ class Racer:
     def values(self, reduced: Reduced, points: np.ndarray) -> np.ndarray:
         parts = _batches(reduced, self._coordinates.to_outer(points))
         with self.effort.counting(len(points), differentiated=False):
-            return np.concatenate([reduced.solve_many(part, slopes=False)[1].value for part in parts])
+            return np.concatenate([reduced.solve_many(part, derivatives=False)[1].value for part in parts])
 
     def terms(
         self, reduced: Reduced, points: np.ndarray, weights: np.ndarray | None = None

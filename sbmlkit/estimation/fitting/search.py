@@ -12,7 +12,7 @@ from sbmlkit.estimation.fitting.closed_form import Reduced
 from sbmlkit.estimation.fitting.descent import Descent
 from sbmlkit.estimation.fitting.effort import Effort
 from sbmlkit.estimation.fitting.exploration import CLOSE, Exploration, Explored
-from sbmlkit.estimation.fitting.multistart import Search, nominal_guess, raise_if_all_failed
+from sbmlkit.estimation.fitting.multistart import LocalSearch, nominal_guess, raise_if_all_failed
 from sbmlkit.estimation.objective import Objective
 from sbmlkit.problem.problem import Problem
 from sbmlkit.runs.outcomes import as_arrays, from_arrays
@@ -57,7 +57,7 @@ class _Task:
 class _Explorer:
     """The runner's work. A problem that has no Hessian to offer gets one descent in place of many."""
 
-    search: Search
+    search: LocalSearch
 
     def __call__(self, task: _Task) -> Arrays:
         search, objective = self.search, self.search.reduced.objective
@@ -109,7 +109,7 @@ def default_search(
     RunError
         If every start fails, with some of the reasons.
     """
-    search = Search(reduced, seed, reduced.optimizer, max_iterations)
+    search = LocalSearch(reduced, seed, reduced.optimizer, max_iterations)
     guesses, quiet = nominal_guess(search) if nominal else [], replace(runner, progress=False)
     done: list[Explored] = []
     while not _has_ended(done, budget):
@@ -202,7 +202,7 @@ def _distinct(descents: Sequence[Descent]) -> list[int]:
     return positions
 
 
-def _finished(descents: list[Descent], search: Search, runner: Runner) -> list[Descent]:
+def _finished(descents: list[Descent], search: LocalSearch, runner: Runner) -> list[Descent]:
     """The best point goes on to convergence, and so does a runner-up that may still overtake it."""
     chosen = [k for k in _distinct(descents)[:_FINISHED] if not (k and descents[k].converged)]
     chosen = [k for k in chosen if descents[k].value < descents[0].value + 10 * CLOSE]

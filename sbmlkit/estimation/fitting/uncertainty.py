@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from sbmlkit.errors import RunError
-from sbmlkit.estimation.constrained.point import Box
+from sbmlkit.estimation.box import Box
 from sbmlkit.estimation.fitting.descent import Descent
 from sbmlkit.estimation.fitting.freedom import noise_freedom
 from sbmlkit.estimation.fitting.ridges import along_ridges
@@ -173,7 +173,7 @@ class Uncertainty:
         """From a linear function of the point in units, whose standard error is `error`."""
         space, pivot = self._objective.space, int(np.abs(weights).argmax())
         linear = space.to_linear(self._x)
-        values, by_value = linear[columns], weights / (self._units * space.slopes(linear))[columns]
+        values, by_value = linear[columns], weights / (self._units * space.derivatives(linear))[columns]
         exponents, factors = by_value * values, by_value / by_value[pivot]
         if error > _DETERMINED:
             return None
@@ -214,7 +214,7 @@ class Uncertainty:
             values[second] *= _TRIAL_FACTOR ** (-a / b)
         values[first] *= _TRIAL_FACTOR
         with suppress(RunError):
-            return float(self._objective(space.to_scale(values), slopes=False).value)
+            return float(self._objective(space.to_scale(values), derivatives=False).value)
         return np.inf
 
 

@@ -9,8 +9,9 @@ from scipy import optimize, stats
 
 import sbmlkit
 from sbmlkit import Traced
+from sbmlkit.estimation.box import Box
 from sbmlkit.estimation.constrained.one_end import EndSearch
-from sbmlkit.estimation.constrained.point import Box, Point
+from sbmlkit.estimation.constrained.point import Point
 from sbmlkit.estimation.constrained.walk import Walk
 
 bounds = partial(sbmlkit.bounds, starts=2, seed=0, workers=1)
@@ -40,7 +41,7 @@ def test_a_linear_quantity_on_an_ellipsoid_has_its_known_extreme(seed, size, dec
     root = random.normal(size=(size + 2, size)) * 10 ** random.uniform(-1, 2, size)
     direction = random.normal(size=size) * 10**decades
 
-    def evaluate(x, slopes):
+    def evaluate(x, derivatives):
         residuals = Traced(root @ x, root)
         return Point(x, 7 + x @ root.T @ root @ x, residuals, residuals[:0], Traced(direction @ x, direction))
 

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import sbmlkit
-from sbmlkit.estimation.fitting.multistart import Search
+from sbmlkit.estimation.fitting.multistart import LocalSearch
 
 fit = partial(sbmlkit.fit, starts=3, seed=0, workers=1)
 DECAY = "x' = -k * x; x = 1; k = 1"
@@ -135,8 +135,10 @@ def test_a_run_whose_starts_all_fail_ends_with_the_reason(make, written, command
 def test_more_starts_extend_a_run_without_repeating_any(line, tmp_path, monkeypatch):
     whole = fit(line(), starts=5)
     fit(line(), starts=3, out=tmp_path)
-    ran, run_start = [], Search.__call__
-    monkeypatch.setattr(Search, "__call__", lambda self, task: ran.append(task[0]) or run_start(self, task))
+    ran, run_start = [], LocalSearch.__call__
+    monkeypatch.setattr(
+        LocalSearch, "__call__", lambda self, task: ran.append(task[0]) or run_start(self, task)
+    )
 
     extended = fit(line(), starts=5, seed=None, out=tmp_path)
 

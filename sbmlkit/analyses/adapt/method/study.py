@@ -111,7 +111,7 @@ class ConditionStudy:
     def seeds_at(self, table: np.ndarray) -> np.ndarray:
         """The tangents of the table's values by the points of `space`."""
         seeds = np.zeros((*table.shape, len(self.table_columns)))
-        seeds[:, self.table_columns, np.arange(len(self.table_columns))] = self.space.slopes(
+        seeds[:, self.table_columns, np.arange(len(self.table_columns))] = self.space.derivatives(
             table[:, self.table_columns]
         )
         return seeds

@@ -7,7 +7,7 @@ import numpy as np
 
 from sbmlkit.estimation.constrained.all_ends import Ends, Quantities, search_ends
 from sbmlkit.estimation.fitting.descent import Descent
-from sbmlkit.estimation.fitting.multistart import SAME_OPTIMUM, Search
+from sbmlkit.estimation.fitting.multistart import SAME_OPTIMUM, LocalSearch
 from sbmlkit.runs.outcomes import from_arrays
 from sbmlkit.runs.run import fingerprint
 from sbmlkit.runs.runner import Runner
@@ -25,7 +25,7 @@ class Intervals:
 
 def find_intervals(
     quantities: Quantities,
-    refit: Search,
+    refit: LocalSearch,
     optima: Sequence[Descent],
     threshold_at: Callable[[np.ndarray], float],
     runner: Runner,

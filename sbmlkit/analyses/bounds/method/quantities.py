@@ -39,7 +39,7 @@ class ProfiledQuantities:
     def values(self, x: np.ndarray) -> np.ndarray:
         if not self._rows:
             return x[self._columns]
-        predicted = self._all_predictions.predict(x, slopes=False).simulation
+        predicted = self._all_predictions.predict(x, derivatives=False).simulation
         for source in self._predicting.measurements["source"].iloc[self._rows][~np.isfinite(predicted)]:
             raise RunError(f"{source}: the prediction is not a finite number.")
         return np.concatenate([x[self._columns], predicted])
@@ -50,8 +50,8 @@ class ProfiledQuantities:
         if column is None:
             objective = self._with_rows([*self._measured, self._rows[quantity - len(self._columns)]])
 
-        def evaluate(x: np.ndarray, *, slopes: bool) -> Point:
-            found = objective(x, slopes=slopes)
+        def evaluate(x: np.ndarray, *, derivatives: bool) -> Point:
+            found = objective(x, derivatives=derivatives)
             value, by_x = found.prediction.simulation[-1], found.prediction.simulation_sensitivities[-1]
             if column is not None:
                 value, by_x = x[column], np.eye(1, len(by_x), column)[0]

@@ -57,5 +57,5 @@ def _at(objective: Objective, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, fl
     curvatures, directions = np.linalg.eigh(precision / np.outer(scales, scales))
     spreads = 1 / np.sqrt(np.maximum(curvatures, 1e-15))
     seeds = np.zeros((len(objective.problem.parameters), len(x)))
-    seeds[objective.estimated, np.arange(len(x))] = sizes * space.slopes(space.to_linear(x))
+    seeds[objective.estimated, np.arange(len(x))] = sizes * space.derivatives(space.to_linear(x))
     return seeds, directions * spreads / scales[:, None], np.log(spreads * sizes / scales).sum() - found.value

@@ -58,21 +58,21 @@ class CustomCost:
     objective: Objective
     function: Function
 
-    def __call__(self, x: np.ndarray, *, slopes: bool = True) -> Residuals:
+    def __call__(self, x: np.ndarray, *, derivatives: bool = True) -> Residuals:
         """All values of the result are `Traced` and finite. Raises a `RunError` if they are not."""
-        made = self._computed(x, slopes)
+        made = self._computed(x, derivatives)
         return replace(made, outputs={name: _output(made, name) for name in made.outputs})
 
-    def point(self, x: np.ndarray, *, slopes: bool, output: str | None = None, sign: int = 1) -> Point:
+    def point(self, x: np.ndarray, *, derivatives: bool, output: str | None = None, sign: int = 1) -> Point:
         """For a search. The other outputs are not looked at, so they cannot narrow this one's interval."""
-        made = self._computed(x, slopes)
+        made = self._computed(x, derivatives)
         nothing = made.residuals[:0]
         slack: Any = np.concatenate([nothing, *made.constraints.values()])
         quantity = nothing.sum() if output is None else sign * _output(made, output)
         return Point(x, made.cost, made.residuals, slack, quantity)
 
-    def _computed(self, x: np.ndarray, slopes: bool) -> Residuals:
-        prediction = self.objective.predict(x, slopes=slopes)
+    def _computed(self, x: np.ndarray, derivatives: bool) -> Residuals:
+        prediction = self.objective.predict(x, derivatives=derivatives)
         with np.errstate(all="ignore"):
             made = self.function(Traced(prediction.simulation, prediction.simulation_sensitivities))
         made = made if isinstance(made, Residuals) else Residuals(made)

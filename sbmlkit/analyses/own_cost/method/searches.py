@@ -9,9 +9,10 @@ import numpy as np
 
 from sbmlkit.analyses.own_cost.method.residuals import CustomCost, Residuals
 from sbmlkit.errors import RunError
+from sbmlkit.estimation.box import Box
 from sbmlkit.estimation.constrained.descent import Descender, Record
 from sbmlkit.estimation.constrained.one_end import End, EndSearch, Request
-from sbmlkit.estimation.constrained.point import Box, Point
+from sbmlkit.estimation.constrained.point import Point
 from sbmlkit.estimation.constrained.walk import CLOSE
 from sbmlkit.runs.outcomes import as_arrays
 from sbmlkit.runs.runner import Arrays
@@ -43,7 +44,7 @@ class Searches:
         record = Record(self.fast.point, lambda point: point.cost)
         descender = Descender(record, Box.of(self.fast.objective.space), self.iterations)
         try:
-            last, unfinished = descender.descend(record(start, slopes=True), lambda _: _LEAST_GAIN)
+            last, unfinished = descender.descend(record(start, derivatives=True), lambda _: _LEAST_GAIN)
             if not unfinished:
                 last, unfinished = descender.settle(last, lambda _: _LEAST_GAIN)
             x, made, refused = self._confirmed(record.path or [last.x], np.inf)
@@ -56,7 +57,7 @@ class Searches:
         return as_arrays(Found(x, made.cost, status, unfinished or f"{descender.steps} iterations"))
 
     def values(self, x: np.ndarray) -> np.ndarray:
-        outputs = self.strict(x, slopes=False).outputs
+        outputs = self.strict(x, derivatives=False).outputs
         return np.array([outputs[name].value for name in self.ids], dtype=float)
 
     def end(self, request: Request) -> End:
@@ -85,8 +86,8 @@ class Searches:
         """The last point of `path` that meets every requirement, and how many after it do not."""
         for refused, x in enumerate(reversed(path)):
             with suppress(RunError):
-                made = self.strict(x, slopes=False)
+                made = self.strict(x, derivatives=False)
                 if made.cost <= limit and not made.broken:
                     return x, made, refused
-        broken = ", ".join(self.strict(path[-1], slopes=False).broken)
+        broken = ", ".join(self.strict(path[-1], derivatives=False).broken)
         raise RunError(f"No point met every requirement. The last one breaks: {broken or 'the limit'}.")

@@ -74,7 +74,7 @@ def accurate_density(problem: Problem, engine: str, tolerance: float, x: np.ndar
             return density
         objective = density.objective
         rough, fine = (
-            own.many(x[None], slopes=False).value[0]
+            own.many(x[None], derivatives=False).value[0]
             for own in (objective, objective.with_accuracy(Accuracy(_TIGHTEST)))
         )
         if not np.isfinite(fine) or abs(rough - fine) <= _DENSITY_ERROR:

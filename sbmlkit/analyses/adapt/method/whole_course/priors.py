@@ -55,7 +55,7 @@ class BaselinePrior:
             first, last = ndtr((np.array([space.lower[k], space.upper[k]]) - means[k]) / sd)
             self._scaled[:, k] = means[k] + sd * ndtri(first + quantiles * (last - first))
         # How far a unit of each coordinate moves the parameter, in ln p.
-        self.reach = np.where(space.logarithmic, self.spreads * space.slopes(np.ones(len(space))), 1.0)
+        self.reach = np.where(space.logarithmic, self.spreads * space.derivatives(np.ones(len(space))), 1.0)
 
     def __call__(self, coordinates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The linear values, and their derivatives."""
@@ -65,7 +65,7 @@ class BaselinePrior:
         low = self._scaled[cells, columns]
         rise = self._scaled[cells + 1, columns] - low
         values = space.to_linear(np.clip(low + (places - cells) * rise, space.lower, space.upper))
-        return values, space.slopes(values) * rise / width
+        return values, space.derivatives(values) * rise / width
 
     def within(self, ends: np.ndarray) -> "BaselinePrior":
         """The same prior, cut at these lower and upper coordinates."""
