@@ -62,7 +62,7 @@ def numpyro_fit(study, effort):
 def our_fit(study, effort):
     sample(study.cells, study.labels, Effort(1, 20, 20), 0, Runner())  # imports, and the compiled code
     start = time.process_time()
-    posterior = sample(study.cells, study.labels, effort, 0, Runner())
+    posterior, _ = sample(study.cells, study.labels, effort, 0, Runner())
     return posterior, time.process_time() - start
 
 

@@ -68,7 +68,7 @@ def physiological_study(seed, lipids_per_class=(14, 12, 8, 6), subjects=12):
     true = level[..., None] * shares * gamma(0.45, subjects, 1, 4) * gamma(0.2, subjects, len(label), 4)
     a = rng.uniform(-0.3, 0.7, (4, 4))
     measured = true * np.exp(-a[label]) * gamma(0.08, subjects, 1, 4) * gamma(0.06, *true.shape)
-    names = [f"{list(usual)[g]} {30 + i}:1" for i, g in enumerate(label)]
+    names = [f"{list(usual)[g]} {30 + i % 60}:{1 + i // 60}" for i, g in enumerate(label)]
     rows = pd.MultiIndex.from_product([range(subjects), names], names=["subject", "lipid"])
     table = pd.DataFrame(measured.reshape(-1, 4), rows, fractions)
     table.insert(0, "serum", (true.sum(axis=-1) * gamma(0.1, subjects, len(label))).ravel())

@@ -1,9 +1,7 @@
 """`lipoprotein`: Bayesian regression of serum lipids on lipoprotein fractions."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
-
-import numpy as np
+from dataclasses import asdict, replace
 
 from sbmlkit.analyses.lipoprotein.lipidomics import arrange
 from sbmlkit.analyses.lipoprotein.lipids import read_lipidomics, read_serum
@@ -23,7 +21,6 @@ from sbmlkit.tables.files import FilePath, recording_reads
 from sbmlkit.tables.table import TableSource
 
 _LEAST_WARMUP = 150
-_LEAST_WORK_FOR_WORKERS = 2_000_000  # cells times draws; with fixed labels, less is done before workers start
 
 
 @recording_reads()
@@ -83,7 +80,7 @@ def lipoprotein(
     hold_out
         Validate on these subjects alone, in one refit. The main fit always uses all subjects.
     chains, draws
-        By default 1,000 draws a chain, and a second run of 3,000 if those do not converge.
+        By default 1,000 draws a chain, and up to 3,000 if those do not converge.
     seed
         If omitted, one is drawn and kept in the result.
     workers, scheduler
@@ -139,13 +136,9 @@ def lipoprotein(
         held_out_sets = plan_folds(data.subjects, folds, listed(hold_out))
     with faults.gather():
         new_serum = None if serum is None else read_serum(serum, data.lipids)
-        data.reading.extend([] if new_serum is None else new_serum.attrs["reading"])
     faults.raise_any()
     require_sampler("lipoprotein")
 
-    quick = (
-        isinstance(plan.labelling, np.ndarray) and data.serum.size * effort.draws < _LEAST_WORK_FOR_WORKERS
-    )
     run = Run(
         "lipoprotein",
         inputs={
@@ -158,7 +151,7 @@ def lipoprotein(
         seed=seed,
         out=out,
         overwrite=overwrite,
-        workers=1 if workers is None and quick else workers,
+        workers=workers,
         scheduler=scheduler,
         progress=progress,
     )
@@ -170,6 +163,7 @@ def lipoprotein(
     dataset = posterior_dataset(data, study.cells, plan.names[: fitted.posterior.clusters], fitted.posterior)
     if new_serum is not None:
         tables["fractions"] = predict_new_subjects(dataset, new_serum, run.seed)
+        summary = replace(summary, reading=[*summary.reading, *new_serum.attrs["reading"]])
     if synthetic:
         tables |= {"synthetic_lipids": table, "synthetic_clusters": true_clusters}
     stated = {key: value for key, value in asdict(summary).items() if value is not None}

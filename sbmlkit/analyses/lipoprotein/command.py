@@ -44,7 +44,7 @@ def lipoprotein(
     ] = None,
     chains: Annotated[int, typer.Option(help="Number of chains.")] = 4,
     draws: Annotated[
-        int | None, typer.Option(help="Draws per chain [default: 1000, and 3000 if needed].")
+        int | None, typer.Option(help="Draws per chain [default: 1000, and up to 3000 if needed].")
     ] = None,
     seed: options.Seed = None,
     workers: options.Workers = None,

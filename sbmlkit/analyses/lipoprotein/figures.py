@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sbmlkit.reporting.figures import COLOURS, new_figure
+from sbmlkit.reporting.style import distinct_colours
 
 Tables = Mapping[str, pd.DataFrame]
 
@@ -55,7 +56,7 @@ def draw_shares(tables: Tables) -> Figure:
     fractions = list(shares["fraction"].unique())
     place, bottom = np.arange(len(fractions)), np.zeros(len(fractions))
     totals = shares.groupby("fraction", sort=False)["abundance"].sum().replace(0, 1).to_numpy()
-    for axes, cluster, colour in zip(panels, clusters, _colours(len(clusters)), strict=False):
+    for axes, cluster, colour in zip(panels, clusters, distinct_colours(len(clusters)), strict=False):
         rows = shares[shares["cluster"] == cluster]
         axes.bar(
             place - 0.2, 100 * rows["abundance"] / rows["abundance"].sum(), 0.4, color="0.7", label="measured"
@@ -80,14 +81,6 @@ def draw_shares(tables: Tables) -> Figure:
     )
     _name_ticks(panels[-1], fractions)
     return figure
-
-
-def _colours(count: int) -> list:
-    return (
-        list(COLOURS[:count])
-        if count <= len(COLOURS)
-        else list(matplotlib.colormaps["tab20"](np.arange(count) % 20))
-    )
 
 
 def draw_coefficients(tables: Tables) -> Figure:
@@ -149,7 +142,7 @@ def draw_lipids(tables: Tables) -> Figure:
     groups = list(serum["group"].unique())
     for axes, lipid in zip(panels, chosen, strict=True):
         rows = serum[serum["lipid"] == lipid]
-        for group, colour in zip(groups, _colours(len(groups)), strict=True):
+        for group, colour in zip(groups, distinct_colours(len(groups)), strict=True):
             points = rows[rows["group"] == group]
             axes.plot(
                 points["serum"], points["fitted"], "o", markersize=3, color=colour, label=f" {group[:20]}"
@@ -183,7 +176,7 @@ def draw_residuals(tables: Tables) -> Figure:
     _say_if_cut(figure, len(subjects), len(typical), "subjects: those fitted worst")
     rows = -np.arange(len(subjects))
     axes.hlines(rows, 0, len(lipids) - 1, color="0.4", linewidth=0.6)
-    colours = matplotlib.colors.to_rgba_array(_colours(len(clusters)))
+    colours = matplotlib.colors.to_rgba_array(distinct_colours(len(clusters)))
     axes.scatter(across, up, s=5, c=colours[clusters.get_indexer(points["cluster"])], linewidths=0)
     axes.plot(across[beyond], up[beyond], "kx", markersize=4)
     axes.set_yticks(rows, [f"{subject[:16]} ({typical[subject]:.2f})" for subject in subjects])

@@ -29,6 +29,7 @@ class ClusterPlan:
     names: list[str]
     labelling: Labelling
     notes: Sequence[str] = ()
+    reading: Sequence[str] = ()  # how the table was read
 
 
 def plan_clusters(
@@ -46,7 +47,7 @@ def plan_clusters(
             "here. Lower --n-clusters or --min-cluster-size, or give --clusters a table.",
         )
         return ClusterPlan(source, [str(g + 1) for g in range(count)], Grouping(count, min_size, composition))
-    notes = []
+    notes, reading = [], []
     if source == "class":
         require(
             len(unread) < len(data.lipids),
@@ -61,10 +62,9 @@ def plan_clusters(
             )
     else:
         read = read_clusters(clusters, data.lipids)
-        given = read.tolist()
-        data.reading.extend(read.attrs["reading"])
+        given, reading = read.tolist(), read.attrs["reading"]
     names = in_natural_order(given)
-    return ClusterPlan(source, names, pd.Index(names).get_indexer(given), notes)
+    return ClusterPlan(source, names, pd.Index(names).get_indexer(given), notes, reading)
 
 
 def check_size(data: Lipidomics, plan: ClusterPlan, effort: Effort) -> None:

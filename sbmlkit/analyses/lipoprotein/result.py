@@ -75,7 +75,8 @@ class LipoproteinFit(Result):
             For each subject, lipid and fraction: the probability of `detection`; the `median`, and
             `lower` and `upper` (90%), of the amount if it is detected; and two baselines: serum times
             the lipid's mean share (`by_share`), and the `naive` mean of the fitted subjects.
-            A row without a prediction has the reason in `note`.
+            A row without a prediction has the reason in `note`. Give all the lipids that were measured,
+            as together they tell the subject's level of each fraction.
         """
         assert self.data is not None
         new = read_serum(serum, list(self.data["lipid"].to_numpy()))

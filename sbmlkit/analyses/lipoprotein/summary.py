@@ -126,7 +126,7 @@ def describe_fit(
         paper=not cells.lipid_terms,
         synthetic=synthetic,
         notes=[*data.notes, *plan.notes, *_notes(data, fitted)],
-        reading=data.reading,
+        reading=[*data.reading, *plan.reading],
         **scores,
     )
     return summary, tables
@@ -135,7 +135,7 @@ def describe_fit(
 def _notes(data: Lipidomics, fitted: FittedStudy) -> list[str]:
     notes = []
     if faults := "; ".join(fitted.first_faults):
-        notes.append(f"A first run did not converge ({faults}), so a longer one replaced it.")
+        notes.append(f"A first run did not converge ({faults}), so the chains were run longer.")
     if disputed := [data.lipids[i] for i in fitted.posterior.disputed()]:
         notes.append(f"The chains disagree on the cluster of {first_few(disputed)}.")
     return notes

@@ -13,7 +13,7 @@ Tables = Mapping[str, pd.DataFrame]
 _CLUSTERS = {
     "table": "The clusters were given.",
     "class": "The clusters are the lipid classes in the names.",
-    "estimate": "The clusters were estimated and then fixed, so the intervals ignore doubt about the labels.",
+    "estimate": "The clusters were estimated and then fixed, so the intervals take them as certain.",
     "joint": "The clusters were sampled with the other parameters.",
 }
 _MOST_LIPID_EFFECT, _LIPID_EFFECT_P = 0.1, 0.001
@@ -22,24 +22,25 @@ _MOST_CLUSTERS_NAMED = 6
 _CLEAR_GAIN = 0.05  # a smaller fall in error is a tie
 
 
-def warnings(s: LipoproteinSummary, tables: Tables) -> list[str]:
+def warnings(summary: LipoproteinSummary, tables: Tables) -> list[str]:
     found = []
-    if not s.converged:
+    if not summary.converged:
         found.append(
-            f"The fit has not converged: {'; '.join(s.not_converged_because)}. Do not rely on its numbers."
+            f"The fit has not converged: {'; '.join(summary.not_converged_because)}. "
+            "Do not rely on its numbers."
         )
-    if s.fits_data is False:
+    if summary.fits_data is False:
         found.append(
             "The fractions do not explain how serum differs between subjects: each lipid's mean over the "
             "other subjects predicts it as well."
         )
     if (
-        s.lipid_effect_share > _MOST_LIPID_EFFECT
-        and s.lipid_effect_p < _LIPID_EFFECT_P
+        summary.lipid_effect_share > _MOST_LIPID_EFFECT
+        and summary.lipid_effect_p < _LIPID_EFFECT_P
         and "lipid_terms" not in tables
     ):
         found.append(
-            f"Lipids of one cluster differ: {s.lipid_effect_share:.0%} of the residual variance "
+            f"Lipids of one cluster differ: {summary.lipid_effect_share:.0%} of the residual variance "
             "belongs to the lipid, and this fit has no term for that. The coefficients and shares may be "
             "less certain than they look. Fit again, without --paper."
         )
@@ -57,39 +58,42 @@ def _miss(log_error: float | None) -> str:
     return f"{np.expm1(np.nan if log_error is None else log_error):.0%}"
 
 
-def fit_lines(s: LipoproteinSummary) -> list[str]:
-    mean = f", and each lipid's mean by {_miss(s.mean_error)}" * (s.mean_error is not None)
-    if s.folds:
+def fit_lines(summary: LipoproteinSummary) -> list[str]:
+    mean = f", and each lipid's mean by {_miss(summary.mean_error)}" * (summary.mean_error is not None)
+    if summary.folds:
         quality = (
-            f"In held-out subjects the model misses serum by {_miss(s.held_out_error)} (the median absolute "
-            f"error), the plain sum of fractions by {_miss(s.held_out_sum_error)}{mean}. Its 90% intervals "
-            f"hold {s.held_out_coverage:.0%} of those values."
+            f"In held-out subjects the model misses serum by {_miss(summary.held_out_error)} (the median "
+            f"absolute error), the plain sum of fractions by {_miss(summary.held_out_sum_error)}{mean}. "
+            f"Its 90% intervals hold {summary.held_out_coverage:.0%} of those values."
         )
     else:
         quality = (
-            f"The model misses serum by {_miss(s.fitted_error)} (the median absolute error), the plain sum "
-            f"of fractions by {_miss(s.sum_error)}{mean}. No subject was held out, which flatters the model."
+            f"The model misses serum by {_miss(summary.fitted_error)} (the median absolute error), the plain "
+            f"sum of fractions by {_miss(summary.sum_error)}{mean}. No subject was held out, which flatters "
+            "the model."
         )
     sampler = (
-        f"The sampler has {'' if s.converged else 'not '}converged: R-hat at most {s.rhat:.3f}, effective "
-        f"sample size at least {s.ess:.0f}, {s.divergences} divergences "
-        f"({s.chains} chains of {s.draws} draws)."
+        f"The sampler has {'' if summary.converged else 'not '}converged: R-hat at most {summary.rhat:.3f}, "
+        f"effective sample size at least {summary.ess:.0f}, {summary.divergences} divergences "
+        f"({summary.chains} chains of {summary.draws} draws)."
     )
-    if s.held_out_divergences:
-        sampler += f" {s.held_out_divergences} draws diverged in the held-out refits."
+    if summary.held_out_divergences:
+        sampler += f" {summary.held_out_divergences} draws diverged in the held-out refits."
     return [quality, sampler]
 
 
-def conclusions(s: LipoproteinSummary, tables: Tables) -> list[str]:
+def conclusions(summary: LipoproteinSummary, tables: Tables) -> list[str]:
     study = (
-        f"{s.lipids} {'synthetic ' * s.synthetic}lipids in {s.clusters} clusters, and {s.subjects} subjects. "
-        + _CLUSTERS[s.cluster_source]
+        f"{summary.lipids} {'synthetic ' * summary.synthetic}lipids in {summary.clusters} clusters, and "
+        f"{summary.subjects} subjects. {_CLUSTERS[summary.cluster_source]}"
     )
-    if s.chain_agreement is not None:
-        study += f" Chains agree on them with an adjusted Rand index of at least {s.chain_agreement:.2f}."
-    lines = [study, _main_carriers(tables), _coefficients(s, tables["coefficients"])]
-    if s.folds:
-        lines.append(_reverse(s))
+    if summary.chain_agreement is not None:
+        study += (
+            f" Chains agree on them with an adjusted Rand index of at least {summary.chain_agreement:.2f}."
+        )
+    lines = [study, _main_carriers(tables), _coefficients(summary, tables["coefficients"])]
+    if summary.folds:
+        lines.append(_reverse(summary))
     if "fractions" in tables:
         new = tables["fractions"]
         gaps = ", ".join(f"{n} ({why})" for why, n in new["note"].value_counts().items() if why)
@@ -97,7 +101,7 @@ def conclusions(s: LipoproteinSummary, tables: Tables) -> list[str]:
             f"fractions.tsv has predictions for {new['subject'].nunique()} new subjects."
             + (f" Rows without an amount: {gaps}." if gaps else "")
         )
-    return [*lines, *_gaps(s, tables["dropped"]), *s.notes]
+    return [*lines, *_gaps(summary, tables["dropped"]), *summary.notes]
 
 
 def _main_carriers(tables: Tables) -> str:
@@ -108,66 +112,70 @@ def _main_carriers(tables: Tables) -> str:
     return f"The fraction that carries most of a cluster's serum lipid is {named}."
 
 
-def _coefficients(s: LipoproteinSummary, coefficients: pd.DataFrame) -> str:
+def _coefficients(summary: LipoproteinSummary, coefficients: pd.DataFrame) -> str:
     informed = coefficients[~coefficients["rests_on_prior"]]
     more, less = int((informed["lower"] > 0).sum()), int((informed["upper"] < 0).sum())
     return (
         f"Of the {len(coefficients)} pairs of cluster and fraction, {more} count for more in serum than was "
-        f"measured and {less} for less (95% intervals). {s.coefficients_on_prior} rest mostly on the prior."
+        f"measured and {less} for less (95% intervals). "
+        f"{summary.coefficients_on_prior} rest mostly on the prior."
     )
 
 
-def _reverse(s: LipoproteinSummary) -> str:
-    if not s.reverse_values or s.reverse_error is None:
+def _reverse(summary: LipoproteinSummary) -> str:
+    if not summary.reverse_values or summary.reverse_error is None:
         return "The reverse model could not be tested: no held-out value was detected in the other subjects."
-    baseline, name = s.reverse_share_error, "serum times the lipid's mean share"
+    baseline, name = summary.reverse_share_error, "serum times the lipid's mean share"
     if baseline is None:
-        baseline, name = s.reverse_naive_error or np.nan, "the lipid's mean, which ignores serum"
-    ratio = s.reverse_error / baseline
-    verdict = (
-        "better than"
-        if ratio < 1 - _CLEAR_GAIN
-        else "worse than"
-        if ratio > 1 + _CLEAR_GAIN
-        else "about as well as"
+        baseline, name = summary.reverse_naive_error or np.nan, "the lipid's mean, which ignores serum"
+    verdict = "about as well as"
+    if abs(gain := 1 - summary.reverse_error / baseline) > _CLEAR_GAIN:
+        verdict = "better than" if gain > 0 else "worse than"
+    line = (
+        f"From serum alone, the model predicts the fractions {verdict} {name}: it misses "
+        f"{summary.reverse_values:,} held-out amounts by {_miss(summary.reverse_error)} against "
+        f"{_miss(baseline)}, and its 90% intervals hold {summary.reverse_coverage:.0%}."
     )
-    return (
-        f"From serum alone, the model predicts the fractions {verdict} {name}: it misses {s.reverse_values} "
-        f"held-out amounts by {_miss(s.reverse_error)} against {_miss(baseline)}, and its 90% intervals "
-        f"hold {s.reverse_coverage:.0%}."
-        + f" Neither predicts the {s.reverse_values_never_seen} found where the refit never saw that lipid."
-        * bool(s.reverse_values_never_seen)
-    )
+    if unseen := summary.reverse_values_never_seen:
+        line += f" Neither predicts {unseen:,} more, in fractions where no other subject had the lipid."
+    return line
 
 
-def _gaps(s: LipoproteinSummary, dropped: pd.DataFrame) -> list[str]:
+def _gaps(summary: LipoproteinSummary, dropped: pd.DataFrame) -> list[str]:
     lines = []
-    if s.censored or s.missing:
-        zeros = ", the zeros among them" * (s.zeros == "censored")
+    if summary.censored or summary.missing:
+        zeros = ", the zeros among them" * (summary.zeros == "censored")
         lines.append(
-            f"{s.censored:,} values are below a detection limit{zeros}, "
-            f"and {s.missing:,} are missing. The fit allows for what they may hold; see imputed.tsv."
+            f"{summary.censored:,} values are below a detection limit{zeros}, "
+            f"and {summary.missing:,} are missing. The fit allows for what they may hold; "
+            "see imputed.tsv."
         )
-    if s.zeros == "absent" and not s.paper:
+    if summary.zeros == "absent" and not summary.paper:
         lines.append("Serum shows that nothing lies behind the zeros, so they were taken as true zeros.")
-    if s.dropped:
+    if summary.dropped:
         reasons = ", ".join(f"{n} where {why}" for why, n in dropped["reason"].value_counts().items())
-        lines.append(f"{s.dropped} of {s.cells + s.dropped} rows were dropped: {reasons}. See dropped.tsv.")
+        lines.append(
+            f"{summary.dropped} of {summary.cells + summary.dropped} rows were dropped: {reasons}. "
+            "See dropped.tsv."
+        )
     return lines
 
 
-def advice(s: LipoproteinSummary, tables: Tables) -> list[str]:
-    joint = s.cluster_source == "joint"
+def advice(summary: LipoproteinSummary, tables: Tables) -> list[str]:
+    joint = summary.cluster_source == "joint"
     offers = {
-        "Raise --draws, lower --n-clusters, or fix the labels with --clusters estimate.": not s.converged
+        "Raise --draws, lower --n-clusters, or fix the labels with --clusters estimate.": not summary.converged
         and joint,
-        "Raise --draws, merge very small clusters, or try --clusters estimate.": not s.converged
+        "Raise --draws, merge very small clusters, or try --clusters estimate.": not summary.converged
         and not joint,
-        "Check that serum and fractions are matched to the right subjects.": s.fits_data is False,
+        "Check that serum and fractions are matched to the right subjects.": summary.fits_data is False,
         "Do not interpret the coefficients that rest on the prior: they need more detected lipids or more "
-        "subjects.": s.coefficients_on_prior > 0,
+        "subjects.": summary.coefficients_on_prior > 0,
+        "For new subjects, serum times the mean share (by_share) is as good a guess as the model's. Use the "
+        "model for its intervals.": (summary.reverse_error or 0)
+        > (1 - _CLEAR_GAIN) * (summary.reverse_share_error or np.inf),
         "Give the serum of new subjects with --serum to predict their fractions.": (
-            "fractions" not in tables and s.converged and s.fits_data is not False
+            "fractions" not in tables and summary.converged and summary.fits_data is not False
         ),
     }
     return [text for text, applies in offers.items() if applies] or [

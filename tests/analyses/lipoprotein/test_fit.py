@@ -6,8 +6,12 @@ import pandas as pd
 import pytest
 
 import sbmlkit
-from sbmlkit.estimation import sampler
+from sbmlkit.analyses.lipoprotein.method import sampling
+from sbmlkit.analyses.lipoprotein.method.nuts import nuts_chain
+from sbmlkit.analyses.lipoprotein.method.synthetic import generate
+from sbmlkit.estimation.sampler import Effort
 from sbmlkit.papers.lipoprotein import agreement, recovery
+from sbmlkit.runs.runner import Runner
 
 QUICK = {"chains": 2, "draws": 50, "folds": 0, "seed": 1, "workers": 1}
 
@@ -94,7 +98,7 @@ def test_names_without_a_class_get_estimated_clusters(study):
     fit = sbmlkit.lipoprotein(study.table, n_clusters=3, **QUICK)
 
     assert fit.summary["cluster_source"] == "estimate"
-    assert "ignore doubt about the labels" in fit.report().to_text()
+    assert "take them as certain" in fit.report().to_text()
 
 
 def test_one_fraction_one_cluster_and_two_subjects_recover_a_known_factor():
@@ -133,14 +137,21 @@ def test_serum_in_another_unit_draws_a_warning(study):
     )
 
 
-def test_a_default_run_that_falls_short_is_run_longer(monkeypatch):
-    study = sbmlkit.synthetic_lipids(1, lipids=10, subjects=2)
-    monkeypatch.setattr(sampler, "MIN_ESS", 10**6)
+@pytest.mark.parametrize(("divergences", "lengths"), [(0, [50, 50, 50]), (1, [50, 150])])
+def test_short_chains_are_lengthened_and_divergent_ones_replaced(monkeypatch, divergences, lengths):
+    study, efforts = generate(1, lipids=10, subjects=2), []
 
-    fit = sbmlkit.lipoprotein(study.table, study.clusters.assign(cluster=1), **QUICK | {"draws": None})
+    def chain(cells, labels, effort, rng):
+        efforts.append(effort.draws)
+        return nuts_chain(cells, labels, effort, rng)._replace(divergences=divergences)
 
-    assert fit.summary["draws"] == 3000 and not fit.converged
-    assert "A first run did not converge" in fit.summary["notes"][0]
+    monkeypatch.setattr(sampling, "nuts_chain", chain)
+
+    effort = Effort(chains=2, draws=50, warmup=50, may_extend=True)
+    posterior, faults = sampling.sample(study.cells, np.zeros(10, int), effort, 1, Runner())
+
+    assert efforts[::2] == lengths and faults
+    assert len(np.unique(posterior.parameters.scale[..., 0])) > 250 and posterior.labels.shape[:2] == (2, 150)
 
 
 def test_the_result_does_not_depend_on_the_workers(study):

@@ -52,6 +52,24 @@ def test_the_reverse_model_gives_the_conjugate_posterior():
     assert found.unusual[:, 0].tolist() == [False, True]
 
 
+def test_the_other_lipids_serum_tells_a_subjects_level_of_each_fraction():
+    rng = np.random.default_rng(0)
+    share = rng.uniform(0.05, 0.95, (80, 1)) * [1, -1] + [0, 1]
+    # Each lipid has a level of its own too, so its serum alone says nothing of how it is split.
+    amounts = share * rng.lognormal(0, 0.5, (50, 1, 2)) * rng.lognormal(0, 0.2, (50, 80, 1))
+    amounts *= rng.lognormal(0, 0.1, amounts.shape)
+    serum = amounts.sum(axis=2) * rng.lognormal(0, 0.05, (50, 80))
+    one = known_model([0, 0], 0.05, 0.01, draws=500)
+    draws = LipidChain(one.parameters._replace(b=np.zeros((500, 80))), np.zeros((500, 80), int), 0)
+
+    found = predict_fractions(Cells(serum[:30], amounts[:30]), draws, serum[30:], rng)
+
+    lower, median, upper = np.moveaxis(found.quantiles, -1, 0)
+    model, by_share = (np.median(np.abs(np.log(own / amounts[30:]))) for own in (median, found.by_share))
+    assert model < 0.6 * by_share
+    assert 0.85 < ((lower < amounts[30:]) & (amounts[30:] < upper)).mean() < 0.96
+
+
 def test_serum_tells_which_fraction_holds_the_lipid():
     amounts = np.array([[1.0, 0, 0], [0, 20, 0]] * 20)[:, None] * np.linspace(0.9, 1.1, 40)[:, None, None]
     draws = known_model([0, 0, 0], 0.1, 0.1)

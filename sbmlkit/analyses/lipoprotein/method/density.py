@@ -161,13 +161,17 @@ def log_density(position: np.ndarray, target: WhitenedModel) -> tuple[float, np.
         total += lipids.log_density + part
 
     sums = np.zeros((clusters + 2, 3))
-    d_a, d_h, terms = np.zeros(a.shape), np.zeros(h.shape), np.empty(h.shape)
+    d_a, d_h = np.zeros(a.shape), np.zeros(h.shape)
+    terms, coefficients = np.empty(h.shape), np.empty(h.shape)
     for n in range(len(h)):
         for k in range(size):
             terms[n, k] = a[n // subjects, k] + h[n, k]
-    add_errors(target.cells, terms, b, scale, dof, d_h, d_b, sums)
+            coefficients[n, k] = math.exp(terms[n, k])
+    add_errors(target.cells, terms, coefficients, b, scale, dof, d_h, d_b, sums)
     d_dofs = np.zeros(clusters + 2)
-    total += add_uncertain_errors(target.uncertain, terms, b, scale, dof, d_h, d_b, d_log_spread, d_dofs)
+    total += add_uncertain_errors(
+        target.uncertain, coefficients, b, scale, dof, d_h, d_b, d_log_spread, d_dofs
+    )
     for n in range(len(h)):
         for k in range(size):
             d_a[n // subjects, k] += d_h[n, k]

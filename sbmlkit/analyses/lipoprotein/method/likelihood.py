@@ -53,6 +53,7 @@ def sort_cells(cells: Cells, labels: np.ndarray, clusters: int) -> SortedCells:
 def add_errors(
     cells: SortedCells,
     terms: np.ndarray,
+    coefficients: np.ndarray,
     b: np.ndarray,
     scale: np.ndarray,
     dof: np.ndarray,
@@ -60,13 +61,12 @@ def add_errors(
     d_b: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    """Set each cluster's `sums`, and add the gradients with respect to `terms`, which are a + h, and b."""
+    """Set each cluster's `sums`, and add the gradients with respect to `terms`, which are a + h, and b.
+
+    `coefficients` are exp(terms).
+    """
     size = terms.shape[1]
     flat_terms, flat_gradient = terms.reshape(-1), d_terms.reshape(-1)
-    coefficients = np.empty(terms.shape)
-    for n in range(len(terms)):
-        for k in range(size):
-            coefficients[n, k] = math.exp(terms[n, k])
     for g in range(len(cells.lone_starts) - 1):
         inverse_width = 1.0 / (dof[g] * scale[g] ** 2)
         score_factor = -(dof[g] + 1) * inverse_width

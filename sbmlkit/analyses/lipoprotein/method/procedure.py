@@ -7,7 +7,7 @@ import numpy as np
 
 from sbmlkit.analyses.lipoprotein.method.clustering import Grouping, estimate_labels
 from sbmlkit.analyses.lipoprotein.method.posterior import LipidPosterior
-from sbmlkit.analyses.lipoprotein.method.sampling import LABELS, MOST_NUMBERS, Labelling, sample
+from sbmlkit.analyses.lipoprotein.method.sampling import LABELS, Labelling, sample
 from sbmlkit.analyses.lipoprotein.method.validation import HeldOutSubjects, validate
 from sbmlkit.analyses.lipoprotein.method.zeros import Interpretation
 from sbmlkit.estimation.sampler import Effort
@@ -20,7 +20,7 @@ class FittedStudy(NamedTuple):
     study: Interpretation
     posterior: LipidPosterior
     probability: np.ndarray  # of each lipid's most frequent cluster
-    first_faults: list[str]  # why a longer run replaced the first, if one did
+    first_faults: list[str]  # why the first run did not suffice, if so
     held_out: HeldOutSubjects | None
 
 
@@ -38,11 +38,7 @@ def fit_study(
     cells, labels, probability = study.cells, labelling, None
     if isinstance(labelling, Grouping) and not joint:
         labels, probability = estimate_labels(cells, labelling, member_generator(seed, LABELS))
-    posterior, first_faults = sample(cells, labels, effort, seed, runner), []
-    fits_in_memory = 3 * posterior.parameters.h.size <= MOST_NUMBERS
-    # Chains that are stuck on different labels stay so, however long they run.
-    if effort.may_extend and fits_in_memory and posterior.faults() and not len(posterior.disputed()):
-        posterior, first_faults = sample(cells, labels, effort.raised(), seed, runner), posterior.faults()
+    posterior, first_faults = sample(cells, labels, effort, seed, runner)
     probability = posterior.membership.max(axis=1) if probability is None else probability
     held_out = validate(study, labelling, folds, seed, runner) if folds else None
     return FittedStudy(study, posterior, probability, first_faults, held_out)

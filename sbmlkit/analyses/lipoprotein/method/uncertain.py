@@ -64,7 +64,7 @@ def uncertain_term(
 @inner_kernel
 def add_uncertain_errors(
     cells: UncertainCells,
-    terms: np.ndarray,
+    coefficients: np.ndarray,
     b: np.ndarray,
     scale: np.ndarray,
     dof: np.ndarray,
@@ -73,14 +73,8 @@ def add_uncertain_errors(
     d_log_scale: np.ndarray,
     d_dof: np.ndarray,
 ) -> float:
-    """Return the log likelihood, and add its gradients. `terms` are a + h."""
-    total, size = 0.0, terms.shape[1]
-    if len(cells.block) == 0:
-        return total
-    coefficients = np.empty(terms.shape)
-    for n in range(len(terms)):
-        for k in range(size):
-            coefficients[n, k] = math.exp(terms[n, k])
+    """Return the log likelihood, and add its gradients. `coefficients` are exp(a + h)."""
+    total, size = 0.0, coefficients.shape[1]
     for g in range(len(cells.starts) - 1):
         measured = 0
         for n in range(cells.starts[g], cells.starts[g + 1]):
@@ -94,8 +88,10 @@ def add_uncertain_errors(
             d_b[lipid] += by_error
             d_log_scale[g] += by_log_scale
             d_dof[g] += by_dof
+            by_fitted = by_error / fitted
             for k in range(size):
-                d_terms[block, k] += by_error / fitted * coefficients[block, k] * cells.ratios[n, k]
-        total += measured * student_constant(1.0, dof[g])
-        d_dof[g] += 0.5 * measured * (digamma(0.5 * (dof[g] + 1)) - digamma(0.5 * dof[g]) - 1 / dof[g])
+                d_terms[block, k] += by_fitted * coefficients[block, k] * cells.ratios[n, k]
+        if measured:
+            total += measured * student_constant(1.0, dof[g])
+            d_dof[g] += 0.5 * measured * (digamma(0.5 * (dof[g] + 1)) - digamma(0.5 * dof[g]) - 1 / dof[g])
     return total
