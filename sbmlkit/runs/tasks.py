@@ -1,13 +1,14 @@
 """A task on its way to the process that runs it, and its result on the way back."""
 
 import pickle
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from sbmlkit import __version__
 from sbmlkit.errors import RunError
@@ -24,8 +25,14 @@ _one_task_at_a_time = threading.Lock()
 
 def on_one_thread(work: Work, task: Any) -> Arrays:
     """Threads would compete with the other workers, and change the rounding of sums."""
-    with threadpool_limits(1):
+    with _thread_pools(len(sys.modules)).limit(limits=1):
         return work(task)
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only an import brings new ones."""
+    return ThreadpoolController()
 
 
 def run_packed(work: bytes, task: bytes, version: str = __version__) -> Arrays:
