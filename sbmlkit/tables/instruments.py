@@ -208,9 +208,10 @@ def _maxquant(columns: _Columns, account: Account) -> Read:
             found[match["sample"]][match["multiplicity"]] = match[0]
         if found:
             break
+    names = {name.casefold() for name in found}
+    are_respelled = any(match["gap"] != " " for match in matches) or "1" in names
     require(
-        all(match["gap"] == " " for match in matches)
-        or not any(re.sub(r"[._-]?1$", "", s) in found.keys() - {s} for s in found),
+        not (are_respelled and any(re.sub(r"[ ._-]1$", "", name) in names - {name} for name in names)),
         f"{columns.table.name}: MaxQuant's headers were respelled, so that its ___1 cannot be told from a "
         "replicate. Give the table as MaxQuant wrote it.",
     )

@@ -9,6 +9,7 @@ import pandas as pd
 
 from sbmlkit.errors import Faults, did_you_mean, first_few, require
 from sbmlkit.tables.grids import split_unit
+from sbmlkit.tables.layout.points import spelled_alike
 from sbmlkit.tables.samples import SERUM
 from sbmlkit.tables.schema import Schema
 from sbmlkit.tables.series import Tidy, read_tidy
@@ -170,6 +171,7 @@ def read_clusters(source: TableSource | Mapping[str, object], lipids: Sequence[s
     names, labels = (
         _respelled(pd.Series(table.text(part), dtype="category")) for part in ("lipid", "cluster")
     )
+    labels = spelled_alike(pd.Categorical(labels, pd.Index(pd.unique(labels), dtype=object)), table.account)
     known: dict[str, str] = {}
     for line, lipid, label in zip(table.lines, names, labels, strict=True):
         if known.setdefault(lipid, label) != label and lipid:
@@ -200,6 +202,11 @@ def read_serum(source: TableSource, lipids: Sequence[str]) -> pd.DataFrame:
     faults.raise_any()
     values = rows["value"].mask(rows["limit"].notna(), 0.0)
     serum = values.set_axis(pd.MultiIndex.from_frame(rows[["subject", "lipid"]])).unstack("lipid")
+    require(
+        bool(serum.columns.isin(lipids).any()) or rows.empty,
+        f"{tidy.source} names the lipids {first_few(serum.columns[:3])}, but the fit has others, such as "
+        f"{first_few(lipids[:3])}.",
+    )
     require(
         bool((serum.reindex(columns=lipids) > 0).any(axis=None)),
         f"{tidy.source} has no positive value in serum for any fitted lipid, such as "

@@ -176,8 +176,8 @@ def _half_life_table(
     table.faults.raise_any()
     require(
         len(found) > 0,
-        f"{table.name} has a half-life for none of the genes. It names {first_few(given[:3]) or 'none'}; "
-        f"the time courses name {first_few(genes[:3])}.",
+        f"{table.name} has a half-life for none of the genes. It names "
+        f"{first_few(given[given != ''][:3]) or 'none'}; the time courses name {first_few(genes[:3])}.",
     )
     if not wanted.all():
         table.account.skip("genes without a time course:", given[~wanted])

@@ -31,6 +31,7 @@ from sbmlkit.tables.layout.header_rows import (
     find_headers,
     has_label_in_corner,
     is_caption,
+    is_note,
     plain_title,
     weight,
     with_captions_lowered,
@@ -342,7 +343,11 @@ def _block(
         body = [row for row in body if cell_at(row[1], lead) not in summaries | limits]
     header = fitted_header(name, header, body, lacks_names=not any(map(schema.role, titles)))
     header = [tuple(map(unguard, cells)) for cells in header]
-    notes = [row for row in header[anchor + 1 :] if is_comment(row) or _are_temperatures(row)]
+    notes = [
+        row
+        for row in header[anchor + 1 :]
+        if is_comment(row) or is_note(row, schema) or _are_temperatures(row)
+    ]
     account.skip("rows of annotations", (repr(next(filter(None, row))) for row in notes))
     header = [_with_signs_named(row) for row in header if row not in notes]
     block = Block(table_of(name, header[anchor], body), header, anchor)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from sbmlkit.errors import Faults, InputError, require
+from sbmlkit.errors import Faults, InputError, first_few, require
 from sbmlkit.tables.account import Account
 from sbmlkit.tables.cells import is_marked
 from sbmlkit.tables.grids import simplify, split_unit
@@ -165,6 +165,17 @@ class Columns:
         regular = len(set(map(len, groups))) == 1 and len(nameless) > 1
         regular = regular and nameless.isdisjoint(group[0] for group in groups)
         before = next(filter(None, reversed(self.block.table.columns[: min(nameless)])), "")
+        corner = [row[self.block.lead] for row in self.block.header]
+        require(
+            not any(map(self.schema.statistic, corner)),
+            f"{self.name}: the rows of the header do not line up, since one column is headed "
+            f"{first_few(corner)} and another has no header. Move each heading above its values.",
+        )
+        require(
+            self.schema.role(before) != "time",
+            f"{self.name}: the column after {before!r} has no header. Name it; or, if line "
+            f"{self.block.table.lines[0]} holds the times, give a time in each of its cells there.",
+        )
         require(
             regular and all(map(self._are_alike, groups)),
             f"{self.name}: the column after {before!r} has values but no header, so it may hold a replicate "

@@ -138,16 +138,16 @@ def best_anchor(rows: Rows, schema: Schema) -> int:
 def with_captions_lowered(rows: Rows, schema: Schema) -> Rows:
     """Make "15 min" and "dose=10 nM" of numbers under a merged cell, as "Time (min)" or "dose (nM)"."""
     rows = rows.copy()
-    for index in range(len(rows) - 2):
-        (line, upper), (next_line, lower) = rows[index : index + 2]
-        if (
-            next_line != line + 1
-            or (len(upper) >= len(lower) and "" not in upper)
-            or any(map(is_value, upper))
-        ):
+    wide = [index for index, (_, cells) in enumerate(rows) if any(cells[1:])]
+    for index, lower_index, after in zip(wide, wide[1:], wide[2:], strict=False):
+        upper, lower = rows[index][1], rows[lower_index][1]
+        if (len(upper) >= len(lower) and "" not in upper) or any(map(is_value, upper)):
             continue
         above, below = map(list, zip(*zip_longest(upper, lower, fillvalue=""), strict=True))
-        if not (spans := _captioned_spans(above, below, rows[index + 2][1], schema)):
+        spans = _captioned_spans(above, below, rows[after][1], schema)
+        if not spans or (
+            index and schema.role(cell_at(rows[index - 1][1], spans[0][0])) == "time"
+        ):  # its unit
             continue
         for span in spans:
             caption, above[span[0]] = above[span[0]], ""
@@ -157,8 +157,8 @@ def with_captions_lowered(rows: Rows, schema: Schema) -> Rows:
                 below[p] = (
                     f"{name}={below[p]} {unit}".strip() if is_setting else with_time_unit(below[p], caption)
                 )
-        rows[index] = line, ()
-        rows[index + 1] = next_line, tuple(own or other for own, other in zip(below, above, strict=True))
+        merged = tuple(own or other for own, other in zip(below, above, strict=True))
+        rows[index], rows[lower_index] = (0, ()), (rows[lower_index][0], merged)
     return [row for row in rows if row[1]]
 
 
@@ -174,7 +174,9 @@ def _captioned_spans(above: list[str], below: list[str], next_row: Cells, schema
             spans.append([start, *more])
     others = set(range(len(above))).difference(*spans)
     fits = all(not is_value(below[p]) and (above[p] in ("", below[p]) or not below[p]) for p in others)
-    return spans if spans and fits and any(next_row[: spans[0][0]]) else []
+    own = [below[p] for p in others if below[p] != above[p] and below[p]]
+    is_header = not own or any(_is_title(cell, schema) for cell in own)
+    return spans if spans and fits and is_header and any(next_row[: spans[0][0]]) else []
 
 
 def are_labels(cells: list[str]) -> bool:
@@ -261,8 +263,9 @@ def _end(rows: Rows, index: int, anchor: Anchor) -> int:
         corner = [cell for cell in anchor.corner(cells) if cell not in anchor.corner(anchor.cells)]
         rest = list(filter(None, anchor.rest(cells)))
         numeric = any(map(is_value, corner + rest))
-        if is_comment(cells):
-            belongs = cells[0].startswith("#!")
+        if is_comment(cells) or (is_note(cells, schema) and corner):
+            following = next((other for _, other in rows[below : below + 4] if any(other[1:])), ())
+            belongs = cells[0].startswith("#!") or _continues_header(following, anchor)
         elif not corner:
             needed = any(_needs_more(anchor.rest(other)) for _, other in rows[index:below])
             led = any(cell_at(other, anchor.lead) for _, other in rows[below + 1 : below + 4])
@@ -279,6 +282,20 @@ def _end(rows: Rows, index: int, anchor: Anchor) -> int:
         if not belongs:
             return below
     return len(rows)
+
+
+def is_note(cells: Cells, schema: Schema) -> bool:
+    """A row of one first cell that says nothing about the columns."""
+    first = cells[0]
+    return bool(first) and not (
+        any(cells[1:]) or is_time(first) or is_unit(first) or _is_title(first, schema)
+    )
+
+
+def _continues_header(cells: Cells, anchor: Anchor) -> bool:
+    """As ", Mean, SD" does, even if a note stands between the two."""
+    rest = list(filter(None, anchor.rest(cells)))
+    return bool(rest) and not anchor.corner(cells) and all(map(anchor.schema.statistic, rest))
 
 
 def _are_headings(cells: list[str], schema: Schema) -> bool:

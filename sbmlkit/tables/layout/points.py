@@ -216,11 +216,11 @@ def joined(name: str, parts: list[Part], schema: Schema, account: Account) -> pd
     columns: dict[str, Any] = {role: _stacked(frames, role) for role in dict.fromkeys(roles)}
     for role in ("label", *CONDITIONS, "subject", "fraction"):
         if role in columns:
-            columns[role] = _spelled_alike(columns[role], account)
+            columns[role] = spelled_alike(columns[role], account)
     if "label" in columns:
         _refuse_stages(name, columns["label"].categories)
     if schema.recognises is None:  # a model knows its own spellings
-        columns[schema.key] = _spelled_alike(columns[schema.key], account, only_rare=True)
+        columns[schema.key] = spelled_alike(columns[schema.key], account, only_rare=True)
     others = {
         r: columns.pop(r) for r in ("label", *CONDITIONS[1:]) if r in columns and r not in schema.labels
     }
@@ -267,7 +267,7 @@ def _as_numbers(what: str, texts: pd.Categorical) -> np.ndarray:
     return numbers[texts.codes]
 
 
-def _spelled_alike(labels: pd.Categorical, account: Account, *, only_rare: bool = False) -> pd.Categorical:
+def spelled_alike(labels: pd.Categorical, account: Account, *, only_rare: bool = False) -> pd.Categorical:
     """Control and control are one condition, but the genotypes AA and Aa are two.
 
     Genes too may differ in letter case alone, so of names `only_rare` spellings are taken for slips.
