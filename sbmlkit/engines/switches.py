@@ -24,6 +24,8 @@ from sbmlkit.problem.expression import (
 )
 from sbmlkit.problem.model import Model
 
+_SHARPENING = ("exp", "pow", "tanh", "div")
+
 
 class Switches:
     """A switch that is linear in time has its time as a formula. Any other is searched for."""
@@ -38,6 +40,7 @@ class Switches:
             node.op in JUMPS and node in timed for node in in_order(model.volumes.values())
         )
         slopes = _slopes_in_time(nodes, timed, on_states)
+        sharpened = set(in_order(node.args[-(node.op == "div")] for node in nodes if node.op in _SHARPENING))
         lines: list[Expr] = []
         searched: list[Expr] = []
         for node in (node for node in nodes if node in timed and node not in slopes):
@@ -50,6 +53,8 @@ class Switches:
                     searched.append(node if node.op in COMPARISONS else apply("lt", left, right))
             elif node.op == "floor" or (node.op == "abs" and node.args[0] not in slopes):
                 searched.append(node if node.op == "floor" else apply("lt", node.args[0], 0))
+            elif node.op in ("sin", "cos") and node in sharpened:  # a pulse may sit on each crest or trough
+                searched.append(apply("floor", node.args[0] / np.pi + 0.5 * (node.op == "sin")))
             else:  # a smooth pulse, such as exp(-(time - 5)^2 / 1e-6), peaks where its linear part is zero
                 lines += [arg for arg in node.args if arg in timed and arg in slopes]
         at_zero = substitute(lines, {TIME.name: ZERO})

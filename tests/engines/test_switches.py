@@ -52,14 +52,20 @@ def test_generated_models_follow_their_closed_forms(seed):
     assert of_values < 1e-6 and of_sensitivities < 1e-4, text
 
 
+@pytest.mark.parametrize("engine", ["auto", "roadrunner"])
 @pytest.mark.parametrize("case", HARD_CASES)
-def test_values_and_gradient_of_a_hard_case(reference, case):
+def test_values_and_gradient_of_a_hard_case(reference, case, engine):
     folder = reference / "petab-cases" / "hard-to-integrate" / case
     values = pd.read_csv(folder / "expected.tsv", sep="\t")["simulation"]
     expected = pd.read_csv(folder / "expected_objective.tsv", sep="\t", index_col="id")
-    objective = Objective(sbmlkit.load(folder))
+    objective = Objective(sbmlkit.load(folder), engine)
 
-    simulated, gradient = sbmlkit.simulate(folder)["simulation"], objective(objective.nominal).gradient
+    try:
+        simulated = sbmlkit.simulate(folder, engine=engine)["simulation"]
+        gradient = objective(objective.nominal).gradient
+    except sbmlkit.RunError:
+        assert engine == "roadrunner" and case in ("hill-after-washout", "zero-order-until-empty")
+        return
 
     np.testing.assert_allclose(simulated, values, rtol=1e-6, atol=1e-9 * values.abs().max())
     np.testing.assert_allclose(gradient, expected["gradient"][objective.space.ids], rtol=1e-4)

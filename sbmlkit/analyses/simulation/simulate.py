@@ -1,15 +1,18 @@
 """`simulate`: a problem's measurements, predicted at given parameter values."""
 
 import math
+import warnings
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from sbmlkit.engines.protocol import Accuracy
 from sbmlkit.errors import InputError, RunError
+from sbmlkit.estimation.estimates import limit_columns
 from sbmlkit.estimation.likelihood import Likelihood
+from sbmlkit.estimation.quantities import condition_names
 from sbmlkit.estimation.simulator import Simulator
 from sbmlkit.estimation.space import Space
 from sbmlkit.problem.loading import ProblemSource, load
@@ -21,6 +24,11 @@ from sbmlkit.runs.run import Run
 from sbmlkit.tables.files import FilePath, recording_reads
 from sbmlkit.tables.table import TableSource
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_SAME_WITHIN = 1e-4  # of an observable's largest value, beside 1,000 times the tolerance
+
 
 class Simulation(Result):
     """The measurement rows with their simulated values. `result["simulation"]` reads a column."""
@@ -30,14 +38,17 @@ class Simulation(Result):
 
     @property
     def table(self) -> pd.DataFrame:
+        """PEtab's measurement table, with a column `simulation`."""
         return self.tables["simulations"]
 
     @property
     def llh(self) -> float:
+        """The log-likelihood, without priors."""
         return self.summary["llh"]
 
     @property
     def chi2(self) -> float:
+        """The sum of the squared residuals, in units of the noise."""
         return self.summary["chi2"]
 
     def __getitem__(self, column: str) -> pd.Series:
@@ -46,23 +57,31 @@ class Simulation(Result):
     def report(self) -> Report:
         summary = self.summary
         conclusions = [
-            f"Log-likelihood {self.llh:.6f} and chi-square {self.chi2:.6f} over {summary['measurements']} "
+            f"Log-likelihood {self.llh:.6f} and chi-square {self.chi2:.6f} over {summary['measurements']:,} "
             f"measurements, on the {summary['engine']} engine."
         ]
         if summary["missing"]:
             conclusions.append(
-                f"{summary['missing']} rows have no measured value: they are simulated but not scored."
+                f"{summary['missing']:,} rows have no measured value: they are simulated but not scored."
             )
+        text = "Points are measurements, and lines join the model's values."
+        if summary.get("censored"):
+            text += " A triangle is a limit, and points to where the value lies."
         return Report(
             f"Simulation of {summary['problem']}",
             conclusions,
-            [Section("Simulated and measured", figure=self._figure)],
+            [Section("Simulated and measured", text, self._figure)],
+            summary.get("warnings", ()),
         )
 
-    def _figure(self) -> Any:
+    def _figure(self) -> "Figure":
         from sbmlkit.reporting.measurements import measurement_figure
 
-        return measurement_figure(self.table, self.summary["time_unit"], self.summary["units"])
+        summary = self.summary
+        return measurement_figure(
+            self.table, summary["time_unit"], summary["units"],
+            names=summary.get("names"), conditions=summary.get("condition_names"),
+        )  # fmt: skip
 
 
 @recording_reads()
@@ -84,7 +103,7 @@ def simulate(
     parameters
         Linear values that replace the nominal ones: a mapping, or a table with parameterId and nominalValue.
     engine
-        "auto", "compiled" or "roadrunner".
+        "auto", "compiled" or "roadrunner". With the last, a warning says if the compiled engine disagrees.
     tolerance
         The relative error allowed in one integration step.
     out
@@ -119,18 +138,43 @@ def simulate(
     score = likelihood(prediction)
     for source in problem.measurements["source"][~np.isfinite(prediction.simulation)]:
         raise RunError(f"{source}: the observable is not a finite number there.")
-    summary = {
+    summary: dict[str, Any] = {
         "llh": score.llh,
         "chi2": score.chi2,
         "engine": simulator.stepper.name,
         "log_prior": _log_prior(problem),
         "problem": problem.name,
         "measurements": len(likelihood.rows),
+        "censored": int(likelihood.censored.sum()),
         "missing": len(problem.measurements) - len(likelihood.rows),
         "time_unit": problem.model.time_unit,
         "units": {name: observable.unit for name, observable in problem.observables.items()},
+        "names": {name: o.name for name, o in problem.observables.items() if o.name not in ("", name)},
+        "condition_names": {key: name for key, name in condition_names(problem).items() if key != name},
+        "warnings": _disagreement(simulator, prediction.simulation) if engine == "roadrunner" else [],
     }
-    return run.finish(Simulation(summary, {"simulations": problem.simulation_table(prediction.simulation)}))
+    for message in summary["warnings"]:
+        warnings.warn(message, RuntimeWarning, stacklevel=3)
+    table = problem.simulation_table(prediction.simulation).assign(**limit_columns(problem))
+    return run.finish(Simulation(summary, {"simulations": table}))
+
+
+def _disagreement(reference: Simulator, simulated: np.ndarray) -> list[str]:
+    """RoadRunner can step over a brief switch on a state, or lose a state that is far below the others."""
+    problem, accuracy = reference.problem, reference.accuracy
+    try:
+        other = Simulator(problem, "compiled", accuracy).predict(problem.nominal).simulation
+    except (InputError, RunError) as error:
+        return [f"These values could not be checked with the compiled engine. {error}"]
+    rows = problem.measurements
+    largest = pd.Series(np.maximum(abs(simulated), abs(other))).groupby(rows["observable"]).transform("max")
+    differs = np.abs(simulated - other) > (_SAME_WITHIN + 1000 * accuracy.relative) * largest.to_numpy()
+    return [
+        f"The engines disagree on {differs.sum():,} of {len(rows):,} rows. At {rows['source'][row]}, "
+        f"RoadRunner gives {simulated[row]:.6g} and the compiled engine {other[row]:.6g}. RoadRunner can "
+        "miss brief switches and very small states."
+        for row in np.flatnonzero(differs)[:1]
+    ]
 
 
 def _log_prior(problem: Problem) -> float:

@@ -14,11 +14,11 @@ import roadrunner
 
 from sbmlkit.engines.protocol import Accuracy, Batch, Probes, Readings
 from sbmlkit.engines.reference import quiet
-from sbmlkit.engines.scales import smallest_scale
+from sbmlkit.engines.scales import rising_sizes, smallest_scale
 from sbmlkit.engines.switches import Switches
 from sbmlkit.errors import InputError
 from sbmlkit.problem.document import simulated_document
-from sbmlkit.problem.expression import TIME, substitute, symbol
+from sbmlkit.problem.expression import TIME, apply, substitute, symbol
 from sbmlkit.problem.mathml import to_ast
 from sbmlkit.problem.model import Model
 
@@ -60,7 +60,9 @@ class Runner:
             if k < len(model.rates) or name in assigned or name in model.volumes
         ]
         size = len(self._runner.integrator.getAbsoluteToleranceVector())
-        integrated = map(self._runner.model.getStateVectorId, range(size))
+        integrated = list(map(self._runner.model.getStateVectorId, range(size)))
+        rising = dict(zip(model.states, rising_sizes(model), strict=True))
+        self._rising = np.array([rising.get(name, np.inf) for name in integrated])
         sizes = {name: volume.name for name, volume in model.volumes.items()}
         self._size_columns = np.array(
             [model.index.get(sizes.get(name, ""), -1) for name in integrated], dtype=int
@@ -145,7 +147,7 @@ class Runner:
         integrator.setValue("maximum_bdf_order", accuracy.max_order)
         if len(self._size_columns):
             sizes = np.where(self._size_columns < 0, 1.0, np.abs(values[self._size_columns]))
-            absolute = accuracy.relative * accuracy.floor * scale * sizes
+            absolute = accuracy.relative * accuracy.floor * np.minimum(scale, self._rising) * sizes
             integrator.setValue("absolute_tolerance", absolute.tolist())
         integrator.restart(0.0)
 
@@ -172,8 +174,10 @@ def _prepared(model: Model, clock: list[str], has_switches: bool) -> str:
         # RoadRunner fires these events itself, and would miss a trigger that turned while time was held.
         triggers = [event.getTrigger() for event in sbml.getListOfEvents() if event.isSetTrigger()]
         for trigger, event in zip((t for t in triggers if t.isSetMath()), model.events, strict=True):
-            if event.trigger.args:
-                trigger.setMath(to_ast(substitute([event.trigger], {TIME.name: symbol(start) + TIME})[0]))
+            if (test := event.trigger).op == "eq" and TIME in test.args and event.persistent:
+                test = apply("le", test.args[test.args[0] is TIME], TIME)  # no step lands on a moment
+            if test.args:
+                trigger.setMath(to_ast(substitute([test], {TIME.name: symbol(start) + TIME})[0]))
     for name in clock:
         parameter = sbml.createParameter()
         parameter.setId(name)
