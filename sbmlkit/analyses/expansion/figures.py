@@ -13,7 +13,7 @@ from sbmlkit.reporting.figures import COLOURS, new_figure, with_unit
 PHASE_LABELS = {
     "responders": "prior, first phase",
     "all_sites": "prior, all sites",
-    "data_driven": "data alone",
+    "data_driven": "below an edge that the prior lacks",
 }
 _MOST_PANELS = 12
 _GREY = "#777777"

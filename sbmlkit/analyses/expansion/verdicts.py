@@ -18,7 +18,7 @@ _CHANGED_FOLD, _MOST_CONDITIONS = 1.5, 4
 _SHUFFLED_SHARE, _REWIRED_SHARE = 0.5, 0.9
 _RELATIONS = {
     SUBSTRATE: "a kinase or phosphatase that the prior names",
-    INTERACTION: "another protein that the prior names",
+    INTERACTION: "a protein that the prior names, but not as a kinase or phosphatase",
     FOLLOWS: "a curve that only the data propose",
 }
 
@@ -125,25 +125,22 @@ def _rewired(counts: pd.DataFrame) -> list[str]:
     if len(counts) < 2:
         return []
     true, rewired = counts.iloc[0], counts.iloc[1:].mean(numeric_only=True)
-    lines = [
-        f"A randomly rewired prior explains {rewired['explained']:,.0f} sites, against the true prior's "
-        f"{true['explained']:,}."
-        + " So the reach of the model is no evidence for the prior's edges."
-        * int(rewired["explained"] >= _REWIRED_SHARE * true["explained"])
-    ]
-    if "named_share" in true:
-        lines.append(
-            f"Where the prior offers a site parents, the data point to one of them for an estimated "
-            f"{true['named_share']:.0%} of the sites; with the rewired prior, for "
-            f"{rewired['named_share']:.0%}."
-        )
+    line = f"A randomly rewired prior explains {rewired['explained']:,.0f} sites, against the true prior's "
+    line += f"{true['explained']:,}."
+    if rewired["explained"] >= _REWIRED_SHARE * true["explained"]:
+        line += " So the reach of the model is no evidence for the prior's edges."
     if true.get("sure"):
-        lines.append(
-            f"The rewired prior gives {rewired['sure']:,.0f} edges a weight of {SURE:.0%} or more, and the "
-            f"true one {true['sure']:,}. So up to {min(rewired['sure'] / true['sure'], 1):.0%} of such edges "
-            "may be chance."
+        line += (
+            f" It gives {rewired['sure']:,.0f} edges a weight of {SURE:.0%} or more, against "
+            f"{true['sure']:,}, so up to {min(rewired['sure'] / true['sure'], 1):.0%} of such edges may be chance."
         )
-    return lines
+    if "named_share" not in true:
+        return [line]
+    return [
+        line,
+        f"Of the sites for which the prior names parents, an estimated {true['named_share']:.0%} have one of "
+        f"those as their parent; with the rewired prior, {rewired['named_share']:.0%}.",
+    ]
 
 
 def stable_edges(tables: Tables) -> pd.DataFrame:
@@ -160,7 +157,8 @@ def headline_scores(tables: Tables) -> pd.DataFrame:
 
 def _validation(tables: Tables) -> list[str]:
     scores, lines = headline_scores(tables), []
-    for condition, rows in scores.groupby("condition", sort=False) if len(scores) else ():
+    by_condition = list(scores.groupby("condition", sort=False)) if len(scores) else []
+    for condition, rows in by_condition[:_MOST_CONDITIONS]:
         by_predictor = rows.set_index("predictor")
         model, own = by_predictor.loc[MODEL], by_predictor.loc[REVERSE_OWN]
         verdict = "is worse than" if model["gain_upper"] < 0 else "is level with"
@@ -182,6 +180,8 @@ def _validation(tables: Tables) -> list[str]:
                 + "."
             )
         lines.append(text)
+    if rest := [str(condition) for condition, _ in by_condition[_MOST_CONDITIONS:]]:
+        lines.append(f'The scores of {first_few(rest)} are under "Every score".')
     return lines
 
 

@@ -13,28 +13,37 @@ from sbmlkit.reporting.style import distinct_colours
 
 Tables = Mapping[str, pd.DataFrame]
 
-_MOST_PANELS = 20
+_MOST_PANELS, _MOST_ROWS, _MOST_STACKED = 11, 60, 8
 _MOST_STRIPS = 30
 _MOST_CLUSTERS_OF_SINGLE_LIPIDS = 5
 
 
-def _largest_clusters(tables: Tables, most: int = _MOST_PANELS - 1) -> list[str]:
+def _largest_clusters(tables: Tables, most: int) -> list[str]:
     sizes = tables["errors"].iloc[1:].query("lipids > 0")
     return list(sizes.nlargest(most, "lipids").sort_index()["cluster"])
 
 
 def _say_if_cut(figure: Figure, shown: int, total: int, what: str) -> None:
     if shown < total:
-        figure.text(0.995, 0.998, f"{shown} of {total} {what}", ha="right", va="top", fontsize=8)
+        place = {} if figure.get_constrained_layout() else {"y": 0.998}
+        figure.suptitle(f"{shown} of {total} {what}", x=0.995, ha="right", fontsize=8, **place)
 
 
-def _cluster_panels(tables: Tables, extra: int = 0) -> tuple[Figure, list[Axes], list[str]]:
-    clusters = _largest_clusters(tables)
-    figure, panels = new_figure(len(clusters) + extra, columns=3 if len(clusters) < 6 else 4, size=(3.1, 2.5))
+def _cluster_rows(tables: Tables, panels: int, rowed: int) -> tuple[Figure, list[Axes], list[str]]:
+    """A figure whose first panels, so many as are `rowed`, have a row for each cluster."""
+    clusters, columns = _largest_clusters(tables, _MOST_ROWS), min(panels, 5)
+    size = (min(3.6, 11 / columns), max(1.2 + 0.22 * len(clusters), 2.6))
+    figure, all_axes = new_figure(panels, columns=columns, size=size, fit_labels=True)
     _say_if_cut(figure, len(clusters), len(tables["errors"]) - 1, "clusters")
-    for axes, cluster in zip(panels, clusters, strict=False):
-        axes.set_title(f"Cluster {cluster}"[:40])
-    return figure, panels, clusters
+    for place, axes in enumerate(all_axes[:rowed]):
+        _name_rows(axes, clusters)
+        axes.tick_params(labelleft=place % columns == 0)
+    return figure, all_axes, clusters
+
+
+def _name_rows(axes: Axes, names: Sequence[str]) -> None:
+    axes.set_yticks(range(len(names)), [name[:16] for name in names], fontsize=8)
+    axes.set_ylim(len(names) - 0.5, -0.5)
 
 
 def _name_ticks(axes: Axes, names: Sequence[str]) -> None:
@@ -51,83 +60,77 @@ def _against_measured(axes: Axes, x_label: str, y_label: str) -> None:
 
 
 def draw_shares(tables: Tables) -> Figure:
-    figure, panels, clusters = _cluster_panels(tables, extra=1)
-    shares = tables["shares"]
-    fractions = list(shares["fraction"].unique())
-    place, bottom = np.arange(len(fractions)), np.zeros(len(fractions))
-    totals = shares.groupby("fraction", sort=False)["abundance"].sum().replace(0, 1).to_numpy()
-    for axes, cluster, colour in zip(panels, clusters, distinct_colours(len(clusters)), strict=False):
-        rows = shares[shares["cluster"] == cluster]
-        axes.bar(
-            place - 0.2, 100 * rows["abundance"] / rows["abundance"].sum(), 0.4, color="0.7", label="measured"
-        )
-        axes.bar(place + 0.2, 100 * rows["share"], 0.4, color=COLOURS[0], label="explains serum")
-        axes.set(ylabel="share (%)", ylim=(0, 115))
-        _name_ticks(axes, fractions)
-        heights = 100 * rows["abundance"].to_numpy() / totals
-        panels[-1].bar(place, heights, bottom=bottom, color=colour, label=f" {cluster[:8]}")
-        bottom += heights
-    panels[0].legend(ncols=2, fontsize=8, loc="upper left", borderaxespad=0, frameon=False)
-    panels[-1].set(
-        title="Each fraction, by cluster", ylabel="share (%)", xlim=(-0.6, 1.4 * len(fractions) - 0.4)
+    figure, (*panels, by_cluster), clusters = _cluster_rows(tables, 3, rowed=2)
+    table = tables["shares"]
+    fractions = list(table["fraction"].unique())
+    amounts, shares = (
+        table.pivot(index="cluster", columns="fraction", values=name)[fractions]
+        for name in ("abundance", "share")
     )
-    panels[-1].legend(
-        loc="right",
-        fontsize=min(8, 65 / len(clusters)),
-        handlelength=0.8,
-        borderaxespad=0,
-        frameon=False,
-        reverse=True,
-    )
-    _name_ticks(panels[-1], fractions)
+    for axes, values, title in zip(panels, (amounts, shares), ("As measured", "Of serum"), strict=True):
+        _stacked_rows(axes, values.loc[clusters])
+        axes.set_title(title)
+    figure.legend(*panels[0].get_legend_handles_labels(), ncols=6, loc="outside lower left", frameon=False)
+    largest = amounts.index.isin(amounts.sum(axis=1).nlargest(_MOST_STACKED).index)
+    _stacked_rows(by_cluster, amounts.groupby(amounts.index.where(largest, "the others")).sum().T)
+    _name_rows(by_cluster, fractions)
+    by_cluster.set_title("Each fraction, by cluster")
+    by_cluster.legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize=8, frameon=False, handlelength=1)
     return figure
 
 
+def _stacked_rows(axes: Axes, values: pd.DataFrame) -> None:
+    percent = 100 * values.div(values.sum(axis=1), axis=0).fillna(0.0)
+    left = percent.cumsum(axis=1) - percent
+    for name, colour in zip(percent, distinct_colours(percent.shape[1]), strict=True):
+        axes.barh(
+            np.arange(len(percent)), percent[name], left=left[name], color=colour, label=f" {name[:12]}"
+        )
+    axes.set(xlim=(0, 100), xlabel="share (%)")
+
+
 def draw_coefficients(tables: Tables) -> Figure:
-    figure, panels, clusters = _cluster_panels(tables)
     table = tables["coefficients"]
+    fractions = list(table["fraction"].unique())
+    figure, panels, clusters = _cluster_rows(tables, len(fractions), rowed=len(fractions))
     # The long tail of a coefficient with no data must not flatten the others.
     ends = table[["lower", "upper"]].to_numpy().clip(table["median"].min() - 1, table["median"].max() + 1)
-    for axes, cluster in zip(panels, clusters, strict=True):
-        rows = table[table["cluster"] == cluster].reset_index()
-        axes.axhline(0, color="0.4", linewidth=0.7)
+    limits = np.exp([min(ends.min(), 0) - 0.1, max(ends.max(), 0) + 0.1])
+    for axes, fraction in zip(panels, fractions, strict=True):
+        rows = table[table["fraction"] == fraction].set_index("cluster").loc[clusters].reset_index()
+        median, lower, upper = (np.exp(rows[name]) for name in ("median", "lower", "upper"))
+        axes.axvline(1, color="0.4", linewidth=0.7)
         colours = np.where(rows["rests_on_prior"], "#999999", COLOURS[0]).tolist()
-        axes.vlines(rows.index, rows["lower"], rows["upper"], colors=colours)
+        axes.hlines(rows.index, lower, upper, colors=colours)
         faces = np.where(rows["rests_on_prior"], "#FFFFFF", colours)
-        axes.scatter(rows.index, rows["median"], c=faces, edgecolors=colours, zorder=3)
-        axes.set(
-            ylabel="ln coefficient",
-            ylim=(min(ends.min(), 0) - 0.1, max(ends.max(), 0) + 0.1),
-        )
-        _name_ticks(axes, list(rows["fraction"]))
+        axes.scatter(median, rows.index, c=faces, edgecolors=colours, zorder=3)
+        axes.set(title=fraction[:24], xscale="log", xlim=limits, xlabel="coefficient")
     return figure
 
 
 def draw_serum(tables: Tables) -> Figure:
-    figure, panels, clusters = _cluster_panels(tables, extra=1)
-    serum = tables["serum"]
+    clusters, serum = _largest_clusters(tables, _MOST_PANELS), tables["serum"]
+    figure, (*panels, gain) = new_figure(
+        len(clusters) + 1, columns=3 if len(clusters) < 6 else 4, size=(3.1, 2.5)
+    )
+    _say_if_cut(figure, len(clusters), len(tables["errors"]) - 1, "clusters: the largest")
     subject = pd.factorize(serum["subject"])[0]
-    for axes, cluster in zip(panels, clusters, strict=False):
+    for axes, cluster in zip(panels, clusters, strict=True):
         chosen = (serum["cluster"] == cluster).to_numpy()
         colours = matplotlib.colormaps["tab20"](subject[chosen] % 20)
         axes.scatter(serum["serum"][chosen], serum["fitted"][chosen], s=5, c=colours, linewidths=0)
+        axes.set_title(f"Cluster {cluster}"[:40])
         _against_measured(axes, "measured serum (unit of the data)", "predicted serum")
-    errors = tables["errors"].set_index("cluster").loc[clusters]
-    place, axes = np.arange(len(clusters)), panels[-1]
-    axes.bar(
-        place - 0.2,
-        100 * (1 - errors["fitted_error"] / errors["sum_error"]),
-        0.4,
-        color="0.7",
-        label="fitted",
-    )
+    errors, place = tables["errors"].set_index("cluster").loc[clusters], np.arange(len(clusters))
+    fall = 100 * (1 - errors["fitted_error"] / errors["sum_error"])
+    gain.barh(place - 0.2, fall, 0.4, color="0.7", label="fitted")
     if errors["held_out_error"].notna().any():
-        drop = 100 * (1 - errors["held_out_error"] / errors["held_out_sum_error"])
-        axes.bar(place + 0.2, drop, 0.4, color=COLOURS[0], label="held out")
-    axes.set(title="Gain over the plain sum", xlabel="cluster", ylabel="fall in error (%)")
-    axes.set_ylim(top=110)
-    axes.legend(ncols=2, fontsize=8, loc="upper left", borderaxespad=0, frameon=False)
-    _name_ticks(axes, clusters)
+        fall = 100 * (1 - errors["held_out_error"] / errors["held_out_sum_error"])
+        gain.barh(place + 0.2, fall, 0.4, color=COLOURS[0], label="held out")
+    _name_rows(gain, [name[:8] for name in clusters])
+    gain.set(title="Gain over the plain sum", xlabel="fall in error (%)")
+    gain.set_xlim(right=135)
+    gain.legend(fontsize=7, loc="upper right", borderaxespad=0, handlelength=0.8, frameon=False)
     return figure
 
 
@@ -137,9 +140,9 @@ def draw_lipids(tables: Tables) -> Figure:
     for cluster in clusters:
         lipids = tables["clusters"]["lipid"][tables["clusters"]["cluster"] == cluster].to_numpy()
         chosen += list(lipids[np.unique(np.linspace(0, len(lipids) - 1, 3).astype(int))])
-    figure, panels = new_figure(len(chosen), columns=5, size=(2.25, 2.0))
-    _say_if_cut(figure, len(clusters), len(tables["errors"]) - 1, "clusters")
     groups = list(serum["group"].unique())
+    figure, panels = new_figure(len(chosen), columns=5, size=(2.25, 2.0), fit_labels=len(groups) > 1)
+    _say_if_cut(figure, len(clusters), len(tables["errors"]) - 1, "clusters")
     for axes, lipid in zip(panels, chosen, strict=True):
         rows = serum[serum["lipid"] == lipid]
         for group, colour in zip(groups, distinct_colours(len(groups)), strict=True):
@@ -154,7 +157,9 @@ def draw_lipids(tables: Tables) -> Figure:
             ylabel="predicted",
         )
     if len(groups) > 1:
-        panels[0].legend(fontsize=7, handletextpad=0)
+        figure.legend(
+            *panels[0].get_legend_handles_labels(), ncols=8, loc="outside lower center", frameon=False
+        )
     return figure
 
 

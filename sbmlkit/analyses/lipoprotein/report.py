@@ -25,6 +25,12 @@ _TERMS = {
     "R-hat": "How well independent runs of the sampler agree; 1 is perfect.",
     "effective sample size": "How many independent draws the sampler's output is worth.",
 }
+_ERRORS = {
+    "held_out_error": "model, held out",
+    "fitted_error": "model, fitted",
+    "sum_error": "plain sum of fractions",
+    "mean_error": "the lipid's mean",
+}
 
 
 def build_report(summary: LipoproteinSummary, tables: Tables) -> Report:
@@ -60,13 +66,12 @@ def build_sections(tables: Tables) -> list[Section]:
             "shares",
             "Where the serum lipids come from",
             "Each fraction's share of a cluster's measured amount, and of its serum once the coefficients "
-            "are applied. The last panel divides each fraction among the clusters, by mean amount per "
-            "lipid.",
+            "are applied. The last panel divides each fraction among the clusters, by mean amount per lipid.",
         ),
         drawn(
             "coefficients",
             "Coefficients",
-            "Medians and 95% intervals. At 0 a fraction counts towards serum as it was measured, and at 0.69 "
+            "Medians and 95% intervals. At 1 a fraction counts towards serum as it was measured, and at 2 "
             "twice. An open grey point rests on the prior.",
         ),
     ]
@@ -74,21 +79,25 @@ def build_sections(tables: Tables) -> list[Section]:
         text = "The detected amounts of held-out subjects, predicted from their serum alone."
         sections.append(drawn("reverse", "Fractions predicted from serum", text))
     coefficients = tables["coefficients"]
-    factors = coefficients[["cluster", "fraction"]].join(np.exp(coefficients[["median", "lower", "upper"]]))
+    factors = coefficients[["cluster", "fraction"]].join(
+        np.exp(coefficients[["median", "lower", "upper"]]).round(2)
+    )
     factors = factors.assign(
         **{
             "measured values": coefficients["nonzero_values"],
-            "rests on the prior": coefficients["rests_on_prior"],
+            "rests on the prior": np.where(coefficients["rests_on_prior"], "yes", ""),
         }
     )
-    errors = tables["errors"].dropna(axis=1, how="all").rename(columns=lambda name: name.replace("_", " "))
+    errors = tables["errors"].dropna(axis=1, how="all")
+    misses = (100 * np.expm1(errors.filter(list(_ERRORS)))).round().rename(columns=_ERRORS)
     return [
         *sections,
+        Section("Every coefficient", "With 95% intervals.", table=factors, searchable=True, detail=True),
         Section(
-            "Coefficients as factors", "With 95% intervals.", table=factors, searchable=True, detail=True
-        ),
-        Section(
-            "Errors by cluster", "Medians of |ln(predicted / measured serum)|.", table=errors, detail=True
+            "Errors by cluster",
+            "The median absolute error of serum, in %.",
+            table=errors[["cluster", "lipids"]].join(misses),
+            detail=True,
         ),
         drawn("lipids", "Single lipids", "Evenly spaced lipids of each cluster. A point is a subject.", True),
         drawn(
@@ -103,7 +112,7 @@ def build_sections(tables: Tables) -> list[Section]:
             "Scales and degrees of freedom",
             "Of the errors, of the coefficients (a), and of the terms of single subjects (h) and lipids (b). "
             "Medians and 95% intervals.",
-            table=tables["scales"],
+            table=tables["scales"].round({"median": 2, "lower": 2, "upper": 2, "rhat": 3, "ess": 0}),
             detail=True,
         ),
         Section(

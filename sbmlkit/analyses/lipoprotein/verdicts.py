@@ -109,7 +109,8 @@ def _main_carriers(tables: Tables) -> str:
     shares = tables["shares"][tables["shares"]["cluster"].isin(largest)].dropna(subset="share")
     main = shares.loc[shares.groupby("cluster", sort=False)["share"].idxmax()]
     named = ", ".join(f"{row.fraction} for {row.cluster} ({row.share:.0%})" for row in main.itertuples())
-    return f"The fraction that carries most of a cluster's serum lipid is {named}."
+    others = "; the figure has the smaller clusters" * (len(tables["errors"]) - 1 > len(largest))
+    return f"The fraction that carries most of a cluster's serum lipid is {named}{others}."
 
 
 def _coefficients(summary: LipoproteinSummary, coefficients: pd.DataFrame) -> str:
@@ -162,22 +163,23 @@ def _gaps(summary: LipoproteinSummary, dropped: pd.DataFrame) -> list[str]:
 
 
 def advice(summary: LipoproteinSummary, tables: Tables) -> list[str]:
-    joint = summary.cluster_source == "joint"
-    offers = {
-        "Raise --draws, lower --n-clusters, or fix the labels with --clusters estimate.": not summary.converged
-        and joint,
-        "Raise --draws, merge very small clusters, or try --clusters estimate.": not summary.converged
-        and not joint,
-        "Check that serum and fractions are matched to the right subjects.": summary.fits_data is False,
-        "Do not interpret the coefficients that rest on the prior: they need more detected lipids or more "
-        "subjects.": summary.coefficients_on_prior > 0,
-        "For new subjects, serum times the mean share (by_share) is as good a guess as the model's. Use the "
-        "model for its intervals.": (summary.reverse_error or 0)
-        > (1 - _CLEAR_GAIN) * (summary.reverse_share_error or np.inf),
-        "Give the serum of new subjects with --serum to predict their fractions.": (
-            "fractions" not in tables and summary.converged and summary.fits_data is not False
-        ),
-    }
-    return [text for text, applies in offers.items() if applies] or [
-        "Measure the fractions of a few of the new subjects, to check the predictions."
-    ]
+    lines = []
+    if not summary.converged and summary.cluster_source == "joint":
+        lines.append("Raise --draws, lower --n-clusters, or fix the labels with --clusters estimate.")
+    elif not summary.converged:
+        lines.append("Raise --draws, merge very small clusters, or try --clusters estimate.")
+    if summary.fits_data is False:
+        lines.append("Check that serum and fractions are matched to the right subjects.")
+    if summary.coefficients_on_prior:
+        lines.append(
+            "Do not interpret the coefficients that rest on the prior: they need more detected lipids or "
+            "more subjects."
+        )
+    if (summary.reverse_error or 0) > (1 - _CLEAR_GAIN) * (summary.reverse_share_error or np.inf):
+        lines.append(
+            "For new subjects, serum times the mean share (by_share) guesses the fractions as well as the "
+            "model does. The model adds only intervals."
+        )
+    if "fractions" not in tables and summary.converged and summary.fits_data is not False:
+        lines.append("Give the serum of new subjects with --serum to predict their fractions.")
+    return lines or ["Measure the fractions of a few of the new subjects, to check the predictions."]

@@ -28,7 +28,6 @@ _TERMS = {
 }
 _COLUMNS = {
     "gene": "gene",
-    "misfit": "why it does not fit",
     "r_squared": "R-squared",
     "probability_of_change": "probability of change",
     "shape": "shape",
@@ -36,6 +35,7 @@ _COLUMNS = {
     "half_life": "half-life{unit}",
     "half_life_source": "its source",
     "longest_half_life": "longest half-life{unit}",
+    "misfit": "why it does not fit",
 }
 
 
@@ -88,15 +88,21 @@ def _sections(
         title = "All genes" if len(mapped) == len(leading) else f"The {len(mapped):,} genes that change"
         text = "Grey marks times outside a gene's samples." + middle
         sections.append(Section(f"{title}, by peak time", text, draw_heat_map, name="heat map"))
+    listed = pd.concat([moving, leading.drop(moving.index)])
+    # A rate that does not change has no peak.
+    listed["rate_peak_time"] = moving["rate_peak_time"]
     names = {key: name.format(unit=f" ({unit})" * bool(unit)) for key, name in _COLUMNS.items()}
-    shown = [key for key in names if key in leading and (key != "misfit" or summary.misfits)]
+    shown = listed[[key for key in names if key in leading and (key != "misfit" or summary.misfits)]]
+    shown = shown.round({"r_squared": 2, "probability_of_change": 2}).replace(-0.0, 0.0)
     sections.append(
         Section(
             "Every gene",
-            "Each chart has the measured mRNA as points and R / kM as a line." * many + middle,
-            table=leading[shown].rename(columns=names),
+            "Those that change come first. Each chart has the measured mRNA as points and R / kM as a line."
+            * many
+            + middle,
+            table=shown.rename(columns=names),
             searchable=many,
-            curves=_charts(leading, tables) if many else None,
+            curves=_charts(listed, tables) if many else None,
         )
     )
     if len(failures := tables["failures"]):

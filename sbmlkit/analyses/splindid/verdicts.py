@@ -11,6 +11,7 @@ from sbmlkit.errors import first_few
 _PLAUSIBLE_HALF_LIVES = (1 / 30, 100)  # relative to the time between samples
 _MOST_GENES_NAMED = 3
 _MANY_MISFITS = 0.1  # of the genes
+_MANY_RHYTHMS = 0.2  # of those that change
 _SHAPES = {
     "switch": "switched to a new level at the first sample",
     "trend": "a steady rise or fall",
@@ -93,21 +94,18 @@ def _of_one_gene(fit: pd.Series, changes: bool, unit: str) -> str:
 
 def advice(summary: DeconvolutionSummary, leading: pd.DataFrame) -> list[str]:
     reasons, moving = set(not_fitted(leading).get("misfit", ())), changing(leading)
-    offers = {
-        "Measure or look up the half-lives, and give them with --half-life.": bool(
-            {ASSUMED, FITTED} & set(summary.genes_by_half_life_source)
-        ),
-        "Where the mRNA falls too fast, check the half-life and its unit; decay may also have changed.": (
-            TOO_FAST in reasons
-        ),
-        "Leave out genes with very few counts, and check that the samples are normalised.": SCATTERED
-        in reasons,
-        "If you know the period, give it with --period: the rhythms then get narrower bands.": (
-            summary.period is None and "period" in moving and moving["period"].notna().mean() > 0.2
-        ),
-        "Run without --paper for rates that cannot be negative, with bands.": summary.paper,
-    }
-    return [text for text, applies in offers.items() if applies] or [
+    lines = []
+    if {ASSUMED, FITTED} & set(summary.genes_by_half_life_source):
+        lines.append("Measure or look up the half-lives, and give them with --half-life.")
+    if TOO_FAST in reasons:
+        lines.append("Where the mRNA falls too fast, look for one wild sample, and check the half-life.")
+    if SCATTERED in reasons:
+        lines.append("Leave out genes with very few counts, and check that the samples are normalised.")
+    if summary.period is None and "period" in moving and moving["period"].notna().mean() > _MANY_RHYTHMS:
+        lines.append("If you know the period, give it with --period: the rhythms then get narrower bands.")
+    if summary.paper:
+        lines.append("Run without --paper for rates that cannot be negative, with bands.")
+    return lines or [
         "See how much the rates depend on the half-life with --half-life-cv 0.3, and confirm a rate that "
         "matters by measuring nascent RNA."
     ]
