@@ -19,25 +19,24 @@ from sbmlkit.analyses.expansion.readers.phosphosites import read_sites
 from sbmlkit.analyses.expansion.synthetic import synthetic_study
 
 COMPARED = 12
-USUAL_SITES = 6_000
 
 
 def run() -> list[Row]:
     data = synthetic_study(300, seed=1)
     core = core_of_curves(read_inputs(data.inputs, 60), None, "min")
-    study = set_up_paper(core, read_sites(data.sites), moderated=False, relative_error=None).data
+    linear = set_up_paper(core, read_sites(data.sites), moderated=False, relative_error=None).data
     # Both sides get the published problem: cubics through nine points, and the published bounds.
-    curves = network.rejoined(network.sampled(study.core, study.grid.fine), study.grid.fine)
-    sites = np.flatnonzero(~study.is_core)
+    curves = network.rejoined(network.sampled(linear.core, linear.grid.fine), linear.grid.fine)
+    sites = np.flatnonzero(~linear.is_core)
     fits = new_fits(sites, NAMES.index("phos"), sites % len(curves))
-    compiled, reference = LinearFitter(study), ReferenceLinearFitter(study, seed=0)
+    compiled, reference = LinearFitter(linear), ReferenceLinearFitter(linear, seed=0)
     ours = compiled(fits, curves)["cost"][:COMPARED]
     reference(fits[:1], curves)  # so that neither side's compilation is timed
     start = time.process_time()
     theirs = reference(fits[:COMPARED], curves)["cost"]
     slow = (time.process_time() - start) / COMPARED
     fast = cpu_seconds(lambda: compiled(fits, curves)) / len(fits)
-    limit = study.threshold[sites[:COMPARED]]
+    limit = linear.threshold[sites[:COMPARED]]
     agreed = ((ours < limit) == (theirs < limit)).sum()
     note = f"in a batch of {len(fits)}; the verdicts agree on {agreed} of {COMPARED}"
     return [Row("Expansion: fit one motif", fast, f"RoadRunner + pyPESTO, {STARTS} starts", slow, 1000, note)]
@@ -73,6 +72,6 @@ def _adipocyte(folder):
 
 CASES = [
     Case("expand", "humphrey2013: 5,861 sites, with all controls", _adipocyte),
-    *(_case(sites) for sites in (USUAL_SITES // 10, USUAL_SITES, 10 * USUAL_SITES)),
-    *(_case(sites, "inhibit_MID") for sites in (USUAL_SITES // 10, USUAL_SITES)),
+    *(_case(sites) for sites in (1_500, 15_000)),
+    *(_case(sites, "inhibit_MID") for sites in (600, 6_000)),
 ]

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 from harness import Case, Row
 
-import sbmlkit
 from sbmlkit.analyses.lipoprotein.method.model import Parameters
 from sbmlkit.analyses.lipoprotein.method.posterior import LipidPosterior
 from sbmlkit.analyses.lipoprotein.method.sampling import sample
@@ -82,17 +81,8 @@ def run() -> list[Row]:
     ]
 
 
-def _case(size, lipids, subjects, clusters, data_seed=11):
-    def prepare(folder):
-        study = sbmlkit.synthetic_lipids(data_seed, lipids=lipids, subjects=subjects)
-        study.table.to_csv(folder / "lipids.tsv", sep="\t", index=False)
-        study.clusters.to_csv(folder / "clusters.tsv", sep="\t", index=False)
-        return (
-            ["lipoprotein", "lipids.tsv", "--clusters", clusters, "--seed", "1"],
-            f"sbmlkit.lipoprotein('lipids.tsv', {clusters!r}, seed=1)",
-        )
-
-    return Case("lipoprotein", size, prepare)
+def _demo(folder):
+    return ["lipoprotein", "demo", "--seed", "1"], "sbmlkit.lipoprotein('demo', seed=1)"
 
 
 def _with_gaps(times):
@@ -106,11 +96,4 @@ def _with_gaps(times):
     return Case("lipoprotein", f"{40 * times} lipids, 15% censored and 5% missing", prepare)
 
 
-CASES = [
-    _with_gaps(1),
-    _with_gaps(10),
-    _case("210 lipids, 17 subjects", 210, 17, "clusters.tsv", data_seed=2007),  # the demo's
-    _case("210 lipids that need the longer run", 210, 17, "clusters.tsv"),
-    _case("210 lipids, 17 subjects, estimated clusters", 210, 17, "estimate"),
-    _case("2,100 lipids, 17 subjects", 2100, 17, "clusters.tsv"),
-]
+CASES = [_with_gaps(1), _with_gaps(10), Case("lipoprotein", "demo: 210 lipids, 17 subjects", _demo)]

@@ -2,12 +2,13 @@
 
     python benchmarks/lipoprotein_accuracy.py STUDY [SEED...]
 
-STUDY is fixed, own-recovery, censored, labels, joint, joint-serum or numpyro.
+STUDY is fixed, own-recovery, censored, reverse, reverse-many, labels, joint, joint-serum or numpyro.
 Seed 2007 is the demo's data; by default seeds 1-10 follow it.
 """
 
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -102,13 +103,17 @@ def censored(seed):
     }
     found = {}
     for name, data in tables.items():
-        folds = 3 * (name in ("complete", "<LOD by table"))
-        fit = sbmlkit.lipoprotein(data, folds=folds, chains=2, draws=300, seed=seed, workers=1)
+        fit = sbmlkit.lipoprotein(data, folds=0, chains=2, draws=300, seed=seed, workers=1)
         found[name] = recovery(fit.coefficients, truth)[0] / len(truth)
-        if folds:
-            keys = "held_out_coverage", "reverse_error", "reverse_share_error", "reverse_coverage"
-            found |= {f"{name}: {key}": fit.summary[key] for key in keys}
     return found
+
+
+def reverse(seed, times=1):
+    """Held-out subjects of that study, with its gaps. The folds have chains of their own."""
+    table = with_gaps(physiological_study(seed, times * np.array([14, 12, 8, 6]))[0], seed)
+    summary = sbmlkit.lipoprotein(table, chains=2, draws=20, seed=seed, workers=1).summary
+    keys = "held_out_coverage", "reverse_error", "reverse_share_error", "reverse_coverage"
+    return {key: summary[key] for key in keys}
 
 
 def labels(seed):
@@ -145,10 +150,6 @@ def against_numpyro():
         print(f"The medians of {name} differ by at most {gap.max():.2f} posterior SD")
 
 
-def joint_from_serum(seed):
-    return joint(seed, composition=False)
-
-
 def tabulate(study, seeds):
     table = pd.DataFrame([study(seed) for seed in seeds], index=seeds)
     further = table.drop(SEEDS[0], errors="ignore").agg(["min", "median", "mean", "max"])
@@ -159,9 +160,11 @@ STUDIES = {
     "fixed": fixed,
     "own-recovery": own_recovery,
     "censored": censored,
+    "reverse": reverse,
+    "reverse-many": partial(reverse, times=5),
     "labels": labels,
     "joint": joint,
-    "joint-serum": joint_from_serum,
+    "joint-serum": partial(joint, composition=False),
 }
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ from harness import Case, Row, cpu_seconds
 import sbmlkit
 from sbmlkit.datasets.spellman1998 import HALF_LIVES, two_genes
 
-GENOME = 6019
 SIZES = range(4, 11)
 SHIFT = 30  # SciPy's finite differences are relative, and would drown in solver noise near zero
 
@@ -74,22 +73,28 @@ def run():
     return [Row("SPLINDID, one gene", ours / len(table), "RoadRunner with SciPy", theirs, 100, note)]
 
 
-def _genome(genes, bands, period=None):
+def own_times(genes):
+    """Synthetic rhythms, each gene at 14 random times of its own."""
+    random = np.random.default_rng(0)
+    times = np.sort(random.uniform(0, 120, (genes, 14)))
+    values = np.sin(2 * np.pi * (times / 66 + random.random((genes, 1)))) + random.normal(0, 0.2, times.shape)
+    names = pd.Index(np.repeat([f"synthetic_{index}" for index in range(genes)], 14), name="gene")
+    return pd.DataFrame({"time": times.ravel(), "value": values.ravel()}, index=names).round(2)
+
+
+def _case(generator, genes, size="", period=None):
     def prepare(folder):
-        synthetic_genome(genes).to_csv(folder / "genes.tsv", sep="\t")
+        generator(genes).to_csv(folder / "genes.tsv", sep="\t")
         command = [
             "deconvolve",
             "genes.tsv",
             "--log2",
-            "--half-life",
-            "7",
-            "--bands" if bands else "--no-bands",
-            *(["--period", str(period)] if period else []),
+            "--half-life=7",
+            *[f"--period={period}"] * bool(period),
         ]
-        return command, f"sbmlkit.deconvolve('genes.tsv', 7, log2=True, bands={bands}, period={period})"
+        return command, f"sbmlkit.deconvolve('genes.tsv', 7, log2=True, period={period})"
 
-    size = f"{genes:,} genes, {'with' if bands else 'no'} bands" + ", a given period" * bool(period)
-    return Case("deconvolve", size, prepare)
+    return Case("deconvolve", f"{genes:,} genes{size}", prepare)
 
 
 def _two_genes(folder):
@@ -103,8 +108,7 @@ def _two_genes(folder):
 
 CASES = [
     Case("deconvolve", "2 genes", _two_genes),
-    _genome(GENOME, bands=False),
-    _genome(GENOME, bands=True),
-    _genome(GENOME, bands=True, period=66),
-    _genome(10 * GENOME, bands=False),
+    *(_case(synthetic_genome, genes) for genes in (3_000, 30_000)),
+    _case(synthetic_genome, 3_000, ", a given period", period=66),
+    *(_case(own_times, genes, ", each with its own times") for genes in (200, 2_000)),
 ]

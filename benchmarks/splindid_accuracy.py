@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.signal import lfilter
 
 import sbmlkit
+from sbmlkit.datasets.spellman1998 import HALF_LIVES, two_genes
 from sbmlkit.papers.splindid_simulations import SCENARIOS, synthetic_data
 
 # Rates over 48 h that none of the method's shapes generated. Each is given a random delay of up to 6 h.
@@ -71,6 +72,19 @@ def held_out_times(folder, experiment, genes=600, **options):
     return {
         name: np.sqrt(((found - wide[unseen].to_numpy()) ** 2).mean()) for name, found in predictions.items()
     }
+
+
+def left_out_points():
+    """CDC5 and SLT2: the RMS error in log2 at each inner time, when the fit has not seen it."""
+    rows = {}
+    for gene, series in two_genes().iterrows():
+        times, unseen = series.index.to_numpy(float), np.eye(len(series), dtype=bool)[1:-1]
+        table = pd.DataFrame(np.where(unseen, np.nan, series), columns=times).rename_axis("gene")
+        for paper in (False, True):
+            result = sbmlkit.deconvolve(table, HALF_LIVES[gene], log2=True, paper=paper, times=times)
+            misses = np.log2(result.rates["mrna"].to_numpy()[unseen.ravel()]) - series.to_numpy()[1:-1]
+            rows[gene, "--paper" if paper else "default"] = np.sqrt(np.mean(misses**2))
+    return pd.Series(rows).unstack()
 
 
 def myc(folder):
@@ -151,6 +165,7 @@ if __name__ == "__main__":
     tables = (
         pd.concat({"MYC": myc(data), "salt": salt(data)}).round(3),
         pd.DataFrame(series).round(3),
+        left_out_points().round(3),
         other_rates(genes=99, seed=1).round(1),
         half_life_bounds().round(1),
     )

@@ -59,6 +59,7 @@ def expand(
     perturbations: TableSource | None = None,
     fit_perturbation: str | Sequence[str] = (),
     log2: bool | None = None,
+    normalise: bool = True,
     paper: bool = False,
     fdr: float = 0.05,
     errors: str | None = None,
@@ -114,6 +115,8 @@ def expand(
     log2
         The values of `sites` and `perturbations` are log2, or with False linear. By default their headers
         decide, and values that look like logarithms are refused.
+    normalise
+        Scale samples of intensities if their replicates differ in loading. Not with `paper`.
     paper
         Follow the published procedure: linear fold changes with their errors as measured, the first parent
         that passes, flat sites in the model, and a column `responder` for the first phase.
@@ -175,7 +178,15 @@ def expand(
         perturbations, time_unit,
     )  # fmt: skip
     submodel = listed(submodel)
-    given = read_sources(dataset, sources, log2=log2, engine=engine, submodel=submodel, fitted=fitted)
+    given = read_sources(
+        dataset,
+        sources,
+        log2=log2,
+        normalise=normalise and not paper,
+        engine=engine,
+        submodel=submodel,
+        fitted=fitted,
+    )
     edges = given.edges if signs and not paper else given.edges.assign(sign=0)
     edges = edges if residues and not paper else edges.assign(residue="")
     setup = _set_up(given, fitted, paper, fdr, moderated=errors == "moderated", relative_error=relative_error)

@@ -65,6 +65,7 @@ def expand(
             "--log2/--linear", help="The scale of the sites and perturbations [default: as headed]."
         ),
     ] = None,
+    normalise: Annotated[bool, typer.Option(help="Scale samples that differ in their loading.")] = True,
     paper: Annotated[bool, typer.Option("--paper", help="Follow the published procedure.")] = False,
     fdr: Annotated[float, typer.Option(help="False discovery rate at which a site responds.")] = 0.05,
     errors: Annotated[

@@ -8,6 +8,7 @@ import pandas as pd
 
 from sbmlkit.analyses.expansion.core_model import Changes, CoreModel, read_core_model
 from sbmlkit.analyses.expansion.method.core import Core, core_of_curves
+from sbmlkit.analyses.expansion.method.setup import at_equal_loading
 from sbmlkit.analyses.expansion.readers.core_inputs import read_inputs
 from sbmlkit.analyses.expansion.readers.interactions import read_prior
 from sbmlkit.analyses.expansion.readers.phosphosites import Phosphosites, read_perturbations, read_sites
@@ -58,6 +59,7 @@ def read_sources(
     given: ExpansionSources,
     *,
     log2: bool | None,
+    normalise: bool,
     engine: str,
     submodel: Sequence[str],
     fitted: Sequence[str],
@@ -78,6 +80,7 @@ def read_sources(
                 )
     with faults.gather():
         sites = read_sites(given.sites, log2=log2, sample_sheet=given.sample_sheet, time_unit=unit)
+        sites = at_equal_loading(sites) if normalise else sites
         unit, known = unit or sites.time_unit, {*sites.sites["site"], *sites.sites["gene"]}
         folded = {name.casefold() for name in known}
         reading += sites.reading * (own.sites is not None)

@@ -132,7 +132,8 @@ def _rewired(counts: pd.DataFrame) -> list[str]:
     if true.get("sure"):
         line += (
             f" It gives {rewired['sure']:,.0f} edges a weight of {SURE:.0%} or more, against "
-            f"{true['sure']:,}, so up to {min(rewired['sure'] / true['sure'], 1):.0%} of such edges may be chance."
+            f"{true['sure']:,}, so up to {min(rewired['sure'] / true['sure'], 1):.0%} of such edges "
+            "may be chance."
         )
     if "named_share" not in true:
         return [line]

@@ -7,8 +7,10 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import gmean
 
 import sbmlkit
+from sbmlkit.analyses.expansion.method.loading import log_loadings
 from sbmlkit.analyses.expansion.method.noise import moderated_variances
 from sbmlkit.analyses.expansion.method.points import log_points
 from sbmlkit.analyses.expansion.method.response import find_response
@@ -65,6 +67,32 @@ def test_noise_gives_a_report_that_says_that_nothing_responds(tmp_path):
     assert "No site responds at a false discovery rate" in (tmp_path / "report.html").read_text()
     with pytest.raises(sbmlkit.InputError, match="no sites"):
         result.predict({"less": {"Kin": 0.5}})
+
+
+@pytest.mark.parametrize("responding", [0.0, 0.7])
+def test_differences_in_loading_are_no_response(responding):
+    rng = np.random.default_rng(0)
+    truth = (np.arange(200) < 200 * responding)[:, None, None] * rng.uniform(1, 3, (200, 1, 1)) * RISE
+    log2 = (
+        rng.normal(20, 2, (200, 1, 1)) + truth + rng.normal(0, 0.2, (200, 9, 3)) + rng.normal(0, 0.5, (9, 3))
+    )
+
+    result = expand(np.where(rng.random(log2.shape) < 0.05, np.nan, log2), controls=False)
+
+    assert result.overview.responding == pytest.approx(200 * responding, abs=10)
+    means = np.log2(result.tables["time_courses"].groupby("time")["mean"].agg(gmean))
+    np.testing.assert_allclose(means, truth.mean(axis=(0, 2)), atol=0.1)
+    assert "differ in their loading" in result.report().to_text()
+
+
+@pytest.mark.parametrize(("rise", "loading"), [(0, 0), (3, 0), (3, 0.2)])
+def test_equal_samples_and_a_rise_of_all_sites_are_left_as_they_are(rise, loading):
+    rng = np.random.default_rng(0)
+    log2 = rise * RISE + rng.normal(0, 0.2, (200, 9, 3)) + rng.normal(0, loading, (9, 3))
+
+    samples = pd.DataFrame({"condition": "", "time": np.repeat(TIMES, 3)})
+
+    assert log_loadings(np.exp2(log2).reshape(200, -1), samples) is None
 
 
 def test_false_discoveries_keep_to_their_rate():

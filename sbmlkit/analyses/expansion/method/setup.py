@@ -1,7 +1,7 @@
 """Join the core and the measured sites into what a search works on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Generic, TypeVar
 
@@ -12,6 +12,7 @@ from sbmlkit.analyses.expansion.method.core import Core, with_bypasses
 from sbmlkit.analyses.expansion.method.data import LogData
 from sbmlkit.analyses.expansion.method.folds import MIN_TIMES, Folds, fold_changes, is_regulated
 from sbmlkit.analyses.expansion.method.kinetics.grid import Grid
+from sbmlkit.analyses.expansion.method.loading import log_loadings
 from sbmlkit.analyses.expansion.method.paper.data import LinearData, moderate, typical_error
 from sbmlkit.analyses.expansion.method.points import log_points, with_ratios
 from sbmlkit.analyses.expansion.method.response import find_response
@@ -120,6 +121,21 @@ def set_up(
     return ExpansionSetup(
         data, nodes, excluded, conditions, folds.times, np.where(means > 0, means, np.nan), typical, notes
     )
+
+
+def at_equal_loading(measured: Phosphosites) -> Phosphosites:
+    """Scale samples of intensities that differ in their loading, and add that to the account of the table."""
+    basal = measured.values[:, measured.samples["time"] == 0]
+    # Fold changes have no time 0, or have 1 there.
+    are_intensities = measured.sem is None and 2 * np.isclose(basal, 1).sum() < (basal > 0).sum()
+    loadings = log_loadings(measured.values, measured.samples) if are_intensities else None
+    if loadings is None:
+        return measured
+    note = (
+        f"The samples differ in their loading by up to {np.exp(np.ptp(loadings)):.2g}-fold, so they were "
+        "scaled to agree on the sites that do not respond. --no-normalise keeps them as they are."
+    )
+    return replace(measured, values=measured.values / np.exp(loadings), reading=[*measured.reading, note])
 
 
 def _conditions(core: Core, measured: Phosphosites) -> list[str]:
