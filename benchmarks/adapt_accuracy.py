@@ -25,12 +25,14 @@ from drifting_truths import chain_truth, diet_truth, hepalip2_truth, scores
 OPTIONS = {"samples": 200, "segments": 42, "seed": 0, "workers": 1}
 # Seeds from 100 on, which played no part in the choice of the priors.
 CASES = {
-    "HepaLip2, few drift": (hepalip2_truth, "few", 10),
-    "HepaLip2, many": (hepalip2_truth, "many", 5),
-    "HepaLip2, none": (hepalip2_truth, "none", 1),
-    "chain, few": (chain_truth, "few", 2),
+    "HepaLip2, few drift": (hepalip2_truth, "few", 20),
+    "HepaLip2, many": (hepalip2_truth, "many", 8),
+    "HepaLip2, mixed": (hepalip2_truth, "mixed", 6),
+    "HepaLip2, none": (hepalip2_truth, "none", 4),
+    "diet, few": (diet_truth, "few", 3),
+    "diet, none": (diet_truth, "none", 3),
+    "chain, few": (chain_truth, "few", 3),
     "chain, many": (chain_truth, "many", 3),
-    "diet, few": (diet_truth, "few", 2),
 }
 
 
@@ -44,6 +46,8 @@ def pooled(rows):
         "moved_covered": means["moved_covered"] / means["moved"] if means["moved"] else np.nan,
         "named": means["named"] * len(rows),
         "wrongly_named": means["wrongly_named"] * len(rows),
+        "suspected": means["suspected"] * len(rows),
+        "fits": means["fits"],
     }
 
 
@@ -134,10 +138,7 @@ def against_nuts(draws=600):
     fitted = np.hstack([baselines, np.log(members.drift.values[:, 1:, 0] / members.drift.values[:, :1, 0])])
     mean, root = fitted.mean(axis=0), np.linalg.cholesky(np.cov(fitted.T))  # only to speed up the sampler
     precisions = np.linalg.inv(prior.covariances)
-    shares = (
-        np.log(priors.SIZE_COUNTS[priors.KIND_SIZES] * priors.KIND_SHARES)
-        + np.linalg.slogdet(precisions)[1] / 2
-    )
+    shares = np.log(priors.KIND_ODDS) + np.linalg.slogdet(precisions)[1] / 2
 
     def log_density(position):
         baseline, drift = np.split(mean + root @ position, [size])

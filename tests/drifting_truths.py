@@ -89,8 +89,20 @@ def shape(random, span, kind=None):
     }[kind]
 
 
+def early_or_wave(random, span):
+    quick, period = span * 10 ** random.uniform(-1.7, -0.7), span * random.uniform(0.6, 2.5)
+    early, transient = f"(1 - exp(-time / {quick}))", f"2 * (exp(-time / {4 * quick}) - exp(-time / {quick}))"
+    return random.choice([early, transient, f"sin({2 * np.pi / period} * time)"])
+
+
 def drifts(random, names, span, how, largest=4.0):
-    """Formulas of ln p(t)/p(0). In `few`, three change 2- to 4-fold; in `many`, all do, with SD 0.6."""
+    """Formulas of ln p(t)/p(0). In `few`, three change 2- to 4-fold; in `many`, all do, with SD 0.6.
+
+    In `mixed`, two to ten make early transients and waves, of widely different sizes.
+    """
+    if how == "mixed":
+        chosen = random.permutation(names)[: random.integers(2, 11)]
+        return {name: f"{0.6 * random.standard_t(4)} * {early_or_wave(random, span)}" for name in chosen}
     if how == "many":
         return {name: f"{0.6 * random.normal()} * {shape(random, span)}" for name in names}
     chosen = random.permutation(names)[: {"none": 0, "one": 1, "few": 3}[how]]
@@ -259,6 +271,8 @@ def scores(truth, result, only=None):
                 "outputs_covered": covered(truth.outputs, ids, np.setdiff1d(grid, truth.times)),
                 "named": len(drift),
                 "wrongly_named": (truth.changes(condition)[drift["id"]].abs().max() < 1e-9).sum(),
+                "suspected": (result.drift["verdict"] == "may drift").sum(),
+                "fits": result.fits_data,
                 "usable": result.summary["accepted"] / result.summary["samples"],
             }
         )

@@ -5,26 +5,27 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from drifting_pathways import branched_problem
+from drifting_pathways import branched_problem, chain_problem
 from drifting_truths import chain_truth, diet_truth
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
-from scipy.special import gammaln, softmax
+from scipy.special import gammaln, logsumexp, softmax
 
 import sbmlkit
 from sbmlkit.analyses.adapt.inputs import merge_settings, prepare
 from sbmlkit.analyses.adapt.method.whole_course import priors
+from sbmlkit.analyses.adapt.method.whole_course.draws import Draws
 from sbmlkit.analyses.adapt.method.whole_course.drift import judge_drift
 from sbmlkit.analyses.adapt.method.whole_course.gene_evidence import judge_genes
-from sbmlkit.analyses.adapt.method.whole_course.kernels.correlation import decorrelate
 from sbmlkit.analyses.adapt.method.whole_course.kernels.sweeps import Chosen, Marginal, sweep
+from sbmlkit.analyses.adapt.method.whole_course.kernels.whitening import decorrelate
 from sbmlkit.analyses.adapt.method.whole_course.linear import Block, Linear, causal_bands
 from sbmlkit.analyses.adapt.method.whole_course.members import PosteriorMembers
 from sbmlkit.analyses.adapt.method.whole_course.posterior import Posterior
+from sbmlkit.analyses.adapt.method.whole_course.scouts import searches_of
 from sbmlkit.analyses.adapt.method.whole_course.simulation import EngineSearch, KernelSearch
 from sbmlkit.analyses.adapt.validation import _without
-from sbmlkit.jit.lanes import aligned_zeros
 
 
 def posterior_of(problem, knots=2, **options):
@@ -66,7 +67,7 @@ def test_the_kernels_give_the_engines_points_and_derivatives(make):
     )
 
     found = []
-    for search in (KernelSearch(readings, 1e-6), EngineSearch(readings, group.prior, 1e-9)):
+    for search in (KernelSearch(readings, 1e-7), EngineSearch(readings, group.prior, 1e-9)):
         by_table, by_levels = next(search.jacobians(table, levels))
         by_table[group.baselines] += (by_changes * by_baselines[..., None])[0, :, :1] * by_levels[:, 0]
         found.append([search(table, levels), by_table, by_levels[:, 1:].copy()])
@@ -76,60 +77,95 @@ def test_the_kernels_give_the_engines_points_and_derivatives(make):
 
 
 @settings(max_examples=20)
-@given(st.lists(st.integers(1, 30), min_size=1, max_size=3), st.integers(0, 1000))
+@given(st.lists(st.integers(1, 12), min_size=1, max_size=3), st.integers(0, 1000))
 def test_the_linear_model_agrees_with_dense_algebra(points, seed):
     random, blocks, dense = np.random.default_rng(seed), [], []
     for which, count in enumerate(points):
-        shared, own, factors = (
-            random.normal(size=(2, count)),
-            random.normal(size=(2, 3, count)),
-            random.normal(size=(2, 3, 3)),
-        )
-        blocks.append(Block(shared, own).factorise(factors))
-        columns = np.zeros((len(points), 6, count))
-        columns[which] = np.einsum("jab,jam->jbm", factors, own).reshape(6, count)
-        dense.append(np.vstack([shared, *columns]).T)
+        shared, own = random.normal(size=(2, count)), np.zeros((len(points), 6, count))
+        own[which] = random.normal(size=(6, count))
+        blocks.append(Block(shared, own[which]))
+        dense.append(np.vstack([shared, *own]).T)
     matrix, linear, target = np.vstack(dense), Linear(blocks), random.normal(size=sum(points))
-    covariance = np.eye(len(target)) + matrix @ matrix.T
+    covariance, further = np.eye(len(target)) + matrix @ matrix.T, random.normal(size=(4, points[0]))
 
+    unknowns, effect = linear.solve(target)
+    columns, precision, weighted = linear.marginal(0, target, further)
+
+    inverse, first = np.linalg.inv(covariance), slice(points[0])
+    np.testing.assert_allclose(unknowns, matrix.T @ inverse @ target, atol=1e-8)
+    np.testing.assert_allclose(effect, matrix @ unknowns, atol=1e-8)
+    np.testing.assert_allclose(columns @ weighted, further @ (inverse @ target)[first], atol=1e-8)
     np.testing.assert_allclose(
-        linear.solve(target)[0], matrix.T @ np.linalg.solve(covariance, target), atol=1e-6
+        columns @ precision @ columns.T, further @ inverse[first, first] @ further.T, atol=1e-8
     )
-    np.testing.assert_allclose(linear.solve(target)[1], linear(linear.solve(target)[0]), atol=1e-6)
     assert linear.log_evidence(target) - len(target) * np.log(2 * np.pi) / 2 == pytest.approx(
-        stats.multivariate_normal(cov=covariance).logpdf(target), abs=1e-5
+        stats.multivariate_normal(cov=covariance).logpdf(target), abs=1e-6
+    )
+
+
+def test_a_members_linear_model_has_the_derivatives_of_its_residuals():
+    """With genes, correlated errors, and constant parameters, which are cut down to one unknown."""
+    posterior, random = posterior_of(sbmlkit.load("hepalip2")), np.random.default_rng(0)
+    draws = Draws(posterior, searches_of(posterior, 1e-7, 1e-6), [random], drifts=True)
+    draws.means[:], draws.errors[:] = posterior.noise.means(draws.tables, posterior.points.typical[None])
+    draws.kinds[0][0], draws.correlation[0] = np.arange(22) % 8, 0.9
+    draws.place(0, draws.all, np.zeros((1, *posterior.groups[0].shape)))
+    draws.x[0] = 0.3 * draws.centre[0]
+    draws.begin(draws.all)
+    draws.differentiate(draws.all)
+    free, move = draws.free(0), np.zeros(posterior.size)
+    move[free] = random.normal(size=len(free))
+
+    [weights] = draws.residuals(draws.predicted, draws.all)[1]
+    [block] = draws.linearise(0, weights).blocks
+
+    up, down = (
+        draws.residuals(draws.predict(draws.x + h * move, draws.all), draws.all)[0][0] for h in (1e-4, -1e-4)
+    )
+    for found in (move[free] @ np.vstack([block.shared, block.own]), draws.effect(0, weights, move)):
+        np.testing.assert_allclose(found, (up - down) / 2e-4, atol=2e-3 * np.abs(found).max())
+
+
+def log_prior_of_sizes(kinds):
+    counts, alpha = np.bincount(priors.KIND_SIZES[kinds], minlength=5), priors.SIZE_COUNTS
+
+    def log_beta(x):
+        return gammaln(x).sum(axis=1) - gammaln(x.sum(axis=1))
+
+    return logsumexp(log_beta(alpha + counts) - log_beta(alpha), b=priors.REGIME_SHARES)
+
+
+def all_constant(count, has_genes):
+    sizes, couplings = np.zeros((2, 5)), priors.COUPLING_COUNTS + np.eye(3)[0] * sum(has_genes)
+    sizes[0, 0] = count
+    return Chosen(
+        np.zeros(count, int), np.zeros(count, int), np.array(has_genes), sizes, couplings, np.zeros(count)
     )
 
 
 def test_sweeps_visit_kinds_and_couplings_as_often_as_enumeration_says():
     prior, random = posterior_of(sbmlkit.load("toy"), knots=1).groups[0].prior, np.random.default_rng(1)
-    columns = random.normal(size=(3, 5, 7)) + 3 * random.normal(
-        size=(5, 7)
-    )  # so they can stand in for each other
-    columns[1:, 0] = 0  # only the first has genes
-    data = columns[0].T @ [0.8, 0.3, 0.5, 0.9, 1.0] + random.normal(size=7)
+    # The columns are alike, so they can stand in for each other. Only the first has genes.
+    columns = random.normal(size=(3, 5, 7)) + 3 * random.normal(size=(5, 7))
+    columns[1:, 0] = 0
+    gene, data = columns[0, 0], columns[0].T @ [0.8, 0.3, 0.5, 0.9, 1.0] + random.normal(size=7)
 
     def moments(kinds, coupling):
         own = [c[1:].T @ prior.covariances[kind] @ c[1:] for c, kind in zip(columns, kinds, strict=True)]
-        gene = columns[0, 0]
-        return priors.COUPLING_MEANS[coupling] * gene, np.eye(7) + sum(own) + np.outer(
-            gene, gene
-        ) * priors.COUPLING_SDS[coupling] ** 2
+        through_gene = np.outer(gene, gene) * priors.COUPLING_SDS[coupling] ** 2
+        return priors.COUPLING_MEANS[coupling] * gene, np.eye(7) + sum(own) + through_gene
 
     states, scores = list(product(range(8), range(8), range(8), range(3))), []
     for *kinds, coupling in states:
-        counts = priors.SIZE_COUNTS + np.bincount(priors.KIND_SIZES[kinds], minlength=5)
-        shares = gammaln(counts).sum() + np.log(
-            priors.KIND_SHARES[kinds].prod() * priors.COUPLING_COUNTS[coupling]
-        )
-        scores.append(shares + stats.multivariate_normal.logpdf(data, *moments(kinds, coupling)))
+        classes = [kinds[:1], kinds[1:]] if coupling else [kinds]
+        shares = np.log(priors.KIND_SHARES[kinds].prod() * priors.COUPLING_COUNTS[coupling])
+        likelihood = stats.multivariate_normal.logpdf(data, *moments(kinds, coupling))
+        scores.append(sum(map(log_prior_of_sizes, classes)) + shares + likelihood)
     precision = np.linalg.inv(moments([0, 0, 0], 0)[1])
     marginal, choices = Marginal(columns, precision, precision @ data), prior.choices()
-    counts = priors.SIZE_COUNTS + 3 * np.eye(5)[0], priors.COUPLING_COUNTS + np.eye(3)[0]
-    chosen = Chosen(np.zeros(3, int), np.zeros(3, int), np.array([True, False, False]), *counts, np.zeros(3))
-    spare, visited = aligned_zeros(1, 2 * choices.precisions.size)[0], []
+    chosen, visited = all_constant(3, [True, False, False]), []
     for _ in range(8000):
-        sweep(marginal, choices, chosen, random.permutation(3)[None], random.random((1, 5)), spare)
+        sweep(marginal, choices, chosen, 1, random)
         visited.append([*chosen.kinds, chosen.couplings[0]])
 
     for own, every in zip(np.transpose(visited), np.transpose(states), strict=True):
@@ -143,34 +179,39 @@ def test_sweeps_visit_kinds_and_couplings_as_often_as_enumeration_says():
 def test_bands_leave_out_only_what_a_point_cannot_feel(count, seed):
     random, knots = np.random.default_rng(seed), np.arange(5.0)
     times = np.sort(random.integers(0, 9, count))[::-1] / 2
-    own = random.normal(size=(40, 5, count)) * (knots[:, None] - 1 < times)
-    factors = np.tril(random.normal(size=(40, 5, 5)))
-    columns = np.einsum("jab,jam->jbm", factors, own).reshape(-1, count)
+    own = (random.normal(size=(5, 40, count)) * (knots[:, None, None] - 1 < times)).reshape(-1, count)
+    bands = [(band, 40 * felt) for band, felt in causal_bands(times, knots)]
 
-    root = Block(np.ones((1, count)), own, causal_bands(times, knots)).factorise(factors).root
+    root = Block(np.ones((1, count)), own, bands).root
 
-    np.testing.assert_allclose(root @ root.T, np.eye(count) + columns.T @ columns, atol=1e-9)
+    np.testing.assert_allclose(root @ root.T, np.eye(count) + own.T @ own, atol=1e-9)
 
 
 def test_many_sweeps_at_once_leave_the_precision_of_the_kinds_that_they_chose():
     prior, random = posterior_of(sbmlkit.load("toy"), knots=1).groups[0].prior, np.random.default_rng(2)
-    columns, data = 0.3 * random.normal(size=(8, 5, 60)), random.normal(size=60)
+    columns, data = 0.3 * random.normal(size=(30, 5, 60)), random.normal(size=60)
     columns[:, 0] = 0
 
     def precision_of(kinds):
         own = [c[1:].T @ prior.covariances[kind] @ c[1:] for c, kind in zip(columns, kinds, strict=True)]
         return np.linalg.inv(np.eye(60) + sum(own))
 
-    precision, choices = precision_of([0] * 8), prior.choices()
-    counts = priors.SIZE_COUNTS + 8 * np.eye(5)[0], priors.COUPLING_COUNTS.copy()
-    chosen = Chosen(np.zeros(8, int), np.zeros(8, int), np.zeros(8, bool), *counts, np.zeros(8))
+    precision, chosen = precision_of([0] * 30), all_constant(30, [False] * 30)
     marginal = Marginal(columns, precision, precision @ (data + columns[:3, 1:].sum(axis=(0, 1))))
-    orders, spare = random.random((50, 8)).argsort(axis=1), aligned_zeros(1, 2 * choices.precisions.size)[0]
 
-    sweep(marginal, choices, chosen, orders, random.random((50, 10)), spare)
+    sweep(marginal, prior.choices(), chosen, 20, random)
 
     assert chosen.kinds.any()
     np.testing.assert_allclose(precision, precision_of(chosen.kinds), atol=1e-8)
+
+
+def test_a_parameter_that_others_make_up_for_has_no_wall():
+    """The last capacity trades against the supply. Raised alone, it floods a hidden step."""
+    posterior = posterior_of(chain_problem(8).with_parameters({"V2": {"nominal": 7.0}}))
+
+    upper = PosteriorMembers(posterior, 0, 1e-6).scout()["runnable"][1]
+
+    assert np.isinf(upper[posterior.baseline.space.ids.index("V8")])
 
 
 def test_every_hidden_capacity_ends_between_the_flux_and_its_true_value():

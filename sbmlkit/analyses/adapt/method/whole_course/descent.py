@@ -8,14 +8,16 @@ _FIRST_DAMPING = 0.3  # per squared change in ln p
 _MOST_DAMPING = 1e5  # where a kink or the integrator's own error stops progress
 _CORRECTIONS, _ENOUGH = 3, 0.8  # the share of the promised gain that needs no further correction
 _MEMORY = 0.7
+_EASING, _AFTER_FAILURE = 1 / 3, 1.0  # less damping than the latter hardly shortens a step that failed
 _GOOD_SHARE, _POOR_SHARE = 0.75, 0.25  # of the predicted gain
 
 
-def descend(draws: Draws, rows: Rows, tolerance: float, most_steps: int) -> np.ndarray:
-    """Move these members until a step promises less than `tolerance` in chi-square.
+def descend(draws: Draws, rows: Rows, looseness: float, most_steps: int) -> np.ndarray:
+    """Move these members until a step promises less than `looseness` times the posterior's tolerance.
 
     Return each one's cost, which is infinite where the model cannot be run.
     """
+    tolerance = looseness * draws.posterior.tolerance
     costs, damping = np.full(len(draws.x), np.inf), np.full(len(draws.x), _FIRST_DAMPING)
     costs[rows] = _costs(draws, draws.x[rows], rows, draws.residuals(draws.predicted[rows], rows)[0])
     failures = np.zeros(len(draws.x))  # steps to where the model does not run, the recent ones counting most
@@ -38,10 +40,9 @@ def descend(draws: Draws, rows: Rows, tolerance: float, most_steps: int) -> np.n
         done |= ~inherited[active] & (lately[active] < tolerance)
         stale[active] = (gained > 0) | inherited[active]
         share = gained / promised
-        factors = np.where(
-            share > _GOOD_SHARE, 1 / 4, np.where(share > _POOR_SHARE, 1.0, np.where(gained > 0, 2.0, 6.0))
-        )
-        damping[active] *= np.where(inherited[active], 1.0, factors)
+        factors = np.select([share > _GOOD_SHARE, share > _POOR_SHARE, gained > 0], [_EASING, 1.0, 2.0], 6.0)
+        updated = np.maximum(damping[active] * factors, np.where(gained > 0, 0, _AFTER_FAILURE))
+        damping[active] = np.where(inherited[active], damping[active], updated)
         inherited[active] = False
         active = active[~done & (damping[active] < _MOST_DAMPING)]
     draws.converged[rows] = np.isfinite(costs[rows]) & ~np.isin(rows, active)
@@ -58,14 +59,16 @@ def _step(draws: Draws, rows: Rows, costs: np.ndarray, damping: np.ndarray) -> t
     """Step where that lowers the cost. Return the gains promised and made, and who could not be run."""
     residuals, weights = draws.residuals(draws.predicted[rows], rows)
     shrink = (1 + damping[:, None] * draws.reach[rows] ** 2) ** -0.5
-    away, linears = (draws.x[rows] - draws.centre[rows]) * shrink, []
-    steps, expected = np.empty_like(away), np.empty_like(residuals)
+    # Damping narrows the prior, and moves its centre toward the member.
+    away = (draws.x[rows] - draws.centre[rows]) * shrink**2
+    trials, expected = draws.x[rows] - away, np.empty_like(residuals)
+    linears, free = [], [draws.free(row) for row in rows]
     for k, row in enumerate(rows):
         linears.append(linear := draws.linearise(row, weights[k], shrink[k]))
-        target = linear(away[k]) - residuals[k]
-        steps[k], explained = linear.solve(target)
+        target = draws.effect(row, weights[k], away[k]) - residuals[k]
+        step, explained = linear.solve(target)
+        trials[k, free[k]] += step * shrink[k, free[k]]
         expected[k] = explained - target
-    trials = draws.x[rows] + (steps - away) * shrink
     promised = costs - _costs(draws, trials, rows, expected)
     best, last, going = costs.copy(), np.full(len(rows), np.inf), np.flatnonzero(np.isfinite(promised))
     failed = np.zeros(len(rows), dtype=bool)
@@ -89,6 +92,6 @@ def _step(draws: Draws, rows: Rows, costs: np.ndarray, damping: np.ndarray) -> t
         # The same factorisation takes back what the model did beyond its linear part.
         for k, own in zip(going, found[more], strict=False):
             change, explained = linears[k].solve(expected[k] - own)
-            trials[k] += change * shrink[k]
+            trials[k, free[k]] += change * shrink[k, free[k]]
             expected[k] = own + explained
     return promised, costs - best, failed

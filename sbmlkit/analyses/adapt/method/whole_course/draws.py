@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sbmlkit.analyses.adapt.method.whole_course.kernels.correlation import decorrelate
-from sbmlkit.analyses.adapt.method.whole_course.linear import Block, Linear
+from sbmlkit.analyses.adapt.method.whole_course.kernels.whitening import by_coordinates, decorrelate
+from sbmlkit.analyses.adapt.method.whole_course.linear import Bands, Block, Linear
 from sbmlkit.analyses.adapt.method.whole_course.posterior import Posterior
 from sbmlkit.analyses.adapt.method.whole_course.priors import (
     COUPLING_MEANS,
@@ -55,9 +55,8 @@ class Draws:
         self.posterior, self.searches, self.generators, self.drifts = posterior, searches, generators, drifts
         points, groups, count = posterior.points, posterior.groups, len(generators)
         self.all, self.baseline = np.arange(count), posterior.baseline
-        self.centre = np.array([generator.normal(size=posterior.size) for generator in generators])
-        noise = np.array([generator.normal(size=len(points)) for generator in generators]) * points.drawn
-        self._noise = np.where(points.is_limit, -np.abs(noise), noise)  # a limit is only moved inward
+        self.centre, self._noise = np.empty((count, posterior.size)), np.empty((count, len(points)))
+        self.randomise(self.all)
         curves = [
             [group.gene_curves.draw(generator.spawn(1)[0]) for generator in generators] for group in groups
         ]
@@ -73,6 +72,7 @@ class Draws:
         self.tables, self.correlation = np.tile(posterior.table, (count, 1)), np.zeros(count)
         self.predicted, self.means, self.errors = np.zeros((3, count, len(points)))
         self.jacobians: dict[int, Jacobian] = {}
+        self._free: list[dict[int, tuple[np.ndarray, Bands]]] = [{} for _ in groups]
         self.in_logs, (self.converged, self.blocked) = True, np.zeros((2, count), dtype=bool)
         for which, group in enumerate(groups):
             self.place(which, self.all, np.zeros((count, *group.shape)))
@@ -102,6 +102,16 @@ class Draws:
             kinds[rows] = state[f"kinds {k}"][places]
             self.place(k, rows, state[f"blocks {k}"][places])
         self.begin(rows)
+
+    def randomise(self, rows: Rows) -> None:
+        """Draw these members' centres from the prior, and their errors for the data."""
+        points = self.posterior.points
+        for row in rows:
+            self.centre[row] = self.generators[row].normal(size=self.posterior.size)
+            noise = self.generators[row].normal(size=len(points)) * points.drawn
+            self._noise[row] = np.where(
+                points.is_limit, -np.abs(noise), noise
+            )  # a limit is only moved inward
 
     def begin(self, rows: Rows) -> None:
         """After these members were moved by other means than a step."""
@@ -135,6 +145,8 @@ class Draws:
         self.factors[which][rows] = factors
         self.x[rows, group.unknowns] = coordinates.reshape(len(rows), -1)
         self.reach[rows, group.unknowns] = reach.reshape(len(rows), -1)
+        for row, own in zip(rows.tolist(), kinds, strict=True):
+            self._free[which][row] = group.free_coordinates(own)
 
     def table_at(self, x: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         """The parameter tables, and the derivatives of the baseline's values by its coordinates."""
@@ -211,22 +223,47 @@ class Draws:
             for clusters in self.posterior.points.all_clusters:
                 decorrelate(values[k : k + 1], clusters, self.correlation[rows[k]], power)
 
-    def linearise(self, row: int, weights: np.ndarray, shrink: np.ndarray | None = None) -> Linear:
-        """With the rows' `weights`, and with each coordinate's prior SD times `shrink`."""
-        posterior, blocks = self.posterior, []
-        for which, (group, (shared, own)) in enumerate(
-            zip(posterior.groups, self.jacobians[row], strict=True)
+    def effect(self, row: int, weights: np.ndarray, move: np.ndarray) -> np.ndarray:
+        """Of a move of one member's coordinates on its residuals, to first order."""
+        parts = []
+        for group, factors, (shared, own) in zip(
+            self.posterior.groups, self.factors, self.jacobians[row], strict=True
         ):
-            shared, own, factors = (
-                shared * weights[group.points],
-                own * weights[group.points],
-                self.factors[which][row],
-            )
-            for clusters in posterior.points.clusters[which] if self.correlation[row] else ():
-                decorrelate(shared, clusters, self.correlation[row], -0.5)
-                decorrelate(own.reshape(-1, own.shape[2]), clusters, self.correlation[row], -0.5)
-            if shrink is not None:
-                shared *= shrink[: len(shared), None]
-                factors = factors * shrink[group.unknowns].reshape(len(own), 1, -1)
-            blocks.append(Block(shared, own, group.bands).factorise(factors))
-        return Linear(blocks)
+            blocks = factors[row] @ move[group.unknowns].reshape(*group.shape, 1)
+            parts.append(move[: len(shared)] @ shared + blocks.ravel() @ own.reshape(blocks.size, -1))
+        found = np.concatenate(parts) * weights
+        self.decorrelate(found[None], np.array([row]))
+        return found
+
+    def linearise(self, row: int, weights: np.ndarray, shrink: np.ndarray | None = None) -> Linear:
+        """In the `free` coordinates, with the points' `weights`, and with each prior SD times `shrink`."""
+        return Linear([self.block(which, row, weights, shrink) for which in range(len(self.kinds))])
+
+    def block(self, which: int, row: int, weights: np.ndarray, shrink: np.ndarray | None = None) -> Block:
+        """One condition's part of `linearise`."""
+        group, (shared, own) = self.posterior.groups[which], self.jacobians[row][which]
+        shrink, weights = np.ones(self.posterior.size) if shrink is None else shrink, weights[group.points]
+        chosen, bands = self._free[which][row]
+        columns = np.zeros((len(shared) + len(chosen), len(weights)))
+        np.multiply(shared * weights, shrink[: len(shared), None], out=columns[: len(shared)])
+        by_coordinates(
+            own, self.factors[which][row], chosen, shrink[group.unknowns], weights, columns[len(shared) :]
+        )
+        self._decorrelate_within(which, row, columns)
+        return Block(columns[: len(shared)], columns[len(shared) :], bands)
+
+    def free(self, row: int) -> np.ndarray:
+        """The coordinates that the data can move. The others are too slight, and go to their centre."""
+        pairs = zip(self.posterior.groups, self._free, strict=True)
+        own = (group.unknowns.start + free[row][0] for group, free in pairs)
+        return np.concatenate([np.arange(len(self.posterior.columns)), *own])
+
+    def by_blocks(self, which: int, row: int, weights: np.ndarray) -> np.ndarray:
+        """The derivatives of one condition's residuals, by parameter, place in its block, and point."""
+        own = self.jacobians[row][which][1] * weights[self.posterior.groups[which].points]
+        self._decorrelate_within(which, row, own.reshape(-1, own.shape[2]))
+        return own
+
+    def _decorrelate_within(self, which: int, row: int, values: np.ndarray) -> None:
+        for clusters in self.posterior.points.clusters[which] if self.correlation[row] else ():
+            decorrelate(values, clusters, self.correlation[row], -0.5)

@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from sbmlkit.analyses.adapt.method.genes import Genes
 from sbmlkit.analyses.adapt.method.series import Series
-from sbmlkit.analyses.adapt.method.whole_course.priors import KIND_SHARES, KIND_SIZES, SIZE_COUNTS, DriftPrior
+from sbmlkit.analyses.adapt.method.whole_course.priors import KIND_ODDS, DriftPrior
 
 
 class GeneCurves:
@@ -72,5 +72,5 @@ def _smooth(
     evidence = -(precision @ changes @ changes + np.linalg.slogdet(total)[1]) / 2
     gain = cross @ precision
     left = prior.covariances - gain @ cross.transpose(0, 2, 1) + 1e-10 * np.eye(len(basis))
-    odds = softmax(evidence + np.log(SIZE_COUNTS[KIND_SIZES] * KIND_SHARES))
+    odds = softmax(evidence + np.log(KIND_ODDS))
     return odds, gain @ changes, np.linalg.cholesky(left)

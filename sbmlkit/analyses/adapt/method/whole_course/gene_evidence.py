@@ -35,16 +35,19 @@ def gene_evidence(draws: Draws, rows: Rows, genes: Sequence[GeneCurves]) -> np.n
     for k, row in enumerate(rows):
         if row not in draws.jacobians:
             continue
-        [(linear, target)] = linearised(draws, np.array([row]))
+        linear, target = linearised(draws, row)
+        [weights] = draws.residuals(draws.predicted[[row]], np.array([row]), drawn=False)[1]
         for which, (group, curves) in enumerate(zip(groups, genes, strict=True)):
+            if not curves.coupled.any():
+                continue
             coupled, count = np.flatnonzero(curves.coupled), group.shape[0]
             shuffled = np.random.default_rng(0).permuted(np.tile(np.arange(count), (SHUFFLES, 1)), axis=1)
             takers = np.vstack([np.arange(count), shuffled])[:, coupled]
-            effects = curves.mean()[coupled] @ linear.blocks[which].own[:, 1:]
-            columns, (precision, weighted) = (
-                effects[takers, range(len(coupled))],
-                linear.marginal(which, target),
+            effects = curves.mean()[coupled] @ draws.by_blocks(which, row, weights)[:, 1:]
+            columns, precision, weighted = linear.marginal(
+                which, target, effects.reshape(-1, effects.shape[2])
             )
+            columns = columns.reshape(count, len(coupled), -1)[takers, range(len(coupled))]
             gram = columns @ precision @ columns.transpose(0, 2, 1) + np.eye(len(coupled)) / _COUPLING_SD**2
             pull = (columns @ weighted + _COUPLING_MEAN / _COUPLING_SD**2)[..., None]
             explained = (pull * np.linalg.solve(gram, pull)).sum(axis=(1, 2))

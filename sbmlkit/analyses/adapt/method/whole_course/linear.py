@@ -1,19 +1,17 @@
 """A member's model, linearised: standard normal unknowns, and data with standard normal errors.
 
-There are usually far fewer points than unknowns, so it is solved among the points. Conditions meet only in
-the baseline, so each is factorised alone and the cost grows in proportion to their number.
+Conditions meet only in the baseline, so each is factorised alone and the cost grows in proportion to their
+number. Each is factorised among its points or among its unknowns, whichever are fewer.
 """
 
 from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from scipy.linalg.blas import dsyrk, dtrsm, dtrsv
-from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
+from scipy.linalg.blas import dsyrk
+from scipy.linalg.lapack import dpotrf, dpotri, dpotrs
 
-_MOST_POINTS_PER_UNKNOWN = 1.5
-_JITTER = 1e-13
-_LEAST_BAND = 32  # points; narrower products are slow
+_LEAST_BAND = 48  # points; narrower products are slow
 
 Bands = Sequence[tuple[slice, int]]
 
@@ -28,119 +26,99 @@ def causal_bands(times: np.ndarray, knots: np.ndarray) -> Bands:
 
 
 class Block:
-    """One condition's derivatives: `shared` (baseline, point) and `own` (parameter, block, point).
+    """One condition's derivatives (unknown, point): by the `shared` unknowns, and by its `own`.
 
-    Many points are replaced by as many combinations of them as there are unknowns, which lose nothing.
-    `bands` are those of `causal_bands`.
+    `bands` are runs of the points, each with how many of the first own unknowns it depends on.
     """
 
     def __init__(self, shared: np.ndarray, own: np.ndarray, bands: Bands = ()) -> None:
-        self.points, self._bands = own.shape[2], bands
-        self._basis: tuple[np.ndarray, np.ndarray] | None = None
-        if self.points > _MOST_POINTS_PER_UNKNOWN * (len(shared) + own.shape[0] * own.shape[1]):
-            every = np.vstack([shared, own.reshape(-1, self.points)])
-            gram = dsyrk(1.0, every.T, trans=1, lower=1)
-            root = _cholesky(gram, _JITTER * (gram.diagonal() + 1))
-            self._basis, self._bands, combined = (every, root), (), np.ascontiguousarray(root)
-            shared, own = combined[: len(shared)], combined[len(shared) :].reshape(*own.shape[:2], -1)
-        self.shared, self.own = shared, own
+        self.own, (unknowns, points) = own, own.shape
+        self._among_points = points <= unknowns
+        if self._among_points and len(bands) > 1:
+            gram = np.zeros((points, points))
+            for band, felt in bands:
+                np.matmul(own[:felt, : band.stop].T, own[:felt, band], out=gram[: band.stop, band])
+            self.root = _cholesky_plus_identity(gram.T)
+        else:
+            self.root = _cholesky_plus_identity(dsyrk(1.0, own.T, trans=not self._among_points, lower=1))
+        self.shared, self.weighted_shared = shared, self.weigh(shared.T)
+        self.information = shared @ self.weighted_shared
 
-    def factorise(self, factors: np.ndarray) -> "Block":
-        """`factors` (parameter, block, block), lower triangular, lead from the unknowns to those of `own`."""
-        count, size, points = self.own.shape
-        columns, gram = np.empty((size, count, points)), np.zeros((points, points))
-        np.matmul(factors.transpose(0, 2, 1), self.own, out=columns.transpose(1, 0, 2))
-        self.columns = columns.reshape(-1, points)  # knot by knot, so that a band feels the first so many
-        for band, knots in self._bands or [(slice(0, points), size)]:
-            felt = self.columns[: knots * count]
-            np.matmul(felt[:, : band.stop].T, felt[:, band], out=gram[: band.stop, band])
-        self.root = _cholesky(gram.T, 1.0)
-        self.whitened = dtrsm(1.0, self.root, self.shared.T, lower=1)
-        self.information = self.whitened.T @ self.whitened
-        return self
+    def weigh(self, values: np.ndarray) -> np.ndarray:
+        """Multiply by the precision of the points given the shared unknowns, (I + own.T @ own)^-1."""
+        if self._among_points:
+            return dpotrs(self.root, values, lower=1)[0]
+        return values - self.own.T @ dpotrs(self.root, self.own @ values, lower=1)[0]
 
-    def effect(self, unknowns: np.ndarray) -> np.ndarray:
-        """Of its own unknowns, on the combinations."""
-        return unknowns.reshape(len(self.own), -1).T.ravel() @ self.columns
-
-    def pull(self, misfit: np.ndarray) -> np.ndarray:
-        """The transpose of `effect`."""
-        return (self.columns @ misfit).reshape(-1, len(self.own)).T.ravel()
-
-    def combine(self, values: np.ndarray) -> np.ndarray:
-        return values if self._basis is None else dtrsv(self._basis[1], self._basis[0] @ values, lower=1)
-
-    def spread(self, values: np.ndarray) -> np.ndarray:
-        """Combinations back on the points."""
-        return (
-            values
-            if self._basis is None
-            else dtrsv(self._basis[1], values, lower=1, trans=1) @ self._basis[0]
-        )
+    def precision(self) -> np.ndarray:
+        """The matrix of `weigh`."""
+        return _inverse(self.root) if self._among_points else self.weigh(np.eye(self.own.shape[1]))
 
 
 class Linear:
-    """Unknowns are the baseline's and then each block's. Points are each block's in turn."""
+    """Unknowns are the shared ones and then each block's. Points are each block's in turn."""
 
     def __init__(self, blocks: Sequence[Block]) -> None:
-        self.blocks, self._parts = blocks, []
-        information = unknown = point = 0
+        self.blocks, self._spans, first = blocks, [], 0
         for block in blocks:
-            information, unknown = information + block.information, unknown or len(block.shared)
-            own = slice(unknown, unknown := unknown + len(block.columns))
-            self._parts.append((block, own, slice(point, point := point + block.points)))
-        self._root, self._unknowns, self._points = _cholesky(np.asarray(information), 1.0), unknown, point
-
-    def __call__(self, unknowns: np.ndarray) -> np.ndarray:
-        shared, points = unknowns[: len(self._root)], np.empty(self._points)
-        for block, own, rows in self._parts:
-            points[rows] = block.spread(shared @ block.shared + block.effect(unknowns[own]))
-        return points
+            self._spans.append(slice(first, first := first + block.own.shape[1]))
+        self._root = _cholesky_plus_identity(np.asarray(sum(block.information for block in blocks)))
 
     def solve(self, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The unknowns that minimise |self(unknowns) - target|^2 + |unknowns|^2, and self(unknowns)."""
-        unknowns, points = np.empty(self._unknowns), np.empty(self._points)
-        unknowns[: len(self._root)], misfits = self._misfits(target)
-        for (block, own, rows), misfit in zip(self._parts, misfits, strict=True):
-            unknowns[own], points[rows] = (
-                block.pull(misfit),
-                block.spread(block.combine(target[rows]) - misfit),
-            )
-        return unknowns, points
+        """The unknowns that minimise |effect - target|^2 + |unknowns|^2, and their effect on the points."""
+        shared, misfits = self._misfits(target)
+        own = (block.own @ misfit for block, misfit in zip(self.blocks, misfits, strict=True))
+        return np.concatenate([shared, *own]), target - np.concatenate(misfits)
 
-    def marginal(self, which: int, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The precision of one block's data given all the others, and its product with their surprise."""
-        block = self.blocks[which]
-        inverse = dtrtri(block.root, lower=1)[0]
-        through = dtrsm(1.0, self._root, block.whitened.T @ inverse, lower=1)
-        return np.ascontiguousarray(inverse.T @ inverse - through.T @ through), self._misfits(target)[1][
-            which
-        ]
+    def prior_draw(self, generator: np.random.Generator) -> np.ndarray:
+        """The effect of random unknowns on the points."""
+        shared = generator.normal(size=len(self._root))
+        return np.concatenate(
+            [
+                shared @ block.shared + generator.normal(size=len(block.own)) @ block.own
+                for block in self.blocks
+            ]
+        )
 
-    def baseline_variances(self) -> np.ndarray:
+    def marginal(self, which: int, target: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, ...]:
+        """What one block's data, given all the others, say of further `columns` (unknown, point).
+
+        Return C, Q and w, such that C Q C.T is the information on those unknowns, and C w the gradient of
+        the log likelihood at zero. Q is among the points or among the unknowns, whichever are fewer.
+        """
+        block, misfit = self.blocks[which], self._misfits(target)[1][which]
+        if columns.shape[1] <= len(columns):
+            precision, through = block.precision(), block.weighted_shared
+        else:
+            precision, through = columns @ block.weigh(columns.T), columns @ block.weighted_shared
+            columns, misfit = np.eye(len(columns)), columns @ misfit
+        precision = precision - through @ dpotrs(self._root, through.T, lower=1)[0]
+        return columns, np.ascontiguousarray((precision + precision.T) / 2), misfit
+
+    def shared_variances(self) -> np.ndarray:
         """Given the data. The prior's are 1."""
-        return (dtrtri(self._root, lower=1)[0] ** 2).sum(axis=0)
+        return _inverse(self._root).diagonal()
 
     def log_evidence(self, target: np.ndarray) -> float:
         """The log density of the data with all unknowns integrated out, apart from a constant."""
         roots = [self._root, *(block.root for block in self.blocks)]
-        misfit = target @ (target - self.solve(target)[1])
+        misfit = target @ np.concatenate(self._misfits(target)[1])
         return float(-misfit / 2 - sum(np.log(root.diagonal()).sum() for root in roots))
 
     def _misfits(self, target: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
-        """At the solution: the baseline's unknowns, and what is left of each block's target."""
-        left, pull = [], 0
-        for block, _, rows in self._parts:
-            left.append(dtrsv(block.root, block.combine(target[rows]), lower=1))
-            pull = pull + left[-1] @ block.whitened
-        shared = dpotrs(self._root, pull, lower=1)[0]
-        for k, block in enumerate(self.blocks):
-            left[k] = dtrsv(block.root, left[k] - block.whitened @ shared, lower=1, trans=1)
-        return shared, left
+        """At the solution: the shared unknowns, and what is left of each block's target."""
+        parts = [(block, target[span]) for block, span in zip(self.blocks, self._spans, strict=True)]
+        shared = dpotrs(self._root, sum(own @ block.weighted_shared for block, own in parts), lower=1)[0]
+        return shared, [block.weigh(own) - block.weighted_shared @ shared for block, own in parts]
 
 
-def _cholesky(matrix: np.ndarray, diagonal: np.ndarray | float) -> np.ndarray:
-    """Of `matrix` with more on its diagonal. NaN if there is none, which fails the step that needs it."""
-    matrix.flat[:: len(matrix) + 1] += diagonal
+def _cholesky_plus_identity(matrix: np.ndarray) -> np.ndarray:
+    """It overwrites `matrix`. NaN if there is no factor, which fails the step that needs it."""
+    matrix.flat[:: len(matrix) + 1] += 1.0
     root, failed = dpotrf(matrix, lower=1, overwrite_a=1)
     return root * np.nan if failed else root
+
+
+def _inverse(root: np.ndarray) -> np.ndarray:
+    lower = dpotri(root, lower=1)[0]
+    return lower + np.tril(lower, -1).T

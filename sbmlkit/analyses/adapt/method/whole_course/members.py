@@ -22,9 +22,8 @@ from sbmlkit.problem.expression import symbol
 from sbmlkit.runs.runner import Arrays, member_generator
 
 _SCOUTS, _MEMBERS, _GENES = range(3)  # streams of random numbers
-_SWEEPS, _RETRIES = 3, 3
-_ROUGH_TOLERANCE, _TOLERANCE = 3.0, 0.4
-_ROUGH_STEPS, _STEPS = (8, 5), 40
+_RETRIES = 5
+_FIRST_LOOSENESS, _FIRST_STEPS, _STEPS = 10.0, 8, 40
 _MOST_DERIVATIVES = 2_000_000  # in the members that are fitted together
 
 
@@ -94,8 +93,8 @@ class PosteriorMembers:
                 for _ in range(_RETRIES):
                     if not len(again := np.flatnonzero(found["0 outcome"] != "accepted")):
                         break
-                    # The posterior has no mass where the model fails or misses, so that centre is rejected.
-                    draws.centre[again] = [generators[row].normal(size=posterior.size) for row in again]
+                    # The posterior has no mass where the model fails or misses, so that draw is rejected.
+                    draws.randomise(again)
                     for key, part in self._attempt(draws, again, courses).items():
                         found[key] = found[key].astype(np.result_type(found[key], part))
                         found[key][again] = part
@@ -103,20 +102,17 @@ class PosteriorMembers:
         return joined(parts)
 
     def _attempt(self, draws: Draws, rows: Rows, courses: list[Courses]) -> Arrays:
+        """Move to the member's baseline under a scout's kinds and noise, draw its own there, and refit."""
         centres = draws.centre[rows, None, : len(self.posterior.columns)]
         draws.start_at(
             rows, self.scouts, ((centres - self.scouts["baseline"]) ** 2).sum(axis=2).argmin(axis=1)
         )
-        draws.in_logs, running = True, rows
-        for steps in _ROUGH_STEPS:
-            running = running[np.isfinite(descend(draws, running, _ROUGH_TOLERANCE, steps))]
-            if not len(running):
-                break
+        draws.in_logs = True
+        if len(running := rows[np.isfinite(descend(draws, rows, _FIRST_LOOSENESS, _FIRST_STEPS))]):
             draw_noise(draws, running)
-            draw_kinds(draws, running, _SWEEPS)
-        else:
+            draw_kinds(draws, running)
             draws.in_logs = False
-            descend(draws, running, _TOLERANCE, _STEPS)
+            descend(draws, running, 1.0, _STEPS)
         return self._finish(draws, rows, courses)
 
     def _finish(self, draws: Draws, rows: Rows, courses: list[Courses]) -> Arrays:

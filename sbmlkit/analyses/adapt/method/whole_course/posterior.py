@@ -15,6 +15,8 @@ from sbmlkit.analyses.adapt.method.whole_course.points import Points
 from sbmlkit.analyses.adapt.method.whole_course.priors import BaselinePrior, DriftPrior
 from sbmlkit.analyses.adapt.method.whole_course.script import Readings
 
+_TOLERANCE_PER_POINT, _LEAST_TOLERANCE = 0.015, 0.4
+
 
 @dataclass(frozen=True, eq=False)
 class Group:
@@ -34,6 +36,14 @@ class Group:
     def shape(self) -> tuple[int, int]:
         """Its unknowns by parameter and within that parameter's block."""
         return len(self.baselines), len(self.prior.knots)
+
+    def free_coordinates(self, kinds: np.ndarray) -> tuple[np.ndarray, Bands]:
+        """Those that matter under these kinds, knot by knot; and how many of them each band can feel."""
+        free = np.tile(kinds > 0, (self.shape[1], 1))
+        free[0], free[1] = self.gene_curves.coupled, True
+        places, parameters = np.nonzero(free)
+        bands = [(band, int(places.searchsorted(knots))) for band, knots in self.bands]
+        return parameters * self.shape[1] + places, bands
 
 
 class Posterior:
@@ -65,3 +75,8 @@ class Posterior:
             bands = causal_bands(points.time[span], prior.knots)
             self.groups.append(Group(study, prior, own, curves, readings, span, unknowns, baselines, bands))
             self.size = unknowns.stop
+
+    @property
+    def tolerance(self) -> float:
+        """In chi-square: how far from its optimum a member may stop. The same share of each point's error."""
+        return max(_TOLERANCE_PER_POINT * len(self.points), _LEAST_TOLERANCE)

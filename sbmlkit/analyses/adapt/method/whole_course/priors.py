@@ -17,13 +17,18 @@ from sbmlkit.estimation.space import Space
 from sbmlkit.jit.lanes import aligned_zeros
 from sbmlkit.problem.problem import Parameter
 
-# The SD of the change in ln p at the end, and the Dirichlet prior of the share of parameters with each.
+# The SD of the change in ln p at the end.
 SIZES = np.array([0.01, 0.15, 0.4, 1.0, 2.0])
-SIZE_COUNTS = np.array([5.0, 0.5, 1.0, 2.0, 0.5])
+# The shares of parameters with each size are learnt. Either some parameters drift or nearly all do, and each
+# regime has Dirichlet counts. They are high, since the data show only the drift that they can feel: shares
+# that followed those few would leave every other parameter a band that says it is constant.
+SIZE_COUNTS = np.array([[12.0, 0.5, 1.5, 7.0, 0.4], [0.5, 1.0, 4.0, 5.0, 0.4]])
+REGIME_SHARES = np.array([0.75, 0.25])
 # A kind of drift is a size and a shape. Kind 0 counts as constant.
 KIND_SIZES = np.array([0, 1, 2, 2, 3, 3, 4, 4])
 KIND_IS_ROUGH = np.array([0, 0, 0, 1, 0, 1, 0, 1])
 KIND_SHARES = 1 / np.bincount(KIND_SIZES)[KIND_SIZES]
+KIND_ODDS = KIND_SHARES * (REGIME_SHARES @ (SIZE_COUNTS / SIZE_COUNTS.sum(axis=1, keepdims=True)))[KIND_SIZES]
 OPEN_KIND = 4  # what every parameter starts with
 SMOOTH_LENGTH, ROUGH_LENGTH = 0.7, 0.5  # of the course
 # A parameter ignores its genes, follows them in part, or follows them fully. These shares are learnt too.
@@ -31,6 +36,7 @@ COUPLING_MEANS, COUPLING_SDS = np.array([0.0, 0.5, 1.0]), np.array([0.01, 0.2, 0
 # With half of the prior on "ignores", a parameter that no measurement feels would never follow its genes.
 COUPLING_COUNTS = np.array([0.4, 0.8, 0.8])
 
+_OFF_THE_LINE = 0.01  # of its size: how far a constant parameter leaves a straight line
 _MOST_INTERVALS = 16  # between sampling times, that each get their own knots
 _BOUND_MARGIN = 0.1  # in ln p: from here on, drift toward a bound slows down
 _COORDINATES = np.linspace(-6, 6, 2401)
@@ -93,6 +99,9 @@ class DriftPrior:
         self.knots, places = knot_places(study, density)
         shapes = np.array([_covariance(places, rough) for rough in (False, True)])
         self.covariances = SIZES[KIND_SIZES, None, None] ** 2 * shapes[KIND_IS_ROUGH]
+        # A constant's slight drift is nearly a line, so one unknown serves for it.
+        line = np.outer(places[1:], places[1:]) + np.diag(_OFF_THE_LINE**2 * (np.arange(len(places) - 1) > 0))
+        self.covariances[0] = SIZES[0] ** 2 * line
         kinds, size = len(KIND_SIZES), len(self.knots)
         self.factors, self.inverse_factors = np.zeros((2, kinds, size, size))
         self.factors[:, 1:, 1:] = np.linalg.cholesky(self.covariances)
@@ -115,7 +124,16 @@ class DriftPrior:
         precisions[1:, 1:] = self._precisions.T
         diagonals = np.log(self._precisions.diagonal(axis1=1, axis2=2)).sum(axis=1)
         determinants = np.linalg.slogdet(self._precisions)[1] - diagonals
-        return Choices(precisions, determinants, KIND_SIZES, KIND_SHARES, COUPLING_MEANS, COUPLING_SDS**-2)
+        return Choices(
+            precisions,
+            determinants,
+            KIND_SIZES,
+            KIND_SHARES,
+            SIZE_COUNTS,
+            REGIME_SHARES,
+            COUPLING_MEANS,
+            COUPLING_SDS**-2,
+        )
 
     def levels_of(self, values: np.ndarray) -> np.ndarray:
         """What runs straight between knots: ln p, or a signed p itself. Parameters are on the last axis."""

@@ -21,8 +21,8 @@ from sbmlkit.estimation.space import typical_sizes
 from sbmlkit.runs.runner import Arrays
 
 BY_ENGINE = 0.0  # in place of the kernels' tolerance
-_ROUNDS, _SWEEPS, _WAVES = 6, 3, 3
-_FIRST_TOLERANCE, _FIRST_STEPS, _TOLERANCE, _STEPS = 3.0, 40, 2.0, 10
+_ROUNDS, _WAVES = 6, 3
+_LOOSENESS, _FIRST_STEPS, _STEPS = 4.0, 40, 10
 _TOLERANCE_PER_ERROR = 0.15  # the kernels' tolerance, as a share of the most precise points' relative error
 _ALLOWED_DIFFERENCE = 0.1  # between the kernels and the engine, in standard errors
 _SAME_MODEL = 0.05  # the relative difference beyond which a script does not describe the model
@@ -69,7 +69,7 @@ def scout(
         )
         draws.x[:, walled] = [draws.baseline.coordinates_of(own, most=1.0)[walled] for own in values]
         draws.begin(rows)
-    rows = rows[np.isfinite(descend(draws, rows, _FIRST_TOLERANCE, _STEPS))]
+    rows = rows[np.isfinite(descend(draws, rows, _LOOSENESS, _STEPS))]
     for turn in range(_ROUNDS):
         while turn in (0, _ROUNDS - 1) and _difference(draws, rows, exact) > _ALLOWED_DIFFERENCE:
             kernel_tolerance = kernel_tolerance / 10 if kernel_tolerance > 1e-6 else BY_ENGINE
@@ -82,8 +82,8 @@ def scout(
         draws.in_logs = turn < _ROUNDS // 2
         draw_correlation(draws, rows)
         draw_noise(draws, rows)
-        draw_kinds(draws, rows, _SWEEPS)
-        descend(draws, rows, _TOLERANCE, _STEPS)
+        draw_kinds(draws, rows)
+        descend(draws, rows, _LOOSENESS, _STEPS)
     chi2 = draws.chi2(draws.predict(draws.x[rows], rows, exact), rows)
     chi2, count = np.nan_to_num(chi2, nan=np.inf, posinf=np.inf), (~points.is_limit).sum()
     known = chi2[np.isfinite(chi2)]
@@ -113,7 +113,7 @@ def _first_fits(draws: Draws) -> Rows:
         draws.x[rows], draws.x[rows, :size] = 0, baselines
         draws.centre[rows] = draws.x[rows]
         draws.begin(rows)
-        return descend(draws, rows, _FIRST_TOLERANCE, _FIRST_STEPS)
+        return descend(draws, rows, _LOOSENESS, _FIRST_STEPS)
 
     costs = fit(draws.all, np.where(draws.all[:, None] % 2, draws.centre[:, :size], nominal))
     # With the drawn errors added, a good fit costs at most twice the number of points, with this SD.

@@ -15,6 +15,7 @@ from sbmlkit.estimation.space import typical_sizes
 from sbmlkit.jit.lanes import aligned_zeros, padded
 from sbmlkit.jit.pointers import floats, pack
 
+_ROUGHER = 10  # derivatives only steer the search, so their runs may be this much less exact
 _MOST_TANGENTS = 2_000_000  # of the knots, in one call of the engine
 
 
@@ -54,6 +55,7 @@ class KernelSearch:
         arrays = {name: aligned_zeros(1, size)[0] for name, size in sizes.items()}
         self._memory = Memory(records=np.zeros(1, dtype=np.int64), **arrays)
         self._packed = pack(script), pack(self._memory)
+        self._rough = pack(script._replace(tolerance=_ROUGHER * tolerance))
         self._by_slots = self._memory.adjoint.reshape(script.slots, width)[:, : script.rows]
         self._by_levels = self._memory.by_levels.reshape(script.drifting, script.knots, width)[
             :, :, : script.rows
@@ -77,8 +79,12 @@ class KernelSearch:
         return points
 
     def jacobians(self, tables: np.ndarray, levels: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        points = np.empty((1, self._script.rows))
         for member in range(len(tables)):
-            self(tables[member : member + 1], levels[member : member + 1])
+            one = floats(tables[member : member + 1]), floats(levels[member : member + 1]), points
+            forward.simulate(self._rough, self._packed[1], *one)
+            if np.isnan(points).any():
+                forward.simulate(*self._packed, *one)
             adjoint.differentiate(*self._packed)
             yield self._by_slots[self._slots], self._by_levels
 

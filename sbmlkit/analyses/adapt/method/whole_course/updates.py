@@ -8,58 +8,52 @@ import numpy as np
 from sbmlkit.analyses.adapt.method.whole_course.draws import Draws, Rows
 from sbmlkit.analyses.adapt.method.whole_course.kernels.sweeps import Chosen, Marginal, sweep
 from sbmlkit.analyses.adapt.method.whole_course.linear import Linear
-from sbmlkit.analyses.adapt.method.whole_course.priors import COUPLING_COUNTS, KIND_SIZES, SIZE_COUNTS
-from sbmlkit.jit.lanes import aligned_zeros
+from sbmlkit.analyses.adapt.method.whole_course.priors import COUPLING_COUNTS, KIND_SIZES, SIZES
 
 CORRELATIONS = (0.0, 0.7, 0.9, 0.99)  # that the errors of outputs from one sample may have
 _NOISE_TURNS, _NOISE_STEPS = 3, 4
+_VISITS, _SWEEPS = 150, (2, 4)  # with many parameters the shares settle within fewer sweeps
 
 
-def linearised(draws: Draws, rows: Rows) -> list[tuple[Linear, np.ndarray]]:
-    """For each member: the linear model, and the data as that model must explain them."""
-    residuals, weights = draws.residuals(draws.predicted[rows], rows, drawn=False)
-    linears = [draws.linearise(row, own) for row, own in zip(rows, weights, strict=True)]
-    return [
-        (linear, linear(x) - own) for linear, x, own in zip(linears, draws.x[rows], residuals, strict=True)
-    ]
+def linearised(draws: Draws, row: int) -> tuple[Linear, np.ndarray]:
+    """A member's linear model, and the data as that model must explain them."""
+    [residuals], [weights] = draws.residuals(draws.predicted[[row]], np.array([row]), drawn=False)
+    return draws.linearise(row, weights), draws.effect(row, weights, draws.x[row]) - residuals
 
 
-def draw_kinds(draws: Draws, rows: Rows, sweeps: int) -> None:
+def draw_kinds(draws: Draws, rows: Rows) -> None:
     """Each condition learns its own shares of the sizes. Those of the couplings are common to all."""
     groups = draws.posterior.groups
     if not draws.drifts:
         return
     choices = [group.prior.choices() for group in groups]
-    spare = aligned_zeros(1, 2 * max(own.precisions.size for own in choices))[0]
-    residuals, weights = draws.residuals(draws.predicted[rows], rows, drawn=False)
-    for row, misfit, own_weights in zip(rows, residuals, weights, strict=True):
-        generator, linear, member = draws.generators[row], draws.linearise(row, own_weights), np.array([row])
-        couplings = [
-            own[row, group.gene_curves.coupled] for own, group in zip(draws.couplings, groups, strict=True)
-        ]
-        coupling_counts = COUPLING_COUNTS + np.bincount(
-            np.concatenate(couplings), minlength=len(COUPLING_COUNTS)
+    all_residuals, all_weights = draws.residuals(draws.predicted[rows], rows, drawn=False)
+    for row, residuals, weights in zip(rows, all_residuals, all_weights, strict=True):
+        generator, member = draws.generators[row], np.array([row])
+        blocks = list(draws.linearise(row, weights).blocks)
+        coupling_counts = COUPLING_COUNTS + sum(
+            np.bincount(own[row, group.gene_curves.coupled], minlength=len(COUPLING_COUNTS))
+            for own, group in zip(draws.couplings, groups, strict=True)
         )
         for which, group in enumerate(groups):
             if which:
-                linear.blocks[which - 1].factorise(draws.factors[which - 1][row])
-                linear = Linear(linear.blocks)
-            kinds, blocks = draws.kinds[which][row], draws.blocks(which, draws.x[member], member)
-            marginal = Marginal(
-                linear.blocks[which].own, *linear.marginal(which, linear(draws.x[row]) - misfit)
+                blocks[which - 1] = draws.block(which - 1, row, weights)
+            target, own = (
+                draws.effect(row, weights, draws.x[row]) - residuals,
+                draws.by_blocks(which, row, weights),
             )
-            size_counts = SIZE_COUNTS + np.bincount(KIND_SIZES[kinds], minlength=len(SIZE_COUNTS))
-            chosen = Chosen(
-                kinds,
-                draws.couplings[which][row],
-                group.gene_curves.coupled,
-                size_counts,
-                coupling_counts,
-                draws.gains[which][row],
+            columns, precision, weighted = Linear(blocks).marginal(
+                which, target, own.reshape(-1, own.shape[2])
             )
-            orders = generator.random((sweeps, len(kinds))).argsort(axis=1)
-            sweep(marginal, choices[which], chosen, orders, generator.random((sweeps, len(kinds) + 2)), spare)
-            draws.place(which, member, blocks)
+            marginal = Marginal(columns.reshape(*group.shape, -1), precision, weighted)
+            kinds, couplings = draws.kinds[which][row], draws.couplings[which][row]
+            size_counts, before = np.zeros((2, len(SIZES))), draws.blocks(which, draws.x[member], member)
+            np.add.at(size_counts, (np.minimum(couplings, 1), KIND_SIZES[kinds]), 1)
+            coupled, gains = group.gene_curves.coupled, draws.gains[which][row]
+            chosen = Chosen(kinds, couplings, coupled, size_counts, coupling_counts, gains)
+            sweeps = int(np.clip(_VISITS // len(kinds), *_SWEEPS))
+            sweep(marginal, choices[which], chosen, sweeps, generator)
+            draws.place(which, member, before)
 
 
 def draw_noise(draws: Draws, rows: Rows) -> None:
@@ -71,8 +65,8 @@ def draw_noise(draws: Draws, rows: Rows) -> None:
         if noise.is_drawn:
             residuals = np.empty_like(drawn)
             for k, (row, generator) in enumerate(zip(rows, generators, strict=True)):
-                [(linear, target)] = linearised(draws, np.array([row]))
-                rest = target - linear(generator.normal(size=posterior.size))
+                linear, target = linearised(draws, row)
+                rest = target - linear.prior_draw(generator)
                 residuals[k] = linear.solve(rest + generator.normal(size=len(target)))[1] - rest
             draws.decorrelate(residuals, rows, power=0.5)
             usable = exact & np.isfinite(residuals)
@@ -88,7 +82,7 @@ def draw_noise(draws: Draws, rows: Rows) -> None:
 
 def log_evidence(draws: Draws, row: int) -> float:
     """Of the data, given a member's kinds and noise, in the model linearised about it."""
-    [(linear, target)], points = linearised(draws, np.array([row])), draws.posterior.points
+    (linear, target), points = linearised(draws, row), draws.posterior.points
     found, correlation = (
         linear.log_evidence(target) - np.log(draws.errors[row, points.exact]).sum(),
         draws.correlation[row],

@@ -13,7 +13,7 @@ from sbmlkit.analyses.adapt.method.whole_course.draws import Draws, Rows
 from sbmlkit.analyses.adapt.method.whole_course.simulation import Search
 from sbmlkit.analyses.adapt.method.whole_course.updates import linearised
 
-_OPEN = 0.7  # the share of its prior's variance that a coordinate keeps
+_UNFELT, _OPEN = 0.7, 0.3  # shares of its prior's variance that a coordinate keeps
 _FAR, _CLEARANCE = 2.5, 0.02  # in prior SDs. A wall stands a little differently for each member
 _AWAY = 1.0  # in prior SDs: a move that shows a coordinate to be open on that side
 _OBJECTION = 4.0  # a rise in chi-square
@@ -22,45 +22,38 @@ _BISECTIONS, _STEPS = 6, 12
 
 
 def runnable_ends(draws: Draws, rows: Rows, engine: Sequence[Search]) -> np.ndarray:
-    """The lower and upper ends of the baseline's coordinates, as seen from one of these members."""
-    best, variances = _freest(draws, rows)
-    count, allowed = len(variances), draws.chi2(draws.predicted[best], best) + _OBJECTION
-    signs, columns = np.repeat([-1, 1], count), np.tile(np.arange(count), 2)
-    at_far, ends = _chi2(draws, best, columns, signs * _FAR), np.outer([-np.inf, np.inf], np.ones(count))
-    # Near its wall a parameter is felt, and so looks determined, though it is free to move away.
-    free = (at_far < allowed) & (signs * (signs * _FAR - draws.x[best[0], columns]) > _AWAY)
-    open_ = np.tile((variances > _OPEN) | free[:count] | free[count:], 2)
-    signs, columns, at_far = signs[open_], columns[open_], at_far[open_]
-    walls, alone, objects = signs * np.inf, np.isnan(at_far), at_far > allowed
-    inside, outside = draws.x[best[0], columns[alone]], signs[alone] * _FAR
-    for _ in range(_BISECTIONS):
-        fits = _chi2(draws, best, columns[alone], middle := (inside + outside) / 2) < allowed
-        inside, outside = np.where(fits, middle, inside), np.where(fits, outside, middle)
-    walls[alone], walls[objects] = (
-        inside,
-        _pulled(draws, best, columns[objects], signs[objects] * _FAR, engine),
-    )
-    ends[(signs + 1) // 2, columns] = walls - signs * _CLEARANCE
-    return np.where(ends[0] < ends[1], ends, [[-np.inf], [np.inf]])
-
-
-def _freest(draws: Draws, rows: Rows) -> tuple[Rows, np.ndarray]:
-    """Of the members that fit, the one whose baseline is most open, and its variances.
-
-    One that leans on walls cannot move to look for them.
-    """
+    """The lower and upper ends of the baseline's coordinates, as seen from these members."""
     chi2 = draws.chi2(draws.predicted[rows], rows)
-    rows = rows[chi2 <= chi2.min() + _AS_GOOD * np.sqrt(2 * len(draws.posterior.points))]
-    variances = np.nan_to_num([linearised(draws, row)[0][0].baseline_variances() for row in rows[:, None]])
+    fitting = chi2 <= chi2.min() + _AS_GOOD * np.sqrt(2 * len(draws.posterior.points))
+    rows, allowed = rows[fitting], chi2[fitting] + _OBJECTION
+    variances = np.nan_to_num([linearised(draws, row)[0].shared_variances() for row in rows])
+    # Near its wall a parameter is felt, and looks determined. So a member that leaves it open looks.
     freest = variances.sum(axis=1).argmax()
-    return rows[[freest]], variances[freest]
+    viewers = np.where(variances[freest] > _UNFELT, freest, variances.argmax(axis=0))
+    # From here on, arrays are by side and coordinate.
+    signs, columns, viewers = np.broadcast_arrays([[-1], [1]], np.arange(len(viewers)), viewers)
+    starts, ends = draws.x[rows[viewers], columns], signs * np.inf
 
+    def excess(chosen: np.ndarray, coordinates: np.ndarray) -> np.ndarray:
+        """Of chi-square over what is allowed, with each of these coordinates moved alone."""
+        own = rows[viewers[chosen]]
+        x = draws.x[own]
+        x[np.arange(len(own)), columns[chosen]] = coordinates
+        return draws.chi2(draws.predict(x, own), own) - allowed[viewers[chosen]]
 
-def _chi2(draws: Draws, best: Rows, columns: np.ndarray, coordinates: np.ndarray) -> np.ndarray:
-    """With each of these coordinates moved alone."""
-    x = draws.x[rows := best.repeat(len(columns))]
-    x[range(len(columns)), columns] = coordinates
-    return draws.chi2(draws.predict(x, rows), rows) if len(columns) else np.zeros(0)
+    at_far = excess(np.ones(signs.shape, dtype=bool), _FAR * signs.ravel()).reshape(signs.shape)
+    unfelt = (at_far < 0).any(axis=0)
+    open_ = (variances.max(axis=0) > _OPEN) | ((at_far < 0) & (_FAR - signs * starts > _AWAY)).any(axis=0)
+    if (alone := open_ & unfelt & np.isnan(at_far)).any():
+        inside, outside = starts[alone], signs[alone] * _FAR
+        for _ in range(_BISECTIONS):
+            fits = excess(alone, middle := (inside + outside) / 2) < 0
+            inside, outside = np.where(fits, middle, inside), np.where(fits, outside, middle)
+        ends[alone] = inside
+    together = open_ & ~alone & ~(at_far < 0)
+    ends[together] = _pulled(draws, rows[[freest]], columns[together], signs[together] * _FAR, engine)
+    ends -= signs * _CLEARANCE
+    return np.where(ends[0] < ends[1], ends, [[-np.inf], [np.inf]])
 
 
 def _pulled(

@@ -5,12 +5,20 @@ its drift at each knot. Its prior adds a term of low rank to the data's covarian
 and made, on matrices of the block's size.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from sbmlkit.jit import inner_kernel, kernel
-from sbmlkit.jit.lanes import LANES, all_lanes, in_lanes
+from sbmlkit.analyses.adapt.method.whole_course.kernels.products import (
+    PLAIN,
+    STORE,
+    SUBTRACT,
+    TRANSPOSED,
+    multiply,
+)
+from sbmlkit.jit import lean_called_kernel, lean_kernel
+from sbmlkit.jit.lanes import LANES, aligned_zeros, all_lanes, in_lanes
 
 
 class Choices(NamedTuple):
@@ -20,6 +28,8 @@ class Choices(NamedTuple):
     determinants: np.ndarray  # kind: the logarithm of that of its precision, scaled to a unit diagonal
     sizes: np.ndarray  # kind: which size it has
     shares: np.ndarray  # kind: its share among those of its size
+    size_priors: np.ndarray  # regime, size: Dirichlet counts
+    regime_shares: np.ndarray
     coupling_means: np.ndarray
     coupling_precisions: np.ndarray
 
@@ -33,94 +43,137 @@ class Marginal(NamedTuple):
 
 
 class Chosen(NamedTuple):
-    """The counts include the Dirichlet priors of the shares."""
+    """Parameters that follow their genes have shares of their own, as they may need less further drift."""
 
     kinds: np.ndarray
     couplings: np.ndarray
     has_genes: np.ndarray
-    size_counts: np.ndarray
-    coupling_counts: np.ndarray
+    size_counts: np.ndarray  # whether they follow genes, size
+    coupling_counts: np.ndarray  # with the Dirichlet prior's
     gains: np.ndarray  # by parameter: the fall in chi-square that its drift can buy, as last seen
 
 
 class _Work(NamedTuple):
     """Each change takes projected.T @ core @ projected from the precision. The last few are kept."""
 
-    small: np.ndarray
-    pulls: np.ndarray
-    update: np.ndarray
+    small: np.ndarray  # matrices of a block's size
+    gradients: np.ndarray  # of the log likelihood by a block: with its own prior in the data's, and without
+    wide: np.ndarray  # block, row
     grams: np.ndarray  # by parameter
     seen: np.ndarray  # by parameter: how many changes its gram has taken in
     changes: np.ndarray  # how many there were, as its one element
     projected: np.ndarray
     cores: np.ndarray
+    lanes: np.ndarray  # for `_eliminate_drift`
+    scores: np.ndarray  # coupling and kind, flat
+    shares: np.ndarray  # whether a parameter follows genes, size
+    odds: np.ndarray  # of the parameters in an exchange
 
 
-_REMOVAL, _RESTORING, _ALONE, _PRODUCT, _CROSS, _FALL = range(6)
+_REMOVAL, _RESTORING, _ALONE, _PRODUCT, _CROSS = range(5)
+_MOST_EXCHANGING = 24  # parameters; each must be scored
 
 
-@kernel
 def sweep(
+    marginal: Marginal, choices: Choices, chosen: Chosen, sweeps: int, generator: np.random.Generator
+) -> None:
+    """Visit all parameters this often, in random orders, and each time after an exchange."""
+    count, size, rows = marginal.columns.shape
+    kept = rows // (2 * size) + 1  # catching up on more changes costs more than starting afresh
+    work = _Work(
+        small=np.empty((5, size, size)),
+        gradients=np.empty((2, size)),
+        wide=np.empty((size, rows)),
+        grams=np.empty((count, size, size)),
+        seen=np.full(count, -kept - 1),
+        changes=np.zeros(1, dtype=np.int64),
+        projected=np.empty((kept, size, rows)),
+        cores=np.empty((kept, size, size)),
+        lanes=aligned_zeros(1, (size * size + size + 2) * LANES)[0],
+        scores=np.empty(len(choices.coupling_means) * LANES),
+        shares=np.empty(chosen.size_counts.shape),
+        odds=np.empty(min(count, _MOST_EXCHANGING)),
+    )
+    orders = generator.random((sweeps, count)).argsort(axis=1)
+    _sweep(marginal, choices, chosen, orders, generator.random((sweeps, count + 2)), work)
+
+
+@lean_kernel
+def _sweep(
     marginal: Marginal,
     choices: Choices,
     chosen: Chosen,
     orders: np.ndarray,
     uniforms: np.ndarray,
-    spare: np.ndarray,
+    work: _Work,
 ) -> None:
-    """A sweep in each of `orders` (sweep, parameter), each after an exchange.
-
-    `uniforms` have two more columns than `orders`. `spare` is aligned, and has room for two `precisions`.
-    """
-    count, size, rows = marginal.columns.shape
-    kept = rows // (2 * size) + 1  # catching up on more changes costs more than starting afresh
-    work = _Work(
-        np.empty((6, size, size)),
-        np.empty((2, size)),
-        np.empty((rows, rows)),
-        np.empty((count, size, size)),
-        np.full(count, -kept - 1),
-        np.zeros(1, dtype=np.int64),
-        np.empty((kept, size, rows)),
-        np.empty((kept, size, size)),
-    )
-    scores, odds = np.empty((LANES, len(choices.coupling_means))), np.empty(count)
+    count, scores, odds = orders.shape[1], work.scores, work.odds
     kinds, couplings = chosen.kinds, chosen.couplings
     for turn in range(len(orders)):
         # Parameters that stand in for each other seldom trade places one at a time. So the drift of one is
         # taken away, and given to whichever constant parameter suits it.
-        for j in range(count):
-            odds[j] = 0.0 if choices.sizes[kinds[j]] > 1 else -np.inf
-        giver = _draw(odds, uniforms[turn, count])
+        for k in range(len(odds)):
+            odds[k] = 0.0 if choices.sizes[kinds[orders[turn, k]]] > 1 else -np.inf
+        giver = orders[turn, _draw(odds, uniforms[turn, count])]
         kind = kinds[giver]
-        if choices.sizes[kind] > 1 and _score(marginal, choices, chosen, giver, work, scores, spare):
+        if choices.sizes[kind] > 1 and _score(marginal, choices, chosen, giver, work):
             _change(marginal, choices, chosen, giver, kind - kind, couplings[giver], work)
-            for j in range(count):
-                free = kinds[j] == 0 and _score(marginal, choices, chosen, j, work, scores, spare)
-                odds[j] = scores[kind, couplings[j]] - scores[0, couplings[j]] if free else -np.inf
-            taker = _draw(odds, uniforms[turn, count + 1])
-            _score(marginal, choices, chosen, taker, work, scores, spare)
+            for k in range(len(odds)):
+                j, odds[k] = orders[turn, k], -np.inf
+                alike = kinds[j] == 0 and (couplings[j] > 0) == (couplings[giver] > 0)
+                if alike and _score(marginal, choices, chosen, j, work):
+                    odds[k] = scores[couplings[j] * LANES + kind] - scores[couplings[j] * LANES]
+            taker = orders[turn, _draw(odds, uniforms[turn, count + 1])]
+            _score(marginal, choices, chosen, taker, work)
             _change(marginal, choices, chosen, taker, kind, couplings[taker], work)
-        for j in orders[turn]:
-            if not _score(marginal, choices, chosen, j, work, scores, spare):
-                continue
-            chosen.size_counts[choices.sizes[kinds[j]]] -= 1
-            chosen.coupling_counts[couplings[j]] -= chosen.has_genes[j]
-            for kind in range(LANES):
-                share = chosen.size_counts[choices.sizes[kind]] * choices.shares[kind]
-                for coupling in range(scores.shape[1]):
-                    weight = (
-                        chosen.coupling_counts[coupling] if chosen.has_genes[j] else 1.0 * (coupling == 0)
-                    )
-                    scores[kind, coupling] += np.log(share * weight)
-            kind, coupling = divmod(_draw(scores.ravel(), uniforms[turn, j]), scores.shape[1])
-            chosen.size_counts[choices.sizes[kind]] += 1
-            chosen.coupling_counts[coupling] += chosen.has_genes[j]
-            if kind != kinds[j] or coupling != couplings[j]:
-                _change(marginal, choices, chosen, j, kind, coupling, work)
+        for k in range(count):
+            j = orders[turn, k]
+            if _score(marginal, choices, chosen, j, work):
+                coupling, kind = divmod(_choose(choices, chosen, j, work, uniforms[turn, j]), LANES)
+                if kind != kinds[j] or coupling != couplings[j]:
+                    _change(marginal, choices, chosen, j, kind, coupling, work)
 
 
-@inner_kernel
+@lean_called_kernel
+def _choose(choices: Choices, chosen: Chosen, j: int, work: _Work, uniform: float) -> int:
+    """Draw one of the scores, weighted by the shares that the other parameters suggest, and count it."""
+    counts, has_genes = chosen.size_counts, chosen.has_genes[j]
+    counts[min(chosen.couplings[j], 1), choices.sizes[chosen.kinds[j]]] -= 1
+    chosen.coupling_counts[chosen.couplings[j]] -= has_genes
+    for follows in range(1 + has_genes):
+        _expect_shares(choices, counts[follows], work.shares[follows])
+    for choice in range(len(work.scores)):
+        coupling, kind = divmod(choice, LANES)
+        if coupling and not has_genes:
+            work.scores[choice] = -np.inf
+        else:
+            share = work.shares[min(coupling, 1), choices.sizes[kind]] * choices.shares[kind]
+            work.scores[choice] += np.log(share * chosen.coupling_counts[coupling])
+    choice = _draw(work.scores, uniform)
+    counts[min(choice // LANES, 1), choices.sizes[choice % LANES]] += 1
+    chosen.coupling_counts[choice // LANES] += has_genes
+    return choice
+
+
+@lean_called_kernel
+def _expect_shares(choices: Choices, counts: np.ndarray, shares: np.ndarray) -> None:
+    """The probability of each size for one more parameter, given the `counts` of the others."""
+    total = first = 0.0
+    for regime in range(len(choices.regime_shares)):
+        priors, evidence, before, after = choices.size_priors[regime], 0.0, 0.0, 0.0
+        for size in range(len(counts)):
+            evidence += math.lgamma(priors[size] + counts[size]) - math.lgamma(priors[size])
+            before, after = before + priors[size], after + priors[size] + counts[size]
+        evidence += math.lgamma(before) - math.lgamma(after)
+        first = first if regime else evidence
+        weight = choices.regime_shares[regime] * np.exp(evidence - first)
+        total += weight
+        for size in range(len(counts)):
+            mean = shares[size] if regime else 0.0
+            shares[size] = mean + weight / total * ((priors[size] + counts[size]) / after - mean)
+
+
+@lean_called_kernel
 def _draw(scores: np.ndarray, uniform: float) -> int:
     """An index, in proportion to exp(scores), which this overwrites."""
     top, total = -np.inf, 0.0
@@ -134,7 +187,7 @@ def _draw(scores: np.ndarray, uniform: float) -> int:
     return 0
 
 
-@inner_kernel
+@lean_called_kernel
 def _symmetrise(matrix: np.ndarray) -> None:
     """Each change would amplify what rounding has left unsymmetric."""
     for a in range(len(matrix)):
@@ -142,82 +195,75 @@ def _symmetrise(matrix: np.ndarray) -> None:
             matrix[a, b] = matrix[b, a] = (matrix[a, b] + matrix[b, a]) / 2
 
 
-@inner_kernel
-def _gram(marginal: Marginal, j: int, work: _Work) -> np.ndarray:
+@lean_called_kernel
+def _update_gram(marginal: Marginal, j: int, work: _Work) -> None:
     """columns @ precision @ columns.T. Where few choices change, it is brought up to date from those."""
     columns, gram, kept = marginal.columns[j], work.grams[j], len(work.cores)
     if work.changes[0] - work.seen[j] > kept:
-        np.dot(np.dot(columns, marginal.precision), columns.T, gram)
+        multiply(columns, PLAIN, marginal.precision, PLAIN, work.wide, STORE)
+        multiply(work.wide, PLAIN, columns, TRANSPOSED, gram, STORE)
     else:
-        cross, product, fall = work.small[_CROSS], work.small[_PRODUCT], work.small[_FALL]
+        cross, product = work.small[_CROSS], work.small[_PRODUCT]
         for change in range(work.seen[j], work.changes[0]):
-            np.dot(columns, work.projected[change % kept].T, cross)
-            np.dot(cross, work.cores[change % kept], product)
-            np.dot(product, cross.T, fall)
-            for a in range(len(gram)):
-                for b in range(len(gram)):
-                    gram[a, b] -= fall[a, b]
+            multiply(columns, PLAIN, work.projected[change % kept], TRANSPOSED, cross, STORE)
+            multiply(cross, PLAIN, work.cores[change % kept], PLAIN, product, STORE)
+            multiply(product, PLAIN, cross, TRANSPOSED, gram, SUBTRACT)
     work.seen[j] = work.changes[0]
     _symmetrise(gram)
-    return gram
 
 
-@kernel
-def _score(
-    marginal: Marginal,
-    choices: Choices,
-    chosen: Chosen,
-    j: int,
-    work: _Work,
-    scores: np.ndarray,
-    spare: np.ndarray,
-) -> bool:
-    """Fill `scores` (kind, coupling) with log marginal likelihoods. False if rounding defeats that."""
-    small, pulls, columns, gram = work.small, work.pulls, marginal.columns[j], _gram(marginal, j, work)
+@lean_called_kernel
+def _score(marginal: Marginal, choices: Choices, chosen: Chosen, j: int, work: _Work) -> bool:
+    """Fill work.scores with log marginal likelihoods. False if rounding defeats that."""
+    _update_gram(marginal, j, work)
+    scores, room = work.scores, work.lanes
+    small, gradients, columns, gram = work.small, work.gradients, marginal.columns[j], work.grams[j]
     size, removal, restoring, alone = len(gram), small[_REMOVAL], small[_RESTORING], small[_ALONE]
-    # `alone` and pulls[1] are what the data say of the block, once its own prior is taken out of them.
+    # `alone` and gradients[1] are what the data say of the block, once its own prior is taken out of them.
     if not _invert_with_prior(choices, chosen.kinds[j], chosen.couplings[j], -1.0, gram, removal):
         return False
-    np.dot(gram, removal, restoring)
+    multiply(gram, PLAIN, removal, PLAIN, restoring, STORE)
     for a in range(size):
         restoring[a, a] += 1.0
         total = 0.0
         for row in range(columns.shape[1]):
             total += columns[a, row] * marginal.weighted[row]
-        pulls[0, a] = total
-    np.dot(restoring, gram, alone)
+        gradients[0, a] = total
+    multiply(restoring, PLAIN, gram, PLAIN, alone, STORE)
     for a in range(size):
-        pulls[1, a] = alone[a, 0] * choices.coupling_means[chosen.couplings[j]]
+        gradients[1, a] = alone[a, 0] * choices.coupling_means[chosen.couplings[j]]
         for b in range(size):
-            pulls[1, a] += restoring[a, b] * pulls[0, b]
-    _eliminate_drift(choices.precisions, alone, pulls[1], spare)
+            gradients[1, a] += restoring[a, b] * gradients[0, b]
+    _eliminate_drift(choices.precisions, alone, gradients[1], room)
     right = size * size * LANES
     explained, pivots = right + size * LANES, right + (size + 1) * LANES
     chosen.gains[j] = total = 0.0
     for kind in range(LANES):
-        drift = spare[explained + kind] + choices.determinants[kind] - np.log(spare[pivots + kind])
-        chosen.gains[j] = max(chosen.gains[j], spare[explained + kind])
-        for coupling in range(scores.shape[1]):
+        drift = room[explained + kind] + choices.determinants[kind] - np.log(room[pivots + kind])
+        chosen.gains[j] = max(chosen.gains[j], room[explained + kind])
+        for coupling in range(len(choices.coupling_means)):
             mean, own = choices.coupling_means[coupling], choices.coupling_precisions[coupling]
-            pull, precision = spare[right + kind] + own * mean, spare[kind] + own
-            scores[kind, coupling] = (
-                drift + pull**2 / precision - own * mean**2 - np.log(precision / own)
+            gradient, precision = room[right + kind] + own * mean, room[kind] + own
+            score = (
+                drift + gradient * gradient / precision - own * mean * mean - np.log(precision / own)
             ) / 2
-            total += scores[kind, coupling]
+            scores[coupling * LANES + kind], total = score, total + score
     return total - total == 0
 
 
-@inner_kernel
-def _eliminate_drift(precisions: np.ndarray, gram: np.ndarray, pull: np.ndarray, spare: np.ndarray) -> None:
+@lean_called_kernel
+def _eliminate_drift(
+    precisions: np.ndarray, gram: np.ndarray, gradient: np.ndarray, room: np.ndarray
+) -> None:
     """Gaussian elimination of all but the coupling, with a kind in each lane.
 
-    `spare` gets the matrix, the right side, the sum of squares explained, and the product of the pivots over
+    `room` gets the matrix, the right side, the sum of squares explained, and the product of the pivots over
     the prior's diagonal, which keeps it within range.
     """
-    size, prior, lanes = len(gram), in_lanes(precisions.ctypes), in_lanes(spare.ctypes)
+    size, prior, lanes = len(gram), in_lanes(precisions.ctypes), in_lanes(room.ctypes)
     right = size * size
     for a in range(size):
-        lanes[right + a] = all_lanes(pull[a])
+        lanes[right + a] = all_lanes(gradient[a])
         for b in range(a + 1):
             lanes[a * size + b] = prior[a * size + b] + gram[a, b]
     explained, pivots = all_lanes(0.0), all_lanes(1.0)
@@ -233,36 +279,34 @@ def _eliminate_drift(precisions: np.ndarray, gram: np.ndarray, pull: np.ndarray,
     lanes[right + size], lanes[right + size + 1] = explained, pivots
 
 
-@kernel
+@lean_called_kernel
 def _change(
     marginal: Marginal, choices: Choices, chosen: Chosen, j: int, kind: int, coupling: int, work: _Work
 ) -> None:
     """Make a choice for the parameter that was scored last."""
-    small, pulls, update, place = work.small, work.pulls, work.update, work.changes[0] % len(work.cores)
+    small, gradients, place = work.small, work.gradients, work.changes[0] % len(work.cores)
     projected, core = work.projected[place], work.cores[place]
     size, rows = projected.shape
-    np.dot(marginal.columns[j], marginal.precision, projected)
+    multiply(marginal.columns[j], PLAIN, marginal.precision, PLAIN, projected, STORE)
     work.changes[0] += 1
     _invert_with_prior(choices, kind, coupling, 1.0, small[_ALONE], core)
-    np.dot(core, small[_RESTORING], small[_PRODUCT])
-    np.dot(small[_RESTORING].T, small[_PRODUCT], core)
+    multiply(core, PLAIN, small[_RESTORING], PLAIN, small[_PRODUCT], STORE)
+    multiply(small[_RESTORING], TRANSPOSED, small[_PRODUCT], PLAIN, core, STORE)
     shift = choices.coupling_means[coupling] - choices.coupling_means[chosen.couplings[j]]
     for a in range(size):
         move = shift if a == 0 else 0.0
         for b in range(size):
             core[a, b] -= small[_REMOVAL, a, b]
-            move += core[a, b] * (pulls[0, b] - work.grams[j, b, 0] * shift)
+            move += core[a, b] * (gradients[0, b] - work.grams[j, b, 0] * shift)
         for row in range(rows):
             marginal.weighted[row] -= move * projected[a, row]
     _symmetrise(core)
-    np.dot(projected.T, np.dot(core, projected), update)
-    for row in range(rows):
-        for other in range(rows):
-            marginal.precision[row, other] -= update[row, other]
+    multiply(core, PLAIN, projected, PLAIN, work.wide, STORE)
+    multiply(projected, TRANSPOSED, work.wide, PLAIN, marginal.precision, SUBTRACT)
     chosen.kinds[j], chosen.couplings[j] = kind, coupling
 
 
-@kernel
+@lean_called_kernel
 def _invert_with_prior(
     choices: Choices, kind: int, coupling: int, sign: float, gram: np.ndarray, inverse: np.ndarray
 ) -> bool:
