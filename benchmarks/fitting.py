@@ -1,6 +1,6 @@
 """Gradients, start-up and fits beside AMICI's, both through pyPESTO. All times are CPU times.
 
-It needs SBMLKIT_REFERENCE_DATA and takes a few minutes, and longer when AMICI's models are first built.
+It needs SBMLKIT_REFERENCE_DATA and takes half an hour, and longer when AMICI's models are first built.
 """
 
 import logging
@@ -14,18 +14,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from amici_models import amici_problem, benchmark_problems, cold_start
-from fitting_search import BEST_KNOWN, WITHIN, time_to_best
+from fitting_search import BEST_KNOWN, search_row
 from harness import Case, Row, cpu_seconds
-from pypesto.optimize import FidesOptimizer, OptimizeOptions
+from pypesto.optimize import FidesOptimizer, minimize
+from pypesto.profile import calculate_approximate_ci, chi2_quantile_to_ratio, parameter_profile
 
 import sbmlkit
-from sbmlkit.estimation.fitting.closed_form import Reduced
-from sbmlkit.estimation.fitting.multistart import LocalSearch
 from sbmlkit.estimation.objective import Objective
 from sbmlkit.exchange.petab import petab_files
-
-AMICI_SECONDS = 120
-ANY_START = OptimizeOptions(allow_failed_starts=True)
 
 FIRST_GRADIENT = """
 import sys, time
@@ -127,25 +123,25 @@ def start_up_rows(files):
     ]
 
 
-def amici_time_to_best(name, file, seconds=AMICI_SECONDS):
-    """Multistart Fides on AMICI: the CPU time for each start that reaches the best known value.
-
-    If none does, the whole time is a lower limit. Fides has pyPESTO's default settings.
-    """
-    problem, search = amici_problem(file), LocalSearch(Reduced(Objective(sbmlkit.load(file))), seed=0)
-    optimizer, costs, start = FidesOptimizer(verbose=logging.CRITICAL), [], time.process_time()
-    while (spent := time.process_time() - start) < seconds:
-        found = optimizer.minimize(problem, search.start_point(len(costs)), "0", optimize_options=ANY_START)
-        costs.append(np.inf if found.fval is None else found.fval)
-    hits = np.sum(np.array(costs) < BEST_KNOWN[name] + WITHIN)
-    return spent / max(hits, 1), f"{hits} of {len(costs)} starts reach it"
-
-
-def search_row(name, file):
-    ours = [time_to_best(name, seed) for seed in range(5)]
-    mean = sum(reached or whole for reached, whole, _ in ours) / max(sum(bool(row[0]) for row in ours), 1)
-    theirs, note = amici_time_to_best(name, file)
-    return Row(f"Random starts to the best known value, {name}", mean, "Fides on AMICI", theirs, 20, note)
+def profile_row(name, file):
+    """All intervals around one optimum, by pyPESTO's profiles with its defaults."""
+    ours = partial(sbmlkit.bounds, file, asymptotic=True, starts=0, seed=0, workers=1)
+    found, problem = ours(), amici_problem(file)
+    names = [problem.x_names[index] for index in problem.x_free_indices]
+    problem.set_x_guesses(problem.get_full_vector(np.log10(found.parameters[names].to_numpy()))[None])
+    optimizer, start = FidesOptimizer(verbose=logging.CRITICAL), time.process_time()
+    result = minimize(problem, optimizer, n_starts=1, progress_bar=False)
+    profiles = parameter_profile(problem, result, optimizer, progress_bar=False).profile_result.list[0]
+    theirs, gaps = time.process_time() - start, []
+    for parameter, index in zip(names, problem.x_free_indices, strict=True):
+        path = profiles[index]
+        ends = calculate_approximate_ci(path.x_path[index], path.ratio_path, chi2_quantile_to_ratio(0.95))
+        own = found.table.loc[parameter, ["lower", "upper"]]
+        gaps += [10**end / value - 1 for end, value in zip(ends, own, strict=True) if np.isfinite(value)]
+    note = (
+        f"{len(gaps)} closed ends differ by {np.median(np.abs(gaps)):.1%}, at most {np.abs(gaps).max():.1%}"
+    )
+    return Row(f"Profile intervals, {name}", cpu_seconds(ours), "pyPESTO on AMICI", theirs, 10, note)
 
 
 def run():
@@ -153,8 +149,8 @@ def run():
     beer = benchmark_problems()["Beer"]
     for file in (*files.values(), beer):
         cold_start(file)
-    searches = [search_row(name, files[name]) for name in ("Boehm", "Sneyd")]
-    return [*gradient_rows({**files, "Beer": beer}), *start_up_rows(files), *searches]
+    rows = [*gradient_rows({**files, "Beer": beer}), *start_up_rows(files)]
+    return [*rows, profile_row("Boehm", files["Boehm"]), *map(search_row, BEST_KNOWN)]
 
 
 def synthetic_cascade(folder, states, conditions):

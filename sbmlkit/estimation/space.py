@@ -46,7 +46,9 @@ class Space:
                 )
                 curvatures[column] = rate * rate / smooth
         self._priors = Program(
-            [part[column] for part in (terms, derivatives, curvatures) for column in columns], self.ids
+            [part[column] for part in (terms, derivatives, curvatures) for column in columns],
+            self.ids,
+            compiled=bool(len(columns)),
         )
 
     def __len__(self) -> int:

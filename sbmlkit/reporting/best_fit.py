@@ -11,7 +11,7 @@ from sbmlkit.engines.protocol import Accuracy
 from sbmlkit.errors import InputError, RunError
 from sbmlkit.estimation.box import Box
 from sbmlkit.estimation.estimates import Estimates, limit_columns, linear_values
-from sbmlkit.estimation.fitting.goodness import goodness_of_fit, observable_table
+from sbmlkit.estimation.fitting.goodness import LEVEL, goodness_of_fit, observable_table
 from sbmlkit.estimation.objective import Objective
 from sbmlkit.estimation.quantities import condition_names, plain_label
 from sbmlkit.exchange.petab import petab_files, problem_from_files, settings_files
@@ -67,6 +67,8 @@ class BestFit:
         except RunError as error:
             self.objective, self._found = exact, exact(x, derivatives=False)
             self._unconfirmed = f"At a tighter tolerance the best fit fails. {error}"
+        if stepper.name == "roadrunner" and not self._unconfirmed:
+            self._unconfirmed = self._on_compiled_engine()
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -121,6 +123,14 @@ class BestFit:
             return f"The best fit could not be checked with RoadRunner. {error}"
         return self._difference(reference, "RoadRunner")
 
+    def _on_compiled_engine(self) -> str:
+        """RoadRunner can step over a brief switch, so here a difference is a warning."""
+        try:
+            compiled = Objective(self.objective.problem, "compiled", self.objective.simulator.accuracy)
+        except InputError:  # which is why RoadRunner ran
+            return ""
+        return self._difference(compiled, "the compiled engine")
+
     def _difference(self, other: Objective, name: str) -> str:
         """An optimiser exploits integration error, so its best point is where to look for any."""
         try:
@@ -160,10 +170,11 @@ def fit_verdict(summary: Mapping[str, Any]) -> list[str]:
     lines = []
     chi2, p_value, trend = summary["chi2"], summary.get("p_value"), summary.get("trend_p_value")
     if p_value is not None:
-        verdict = "rejects" if p_value < 0.05 else "does not reject"
+        verdict = "rejects" if p_value < LEVEL else "does not reject"
         lines.append(
             f"Chi-square is {chi2:.5g} on {summary['degrees_of_freedom']} degrees of freedom "
-            f"(p = {p_value:.3g}): the test {verdict} the model with its stated noise at the 5% level."
+            f"(p = {p_value:.3g}): the test {verdict} the model with its stated noise "
+            f"at the {LEVEL:.0%} level."
         )
     elif "no_test_because" in summary:
         lines.append(f"Chi-square ({chi2:.5g}) does not test the model, as {summary['no_test_because']}.")
@@ -171,12 +182,10 @@ def fit_verdict(summary: Mapping[str, Any]) -> list[str]:
         amount = "larger" if summary["lack_of_fit"] else "no larger"
         lines.append(f"The misses are {amount} than the replicates' scatter explains (p = {lack:.2g}).")
     if trend is not None:
-        found = (
-            "runs above or below the data for stretches of time"
-            if summary["trend"]
-            else "shows no clear trend"
-        )
-        lines.append(f"{'The model' if summary['trend'] else 'What is left over'} {found} (p = {trend:.2g}).")
+        found = "What is left over shows no clear trend"
+        if summary["trend"]:
+            found = "The model runs above or below the data for stretches of time"
+        lines.append(f"{found} (p = {trend:.2g}).")
     if summary.get("no_better_than_constant"):
         lines.append("A constant for each observable describes the data about as well as the model does.")
     elif summary.get("explained") is not None:
@@ -186,9 +195,9 @@ def fit_verdict(summary: Mapping[str, Any]) -> list[str]:
         False: "The model does not fit the data.",
         None: "These data cannot tell whether the model fits.",
     }
-    return [" ".join([answers[summary["fits_data"]], *lines] if "fits_data" in summary else lines)] * bool(
-        lines
-    )
+    if "fits_data" in summary:
+        lines.insert(0, answers[summary["fits_data"]])
+    return [" ".join(lines)] if lines else []
 
 
 def numerical_warnings(summary: Mapping[str, Any]) -> list[str]:

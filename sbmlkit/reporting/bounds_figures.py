@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sbmlkit.estimation.constrained.walk import SIDES
-from sbmlkit.reporting.figures import COLOURS, new_figure, with_unit
+from sbmlkit.reporting.figures import new_figure, with_unit
+from sbmlkit.reporting.style import COLOURS, distinct_colours
 
 _MOST_PANELS, _MOST_ROWS = 36, 60
 _ARROWS: dict[str, dict[str, Any]] = {
@@ -51,8 +52,9 @@ def prediction_figure(predictions: pd.DataFrame, time_unit: str) -> Figure:
     figure, panels = _panels(len(groups), "observables", columns=3, size=(3.7, 2.8))
     for axes, (name, rows) in zip(panels, groups, strict=False):
         if rows["condition"].duplicated().any() and np.isfinite(rows["time"]).all():
-            for k, (condition, own) in enumerate(rows.sort_values("time").groupby("condition", sort=False)):
-                colour, times = COLOURS[k % len(COLOURS)], own["time"].to_numpy()
+            courses = rows.sort_values("time").groupby("condition", sort=False)
+            for colour, (condition, own) in zip(distinct_colours(len(courses)), courses, strict=True):
+                times = own["time"].to_numpy()
                 axes.fill_between(
                     times, own["lower_reached"], own["upper_reached"], color=colour, alpha=0.15, lw=0
                 )

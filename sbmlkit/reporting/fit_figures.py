@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from scipy.special import ndtri
 
-from sbmlkit.reporting.figures import COLOURS, new_figure, with_unit
+from sbmlkit.reporting.figures import new_figure, with_unit
+from sbmlkit.reporting.style import COLOURS, distinct_colours
 
 
 def residual_figure(simulations: pd.DataFrame, time_unit: str, labels: Mapping[str, str]) -> Figure:
@@ -19,7 +20,7 @@ def residual_figure(simulations: pd.DataFrame, time_unit: str, labels: Mapping[s
     codes, names = rows["observableId"].factorize()
     figure, (by_time, by_observable, by_rank) = new_figure(3, size=(3.6, 2.9))
     style: dict[str, Any] = {"s": 12 if len(rows) < 1000 else 3, "alpha": 0.75, "linewidths": 0}
-    colours = to_rgba_array(COLOURS)[codes % len(COLOURS)]
+    colours = to_rgba_array(distinct_colours(len(names)))[codes]
     by_time.scatter(rows["time"][timed], residuals[timed], c=colours[timed], **style)
     by_time.set(xlabel=with_unit("time", time_unit), ylabel="residual (noise levels)")
     by_time.axhline(0, color="grey", linewidth=0.7)

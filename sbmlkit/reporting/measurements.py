@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from sbmlkit.estimation.estimates import LIMITS
-from sbmlkit.reporting.figures import COLOURS, new_figure, with_unit
+from sbmlkit.reporting.figures import new_figure, with_unit
+from sbmlkit.reporting.style import COLOURS, distinct_colours
 
 MOST_PANELS = 48
 _MOST_LABELS, _MOST_IN_LEGEND = 8, 12
@@ -75,19 +76,20 @@ def _draw_by_time(axes: Axes, rows: pd.DataFrame, curves: Mapping[Any, pd.DataFr
     """All experiments are one collection, as a line for each would take seconds in a large problem."""
     codes, names = rows["experiment"].factorize()
     time, measured, simulated = rows[["time", "measurement", "simulation"]].to_numpy(dtype=float).T
-    palette, order, counts = to_rgba_array(COLOURS), np.lexsort([time, codes]), np.bincount(codes)
-    colours, smooth = palette[codes % len(palette)], np.flatnonzero(rows.index.isin(list(curves)))
+    order, counts = np.lexsort([time, codes]), np.bincount(codes)
+    palette = to_rgba_array(distinct_colours(len(names)))
+    colours, smooth = palette[codes], np.flatnonzero(rows.index.isin(list(curves)))
     joined = np.split(np.column_stack([time, simulated])[order], np.cumsum(counts)[:-1])
     plain = np.setdiff1d(np.arange(len(names)), codes[smooth])
     lines = [*(joined[code] for code in plain), *(curves[row].to_numpy() for row in rows.index[smooth])]
     short, many = np.isin(codes, plain) & (counts[codes] < 3), len(rows) > _MANY_POINTS
-    axes.add_collection(LineCollection(lines, colors=palette[np.append(plain, codes[smooth]) % len(palette)]))
+    axes.add_collection(LineCollection(lines, colors=palette[np.append(plain, codes[smooth])]))
     axes.scatter(time, measured, s=2 if many else 11, c=colours, linewidths=0, rasterized=many)
     _draw_limits(axes, time, rows, colours)
     if short.any():
         axes.scatter(time[short], simulated[short], c=colours[short], marker="_")
-    if 1 < len(names) <= min(_MOST_IN_LEGEND, len(COLOURS)):
-        handles = [Line2D([], [], color=colour) for colour in COLOURS[: len(names)]]
+    if 1 < len(names) <= _MOST_IN_LEGEND:
+        handles = [Line2D([], [], color=colour) for colour in palette]
         labels, few = [f" {name[-28:]}" for name in names], len(names) <= 6
         axes.legend(
             handles, labels, fontsize=6 if few else 5, frameon=False, labelspacing=0.5 if few else 0.1

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sbmlkit
+from sbmlkit.estimation.fitting import closed_form
 from sbmlkit.estimation.fitting.closed_form import Reduced
 from sbmlkit.estimation.objective import Objective
 
@@ -106,6 +107,13 @@ def test_the_reduced_gradient_is_that_of_the_reduced_value(with_relative_noise, 
     gradient = with_relative_noise(np.array([x]))[1]
 
     assert gradient[0] == pytest.approx((above - below) / 2e-5, rel=1e-3, abs=1e-3)
+
+
+def test_only_regressions_are_limited_in_number(reduced, monkeypatch):
+    monkeypatch.setattr(closed_form, "_MOST_REGRESSED", 1)
+
+    assert not len(reduced("s * x + b").inner)
+    assert len(reduced("s * x", observableTransformation="log").inner) == 2
 
 
 def test_a_problem_with_nothing_else_to_search_for_is_solved(make):

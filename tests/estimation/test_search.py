@@ -5,10 +5,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import sbmlkit
 from sbmlkit.estimation import adjoint
-from sbmlkit.estimation.fitting import search
+from sbmlkit.estimation.fitting import effort, search
+from sbmlkit.estimation.fitting.evolution import Evolution
 from sbmlkit.estimation.fitting.exploration import Exploration
 from sbmlkit.estimation.sparse.jacobian import Jacobian
 
@@ -126,6 +129,34 @@ def test_a_large_problem_is_fitted_by_adjoints_without_a_fisher_matrix(line, mon
     expected = np.linalg.solve(precision, line.design.T @ line.values / 0.25)
     np.testing.assert_allclose(result.parameters[["a", "b"]], expected, atol=1e-3)
     assert "no standard errors" in result.report().to_text()
+
+
+def test_the_budget_cuts_a_descent_by_adjoints_short(oscillator, monkeypatch):
+    monkeypatch.setattr(adjoint, "is_large", lambda _: True)
+    monkeypatch.setattr(effort, "_CALL", 0.4)
+
+    result = fit(oscillator, budget=1)
+
+    assert result.starts["evaluations"].max() < 30 and not result.summary["converged"]
+    assert "did not converge. It used up" in result.report().warnings[0]
+    assert "To go on from these estimates" in result.report().advice[0]
+
+
+@given(st.integers(0, 1000))
+@settings(max_examples=5)
+def test_evolution_descends_a_staircase_along_a_narrow_valley_to_a_bound(seed):
+    random = np.random.default_rng(seed)
+    axes = np.linalg.qr(random.normal(size=(4, 4)))[0] * [3, 10, 30, 100]
+    lowest = np.array([1.0, -1, 0.5, 2])
+
+    def costs(points):
+        return np.floor(np.sum(((points - lowest) @ axes) ** 2, axis=1))
+
+    found = Evolution(np.zeros(4), np.zeros((4, 4)), np.full(4, -2), np.full(4, 2), random).run(
+        costs, lambda: False
+    )
+
+    assert costs(found)[0] == 0 and np.abs(found).max() <= 2
 
 
 @pytest.mark.parametrize(

@@ -22,8 +22,8 @@ from sbmlkit.estimation.fitting.multistart import (
     nominal_guess,
 )
 from sbmlkit.estimation.fitting.search import default_search, search_objective
+from sbmlkit.estimation.optima import fitted_optima
 from sbmlkit.estimation.origin import opened
-from sbmlkit.estimation.space import Space
 from sbmlkit.problem.loading import ProblemSource, load
 from sbmlkit.problem.predictions import Predictions, with_predictions
 from sbmlkit.problem.problem import Problem
@@ -33,6 +33,7 @@ from sbmlkit.runs.runner import Scheduler
 from sbmlkit.tables.files import FilePath, recording_reads
 
 _MOST_OPTIMA = 50  # of a fit, to go on from
+_MOST_PARAMETERS = 5000  # each step factorises a dense Jacobian
 
 
 @recording_reads()
@@ -116,7 +117,7 @@ def bounds(
     faults.raise_any()
     space, usual = objective.space, asymptotic_threshold(level)
     threshold_at = (lambda _: usual) if asymptotic else partial(small_sample_threshold, objective, level)
-    optima = _optima(earlier, space, usual) if earlier else []
+    optima = _near_best(*ends, usual) if (ends := fitted_optima(earlier, space)) else []
     rows = predicting.measurements.iloc[len(problem.measurements) :]
     settings = {
         "parameters": names, "level": level, "asymptotic": asymptotic, "max_iterations": max_iterations,
@@ -167,21 +168,24 @@ def _faults(problem: Problem, names: list[str], level: float, starts: int, max_i
         for name in names
         if name not in problem.estimated
     )
-    with faults.gather():
-        require(0 < level < 1, f"level must lie between 0 and 1, such as 0.95; got {level}.")
+    if len(problem.estimated) > _MOST_PARAMETERS:
+        faults.append(
+            f"{problem.name} has {len(problem.estimated):,} estimated parameters, and bounds takes at most "
+            f"{_MOST_PARAMETERS:,}. Set 'estimate' to 0 for those that are not in question."
+        )
+    if not 0 < level < 1:
+        faults.append(f"level must lie between 0 and 1, such as 0.95; got {level}.")
+    if max_iterations < 1:
+        faults.append(f"max_iterations must be at least 1; got {max_iterations}.")
     with faults.gather():
         check_starts(starts, least=0)
-    with faults.gather():
-        require(max_iterations >= 1, f"max_iterations must be at least 1; got {max_iterations}.")
     return faults
 
 
-def _optima(fit: PetabEstimates, space: Space, within: float) -> list[np.ndarray]:
+def _near_best(points: np.ndarray, costs: np.ndarray, within: float) -> list[np.ndarray]:
     """Where the fit's starts ended, as far as they came near the best."""
-    starts = fit.tables["starts"]
-    near = starts[starts["cost"] <= starts["cost"].min() + within].head(_MOST_OPTIMA)
-    values = fit.tables["optima"].pivot(index="start", columns="id", values="value")
-    return list(space.to_scale(values.loc[near["start"], space.ids].to_numpy()))
+    order = np.argsort(costs, kind="stable")[:_MOST_OPTIMA]
+    return list(points[order[costs[order] <= costs.min() + within]])
 
 
 def _gain(search: LocalSearch, least: float) -> float | None:

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from sbmlkit.analyses.compare.result import Comparison
-from sbmlkit.errors import Faults, require
+from sbmlkit.errors import Faults, InputError, require
 from sbmlkit.estimation.estimates import LIMITS
+from sbmlkit.estimation.fitting.goodness import LEVEL
 from sbmlkit.runs.result import Result
 from sbmlkit.runs.result import open as open_result
 from sbmlkit.runs.run import Run
@@ -97,32 +98,33 @@ def compare(
 def _named_fits(
     results: FitSource | Sequence[FitSource] | Mapping[str, FitSource], more: Sequence[FitSource]
 ) -> dict[str, Result]:
-    given: list[tuple[str, FitSource]] = [("", source) for source in more]
+    given: list[tuple[str, FitSource]]
     if isinstance(results, Mapping):
-        given[:0] = [(str(name), source) for name, source in results.items()]
+        given = [(str(name), source) for name, source in results.items()]
+    elif isinstance(results, Sequence) and not isinstance(results, str):
+        given = [("", source) for source in results]
     else:
-        given[:0] = [("", source) for source in (results if isinstance(results, list | tuple) else [results])]  # type: ignore[misc]
+        given = [("", results)]
+    given += [("", source) for source in more]
     require(len(given) >= 2, f"compare needs at least two fits; got {len(given)}.")
     fits: dict[str, Result] = {}
     faults = Faults()
-    for number, (name, source) in enumerate(given, start=1):
+    for number, (name, fit) in enumerate(given, start=1):
         with faults.gather():
-            in_folder = isinstance(source, str | os.PathLike)
-            name = name or (os.fspath(Path(source)) if in_folder else "")  # type: ignore[arg-type]
-            fit = open_result(source) if in_folder else source  # type: ignore[arg-type]
-            kind = f"a result of {fit.kind}" if isinstance(fit, Result) else f"a {type(fit).__name__}"
-            require(
-                kind == "a result of fit", f"{name or f'Argument {number}'} is {kind}. Give a result of fit."
-            )
-            name = name or fit.summary["problem"]  # type: ignore[union-attr]
-            fits[f"{name} ({number})" if name in fits else name] = fit  # type: ignore[assignment]
+            if isinstance(fit, str | os.PathLike):
+                name, fit = name or str(Path(fit)), open_result(fit)
+            if not (isinstance(fit, Result) and fit.kind == "fit"):
+                kind = f"result of {fit.kind}" if isinstance(fit, Result) else type(fit).__name__
+                raise InputError(f"{name or f'Argument {number}'} is a {kind}. Give a result of fit.")
+            name = name or fit.summary["problem"]
+            fits[f"{name} ({number})" if name in fits else name] = fit
     faults.raise_any()
     return fits
 
 
 def _fits_data(fit: Result) -> bool | None:
     p_value = fit.summary["p_value"]
-    return fit.summary.get("fits_data", None if p_value is None else p_value >= 0.05)
+    return fit.summary.get("fits_data", None if p_value is None else p_value >= LEVEL)
 
 
 def _data(fit: Result) -> Counter[str]:

@@ -69,7 +69,7 @@ def fit(
         one implies 50 starts, or 4 for "scatter". With `starts`, "auto" is Fides, or L-BFGS-B for a problem
         that needs adjoint gradients.
     budget
-        The work after which the default search ends, in seconds of a typical core: by default 90. It is
+        The work after which the default search ends, in seconds of a typical core: by default 120. It is
         counted in integration steps, so a run repeats exactly. The best point is still run to convergence.
     nominal
         Begin the first start at the nominal values. The others are drawn from the priors or the bounds.
@@ -144,7 +144,8 @@ def fit(
 
 def _result(reduced: Reduced, descents: list[Descent], effort: dict[str, Any]) -> Fit:
     space, winner = reduced.objective.space, min(descents, key=lambda descent: descent.value)
-    best, (uncertainty, obstacle) = BestFit(reduced.objective, winner.x), (None, "")
+    best = BestFit(reduced.objective, winner.x)
+    uncertainty, obstacle = None, ""
     try:
         uncertainty = Uncertainty(best.objective, best.x, descents)
     except RunError as error:
@@ -159,6 +160,7 @@ def _result(reduced: Reduced, descents: list[Descent], effort: dict[str, Any]) -
         **information_criteria(summary["llh"], free, summary["measurements"]),
         "closed_form": [space.ids[column] for column in reduced.inner],
         "no_errors_because": obstacle,
+        "rival_values": {space.ids[k]: v for k, v in uncertainty.rival_values.items()} if uncertainty else {},
     }
     tables = {
         "parameters": parameter_table(best.problem),

@@ -23,7 +23,7 @@ def fit(
     budget: Annotated[
         float | None,
         typer.Option(
-            metavar="SECONDS", help="Work, in CPU seconds, that ends the default search [default: 90]."
+            metavar="SECONDS", help="Work, in CPU seconds, that ends the default search [default: 120]."
         ),
     ] = None,
     nominal: Annotated[bool, typer.Option(help="Begin the first start at the nominal values.")] = True,

@@ -9,6 +9,7 @@ import pandas as pd
 
 from sbmlkit.analyses.fit.tables import COMBINED, DETERMINED, NO_EFFECT, POORLY
 from sbmlkit.errors import first_few
+from sbmlkit.estimation.fitting.goodness import LEVEL
 from sbmlkit.reporting import best_fit
 from sbmlkit.reporting.members import names_of
 from sbmlkit.reporting.report import Report, Section
@@ -103,7 +104,7 @@ def _shown(tables: Mapping[str, pd.DataFrame], name: str) -> pd.DataFrame:
 
 def _worst_fitted(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> list[str]:
     table = tables.get("observables", pd.DataFrame())
-    if summary["p_value"] is None or summary["p_value"] >= 0.05 or len(table) < 2:
+    if summary["p_value"] is None or summary["p_value"] >= LEVEL or len(table) < 2:
         return []
     worst = table.iloc[(table["chi2"] - table["measurements"]).argmax()]
     return [
@@ -129,6 +130,8 @@ def _determination(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame
             for status, text in kinds.items()
             if len(ids := table["id"][table["status"] == status])
         ]
+    if rivals := [f"{names[key]} = {value:.4g}" for key, value in summary.get("rival_values", {}).items()]:
+        lines.append(f"Another optimum fits as well, with other values: {first_few(rivals)}.")
     if at_bounds := [f"{names.get(name, name)} ({side})" for name, side in summary["at_bounds"].items()]:
         lines.append(f"At a bound, which may be what sets the value: {first_few(at_bounds)}.")
     return lines
@@ -176,17 +179,22 @@ def _warnings(summary: Mapping[str, Any], starts: pd.DataFrame) -> list[str]:
 def _advice(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> list[str]:
     statuses = set(tables["estimates"]["status"]) if "estimates" in tables else set()
     misfit = summary.get("fits_data") is False
+    large = bool(summary.get("no_errors_because"))
     advice = {
+        "To go on from these estimates, give this folder to `sbmlkit fit`.": not summary["converged"],
         f"Search longer: run the same command with `--budget {5 * summary.get('budget', 0):g}`.": (
-            summary.get("confirmed") is False
+            summary.get("confirmed") is False and summary["converged"]
         ),
         "Look at where the curves miss the data before you use the estimates. `sbmlkit adapt` finds "
         "parameters that change over time, and `sbmlkit compare` ranks fits of other models.": misfit,
+        "To test the model, measure replicates or more times, or state the size of the noise.": (
+            summary.get("fits_data", True) is None
+        ),
         "Widen the bounds that were reached, unless they are physical limits.": bool(summary["at_bounds"]),
         "Fix parameters that the data leave open at known values, or let `sbmlkit design` name the "
         "measurements that would settle them.": bool(statuses & {COMBINED, POORLY, NO_EFFECT}),
         "For intervals that do not rest on a local approximation, give this folder to `sbmlkit bounds` or "
-        "`sbmlkit sample`.": not misfit,
+        "`sbmlkit sample`.": not (misfit or large),
     }
     return [text for text, applies in advice.items() if applies]
 

@@ -20,7 +20,7 @@ from sbmlkit.estimation.sparse.jacobian import Jacobian, Pattern
 _RIDGE = 1e-13  # on a unit diagonal, for a scale and an offset that cannot be told apart
 _COUPLING_RIDGE = 1e-10
 _NEGLIGIBLE = 1e-150
-_MOST_PARAMETERS = 2000  # beyond this, the regressions' dense equations would cost more than they save
+_MOST_REGRESSED = 2000  # beyond so many scales and offsets, their dense equations cost more than they save
 _BLOCK_PIVOTS = 3  # rounds in which all wrong bounds change at once; one at a time always ends
 
 
@@ -44,9 +44,10 @@ class Reduced:
 
     def __init__(self, objective: Objective, *, closed_form: bool = True) -> None:
         self.objective, space, likelihood = objective, objective.space, objective.likelihood
-        self._roles = roles = find_roles(
-            objective.problem, likelihood.rows, closed_form and len(space) <= _MOST_PARAMETERS
-        )
+        roles = find_roles(objective.problem, likelihood.rows, closed_form)
+        if len({*roles.scale[~likelihood.logarithmic], *roles.offset} - {-1}) > _MOST_REGRESSED:
+            roles = find_roles(objective.problem, likelihood.rows, wanted=False)
+        self._roles = roles
         self.inner = np.setdiff1d(np.concatenate([roles.scale, roles.offset, roles.noise]), [-1])
         self.outer = np.setdiff1d(np.arange(len(space)), self.inner)
         self.lower, self.upper = space.lower[self.outer], space.upper[self.outer]
@@ -61,7 +62,7 @@ class Reduced:
         self._design = Pattern((kinds[:, :, None] == self._linear).any(axis=1), kind_of_row.ravel())
         self._in_design = self._design.columns[self._design.kind_of_row]
         self._is_offset = np.append(np.isin(self._linear, roles.offset), False)[self._in_design]
-        blocks = [self._linear.searchsorted(own) for own, _ in roles.blocks if own[0] in self._linear]
+        blocks = [self._linear.searchsorted(own) for own in roles.blocks if own[0] in self._linear]
         self._blocks = [np.array([b for b in blocks if len(b) == size]) for size in {*map(len, blocks)}]
 
     def with_accuracy(self, accuracy: Accuracy) -> "Reduced":

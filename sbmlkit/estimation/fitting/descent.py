@@ -14,6 +14,7 @@ from sbmlkit.estimation.solver import minimize_batch
 Terms = tuple[float, np.ndarray, np.ndarray]  # a value, its gradient and its approximate Hessian
 Cost = Callable[[np.ndarray], Terms]  # raises a RunError, with the reason, where it cannot be evaluated
 
+_RECENT = 50  # steps
 _MEMORY = 40  # of L-BFGS, in steps. Beside a gradient it costs nothing, and sloppy problems need it.
 
 
@@ -39,7 +40,8 @@ class _Watched:
     def __init__(self, cost: Cost, start: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> None:
         self._cost, self._lower, self._upper = cost, lower, upper
         self.x, self.value = np.clip(start, lower, upper), np.inf
-        self.evaluations, self.failure, self._failed_at = 0, "", -np.inf
+        self.failure, self._failed_at = "", -np.inf
+        self._history: list[float] = []  # the best value before each evaluation
         self._free = np.flatnonzero(lower < upper)
         # First steps have a length of about 1, which suits a variable of 1e-9 or 1e9 only in its own units.
         self._units = np.maximum(np.minimum(upper - lower, 1), np.abs(self.x) / 30)[self._free]
@@ -53,7 +55,7 @@ class _Watched:
         x[free] = np.clip(point * units, self._lower[free], self._upper[free])
         if self._terms and np.array_equal(x, self.x):
             return self._terms
-        self.evaluations += 1
+        self._history.append(self.value)
         try:
             value, gradient, hessian = self._cost(x)
             if not np.isfinite(value + gradient.sum() + hessian.sum()):
@@ -66,6 +68,17 @@ class _Watched:
         if value < self.value:
             self.x, self.value, self._terms = x, float(value), terms
         return terms
+
+    @property
+    def evaluations(self) -> int:
+        return len(self._history)
+
+    @property
+    def cut_short(self) -> str:
+        """The message of a descent that has used up its steps."""
+        recent = min(_RECENT, self.evaluations - 1)
+        gain = self._history[-recent] - self.value if recent else 0
+        return f"It used up its {self.evaluations} steps, of which the last {recent} gained {gain:.2g}."
 
     @property
     def best(self) -> np.ndarray:
@@ -149,7 +162,7 @@ def _by_lbfgs(cost: _Watched, tolerance: float, max_iterations: int) -> tuple[bo
             pypesto.optimize.ScipyOptimizer("L-BFGS-B", options=options).minimize(problem, cost.best, "0")
         if before - cost.value <= 10 * tolerance:
             return True, "Converged."
-    return False, "Reached maximum number of allowed iterations."
+    return False, cost.cut_short
 
 
 def _by_levenberg_marquardt(cost: _Watched, tolerance: float, max_iterations: int) -> tuple[bool, str]:
@@ -172,7 +185,7 @@ def _by_levenberg_marquardt(cost: _Watched, tolerance: float, max_iterations: in
         if turn > 0 and gain <= 10 * tolerance and (last_converged or found.converged[0]):
             return True, "Converged."
         last_converged = found.converged[0]
-    return False, "Reached maximum number of allowed iterations."
+    return False, cost.cut_short
 
 
 _OPTIMIZERS = {"fides": _by_fides, "lm": _by_levenberg_marquardt, "lbfgs": _by_lbfgs}

@@ -12,7 +12,7 @@ import numpy as np
 from sbmlkit.estimation.objective import Objective
 from sbmlkit.problem.expression import in_order
 
-_CALL, _CALL_WITH_STEADY_STATES, _EXPERIMENT, _ROW = 1.1e-3, 2.2e-3, 1.7e-5, 3.3e-8
+_CALL, _CALL_WITH_STEADY_STATES, _EXPERIMENT, _ROW = 6e-4, 1.2e-3, 1.7e-5, 3.3e-8
 _OPERATION, _SENSITIVITY = 2e-9, 1.7e-10  # in one step, for each operation of the rates
 _ADJOINT_DIRECTIONS = 40  # so many cost as much as the way back
 _REFERENCE_STEPS = 5000  # RoadRunner's are not counted; this many would take as long as one of its runs

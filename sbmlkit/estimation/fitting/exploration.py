@@ -39,6 +39,7 @@ _EMPHASES = (1e-6, 1e-3, 3e-2)  # the weights of the other observables, stage by
 _AGREEING_SHARE = 0.25  # if so many starts from anywhere end at the best value, there is little to learn
 _STALLED = 0.02  # a descent that ends though a cautious step promises so much has not reached an optimum
 _NEW_GROUND = 1.0  # the gain after which another evolution is worth its time
+_EVOLVING_SHARE = 0.3  # of an exploration's time, at most, for one evolution
 _CATCHING_UP = 12.0  # how far behind the best an evolution may begin
 _REPORTED, _NEAR_BEST, _DISTINCT = 8, 3.0, 0.05  # how many ends, within what cost, how many units apart
 
@@ -110,6 +111,7 @@ class Exploration:
         self._ends: list[_End] = []
         self._tried = self._failed = 0
         self._evolved = np.inf  # the best value after the last evolution
+        self._on_staircase = False
 
     def run(self, guesses: Sequence[np.ndarray], known: Sequence[np.ndarray]) -> Explored:
         """Both have all estimated parameters. `guesses` are starts, and `known` the optima to go on from."""
@@ -117,6 +119,7 @@ class Exploration:
             descents = [self._from_guess(guess) for guess in guesses]
             if len(known):
                 self._refine(self._coordinates.of(np.array(known)[:, self._fine.outer]), "learnt", np.inf)
+                self._evolved = self._best  # they have had their turn
             first = self._best if self._racer.out_of_time else self._explore()
             descents += self._finished()
         direct, seconds = first < self._best + CLOSE, self._racer.effort.seconds
@@ -149,7 +152,8 @@ class Exploration:
                 self._generation(learnt=turn % 4 != 1 and bool(self._optima), warm=turn % 2 == 1)
                 if turn % 2 == 0:
                     self._evolve()
-                idle = 0 if self._best < before - CLOSE else idle + 1
+                # On a staircase, descents creep for ever.
+                idle = 0 if self._best < before - (_NEW_GROUND if self._on_staircase else CLOSE) else idle + 1
         return first
 
     def _evolve(self) -> None:
@@ -161,9 +165,10 @@ class Exploration:
         if stalled := [optimum for optimum in near if optimum.promised(*bounds) > _STALLED]:
             start = stalled[self._random.integers(len(stalled))]
             cloud = Evolution(start.x, start.hessian, *bounds, self._random)
-            found = cloud.run(partial(racer.values, self._coarse), lambda: racer.out_of_time)
+            end = min(racer.effort.seconds + _EVOLVING_SHARE * racer.seconds, racer.seconds)
+            found = cloud.run(partial(racer.values, self._coarse), lambda: racer.effort.seconds > end)
             self._refine(found, "learnt", self._best)
-            self._evolved = self._best
+            self._evolved, self._on_staircase = self._best, True
 
     @property
     def _best(self) -> float:

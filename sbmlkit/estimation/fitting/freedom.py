@@ -11,19 +11,33 @@ _NOTICEABLE = 0.25  # noise levels for a large change, of which a parameter's ra
 _MOST_ENTRIES = 5_000_000  # of a dense Jacobian. Beyond it, every parameter counts.
 
 
-def leverages(objective: Objective, x: np.ndarray) -> np.ndarray:
-    """Each measurement's share in the fit. They sum to the number of directions that the data determine.
+class Influence:
+    """How far the fit at `x` follows each measurement: the hat matrix of its linearisation.
 
     A parameter that no measurement feels, or the second factor of a product, cannot fit any noise.
+
+    Attributes
+    ----------
+    leverages
+        Each measurement's share in the fit. They sum to the number of directions that the data determine.
     """
-    box, rows = Box.of(objective.space), len(objective.likelihood.rows)
-    if objective.by_adjoints or rows * len(x) > _MOST_ENTRIES:
-        return np.full(rows, min(box.free.sum() / rows, 1))
-    score = objective(x).score
-    weights = np.where(objective.likelihood.censored, score.residual_weights, 1.0)
-    sensitivities = weights[:, None] * score.misfit_sensitivities * box.units(x) * box.free
-    directions, singular_values, _ = np.linalg.svd(sensitivities, full_matrices=False)
-    return np.sum(directions[:, singular_values > _NOTICEABLE] ** 2, axis=1)
+
+    def __init__(self, objective: Objective, x: np.ndarray) -> None:
+        box, rows = Box.of(objective.space), len(objective.likelihood.rows)
+        if objective.by_adjoints or rows * len(x) > _MOST_ENTRIES:
+            self._directions = np.zeros((rows, 0))
+            self.leverages = np.full(rows, min(box.free.sum() / rows, 1))
+            return
+        score = objective(x).score
+        weights = np.where(objective.likelihood.censored, score.residual_weights, 1.0)
+        sensitivities = weights[:, None] * score.misfit_sensitivities * box.units(x) * box.free
+        directions, singular_values, _ = np.linalg.svd(sensitivities, full_matrices=False)
+        self._directions = directions[:, singular_values > _NOTICEABLE]
+        self.leverages = np.sum(self._directions**2, axis=1)
+
+    def between(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """How far the fit at each of `rows` follows the measurement at its partner in `others`."""
+        return np.sum(self._directions[rows] * self._directions[others], axis=1)
 
 
 def asymptotic_threshold(level: float) -> float:
@@ -41,7 +55,7 @@ def noise_freedom(objective: Objective, x: np.ndarray) -> tuple[float, float] | 
         return None
     noisy = noise_is_estimated(problem, rows)
     count = noisy.sum() / levels
-    return count, max(count - leverages(objective, x)[noisy].sum() / levels, 1)
+    return count, max(count - Influence(objective, x).leverages[noisy].sum() / levels, 1)
 
 
 def small_sample_threshold(objective: Objective, level: float, x: np.ndarray) -> float:

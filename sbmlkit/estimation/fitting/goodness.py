@@ -6,22 +6,23 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, fdtrc, ndtr
 
-from sbmlkit.estimation.fitting.freedom import leverages
+from sbmlkit.estimation.fitting.freedom import Influence
 from sbmlkit.estimation.fitting.parameter_roles import noise_parameters
 from sbmlkit.estimation.likelihood import Score
 from sbmlkit.estimation.objective import Objective
 from sbmlkit.problem.problem import Problem
 
-_LEVEL, _TREND_LEVEL = 0.05, 0.01
-_LEAST_NEIGHBOURS = 6  # pairs of residuals; fewer cannot reach the level
+LEVEL, _STRICT_LEVEL = 0.05, 0.01  # of chi-square, and of the tests of trend and lack of fit
+_LEAST_PAIRS = 6  # of neighbouring residuals; fewer cannot reach the level
+_CONVINCING_PAIRS = 15  # fewer miss even a gross trend, so finding none says nothing
 _SLIGHT, _ROUNDING = 0.1, 1e-4  # residuals this far below the noise, or the signal, may have any trend
 
 
 def goodness_of_fit(objective: Objective, x: np.ndarray, score: Score) -> dict[str, Any]:
-    """The keys of a summary. `fits_data` is None where no test can be made."""
+    """The keys of a summary. `fits_data` is None where no test could have shown a misfit."""
     likelihood = objective.likelihood
-    shares = leverages(objective, x)
-    used = round(shares.sum())
+    influence = Influence(objective, x)
+    used = round(influence.leverages.sum())
     # A censored value that the model meets has no residual.
     freedom = int(np.sum(~likelihood.censored | (score.residuals != 0))) - used
     obstacles = {
@@ -35,12 +36,16 @@ def goodness_of_fit(objective: Objective, x: np.ndarray, score: Score) -> dict[s
     p_value = None if obstacle else float(chdtrc(freedom, score.chi2))
     constants = _beside_constants(objective.problem, score, used)
     exact = score.chi2 < _SLIGHT**2 * freedom or (constants["explained"] or 0) > 1 - _ROUNDING**2
-    trend_p_value = _trend(score) if freedom > 0 and not exact else None
-    trend = trend_p_value is not None and trend_p_value < _TREND_LEVEL
-    lack_p_value = _lack_of_fit(score, shares) if obstacle and not exact else None
-    lack = lack_p_value is not None and lack_p_value < _TREND_LEVEL
-    rejected = trend or lack or (p_value is not None and p_value < _LEVEL)
-    tested = exact or any(value is not None for value in (p_value, trend_p_value, lack_p_value))
+    products = _neighbour_products(score, influence)
+    pairs = len(products) if freedom > 0 and not exact else 0
+    trend_p_value = float(ndtr(-products.sum() / np.linalg.norm(products))) if pairs >= _LEAST_PAIRS else None
+    trend = trend_p_value is not None and trend_p_value < _STRICT_LEVEL
+    lack_p_value = _lack_of_fit(score, influence.leverages) if obstacle and not exact else None
+    lack = lack_p_value is not None and lack_p_value < _STRICT_LEVEL
+    rejected = trend or lack or (p_value is not None and p_value < LEVEL)
+    tested = (
+        exact or rejected or p_value is not None or lack_p_value is not None or pairs >= _CONVINCING_PAIRS
+    )
     return {
         "fits_data": not rejected if tested else None,
         "degrees_of_freedom": freedom,
@@ -96,19 +101,21 @@ def _lack_of_fit(score: Score, shares: np.ndarray) -> float | None:
     return min(len(own) * float(fdtrc(own["missed_freedom"], own["scatter_freedom"], ratios).min()), 1.0)
 
 
-def _trend(score: Score) -> float | None:
-    """The chance that neighbours in a time course agree in sign as much as these, if signs are random.
+def _neighbour_products(score: Score, influence: Influence) -> np.ndarray:
+    """Of neighbouring residuals in each time course. Without a trend, their mean is zero.
 
-    A fit makes neighbours disagree a little, so the test errs on the side of the model.
+    A fit makes neighbours disagree, which would hide a trend. So what it takes away is added again. A pair
+    that then has none, as when the fit leaves it no freedom, tells nothing and is left out.
     """
     table = score.likelihood.measurements.iloc[score.likelihood.rows]
     series = table.groupby(["observable", "experiment"], sort=False).ngroup().to_numpy()
     order = np.lexsort([table["time"].to_numpy(), series])
-    residuals = score.residuals[order]
-    products = (residuals[1:] * residuals[:-1])[np.diff(series[order]) == 0]
-    if np.count_nonzero(products) < _LEAST_NEIGHBOURS:
-        return None
-    return float(ndtr(-products.sum() / np.linalg.norm(products)))
+    joined = np.diff(series[order]) == 0
+    before, after, residuals = order[:-1][joined], order[1:][joined], score.residuals
+    left = np.maximum(2 - influence.leverages[before] - influence.leverages[after], _ROUNDING)
+    variances = (residuals[before] ** 2 + residuals[after] ** 2) / left
+    products = residuals[before] * residuals[after] + influence.between(before, after) * variances
+    return products[np.abs(products) > _ROUNDING**2 * np.mean(residuals**2)]
 
 
 def _beside_constants(problem: Problem, score: Score, used: int) -> dict[str, Any]:
@@ -121,5 +128,5 @@ def _beside_constants(problem: Problem, score: Score, used: int) -> dict[str, An
     ratio = max(flat - chi2, 0) / more / max(chi2 / left, 1e-300)
     return {
         "explained": float(1 - chi2 / flat),
-        "no_better_than_constant": bool(fdtrc(more, left, ratio) > _LEVEL and chi2 > flat / 2),
+        "no_better_than_constant": bool(fdtrc(more, left, ratio) > LEVEL and chi2 > flat / 2),
     }

@@ -27,8 +27,7 @@ class Roles:
     scale: np.ndarray
     offset: np.ndarray
     noise: np.ndarray
-    blocks: list[tuple[np.ndarray, np.ndarray]]  # scales and offsets that share rows, and those rows
-    noise_groups: list[tuple[int, np.ndarray]]  # a noise level and its rows
+    blocks: list[np.ndarray]  # scales and offsets that share rows
 
 
 @dataclass(frozen=True)
@@ -68,12 +67,15 @@ def find_roles(problem: Problem, rows: np.ndarray, wanted: bool = True) -> Roles
         refused |= {name for name, ways in uses.items() if name and len(ways) > 1}
         blocks = [] if refused else _blocks(columns[0], columns[1])
         # A block is solved before its noise is known, so all its rows need the same noise level.
-        for _, members in blocks:
-            if len(levels := np.unique(columns[2, members])) > 1:
-                refused |= {estimated[column] for column in levels if column >= 0}
+        levels = defaultdict(set)
+        for scale, offset, level in np.unique(columns.T, axis=0).tolist():
+            levels[scale].add(level)
+            levels[offset].add(level)
+        for block in blocks:
+            if len(own := set().union(*(levels[column] for column in block))) > 1:
+                refused |= {estimated[column] for column in own if column >= 0}
         if not refused:
-            groups = [(int(c), np.flatnonzero(columns[2] == c)) for c in np.unique(columns[2]) if c >= 0]
-            return Roles(columns[0], columns[1], columns[2], blocks, groups)
+            return Roles(columns[0], columns[1], columns[2], blocks)
         inner -= refused
 
 
@@ -179,11 +181,10 @@ def _is_factor(name: str, formula: Expr) -> bool:
     return degree[formula] == 1
 
 
-def _blocks(scale: np.ndarray, offset: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+def _blocks(scale: np.ndarray, offset: np.ndarray) -> list[np.ndarray]:
     groups: list[set[int]] = []
     for pair in dict.fromkeys(zip(scale.tolist(), offset.tolist(), strict=True)):
         if joined := set(pair) - {-1}:
             touching = [group for group in groups if group & joined]
             groups = [group for group in groups if not group & joined] + [joined.union(*touching)]
-    columns = [np.array(sorted(group)) for group in groups]
-    return [(own, np.flatnonzero(np.isin(scale, own) | np.isin(offset, own))) for own in columns]
+    return [np.array(sorted(group)) for group in groups]

@@ -1,13 +1,15 @@
 """The default search: explorations until the best value has been found again, and pyPESTO to finish it."""
 
+import math
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sbmlkit.engines.protocol import Accuracy
-from sbmlkit.errors import Faults, require
+from sbmlkit.errors import Faults, RunError, require
 from sbmlkit.estimation.fitting.closed_form import Reduced
 from sbmlkit.estimation.fitting.descent import Descent
 from sbmlkit.estimation.fitting.effort import Effort
@@ -67,6 +69,11 @@ class _Explorer:
             )
             return as_arrays(exploration.run(task.guesses, task.known))
         effort, start = Effort(objective), [*task.guesses, search.start_point(task.index)][0]
+        with effort.counting(1, differentiated=True), suppress(RunError):
+            search.reduced.without_hessian(start[search.reduced.outer])
+        # One descent that comes near its end is worth more than several that do not, so the first gets all.
+        afforded = math.ceil(task.seconds / (_SHARE_OF_REST if task.index == 0 else 1) / effort.seconds)
+        search = replace(search, max_iterations=min(search.max_iterations, afforded))
         with effort.counting(1, differentiated=True):
             found = from_arrays(Descent, search((task.index, start)))
         found = replace(found, origin="nominal" if task.guesses else "random")

@@ -22,14 +22,14 @@ _DETERMINED = 0.24
 _RELATIVE = _DETERMINED * np.log(10)  # the same as a share of the value
 _FURTHEST = 10.0  # units: the spread that any parameter is allowed when it stands in for another
 _INSIDE, _STEP = 1e-2, 1e-3  # units: the least distance from a bound, and the step of a difference
-_STATIONARY, _AGREEING, _MOST_MEASURED = 0.3, 0.1, 5
-_NO_EFFECT, _ROUNDING = 1e-12, 3e-8
+_STATIONARY = 0.3  # with a longer gradient the point is no optimum, and its curvature is not measured
+_AGREEING, _MOST_MEASURED = 0.1, 5  # two measurements of a curvature, relatively; how many directions
+_NO_EFFECT = 1e-12  # noise levels for a large change
+_ROUNDING = 3e-8  # the least singular value that a squared matrix resolves
 _NEGLIGIBLE, _WHOLE = 0.03, 0.05  # an exponent that is left out, and the most that one is rounded by
 _MOST_TERMS = 4
-_SKEW = (
-    2.0  # a combination may reach so many times as far as its interval, before its formula counts as wrong
-)
-_TRIAL_FACTOR = 0.7
+_SKEW = 2.0  # a value that fits as well may lie so many times as far as its interval reaches
+_TRIAL_FACTOR = 0.7  # of the step that tells a sum from a product
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,8 @@ class Uncertainty:
     ----------
     standard_errors
         Infinite for a parameter that has no effect, or whose effect others can cancel exactly.
+    rival_values
+        By column, for each parameter that looks determined here: a far value that it has in another optimum.
     """
 
     def __init__(self, objective: Objective, x: np.ndarray, optima: Sequence[Descent] = ()) -> None:
@@ -104,6 +106,7 @@ class Uncertainty:
         self.quantile = float(stdtrit(freedom, 0.975))
         rise = self.quantile**2 / 2 * (max(count / freedom, 1) if count < np.inf else 1)
         rivals = [other.x for other in optima if other.value < found.value + rise]
+        self.rival_values = self._rival_values(rivals, errors)
         errors = np.maximum(errors, self._checked(np.flatnonzero(box.free & ~self.determined), rise, rivals))
         self.standard_errors = units * np.where(self.determined, errors, plain)
         self.determined &= self._is_small(errors)
@@ -112,6 +115,13 @@ class Uncertainty:
         space = self._objective.space
         positive = ~space.logarithmic & (space.lower >= 0)
         return (errors < _DETERMINED) & (~positive | (errors * self._units < _RELATIVE * self._x))
+
+    def _rival_values(self, rivals: list[np.ndarray], errors: np.ndarray) -> dict[int, float]:
+        points = np.vstack([self._x, *rivals])
+        gaps = np.abs(points - self._x) / self._units
+        far = self.determined & (gaps.max(axis=0) > _SKEW * self.quantile * errors)
+        values = self._objective.space.to_linear(points)
+        return {int(k): float(values[gaps[:, k].argmax(), k]) for k in np.flatnonzero(far)}
 
     def _checked(self, loose: np.ndarray, rise: float, rivals: list[np.ndarray]) -> np.ndarray:
         """Keep the combinations that hold wherever the fit is as good. Return the errors seen there."""

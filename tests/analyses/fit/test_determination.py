@@ -7,6 +7,9 @@ import pytest
 from scipy import stats
 
 import sbmlkit
+from sbmlkit.estimation.fitting import goodness
+from sbmlkit.estimation.fitting.freedom import Influence
+from sbmlkit.estimation.objective import Objective
 
 fit = partial(sbmlkit.fit, starts=1, optimizer="lm", seed=0, workers=1)
 TIMES = np.arange(1.0, 7)
@@ -78,7 +81,11 @@ def test_a_parameter_that_moves_further_along_a_ridge_is_not_called_determined(m
 def test_a_parameter_with_a_mirror_image_is_not_called_determined(make):
     problem = make("x' = k^2; x = 0; k = 1", {"k": ("lin", -5, 5, 1)}, "x", [1.0], [4.0], noise=0.1)
 
-    assert fit(problem, starts=None, optimizer="auto").estimates["status"]["k"] == "poorly determined"
+    result = fit(problem, starts=None, optimizer="auto")
+
+    assert result.estimates["status"]["k"] == "poorly determined"
+    assert result.summary["rival_values"] == pytest.approx({"k": -result.parameters["k"]}, rel=1e-2)
+    assert "Another optimum fits as well" in result.report().to_text()
 
 
 def test_idle_and_fixed_parameters_leave_the_others_errors_alone(make):
@@ -140,10 +147,32 @@ def test_a_misfit_and_pure_noise_are_named_though_the_noise_is_estimated(make, t
     assert (summary["fits_data"], summary["no_better_than_constant"]) == (fits, flat)
 
 
-@pytest.mark.parametrize("bend", [0.0, 1.0])
-def test_replicates_show_a_misfit_that_estimated_noise_absorbs(make, bend):
+def test_few_points_with_estimated_noise_cannot_show_that_a_model_fits(line):
+    result = fit(line(noise="s", s=WIDE))
+
+    assert result.summary["fits_data"] is None
+    assert "cannot tell whether the model fits" in result.report().to_text()
+
+
+def test_the_fit_itself_does_not_bias_the_test_of_a_trend(make):
+    """Each pair of points has a level of its own, so its two residuals always disagree."""
+    names, values = [f"b{k}" for k in range(8)], np.random.default_rng(0).normal(size=16)
+    rows = {"observableParameters": np.repeat(names, 2), "simulationConditionId": np.repeat(names, 2)}
+    problem = make(
+        "x' = 0; x = 0", dict.fromkeys(names, ("lin", -9, 9, 0)), "observableParameter1_y", [0, 1] * 8,
+        values, rows=rows, conditions={"conditionId": names},
+    )  # fmt: skip
+    objective, x = Objective(problem), values.reshape(8, 2).mean(axis=1)
+
+    products = goodness._neighbour_products(objective(x).score, Influence(objective, x))
+
+    assert not len(products)
+
+
+@pytest.mark.parametrize("zigzag", [0.0, 1.0])
+def test_replicates_show_a_misfit_that_estimated_noise_absorbs(make, zigzag):
     times = np.repeat(np.arange(4.0), 3)
-    values = times + bend * (-1) ** times + np.random.default_rng(0).normal(0, 0.1, 12)
+    values = times + zigzag * (-1) ** times + np.random.default_rng(0).normal(0, 0.1, 12)
     parameters = {"a": ("lin", -50, 50, 0), "b": ("lin", -50, 50, 0), "s": WIDE}
 
     summary = fit(make("x' = b; x = a; a = 0; b = 0", parameters, "x", times, values, noise="s")).summary
@@ -151,4 +180,4 @@ def test_replicates_show_a_misfit_that_estimated_noise_absorbs(make, bend):
     total, scatter = np.polyfit(times, values, 1, full=True)[1][0], 3 * values.reshape(4, 3).var(axis=1).sum()
     expected = stats.f(2, 8).sf((total - scatter) / 2 / (scatter / 8))
     assert summary["lack_of_fit_p_value"] == pytest.approx(expected, rel=1e-3)
-    assert summary["fits_data"] == (bend == 0)
+    assert summary["fits_data"] == (zigzag == 0)
