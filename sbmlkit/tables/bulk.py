@@ -17,25 +17,26 @@ EXACT_FLOATS = {"float_precision": "round_trip"} if pd.__version__.split(".")[:2
 
 _MISSING = [*MISSING, *map(str.upper, MISSING), "NaN", "None", "Filtered"]
 _SAMPLED_ROWS = 30
-_TAIL = 1000  # characters in which to count the empty lines at the end
+_TAIL = 1000  # bytes in which to count the empty lines at the end
 
 
 def text_body(
-    text: str, separator: str, head: Rows, first: int, width: int, textual: Collection[int]
+    content: bytes, separator: str, head: Rows, first: int, width: int, textual: Collection[int]
 ) -> pd.DataFrame | None:
     marks = decimal_marks({cell for _, cells in head[-_SAMPLED_ROWS:] for cell in cells if "," in cell})
     if marks and (separator == "," or "." in decimal_marks({c for _, cells in head for c in cells})):
         return None
-    start = 0
+    if b"\r" in content and content.count(b"\r") != content.count(b"\r\n"):
+        return None
+    stream = io.BytesIO(content)
     for _ in range(first - 1):
-        start = text.index("\n", start) + 1
-    content = io.BytesIO(text.encode())
-    content.seek(len(text[:start].encode()))
-    blank = len(tail := text[-_TAIL:]) - len(tail.rstrip("\n"))
+        stream.readline()
+    start, tail = stream.tell(), content[-_TAIL:]
+    blank = tail[len(tail.rstrip(b"\r\n")) :].count(b"\n")
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             body = pd.read_csv(
-                content,
+                stream,
                 sep=separator,
                 header=None,
                 names=range(width),
@@ -50,7 +51,7 @@ def text_body(
             )
     except (ValueError, OverflowError):
         return None
-    cell_spans_lines = '"' in text and len(body) != text.count("\n", start) + (not blank)
+    cell_spans_lines = b'"' in content and len(body) != content.count(b"\n", start) + (not blank)
     body = body[: len(body) - max(blank - 1, 0)]
     return None if cell_spans_lines else _typed(body, first, textual)
 

@@ -103,7 +103,7 @@ def cell_at(cells: Sequence[str], position: int) -> str:
 
 def is_comment(cells: Sequence[str]) -> bool:
     """Perseus starts its rows of annotations with #!, and GEO with !."""
-    return cells[0].startswith(("#!", "!")) or (cells[0].startswith(("#", "```")) and not any(cells[1:]))
+    return cells[0].startswith(("#", "!", "```")) and ("!" in cells[0][:2] or not any(cells[1:]))
 
 
 def unguard(cell: str) -> str:

@@ -57,8 +57,12 @@ def read_bytes(path: FilePath, limit: int = MAX_FILE_BYTES) -> bytes:
 
 
 def read_text(path: FilePath, limit: int = MAX_FILE_BYTES) -> str:
+    return decoded(read_bytes(path, limit), str(path))
+
+
+def decoded(content: bytes, path: str) -> str:
     try:
-        return read_bytes(path, limit).decode("utf-8-sig")
+        return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(

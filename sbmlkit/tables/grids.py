@@ -21,7 +21,7 @@ import pandas as pd
 from sbmlkit.errors import InputError, first_few, require
 from sbmlkit.tables.bulk import frame_body, text_body
 from sbmlkit.tables.cells import UNCALCULATED, Row, Rows, cell_at, is_value, normalised
-from sbmlkit.tables.files import MAX_FILE_BYTES, FilePath, read_bytes, read_text
+from sbmlkit.tables.files import MAX_FILE_BYTES, FilePath, decoded, read_bytes
 from sbmlkit.tables.units import is_unit
 
 TableSource: TypeAlias = FilePath | pd.DataFrame | io.StringIO
@@ -32,7 +32,7 @@ MAX_CELLS = 50_000_000
 
 _OTHER_SEPARATORS = ";,| "
 _LEAST_FIELD_LIMIT = 2**20  # a formula may be this long
-_LEAST_BULK = 200_000  # characters
+_LEAST_BULK = 200_000  # bytes
 _HEAD_ROWS = 2 * MAX_TITLE_ROWS
 _MERGED = re.compile(rb'<mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _HIDDEN = re.compile(rb'<(?:row|col) [^>]*hidden="(?:1|true)"')
@@ -109,7 +109,7 @@ def open_sheets(
     if isinstance(source, pd.DataFrame):
         return name, [_frame_sheet(source, name, lazy)]
     if isinstance(source, io.StringIO):
-        return name, [_text_sheet(source.getvalue(), name, known, lazy)]
+        return name, [_text_sheet(source.getvalue().encode(errors="replace"), name, known, lazy)]
     require(
         isinstance(source, str | PathLike),
         f"{name} must be a file or a data frame; got {type(source).__name__}.",
@@ -121,7 +121,7 @@ def open_sheets(
         f"{path}: {suffix} files cannot be read. Save the table as .xlsx or as 'CSV UTF-8'.",
     )
     if not is_workbook(path):
-        return str(source), [_text_sheet(read_text(path), str(source), known, lazy)]
+        return str(source), [_text_sheet(read_bytes(path), str(source), known, lazy)]
     sheets = _excel_sheets(path)
     if title:
         titles = [sheet.title for sheet in sheets]
@@ -153,16 +153,17 @@ def file_rows(path: FilePath, known: Known) -> Rows:
     return only_sheet(*open_sheets(path, known, ""), known).rows
 
 
-def _text_sheet(text: str, name: str, known: Known, lazy: bool) -> Sheet:
+def _text_sheet(content: bytes, name: str, known: Known, lazy: bool) -> Sheet:
     csv.field_size_limit(max(csv.field_size_limit(), _LEAST_FIELD_LIMIT))
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
 
     def split(separator: str, most: int | None = None) -> Rows:
-        lines = (line[0] for line in re.finditer(r".*\n|.+", text))
+        lines = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig")
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t")
         try:
             return list(islice(_filled(name, ((reader.line_num, row) for row in reader)), most))
+        except UnicodeDecodeError:
+            decoded(content, name)  # which names the line
+            raise
         except csv.Error as error:
             raise InputError(f"{name}, line {reader.line_num}: {error}. Check the quotation marks.") from None
 
@@ -174,17 +175,17 @@ def _text_sheet(text: str, name: str, known: Known, lazy: bool) -> Sheet:
         is_prose = separator == " " and 2 * fitting <= len(rows) - position  # as "Time course of a mouse"
         return 0 if is_prose else matches, width > 1 and separator != " ", fitting
 
-    separator = max(["\t", *(mark for mark in _OTHER_SEPARATORS if mark in text)], key=score)
+    separator = max(["\t", *(mark for mark in _OTHER_SEPARATORS if mark.encode() in content)], key=score)
 
     def rows(most: int | None = None) -> Rows:
         found = split(separator, most)
-        if '"' in text:
+        if b'"' in content:
             _refuse_swallowed_rows(name, found, separator)
         return found
 
-    if lazy and len(text) > _LEAST_BULK and separator != " " and "\0" not in text:
+    if lazy and len(content) > _LEAST_BULK and separator != " " and b"\0" not in content:
         head = rows(_HEAD_ROWS)
-        return Sheet(head, rest=Rest(rows, partial(text_body, text, separator, head)))
+        return Sheet(head, rest=Rest(rows, partial(text_body, content, separator, head)))
     return Sheet(rows())
 
 

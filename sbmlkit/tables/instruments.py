@@ -65,9 +65,8 @@ class _Columns:
         )
 
     def first(self, *names: str) -> pd.Series:
-        return pd.Series(
-            [cell.partition(";")[0].removesuffix(".0") for cell in self.text(*names)], dtype=object
-        )
+        cells = self.text(*names).tolist()
+        return pd.Series([cell.partition(";")[0].removesuffix(".0") for cell in cells], dtype=object)
 
     def numbers(self, title: str) -> np.ndarray:
         return self.table.numbers(
@@ -125,7 +124,9 @@ def phosphosite_block(block: Block, account: Account) -> Block:
     kept = sites[keep]
     texts = {"site": _site_ids(kept), **{part: kept[part] for part in ("gene", "residue", "position")}}
     cells = {name: pd.Series(text.to_numpy(object), dtype=object) for name, text in texts.items()}
-    cells |= {name: np.where(values == 0, np.nan, values)[keep] for name, values in samples.items()}
+    for name, values in samples.items():
+        cells[name] = own = values[keep]
+        own[own == 0] = np.nan
     frame = pd.DataFrame(cells, copy=False).set_axis(kept["line"].to_numpy())
     return replace(block, table=Table(block.table.name, frame), header=[tuple(frame.columns)], anchor=0)
 
@@ -190,10 +191,10 @@ def _site_ids(sites: pd.DataFrame) -> pd.Series:
     """Akt1_S473; where that is not enough, with the number of phosphates on the peptide, or the protein."""
     ids = sites["gene"] + "_" + sites["residue"] + sites["position"]
     for detail in ("multiplicity", "protein", "line"):
-        repeated = ids.duplicated(keep=False)
-        if repeated.any():
-            differs = sites[detail][repeated].groupby(ids[repeated]).transform("nunique") > 1
-            ids[differs.index[differs]] += "_" + sites[detail][differs.index[differs]].astype(str)
+        if not (repeated := ids.duplicated(keep=False)).any():
+            break
+        differs = sites[detail][repeated].groupby(ids[repeated]).transform("nunique") > 1
+        ids[differs.index[differs]] += "_" + sites[detail][differs.index[differs]].astype(str)
     return ids
 
 
@@ -217,8 +218,10 @@ def _maxquant(columns: _Columns, account: Account) -> Read:
     )
     samples = {}
     for sample, titles in found.items():
-        parts = [titles[None]] if None in titles else titles.values()
-        samples[sample] = np.nansum([columns.numbers(title) for title in parts], axis=0)
+        if None in titles:
+            samples[sample] = columns.numbers(titles[None])
+        else:
+            samples[sample] = np.nansum([columns.numbers(title) for title in titles.values()], axis=0)
     if any(set(titles) - {None} for titles in found.values()):
         account.note("Singly and multiply phosphorylated peptides of a site count together.")
     protein = columns.first("protein", "leading proteins", "proteins")

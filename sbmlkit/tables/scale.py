@@ -73,7 +73,7 @@ def refuse_unstated_logs(
     points: pd.DataFrame, key: str, name: str, test: Callable[[pd.DataFrame], bool]
 ) -> None:
     """`test` takes the mean, sd, least and greatest value of each series."""
-    if points["value"].max() <= _LOG_INTENSITIES[1]:
+    if np.fmax.reduce(points["value"].to_numpy(), initial=-np.inf) <= _LOG_INTENSITIES[1]:
         series = points.groupby(key, observed=True)["value"].agg(["mean", "std", "min", "max"]).dropna()
         require(
             series.empty or not test(series),

@@ -129,7 +129,7 @@ def read_tidy(source: TableSource, schema: Schema, instrument: Instrument | None
         times, time_unit = in_one_unit(
             list(map(time_of, stated.categories)), schema.time_unit, schema.time_zero, name, account
         )
-        points["time"] = times[stated.codes]
+        points["time"] = pd.Series(times[stated.codes.to_numpy()], copy=False)
     if "sd" in points:
         check_errors(points, name, faults)
     if (least := np.fmin.reduce(points["value"].to_numpy(), initial=0)) in _MARKS_OF_MISSING:

@@ -256,9 +256,10 @@ def table_among(
     rows = sheet.rows
     position = grids.find_header(rows, known)[0] if titled else 0
     titles, below = rows[position][1], rows[position + 1 :]
-    body = [(line, cells) for line, cells in below if cells != titles and not is_comment(cells)]
+    comments = {line: cells for line, cells in below if is_comment(cells)}
+    body = [row for row in below if row[1] != titles and row[0] not in comments]
     account.skip_run(rows[:position])
-    account.skip_rows([row for row in below if is_comment(row[1])])
+    account.skip_rows(list(comments.items()))
     lacks_names = bool(row_names) and row_names not in _column_names(titles, known)
     [titles] = fitted_header(name, [titles], body, lacks_names=lacks_names)
     header = _column_names(titles, known)

@@ -16,6 +16,7 @@ from sbmlkit.arguments import listed
 from sbmlkit.errors import InputError, RunError, first_few
 from sbmlkit.estimation.simulator import Simulator
 from sbmlkit.exchange.petab import petab_files
+from sbmlkit.garbage import rare_collections
 from sbmlkit.problem.loading import ModelSource
 from sbmlkit.problem.problem import Problem
 from sbmlkit.runs.run import Run
@@ -24,6 +25,7 @@ from sbmlkit.tables.table import TableSource
 
 
 @recording_reads()
+@rare_collections()
 def init(
     model: ModelSource,
     table: TableSource,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ from sbmlkit.runs.result import Result
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_MOST_PANELS = 12
 _TERMS = {
     "condition": "One experiment: the model with the values that a group, dose or treatment sets.",
     "observable": "What was measured, as a formula of the model's species and parameters.",
@@ -60,10 +62,16 @@ class Setup(Result):
             *summary["assumed"],
         ]
         shown = "Points are measurements, and lines are the model with its own values."
+        if (count := summary["observables"]) > _MOST_PANELS:
+            shown += f" Of the {count:,} observables, these are the {_MOST_PANELS} that it misses most."
         tables = self.problem.tables
         sections = [
             Section("The data, and the model before fitting", shown, figure=self._figure, name="data"),
-            Section("What each name was matched to", table=self.matches),
+            Section(
+                "What each name was matched to",
+                table=self.matches,
+                searchable=len(self.matches) > _MOST_PANELS,
+            ),
             Section("Conditions", table=tables["conditions"]),
             Section("Parameters and their bounds", table=tables["parameters"], searchable=True, detail=True),
         ]
@@ -81,24 +89,33 @@ class Setup(Result):
             reading=self.reading,
         )
 
-    def _distance(self) -> list[str]:
+    @cached_property
+    def _misses(self) -> pd.Series:
+        """How far the model is from each measurement, as a share of the observable's largest."""
         table = self.tables["simulations"]
         measured, simulated = (
             pd.to_numeric(table[c], errors="coerce") for c in ("measurement", "simulation")
         )
-        shares = (
-            (simulated - measured).abs() / measured.abs().groupby(table["observableId"]).transform("max")
-        ).dropna()
-        if shares.empty or shares.median() == float("inf"):
+        return (simulated - measured).abs() / measured.abs().groupby(table["observableId"]).transform("max")
+
+    def _distance(self) -> list[str]:
+        if not (self._misses.count() and math.isfinite(typical := self._misses.median())):
             return ["Nothing is fitted yet."]
         return [
             f"Nothing is fitted yet. With its own values, the model typically misses a point by "
-            f"{shares.median():.0%} of its series' largest value."
+            f"{typical:.0%} of its series' largest value."
         ]
 
     def _figure(self) -> Figure:
         from sbmlkit.reporting.measurements import measurement_figure
 
-        table = self.tables["simulations"]
-        names = {key: observable.name for key, observable in self.problem.observables.items()}
-        return measurement_figure(table, self.summary["time_unit"], self.summary["units"], names=names)
+        table, conditions = self.tables["simulations"], self.problem.tables["conditions"]
+        misses = self._misses.groupby(table["observableId"], sort=False).mean()
+        table = table[table["observableId"].isin(misses.fillna(math.inf).nlargest(_MOST_PANELS).index)]
+        return measurement_figure(
+            table,
+            self.summary["time_unit"],
+            self.summary["units"],
+            names={key: observable.name for key, observable in self.problem.observables.items()},
+            conditions=dict(zip(conditions["conditionId"], conditions["conditionName"], strict=True)),
+        )

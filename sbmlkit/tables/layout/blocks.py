@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby, pairwise
 
-import numpy as np
 import pandas as pd
 
 from sbmlkit.errors import first_few, require
@@ -79,20 +78,27 @@ class Block:
         if position not in self._words:
             column = self.table.cells.iloc[:, position]
             if column.dtype == float:
-                numbers = column.to_numpy()
-                first = [
-                    repr(number).removesuffix(".0")
-                    for number in pd.unique(numbers[~np.isnan(numbers)][:_WORDS]).tolist()
-                ]
+                numbers = column.iloc[:_WORDS].dropna()
+                numbers = (numbers if len(numbers) else column.dropna().iloc[:_WORDS]).unique().tolist()
+                first = [repr(number).removesuffix(".0") for number in numbers]
             else:
                 first = column.unique()[:_WORDS]
             self._words[position] = [cell for cell in first if not is_missing(cell)]
         return self._words[position]
 
+    def has_text(self, position: int) -> bool:
+        return not self._holds_floats[position] and not all(map(is_value, self.words(position)))
+
     def is_numeric(self, position: int) -> bool:
         """Mostly, so that a faulty cell is refused, and does not make its column one of text."""
+        if self._holds_floats[position]:
+            return True
         words = self.words(position)
         return 2 * sum(map(is_value, words)) >= len(words)
+
+    @cached_property
+    def _holds_floats(self) -> list[bool]:
+        return [kind == "float64" for kind in self.table.cells.dtypes]
 
     @cached_property
     def _words(self) -> dict[int, list[str]]:

@@ -1,7 +1,7 @@
 """The values of each block with all that describes them, and all blocks in one frame."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,9 +87,11 @@ def _points(rows: Described, columns: list[Column], schema: Schema) -> pd.DataFr
     table, shape = rows.table, (len(rows.table), len(columns))
 
     def flat(parts: Sequence[np.ndarray]) -> np.ndarray:
-        starts = range(0, shape[0], _ROWS_AT_ONCE) if parts else ()
-        pieces = [np.stack([part[start : start + _ROWS_AT_ONCE] for part in parts], 1) for start in starts]
-        return np.concatenate(pieces).ravel() if pieces else np.zeros(0)
+        values = np.empty(shape, parts[0].dtype if parts else float)
+        for start in range(0, shape[0] * bool(parts), _ROWS_AT_ONCE):
+            some = slice(start, start + _ROWS_AT_ONCE)
+            values[some] = np.stack([part[some] for part in parts]).T
+        return values.ravel()
 
     if schema.censoring:
         measured = [table.measured(column.position) for column in columns]
@@ -111,7 +113,7 @@ def _points(rows: Described, columns: list[Column], schema: Schema) -> pd.DataFr
         numbers["sd"] = np.where(
             np.isnan(numbers["sd"]), numbers.pop("cv") * np.abs(numbers["value"]) / 100, numbers["sd"]
         )
-    numbers["line"] = np.repeat(table.lines.astype(np.int32), shape[1])
+    numbers["line"] = _along_rows(table.lines.astype(np.int32), shape)
     numbers["column"] = np.tile(np.arange(shape[1], dtype=np.int32), shape[0])
     roles = dict.fromkeys([*rows.says, *(role for column in columns for role in column.says)])
     texts = {
@@ -133,10 +135,15 @@ def _crossed(
         return _categorical(np.tile(_small(column_codes), shape[0]), column_texts)
     row_codes, row_texts = pd.factorize(of_rows.to_numpy())
     if not any(of_columns):
-        return _categorical(np.repeat(_small(row_codes), shape[1]), row_texts)
+        return _categorical(_along_rows(_small(row_codes), shape), row_texts)
     pairs = [_join(c, r) if join else c or r for r in row_texts for c in column_texts]
     codes, texts = pd.factorize(np.array(pairs, dtype=object))
     return _categorical(codes[np.add.outer(row_codes * len(column_texts), column_codes).ravel()], texts)
+
+
+def _along_rows(values: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """As `np.repeat`, which takes several times as long."""
+    return np.broadcast_to(values[:, None], shape).flatten()
 
 
 def _small(codes: np.ndarray) -> np.ndarray:
@@ -144,8 +151,8 @@ def _small(codes: np.ndarray) -> np.ndarray:
     return codes.astype(np.min_scalar_type(-codes.max(initial=0) - 3))
 
 
-def _categorical(codes: np.ndarray, texts: Iterable[str]) -> pd.Categorical:
-    return pd.Categorical.from_codes(codes, pd.Index(list(texts), dtype=object), validate=False)
+def _categorical(codes: np.ndarray, texts: Sequence[str] | np.ndarray) -> pd.Categorical:
+    return pd.Categorical.from_codes(codes, pd.Index(texts, dtype=object), validate=False)
 
 
 def _blank(length: int) -> pd.Categorical:
@@ -273,9 +280,9 @@ def spelled_alike(labels: pd.Categorical, account: Account, *, only_rare: bool =
     Genes too may differ in letter case alone, so of names `only_rare` spellings are taken for slips.
     """
     names = labels.categories.to_numpy(copy=True)
-    plain = pd.Series([plain_spelling(name) for name in names])
-    if plain.is_unique:
+    if len(set(spellings := list(map(plain_spelling, names)))) == len(names):
         return labels
+    plain = pd.Series(spellings)
     counts = np.bincount(labels.codes, minlength=len(names))
     for spelling, alike in plain[plain.duplicated(keep=False)].groupby(plain, sort=False):
         usual, *others = sorted(alike.index, key=lambda code: -counts[code])

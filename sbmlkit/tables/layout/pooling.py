@@ -24,9 +24,11 @@ _MOST_REPLICATE_WELLS = 3
 def refuse_pooled_rows(rows: Described, unused: list[int], schema: Schema, account: Account) -> None:
     """`unused` are the positions of the columns that have cells but no use."""
     says = rows.says
+    if not schema.timed or (schema.key in says and says[schema.key].is_unique):
+        return
     roles = [role for role in says if role not in _OF_A_REPLICATE]
     point = says.groupby(roles, sort=False).ngroup().to_numpy() if roles else np.zeros(len(says), int)
-    if not schema.timed or len(point) == 0 or point.max() + 1 == len(point):
+    if len(point) == 0 or point.max() + 1 == len(point):
         return
     if schema.key in says and not {"time", "replicate", "subject", "statistic"} & set(says):
         repeated = int((np.bincount(point) > 1).sum())

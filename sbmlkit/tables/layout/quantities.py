@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from sbmlkit.errors import InputError, require
-from sbmlkit.tables.cells import WITH_ERROR, is_missing, is_value
+from sbmlkit.tables.cells import WITH_ERROR, is_missing
 from sbmlkit.tables.grids import split_unit
 from sbmlkit.tables.layout.blocks import Block
 from sbmlkit.tables.layout.header_rows import are_units, is_caption
@@ -122,7 +122,7 @@ def _with_units_from_cells(block: Block, schema: Schema) -> Block:
     for p, title in enumerate(titles):
         role = schema.role(title)
         is_quantity = role in STATISTICS or (not role and schema.knows(title))
-        if not is_quantity or all(map(is_value, block.words(p))):
+        if not is_quantity or not block.has_text(p):
             continue
         cells = table.cells.iloc[:, p]
         stated = {cell: parts for cell in cells.unique() if (parts := number_and_unit(cell))}

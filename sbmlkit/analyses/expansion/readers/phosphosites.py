@@ -219,19 +219,21 @@ def _linear(tidy: Tidy, log2: bool | None, faults: Faults, *, ratios: bool = Fal
 
 def _describe(rows: pd.DataFrame, name: str, faults: Faults) -> pd.DataFrame:
     """A row for each site, sorted so that the order of the table does not matter."""
-    rows = rows.drop_duplicates(["site", *_LABELS]).astype(dict.fromkeys(("site", *_LABELS), str))
+    repeats = rows["site"].duplicated().any()
+    rows = rows.drop_duplicates(["site", *_LABELS]) if repeats else rows
+    rows = rows.astype(dict.fromkeys(("site", *_LABELS), str))
     for column in ("site", "gene"):
         note_rows(
             faults, rows, rows[column].str.contains(r"[\x00-\x1f]"), column, "has a control character", name
         )
     is_flag = rows["responder"].str.casefold().isin(_TRUE | _FALSE)
     note_rows(faults, rows, ~is_flag, "responder", "is neither 1 nor 0", name)
-    gene = rows["gene"].str.casefold().where(rows["gene"] != "")
-    if rows["site"].duplicated().any():
+    if repeats:
+        gene = rows["gene"].str.casefold().where(rows["gene"] != "")
         disagrees = gene.notna() & (gene != gene.groupby(rows["site"]).transform("first"))
         note_rows(faults, rows, disagrees, "gene", "is not this site's earlier gene", name)
     sites = rows.drop(columns="line").sort_values("site", ignore_index=True, kind="stable")
-    if sites["site"].duplicated().any():
+    if repeats:
         sites = sites.mask(sites == "").groupby("site", as_index=False).first().fillna("").astype(str)
     stated = sites["residue"].str.upper() + sites["position"].str.removesuffix(".0")
     found = (

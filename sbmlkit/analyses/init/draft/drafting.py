@@ -13,7 +13,7 @@ from sbmlkit.analyses.init.draft import parameters
 from sbmlkit.analyses.init.draft.conditions import REST, Conditions, draft_conditions
 from sbmlkit.analyses.init.draft.conversions import in_model_time, in_model_units
 from sbmlkit.analyses.init.draft.matching import Matcher
-from sbmlkit.analyses.init.draft.noise import NOISE_MODELS, check_positive, choose_noise
+from sbmlkit.analyses.init.draft.noise import NOISE_MODELS, check_positive, choose_noises
 from sbmlkit.analyses.init.draft.parameters import Row, search_row
 from sbmlkit.analyses.init.draft.points import read_points
 from sbmlkit.analyses.init.draft.remarks import Remarks
@@ -246,8 +246,10 @@ class Draft:
         return key
 
     def _observables(self, conditions: Conditions) -> tuple[pd.DataFrame, pd.DataFrame]:
-        observables, measurements = [], []
-        for name, rows in self.points.rows.groupby("name", sort=False):
+        rows = self.points.rows
+        noises, errors = choose_noises(rows, self._choices.noise, self.remarks)
+        observables, estimated = [], {}
+        for name, noise in noises.items():
             match = self._named[name]
             formula = match.formula
             stem = formula if formula in self.model.quantities else name
@@ -256,12 +258,10 @@ class Draft:
                 self.scales[key] = self._new_id(f"scale_{stem}")
                 self._rows.append(search_row(self.scales[key], f"scale of {name}", 1.0))
                 formula = f"{self.scales[key]} * ({formula})"
-            noise = choose_noise(name, rows, self._choices.noise, self.remarks)
             self.noises[name] = noise.described
-            if noise.errors is None:
-                self._rows.append(
-                    Row(self._new_id(f"sd_{stem}"), f"noise of {name}", "log10", *noise.search, 1)
-                )
+            if noise.search:
+                estimated[name] = self._new_id(f"sd_{stem}")
+                self._rows.append(Row(estimated[name], f"noise of {name}", "log10", *noise.search, 1))
             observables.append(
                 {
                     "observableId": key,
@@ -272,16 +272,19 @@ class Draft:
                     "observableUnit": match.unit,
                 }
             )
-            columns = {
-                "observableId": key,
-                "preequilibrationConditionId": rows["condition"].map(conditions.before),
-                "simulationConditionId": rows["condition"].map(conditions.during),
-                "time": rows["time"],
-                "measurement": rows["value"],
-                "noiseParameters": self._rows[-1].parameterId if noise.errors is None else noise.errors,
-                "replicateId": rows["subject"].mask(rows["subject"] == ""),
-                "measurementType": rows["side"].map(_CENSORED),
-                "censoringBounds": rows["value"].where(rows["side"] != 0),
-            }
-            measurements.append(pd.DataFrame(columns))
-        return pd.DataFrame(observables), pd.concat(measurements, ignore_index=True).dropna(axis=1, how="all")
+        columns = {
+            "observableId": rows["name"].map(self.observables),
+            "preequilibrationConditionId": rows["condition"].map(conditions.before),
+            "simulationConditionId": rows["condition"].map(conditions.during),
+            "time": rows["time"],
+            "measurement": rows["value"],
+            "noiseParameters": errors.astype(object).mask(
+                errors.isna(), rows["name"].map(estimated).astype(object)
+            ),
+            "replicateId": rows["subject"].mask(rows["subject"] == ""),
+            "measurementType": rows["side"].map(_CENSORED),
+            "censoringBounds": rows["value"].where(rows["side"] != 0),
+        }
+        by_name = pd.factorize(rows["name"])[0].argsort(kind="stable")
+        measurements = pd.DataFrame(columns).iloc[by_name].reset_index(drop=True)
+        return pd.DataFrame(observables), measurements.dropna(axis=1, how="all")

@@ -17,37 +17,43 @@ def mismatches(problem: Problem, simulations: pd.DataFrame) -> Iterator[str]:
     points = len(simulations.drop_duplicates(["observableId", "simulationConditionId", "time"]))
     if len(problem.estimated) >= points:
         yield f"{points} points cannot determine {len(problem.estimated)} parameters. Choose with --estimate."
+    values, keys = simulations[["measurement", "simulation"]], simulations["observableId"]
+    sizes = values.abs().groupby(keys, sort=False).max()
+    starts = values[simulations["time"] == 0].groupby([keys, simulations["simulationConditionId"]]).mean()
+    misses = (starts["measurement"] - starts["simulation"]).abs().sort_values(ascending=False)
+    worst = starts.loc[misses.index].droplevel(1).groupby(level=0).head(1)
     found = {}
-    for key, rows in simulations.groupby("observableId", sort=False):
+    for key, size, reach in sizes.itertuples():
         observable = problem.observables[key]
-        if mismatch := _other_size(observable, rows) or _other_start(problem, observable, rows):
+        mismatch = _other_size(observable.name, size, reach)
+        if not mismatch and key in worst.index:
+            mismatch = _other_start(problem, observable, *worst.loc[key], size)
+        if mismatch:
             found[observable.name] = mismatch
     yield from list(found.values())[:_MOST_SPELLED_OUT]
     if others := list(found)[_MOST_SPELLED_OUT:]:
         yield f"These differ from the model in their start or size too: {first_few(others)}."
 
 
-def _other_size(observable: Observable, rows: pd.DataFrame) -> str:
-    name = observable.name
+def _other_size(name: str, size: float, reach: float) -> str:
     advice = f"To convert, add --match '{name}=FACTOR * ID'; for arbitrary units, --relative '{name}'."
-    size, reach = rows["measurement"].abs().max(), rows["simulation"].abs().max()
     if size and reach and max(size / reach, reach / size) > _FAR_SIZE:
         return f"{name} reaches {size:.3g} in the data but {reach:.3g} in the model. {advice}"
     return ""
 
 
-def _other_start(problem: Problem, observable: Observable, rows: pd.DataFrame) -> str:
+def _other_start(
+    problem: Problem, observable: Observable, measured: float, simulated: float, size: float
+) -> str:
     model, species = problem.model, observable.formula.name
     adjustable = any(
         len(periods) > 1 or species in periods[0].changes for periods in problem.experiments.values()
     )
     if adjustable or species not in model.states or model.initial[species].op != "number":
         return ""
-    starts = rows[rows["time"] == 0].groupby("simulationConditionId")[["measurement", "simulation"]].mean()
-    for measured, simulated in starts.to_numpy():
-        if abs(measured - simulated) > _FAR_START * rows["measurement"].abs().max():
-            return (
-                f"{observable.name} starts at {measured:.3g} in the data but {simulated:.3g} in the model. "
-                f"Correct the model, or add --initial {species}."
-            )
-    return ""
+    if not abs(measured - simulated) > _FAR_START * size:
+        return ""
+    return (
+        f"{observable.name} starts at {measured:.3g} in the data but {simulated:.3g} in the model. "
+        f"Correct the model, or add --initial {species}."
+    )

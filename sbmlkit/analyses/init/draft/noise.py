@@ -14,12 +14,11 @@ NOISE_MODELS = ("auto", "sd", "constant", "proportional")
 
 @dataclass(frozen=True)
 class Noise:
-    """Either `errors` for the points, or the start and bounds of one standard deviation for them all."""
+    """`search` is None if the table gives the errors, and else that of one SD for all points."""
 
     described: str
     on_log_scale: bool
-    errors: pd.Series | None = None
-    search: tuple[float, float, float] = (0.0, 0.0, 0.0)  # lower bound, upper bound, start
+    search: tuple[float, float, float] | None = None  # lower bound, upper bound, start
 
 
 def check_positive(rows: pd.DataFrame, source: str) -> None:
@@ -29,33 +28,53 @@ def check_positive(rows: pd.DataFrame, source: str) -> None:
     ).raise_any()
 
 
-def choose_noise(name: str, rows: pd.DataFrame, noise: str, remarks: Remarks) -> Noise:
-    """`rows` are the points of one observable. If the table gave their logarithms, the noise is on those."""
-    logged = bool(rows["logged"].all()) and noise != "constant"
-    given = {"the SEM": rows["sem"], "SD / sqrt(n)": standard_error(rows), "the SD": rows["sd"]}
-    if noise == "sd":
-        given = {"the SD": rows["sd"], "SEM * sqrt(n)": standard_deviation(rows), "the SEM": rows["sem"]}
-    errors, sources = pd.Series(np.nan, index=rows.index), []
-    for source, column in given.items():
-        if (usable := errors.isna() & (column > 0)).any():
-            errors[usable] = column[usable] / (rows["value"][usable] if logged else 1)
-            sources.append(source)
-    if not sources or noise in ("constant", "proportional"):
-        return _estimated(rows, proportional=logged or noise == "proportional")
-    if lacking := int(errors.isna().sum()):
-        remarks.assumed.append(
-            f"{name} has an empty or zero error in {lacking} of its points. These got the median of "
-            f"its others, {errors.median():.3g}."
-        )
-    return Noise(" or ".join(sources) + ", on log scale" * logged, logged, errors.fillna(errors.median()))
+def choose_noises(rows: pd.DataFrame, noise: str, remarks: Remarks) -> tuple[dict[str, Noise], pd.Series]:
+    """The noise of each name, and each row's error where the table gives them.
+
+    If the table gave the logarithms of a name's values, the noise is on those.
+    """
+    names = rows["name"]
+    logged = rows["logged"].groupby(names).transform("all") & (noise != "constant")
+    errors, sources = _given_errors(rows, noise)
+    errors = errors.mask(logged, errors / rows["value"])
+    on_log_scale = logged | (noise == "proportional")
+    scatter = _pooled_scatter(
+        rows, rows["value"].mask(on_log_scale, np.log(rows["value"].where(on_log_scale)))
+    )
+    medians, lacking = errors.groupby(names).median(), errors.isna().groupby(names).sum()
+    sizes, noises = rows["value"].abs().groupby(names).max(), {}
+    for name, is_log in on_log_scale.groupby(names, sort=False).first().items():
+        if used := [source for source, users in sources.items() if name in users]:
+            noises[name] = Noise(" or ".join(used) + ", on log scale" * is_log, is_log)
+            if lacking[name]:
+                remarks.assumed.append(
+                    f"{name} has an empty or zero error in {lacking[name]} of its points. These got the "
+                    f"median of its others, {medians[name]:.3g}."
+                )
+        else:
+            size = 1.0 if is_log else float(sizes[name]) or 1.0
+            start = float(scatter[name]) or 0.1 * size
+            search = min(1e-4 * size, start / 10), 10 * size, start
+            noises[name] = Noise("estimated, relative" if is_log else "estimated", is_log, search)
+    return noises, errors.fillna(names.map(medians))
 
 
-def _estimated(rows: pd.DataFrame, proportional: bool) -> Noise:
-    values = np.log(rows["value"]) if proportional else rows["value"]
-    size = 1.0 if proportional else float(values.abs().max()) or 1.0
-    points = values.groupby([rows["condition"], rows["time"]])
-    freedom = len(values) - points.ngroups
-    pooled = float(np.sqrt(((values - points.transform("mean")) ** 2).sum() / freedom)) if freedom else 0.0
-    start = pooled or 0.1 * size
-    described = "estimated, relative" if proportional else "estimated"
-    return Noise(described, proportional, search=(min(1e-4 * size, start / 10), 10 * size, start))
+def _given_errors(rows: pd.DataFrame, noise: str) -> tuple[pd.Series, dict[str, set[str]]]:
+    """Each row's error from the first source that has it, and the names that took one from each source."""
+    given = {
+        "auto": {"the SEM": rows["sem"], "SD / sqrt(n)": standard_error(rows), "the SD": rows["sd"]},
+        "sd": {"the SD": rows["sd"], "SEM * sqrt(n)": standard_deviation(rows), "the SEM": rows["sem"]},
+    }
+    errors, sources = pd.Series(np.nan, rows.index), {}
+    for source, column in given.get(noise, {}).items():
+        usable = errors.isna() & (column > 0)
+        errors, sources[source] = errors.mask(usable, column), set(rows["name"][usable])
+    return errors, sources
+
+
+def _pooled_scatter(rows: pd.DataFrame, values: pd.Series) -> pd.Series:
+    """The SD of each name's replicates; 0 if it has none."""
+    points = values.groupby([rows["name"], rows["condition"], rows["time"]])
+    squares = ((values - points.transform("mean")) ** 2).groupby(rows["name"]).sum()
+    freedom = (points.size() - 1).groupby(level="name").sum()
+    return np.sqrt(squares / freedom.where(freedom > 0)).fillna(0.0)
