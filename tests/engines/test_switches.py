@@ -101,6 +101,9 @@ def test_the_likelihood_of_a_larger_benchmark(reference, name):
         ("x = 0; at cos(time) > 1: x = x + 1", 20, 0),
         ("y' = 1e6 * (time - y); y = 0; x = 0; at y > 1: x = x + 1", 2, 1),
         (TWO_POOLS_THAT_EMPTY, 10, 3),
+        ("y' = 5 - y^1.2; x' = 5 * y^2.5 - x^1.2; y = 0; x = 0", 100, 5 ** ((1 + 2.5 / 1.2) / 1.2)),
+        ("y' = 1 - sqrt(y); x' = y^0.7 - sqrt(x); y = 0; x = 0", 100, 1),
+        ("y' = -y; y = 1; x' = x; x = 0; at time > 40: x = y", 80, 1),
     ],
 )  # fmt: skip
 def test_awkward_mathematics(model, time, expected):
@@ -131,6 +134,15 @@ def test_a_long_cascade_that_amplifies_from_zero(rate, explicit):
 
     found = read.values[:, [stepper.model.index[f"x{k}"] for k in stages]]
     np.testing.assert_allclose(found / expected.max(axis=0), expected / expected.max(axis=0), atol=1e-5)
+
+
+def test_a_cascade_of_hill_terms_is_not_followed_up_from_underflow():
+    stages = [f"x{k} = 0; x{k}' = 3 * x{k - 1}^4 / (0.1 + x{k - 1}^4) - x{k}" for k in range(1, 6)]
+    stepper = fresh_stepper(";".join(["x0 = 1", *stages]))
+
+    stepper.advance(batch := started(stepper, "x0"), 0, 20, Accuracy(1e-6))
+
+    assert batch.alive[0] and stepper.engine.steps < 1000
 
 
 @pytest.mark.parametrize("rate", ["x^2", "1 / (1 - time)", "-1 / (1 - time)", "(1 - time)^2.5", "exp(x)"])

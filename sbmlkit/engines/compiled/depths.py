@@ -6,7 +6,7 @@ back from any remnant, and a threshold or a half-saturation constant may lie far
 
 import numpy as np
 
-from sbmlkit.problem.expression import COMPARISONS, Expr, in_order
+from sbmlkit.problem.expression import COMPARISONS, Expr, in_order, symbols
 from sbmlkit.problem.model import Model
 
 SELF_RENEWING, IN_A_CYCLE, NONLINEAR, OTHER = 1e-280, 1e-32, 1e-12, 1.0
@@ -33,7 +33,8 @@ def depths(model: Model) -> np.ndarray:
     feeders = [_members(terms[rate][0] >> 1) for rate in model.rates]
     result = np.full(len(bits), OTHER)
     result[_members(nonlinear >> 1)] = NONLINEAR
-    result[_on_cycles(feeders)] = IN_A_CYCLE
+    seeds = {seed for name, value in assigned for seed in symbols([value]) if seed != name and seed in bits}
+    result[_on_cycles(feeders) + [model.index[name] for name in seeds]] = IN_A_CYCLE  # an event may amplify
     result[[k for k, own in enumerate(feeders) if k in own]] = SELF_RENEWING
     return result
 

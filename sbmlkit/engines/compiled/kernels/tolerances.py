@@ -12,7 +12,7 @@ from sbmlkit.engines.compiled.kernels import bdf, records
 from sbmlkit.engines.compiled.kernels.records import Job, Workspace
 from sbmlkit.jit import lean_called_kernel, lean_inner_kernel
 from sbmlkit.jit.lanes import LANES, all_lanes, if_above, in_lanes, larger, largest, lower, upper
-from sbmlkit.jit.pointers import offset, run
+from sbmlkit.jit.pointers import clear, offset, run
 
 TINIEST = 1e-290
 _ROUNDING = 2.0**-53
@@ -20,7 +20,8 @@ _NOISE_MARGIN = 50.0  # error estimates are high differences, which magnify nois
 _BLEND_NOISE = 0.1
 _MOST_NOISE_AT_A_POLE = 1e-7  # of the state
 _MOST_AMPLIFIED = 4.0
-_FEWEST_HORIZONS = 8.0  # in the rest of a stretch
+_MANYFOLD = 10.0
+_FEWEST_HORIZONS = 8  # in the rest of a stretch
 _INTO_HORIZON = 0.618  # where inputs are sampled: off any grid that a model's pulses may be on
 
 
@@ -51,7 +52,7 @@ def set_weights(work: Workspace, job: Job, step: float) -> None:
         # What is exactly zero has no size to measure its first step by. See `allow_births`.
         progress.unborn, length = 0, blocks * LANES
         for i in range(work.system.states):
-            if work.weights[i] * TINIEST > 0.5:
+            if job.relative * max(abs(work.differences[0][i]), max(work.least[i], work.early[i])) < TINIEST:
                 work.weights[i], progress.unborn = 0.0, 1
                 if work.differences[0][length + i] == 0 and work.early[length + i] == 0:
                     work.weights[length + i] = 0.0
@@ -79,11 +80,11 @@ def look_ahead(work: Workspace, job: Job, horizon: float) -> None:
     """
     system, progress = work.system, work.progress
     latest, slopes, point = in_lanes(work.differences[0]), in_lanes(work.differences[1]), in_lanes(work.point)
-    left, zero = progress.span - progress.elapsed, all_lanes(0.0)
+    left = progress.span - progress.elapsed
     horizon = min(horizon, left / _FEWEST_HORIZONS)
-    quick, ahead = zero, _INTO_HORIZON * horizon
+    quick, ahead = all_lanes(0.0), _INTO_HORIZON * horizon
     for block in range(system.blocks):
-        quick = larger(quick, if_above(abs(horizon * slopes[block]), abs(10.0 * latest[block])))
+        quick = larger(quick, if_above(abs(horizon * slopes[block]), abs(_MANYFOLD * latest[block])))
         point[block] = latest[block] + ahead * in_lanes(system.clocks)[block] * slopes[block]
     work.time[0] = progress.start + progress.elapsed + ahead
     if not (largest(quick) > 0 and bdf.evaluate(work)):
@@ -94,30 +95,35 @@ def look_ahead(work: Workspace, job: Job, horizon: float) -> None:
         if not 0 < work.factors[system.plan.diagonal[i]] < _MOST_AMPLIFIED:
             return  # something grows by itself within the horizon, which such a step cannot follow
     correction, change, early = in_lanes(work.correction), in_lanes(work.target), in_lanes(work.early)
-    for block in range(system.blocks):
-        correction[block] = horizon * in_lanes(work.rates)[block] * (1.0 - in_lanes(system.clocks)[block])
-    run(system.solve, work.point)
-    rising = zero
-    for block in range(system.blocks):
-        change[block] = correction[block]
-        point[block] += correction[block]
-        rising = larger(rising, if_above(abs(job.floor * change[block]), abs(latest[block])))
-    if not largest(rising) > 0 or _negative_denominators(work) != negative:
-        return
-    # The step averages over all later times. A second solve multiplies it by the horizons that those take.
-    run(system.solve, work.point)
-    in_time = in_lanes(work.scratch)
-    for block in range(system.blocks):
-        in_time[block] = if_above(abs(change[block]), horizon / left * abs(correction[block]))
-        forcing = horizon * in_lanes(work.rates)[block] * (1.0 - in_lanes(system.clocks)[block])
-        correction[block] = forcing - change[block]
-    # A second iteration of Newton's method takes back what the first overshot where a rate saturates.
-    run(system.solve, work.point)
-    for block in range(system.blocks):
-        first, second = change[block], change[block] + correction[block]
-        agreed = upper(lower(first, second), zero) - lower(upper(first, second), zero) + 0.0 * second
-        floor = job.floor * lower(agreed, in_time[block])
-        early[block] = larger(early[block], if_above(floor, abs(latest[block])))
+    too_late = in_lanes(work.scratch)  # above a state's change if that comes after the stretch, else zero
+    clear(work.target, system.blocks * LANES)
+    # Newton's second iteration takes back what the first overshot where a rate saturates. Each further one
+    # reaches the next stage of a cascade whose rates begin flat, as Hill terms do.
+    for iteration in range(_FEWEST_HORIZONS):
+        for block in range(system.blocks):
+            forcing = horizon * in_lanes(work.rates)[block] * (1.0 - in_lanes(system.clocks)[block])
+            correction[block] = forcing - change[block]
+        run(system.solve, work.point)
+        rising = zero = all_lanes(0.0)
+        for block in range(system.blocks):
+            before, after = change[block], change[block] + correction[block]
+            agreed = upper(lower(before, after), zero) - lower(upper(before, after), zero) + 0.0 * after
+            if iteration > 1:
+                agreed = if_above(agreed, abs(correction[block]))
+            if iteration:
+                floor = job.floor * if_above(agreed, too_late[block])
+                early[block] = larger(early[block], if_above(floor, abs(latest[block])))
+            known = larger(abs(before), abs(latest[block]))
+            rising = larger(rising, if_above(abs(after), _MANYFOLD * known))
+            change[block] = after
+            point[block] += correction[block]
+        if not largest(rising) > 0 or _negative_denominators(work) != negative:
+            return
+        if not iteration:
+            # The step averages over all later times. A solve multiplies it by those, counted in horizons.
+            run(system.solve, work.point)
+            for block in range(system.blocks):
+                too_late[block] = if_above(horizon / left * abs(correction[block]), abs(change[block]))
 
 
 @lean_called_kernel
