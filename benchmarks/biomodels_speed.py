@@ -23,7 +23,7 @@ from sbmlkit.engines.choice import stepper_for
 from sbmlkit.problem.expression import symbols
 from sbmlkit.problem.sbml import parse_model, read_model
 
-ERROR, TOLERANCES = 1e-5, 10 ** np.arange(-5, -10.1, -0.5)
+ERROR, TOLERANCES = 1e-5, 10 ** np.arange(-3, -10.1, -0.5)
 ABSOLUTE = 1e-6  # RoadRunner's absolute tolerance beside its relative one, as in its defaults
 SETS, LOOPED_SETS = 1000, 20  # RoadRunner's loop is timed on the first few sets
 LONGEST_SCAN = 3.0  # seconds; a slower model is scanned with fewer sets

@@ -145,10 +145,12 @@ def test_a_cascade_of_hill_terms_is_not_followed_up_from_underflow():
     assert batch.alive[0] and stepper.engine.steps < 1000
 
 
-@pytest.mark.parametrize("rate", ["x^2", "1 / (1 - time)", "-1 / (1 - time)", "(1 - time)^2.5", "exp(x)"])
+@pytest.mark.parametrize(
+    "rate", ["x^2", "1 / (1 - time)", "-1 / (1 - time)", "(1 - time)^2.5", "exp(x)", "1 / (x - 1)"]
+)
 def test_nothing_is_integrated_through_a_pole_or_out_of_its_domain(rate):
-    with pytest.raises(sbmlkit.RunError, match="failed"):
-        sbmlkit.timecourse(f"x' = {rate}; x = 1", [2])
+    with pytest.raises(sbmlkit.RunError, match=r"failed: .*'x'"):
+        sbmlkit.timecourse(f"a = 1; x = 1; z = 1; a' = -a; x' = {rate}; z' = a", [2])
 
 
 def test_a_reading_at_an_event_is_the_same_on_a_clock_state():

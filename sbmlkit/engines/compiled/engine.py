@@ -22,9 +22,9 @@ _MOST_SHARED_STRETCHES = 20  # each costs a few calls of the kernel
 
 _REASONS = {
     records.QUEUE_FULL: f"more than {MAX_WAITING_EVENTS:,} delayed events were waiting",
-    records.NOT_FINITE: "a rate is not a finite number",
+    records.NOT_FINITE: "the rate of {state!r} is not a finite number",
     records.TOO_MANY_STEPS: "the integrator needed too many steps",
-    records.STEP_TOO_SMALL: "a value or a rate became infinite or undefined",
+    records.STEP_TOO_SMALL: "{state!r} or its rate became infinite or undefined",
     records.TOO_MANY_SWITCHES: "the model had switched too many times",
     records.ENDLESS_CASCADE: "its events keep triggering each other",
     records.BAD_DELAY: "the delay of an event is negative or undefined",
@@ -147,11 +147,12 @@ class CompiledEngine:
         if self.model.events:
             batch.triggers = job.triggers != 0
         for member in () if all_done else np.flatnonzero(~alive | (outcomes[:, 0] != records.DONE)):
-            status, reached, unread, _ = outcomes[member]
+            status, reached, unread, culprit = outcomes[member]
             unread = int(unread) if alive[member] else job.first_probe[member]
             job.read_values[unread : job.first_probe[member + 1]] = np.nan
             if alive[member]:
-                batch.fail(member, f"{_REASONS[int(status)]} at time {reached:.6g}")
+                state = "".join(self.model.states[int(culprit) :][:1])
+                batch.fail(member, f"{_REASONS[int(status)].format(state=state)} at time {reached:.6g}")
         return Readings(job.read_values, job.read_tangents, job.floors)
 
     def _job(

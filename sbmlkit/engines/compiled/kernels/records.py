@@ -148,7 +148,7 @@ class Job(NamedTuple):
     read_values: Floats
     read_tangents: Floats
     floors: Floats  # member, state: the size below which its errors counted as absolute at the end
-    outcomes: Floats  # member: status, the time reached, the first unread probe, the switch that slides
+    outcomes: Floats  # member: status, the time reached, the first unread probe, the culprit
     relative: float
     floor: float
     sensitivity_factor: float
@@ -197,7 +197,7 @@ class Progress(Assignable):
     queued: int = 0
     fired: int = 0
     leaving: int = 0  # are the switches leaving their thresholds, after any reading at this time?
-    slider: int = 0
+    culprit: int = 0  # the switch that would slide, or the state that could not be integrated
     next_input: float = 0.0
 
 

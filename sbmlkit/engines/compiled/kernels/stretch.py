@@ -49,7 +49,7 @@ def store(work: Workspace, job: Job, status: int, reached: float) -> None:
     """Note how the member ended. Unless it is done, its inputs stay as they were."""
     system, progress = work.system, work.progress
     outcome = offset(job.outcomes, 4 * progress.member)
-    outcome[0], outcome[1], outcome[2], outcome[3] = status, reached, progress.probe, progress.slider
+    outcome[0], outcome[1], outcome[2], outcome[3] = status, reached, progress.probe, progress.culprit
     if status == records.OVER_BUDGET:  # the count of steps must not depend on when a model is compiled
         progress.steps = progress.steps_before
         progress.budget = 0
@@ -196,6 +196,7 @@ def take_step(work: Workspace, job: Job) -> int:
         reached = span if elapsed + 1.05 * step >= span else elapsed + step
         step = reached - elapsed
         if shortest_tries > 3:
+            progress.culprit = _worst_state(work)
             return records.NOT_FINITE if progress.starts_undefined and not elapsed else records.STEP_TOO_SMALL
         if progress.unread_steps > job.max_steps:
             return records.TOO_MANY_STEPS
@@ -251,6 +252,19 @@ def take_step(work: Workspace, job: Job) -> int:
     progress.unreviewed_steps += 1
     tolerances.set_weights(work, job, step)
     return DONE
+
+
+@lean_inner_kernel
+def _worst_state(work: Workspace) -> int:
+    """The first whose rate is not finite, or else the one that changes fastest for its size."""
+    worst, fastest = 0, 0.0
+    for i in range(work.system.states):
+        if not abs(work.rates[i]) < np.inf:
+            return i
+        speed = abs(work.differences[1][i]) / (abs(work.differences[0][i]) + work.least[i])
+        if speed > fastest:
+            worst, fastest = i, speed
+    return worst
 
 
 @lean_inner_kernel

@@ -145,7 +145,7 @@ def leave(work: Workspace) -> int:
         ):
             side = _side(work, k)
             if side != side and exits < 0:
-                work.progress.slider = k
+                work.progress.culprit = k
                 return CANNOT_SLIDE
             if side != 0 or work.sliding[k]:
                 if work.directions and not work.headings[k]:
