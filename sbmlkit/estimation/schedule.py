@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -24,6 +25,11 @@ class Stage:
     timed: np.ndarray  # positions of the others
     probes: Probes  # of those
     probe_rows: np.ndarray
+
+    @cached_property
+    def is_idle(self) -> bool:
+        """Is there nothing to run or read, as when only a steady state was measured?"""
+        return not len(self.probes) and bool((self.start == self.end).all())
 
     def repeated(self, count: int, experiments: int, probes: int) -> "Stage":
         """For `count` parameter sets, each with all experiments and probes."""

@@ -191,6 +191,8 @@ class Simulator:
         return Course(values, tangents, failures, self.probe_of_row, self.probes.times)
 
     def _run(self, batch: Batch, stage: Stage) -> Readings | None:
+        if stage.is_idle:
+            return None
         share = len(self.experiments) > 1
         if not len(stage.resting):
             return self.stepper.advance(
