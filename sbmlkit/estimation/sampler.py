@@ -26,7 +26,9 @@ class Effort:
 
     def raised(self) -> "Effort":
         """Longer chains with smaller steps, for a posterior that the usual effort did not cover."""
-        return replace(self, draws=3 * self.draws, warmup=2 * self.warmup, target_accept=0.93)
+        return replace(
+            self, draws=3 * self.draws, warmup=2 * self.warmup, target_accept=max(self.target_accept, 0.93)
+        )
 
 
 @dataclass(frozen=True)

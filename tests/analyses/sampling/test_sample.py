@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 import sbmlkit
-from sbmlkit.analyses.sampling.method import chains
+from sbmlkit.analyses.sampling.method import chains, procedure
 from sbmlkit.analyses.sampling.method.density import Density
 from sbmlkit.analyses.sampling.method.modes import find_modes
 
@@ -172,6 +172,23 @@ def test_chains_that_only_crawl_are_not_taken_for_modes():
     )
 
     assert (len(mixed), len(slow)) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("worst", "expected"),
+    [
+        ((1.0, 900, 0), None),
+        ((1.0, 900, 2), (1000, 0.95)),
+        ((1.03, 200, 2), (3000, 0.93)),
+        ((1.5, 9, 0), None),
+    ],
+)
+def test_a_second_run_mends_what_fell_short_if_it_can(monkeypatch, worst, expected):
+    monkeypatch.setattr(procedure.Sampled, "worst", procedure.Worst(*worst))
+
+    raised = procedure._raised(procedure.Sampled([], [None], 0, procedure.Effort()))
+
+    assert (raised and (raised.draws, raised.target_accept)) == expected
 
 
 def test_data_that_the_model_cannot_fit_are_named(make):

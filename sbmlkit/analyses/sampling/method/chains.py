@@ -31,7 +31,8 @@ def run_chains(
 ) -> list[Chain]:
     """`starts` has an optimum for each chain's number. A chain depends on those and the seed alone."""
     tasks = {f"{number} from {zlib.crc32(x.tobytes())}": (number, x) for number, x in starts.items()}
-    results = runner.map(partial(_run, density, effort, seed), tasks, label=f"Chains of {effort.draws} draws")
+    label = f"Chains of {effort.draws} draws at acceptance {effort.target_accept:g}"
+    results = runner.map(partial(_run, density, effort, seed), tasks, label=label)
     return [from_arrays(Chain, arrays) for arrays in results]
 
 

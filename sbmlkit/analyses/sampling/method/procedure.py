@@ -18,6 +18,7 @@ from sbmlkit.runs.runner import Runner
 
 _TIGHTEST = 1e-10
 _DENSITY_ERROR = 0.02  # in the log density, from the integrator
+_CAREFUL_ACCEPT = 0.95
 _HOPEFUL_ESS = MIN_ESS / 6  # with less, chains three times as long would not converge either
 
 
@@ -98,9 +99,18 @@ def sample_posterior(
             chains[number] = chain
         modes = find_modes(chains)
     sampled = Sampled(chains, modes, len(light), effort)
-    if effort.may_extend and len(modes) == 1 and sampled.faults and sampled.worst.ess >= _HOPEFUL_ESS:
-        longer = replace(effort.raised(), may_extend=False)
+    if effort.may_extend and (raised := _raised(sampled)):
         return replace(
-            sample_posterior(density, list(starts.values()), longer, seed, runner), dropped=len(light)
+            sample_posterior(density, list(starts.values()), raised, seed, runner), dropped=len(light)
         )
     return sampled
+
+
+def _raised(sampled: Sampled) -> Effort | None:
+    """The effort with which a second run may converge, if there is need and hope."""
+    effort, worst = replace(sampled.effort, may_extend=False), sampled.worst
+    if len(sampled.modes) > 1 or not sampled.faults or worst.ess < _HOPEFUL_ESS:
+        return None
+    if convergence_faults(worst.rhat, worst.ess, divergences=0):
+        return effort.raised()
+    return replace(effort, target_accept=_CAREFUL_ACCEPT) if effort.target_accept < _CAREFUL_ACCEPT else None
