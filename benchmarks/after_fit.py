@@ -15,6 +15,7 @@ FLUX, FACTOR, FROM = "FFA_uptake", 0.5, 96.0
 CHANGE = f"less:{FLUX}={FACTOR}*{FLUX}@{FROM:g}"
 TARGET = "log(p12 * x11)@T0901317@504"
 TOLERANCE = 1e-6
+MOST_MEMBERS = 2000
 LOOPED = 40  # members that RoadRunner runs; its time is scaled up from them
 
 
@@ -62,10 +63,14 @@ class Loop:
 
 
 @functools.cache
-def adapted(paper, samples=1000):
+def adapted(paper):
+    return sbmlkit.adapt("hepalip2", paper=paper, samples=1000 if paper else MOST_MEMBERS, seed=1)
+
+
+def thousand(result):
     """Exactly so many members, some of them repeated if the paper's rule rejected any."""
-    ensemble = sbmlkit.adapt("hepalip2", paper=paper, samples=samples, seed=1).ensemble
-    kept = {name: own[np.arange(samples) % len(own)] for name, own in ensemble.conditions.items()}
+    ensemble = result.ensemble
+    kept = {name: own[np.arange(1000) % len(own)] for name, own in ensemble.conditions.items()}
     return sbmlkit.Ensemble(ensemble.problem, kept)
 
 
@@ -99,20 +104,21 @@ def sensitivity_row(ensemble):
 
 
 def run():
-    members = adapted(paper=False)
+    members = thousand(adapted(paper=False))
     return [
         scenario_row(members, "members"),
-        scenario_row(adapted(paper=True), "members of --paper"),
+        scenario_row(thousand(adapted(paper=True)), "members of --paper"),
         sensitivity_row(members),
     ]
 
 
-def _case(verb, samples, arguments, keywords):
+def _case(verb, count, arguments=(), keywords=""):
     def prepare(folder):
-        sbmlkit.adapt("hepalip2", samples=samples, seed=1, out=folder / "members")
-        return [verb, "members", *arguments], f"sbmlkit.{verb}('members', {keywords})"
+        adapted(paper=False).save(folder / "members")
+        call = f"sbmlkit.{verb}('members', members={count}, {keywords})"
+        return [verb, "members", "--members", str(count), *arguments], call
 
-    return Case(verb, f"{samples:,} members", prepare)
+    return Case(verb, f"{count:,} members", prepare)
 
 
 def _sobol(samples):
@@ -122,8 +128,8 @@ def _sobol(samples):
 
 
 CASES = [
-    *(_case("predict", size, ["--change", CHANGE], f"changes={CHANGE!r}") for size in (1000, 10_000)),
-    *(_case("sensitivity", size, ["--members", str(size)], f"members={size}") for size in (100, 1000)),
-    *(_sobol(size) for size in (512, 4096)),
-    *(_case("design", size, ["--target", TARGET], f"targets={TARGET!r}") for size in (400, 4000)),
+    *(_case("predict", size, ["--change", CHANGE], f"changes={CHANGE!r}") for size in (200, 1000, 2000)),
+    *(_case("sensitivity", size) for size in (200, 2000)),
+    *(_sobol(size) for size in (256, 2048)),
+    *(_case("design", size, ["--target", TARGET], f"targets={TARGET!r}") for size in (200, 2000)),
 ]

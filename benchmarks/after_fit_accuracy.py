@@ -20,6 +20,7 @@ A = 2; B = 0; k = 1; V = 1; K = 1; d = 1
 """
 CENTRES, WIDTH = {"k": 0.5, "V": 1.0, "K": 1.0, "d": 0.3}, 0.25  # the priors' medians, and their SD in log10
 TIMES, NOISE = np.array([0.5, 1, 2, 3, 5, 8]), 0.1
+FIRST_SEED = 1000
 SAMPLING = {"chains": 1, "draws": 500, "warmup": 150, "workers": 1}
 
 
@@ -186,7 +187,7 @@ def drifting_advice(seed):
 
 
 STUDIES = {
-    calibration: 100, equal_groups: 40, advice: 30,
+    calibration: 200, equal_groups: 40, advice: 30,
     drifting_effect: 40, drifting_equal_groups: 30,
     drifting_advice: 20,
 }  # fmt: skip
@@ -194,9 +195,8 @@ STUDIES = {
 if __name__ == "__main__":
     for study, repeats in STUDIES.items():
         if sys.argv[1:2] in ([], [study.__name__]):
-            table = pd.DataFrame(
-                [study(seed) for seed in range(int(sys.argv[2]) if sys.argv[2:] else repeats)]
-            )
+            count = int(sys.argv[2]) if sys.argv[2:] else repeats
+            table = pd.DataFrame([study(FIRST_SEED + k) for k in range(count)])
             for name, column in table.items():
                 found = f"{column.mean():.3f} ± {column.sem():.3f}"
                 if name.startswith("rank"):

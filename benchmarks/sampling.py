@@ -1,6 +1,10 @@
-"""`sample` beside pyPESTO's adaptive Metropolis on AMICI, in effective samples of the slowest parameter."""
+"""`sample` beside pyPESTO's adaptive Metropolis on AMICI, in effective samples of the slowest parameter.
+
+python benchmarks/sampling.py [PROBLEM ...]
+"""
 
 import logging
+import sys
 import time
 
 import numpy as np
@@ -8,60 +12,75 @@ from amici_models import amici_problem, benchmark_problems
 from harness import Case, Row
 
 import sbmlkit
-from sbmlkit.estimation.sampler import ess, require_sampler
+from sbmlkit.estimation.sampler import ess, require_sampler, rhat
 
-STEPS = {"Boehm": 30_000}  # of each of Metropolis' chains
+CHAINS = 2
+METROPOLIS_SECONDS = 50.0  # for all chains of one problem
+WARMUP_AND_DRAWS = {
+    "Boehm": (400, 1000),
+    "Blasi": (400, 1000),
+    "Liu": (400, 1000),
+    "Crauste": (300, 400),
+    "Elowitz": (150, 150),
+}
 
 
-def metropolis(file, start, steps, chains=2):
-    """CPU seconds and the least effective sample size, after a warm-up of a fifth of each chain.
-
-    Each chain is judged alone, so that it is not held against them that they may disagree.
-    """
+def metropolis(file, start):
+    """CPU seconds, and the draws after a warm-up of a fifth of each chain."""
     import pypesto.sample
 
     logging.disable(logging.INFO)  # printing would be timed
     problem = amici_problem(file)
-    began, traces = time.process_time(), []
-    x0 = np.log10([start[problem.x_names[k]] for k in problem.x_free_indices])
-    for seed in range(chains):
-        np.random.seed(seed)  # noqa: NPY002
-        sampler = pypesto.sample.AdaptiveMetropolisSampler({"show_progress": False})
-        result = pypesto.sample.sample(problem, steps, sampler, x0=np.clip(x0, problem.lb, problem.ub))
-        traces.append(result.sample_result.trace_x[0, steps // 5 :])
-    return time.process_time() - began, sum(ess(trace[None]) for trace in traces).min()
+    free = [(problem.x_names[k], problem.x_scales[k]) for k in problem.x_free_indices]
+    scales = {"lin": float, "log": np.log, "log10": np.log10}
+    x0 = np.clip([scales[scale](start[name]) for name, scale in free], problem.lb, problem.ub)
+
+    def chains(count, steps):
+        began, traces = time.process_time(), []
+        for seed in range(count):
+            np.random.seed(seed)  # noqa: NPY002
+            sampler = pypesto.sample.AdaptiveMetropolisSampler({"show_progress": False})
+            traces.append(pypesto.sample.sample(problem, steps, sampler, x0=x0).sample_result.trace_x[0])
+        return time.process_time() - began, np.array(traces)[:, steps // 5 :]
+
+    trial = 500
+    return chains(CHAINS, int(METROPOLIS_SECONDS / CHAINS * trial / chains(1, trial)[0]))
 
 
 def row(name):
+    """Both start from the refitted nominal values. Metropolis' chains count alone, if that gives more."""
     require_sampler("This benchmark")
-    file = benchmark_problems()[name]
+    file, (warmup, draws) = benchmark_problems()[name], WARMUP_AND_DRAWS[name]
     fit = sbmlkit.fit(file, starts=1, workers=1, seed=1)
     began = time.process_time()
-    summary = sbmlkit.sample(fit, draws=1000, chains=2, workers=1, seed=1).summary
+    summary = sbmlkit.sample(fit, warmup=warmup, draws=draws, chains=CHAINS, workers=1, seed=1).summary
     ours = time.process_time() - began
-    theirs, size = metropolis(
-        file, dict(zip(fit.problem.parameters, fit.problem.nominal, strict=True)), STEPS[name]
+    theirs, traces = metropolis(file, fit.parameters)
+    size = max(ess(traces).min(), sum(ess(trace[None]) for trace in traces).min())
+    note = (
+        f"Warm-up included. Ours: ESS {summary['ess']:.0f}, R-hat {summary['rhat']:.2f} and "
+        f"{summary['divergences']} divergences in {ours:.0f} s. Theirs: ESS {size:.0f} and R-hat "
+        f"{rhat(traces).max():.2f} in {theirs:.0f} s, from {traces.shape[1]:,} draws a chain"
     )
-    note = f"Warm-up included. ESS {summary['ess']:.0f} in {ours:.0f} s, and {size:.0f} in {theirs:.0f} s"
-    job = f"100 effective samples of {name}"
-    return Row(
-        job, 100 * ours / summary["ess"], "pyPESTO's adaptive Metropolis", 100 * theirs / size, 20, note
-    )
+    job, alternative = f"100 effective samples of {name}", "pyPESTO's adaptive Metropolis"
+    return Row(job, 100 * ours / summary["ess"], alternative, 100 * theirs / size, 20, note)
 
 
 def run():
-    return [row(name) for name in STEPS]
+    return [row(name) for name in WARMUP_AND_DRAWS]
 
 
-def _case(size, source, draws):
+def _case(draws):
     def prepare(folder):
-        sbmlkit.fit(source(), starts=1, seed=1, out=folder / "fit")
-        return ["sample", "fit", "--draws", str(draws)], f"sbmlkit.sample('fit', draws={draws})"
+        sbmlkit.fit(benchmark_problems()["Boehm"], starts=1, seed=1, out=folder / "fit")
+        arguments = ["sample", "fit", "--draws", str(draws), "--chains", str(CHAINS)]
+        return arguments, f"sbmlkit.sample('fit', draws={draws}, chains={CHAINS})"
 
-    return Case("sample", size, prepare)
+    return Case("sample", f"Boehm, {CHAINS} chains of {draws:,} draws", prepare)
 
 
-CASES = [
-    _case("Boehm, 4 chains of 200 draws", lambda: benchmark_problems()["Boehm"], 200),
-    _case("Boehm, 4 chains of 2,000 draws", lambda: benchmark_problems()["Boehm"], 2000),
-]
+CASES = [_case(200), _case(2000)]
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or WARMUP_AND_DRAWS:
+        print(found := row(name), f"Ratio {found.theirs / found.ours:.3g}", flush=True)
