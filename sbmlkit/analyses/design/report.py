@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 HEAVY_TAIL = 0.5  # the share of a variance that the outermost 1% of the members make
 _MOST_LISTED, _MOST_CURVES, _MOST_PANELS = 200, 6, 8
+_SHARES = "added", "variance_reduction"
 _TERMS = {
     "target": "What should become known.",
     "variance reduction": "The share of the target's variance that a measurement is expected to remove. "
@@ -74,8 +75,17 @@ def design_report(summary: Mapping[str, Any], tables: Tables) -> Report:
         )
 
     def named(table: pd.DataFrame) -> pd.DataFrame:
-        renamed = table.assign(observable=table["observable"].map(names), target=table["target"].map(titles))
-        return renamed[["target", *table.columns.drop("target")]]
+        shares = {f"{key.replace('_', ' ')} (%)": 100 * table[key] for key in _SHARES if key in table}
+        columns = {
+            "target": table["target"].map(titles),
+            "rank": table["rank"],
+            "measure": table["observable"].map(names),
+            "condition": table["condition"],
+            f"time ({time_unit})" if time_unit else "time": table["time"],
+            "sd": table["sd"],
+            "unit": table["observable"].map(units).replace("", None),
+        }
+        return pd.DataFrame(columns | shares).round(dict.fromkeys(shares, 1)).dropna(axis=1, how="all")
 
     text = (
         "Each was chosen for what it adds to those before it. The variance reduction is that of all up to it."

@@ -16,6 +16,7 @@ from sbmlkit.reporting.report import Report, Section
 
 SURE_AT_ANY_TIME = 0.995  # stricter, as the best of many times is taken
 SURE = 0.975  # a contrast's band excludes 1 from this probability on
+_FADED = 0.05  # of a quantity's largest difference
 _MOST_PANELS, _MOST_CURVES, _MOST_CONTRASTS_TOLD, _MOST_NAMED = 32, 12, 6, 3
 _TITLES = {"state": "States", "flux": "Fluxes", "rule": "Rules", "parameter": "Parameters"}
 _TERMS = {
@@ -36,21 +37,21 @@ def prediction_report(summary: Mapping[str, Any], tables: Tables) -> Report:
     names, contrasts = names_of(quantities), _labelled(tables["contrasts"], summary)
     last = contrasts.drop_duplicates(["id", "curve"], keep="last")
     last = last[~last["id"].isin(quantities["id"][quantities["repeats"]])]
-    conclusions = _contrast_lines(contrasts[contrasts["id"].isin(main)], names, unit) or _level_lines(
-        tables, main, names, unit
-    )
-    sections = _contrast_sections(contrasts, last, main, names, unit)
+    states = quantities["id"][(quantities["kind"] == "state") & ~quantities["repeats"]]
+    told = contrasts[contrasts["id"].isin([*main, *states])]
+    conclusions = _contrast_lines(told, main, names, unit) or _level_lines(tables, main, names, unit)
+    sections = [
+        *_ratio_figure(contrasts, main, names, unit),
+        *_band_sections(summary, tables, main, names),
+        *_ratio_table(last, names),
+    ]
     if "scores" in tables:
         conclusions.append(_score_line(tables))
         sections += _score_sections(tables, names)
     return Report(
         f"Predictions for {summary['problem']}",
         conclusions,
-        [
-            *sections,
-            *_band_sections(summary, tables, main, names),
-            *members.failure_sections(tables["failures"]),
-        ],
+        sections + members.failure_sections(tables["failures"]),
         warnings=_warnings(summary, tables, names),
         fit=members.fit_lines(summary),
         advice=_advice(summary, last[last["id"].isin(main)]),
@@ -72,39 +73,71 @@ def _labelled(contrasts: pd.DataFrame, summary: Mapping[str, Any]) -> pd.DataFra
     return contrasts.merge(pairs, on=keys, how="left")
 
 
+def _curves(contrasts: pd.DataFrame) -> list[str]:
+    """Those against the unchanged course or the first condition lead. Each pair comes once at first."""
+    rows = contrasts.drop_duplicates("curve")
+    order = np.lexsort((rows.groupby(["a", "b"]).cumcount(), ~rows["b"].isin(_references(rows))))
+    return rows["curve"].iloc[order].tolist()
+
+
+def _references(contrasts: pd.DataFrame) -> np.ndarray:
+    return contrasts.drop_duplicates(["id", "condition", "scenario"])["b"].unique()
+
+
 def _is_sure(rows: pd.DataFrame, level: float = SURE) -> pd.Series:
     return (rows["probability"] - 0.5).abs() >= level - 0.5
 
 
-def _contrast_lines(contrasts: pd.DataFrame, names: Mapping[str, str], unit: str) -> list[str]:
-    curves = list(contrasts.groupby("curve", sort=False))
-    lines = [_contrast_line(str(curve), rows, names, unit) for curve, rows in curves[:_MOST_CONTRASTS_TOLD]]
+def _contrast_lines(
+    contrasts: pd.DataFrame, main: Sequence[str], names: Mapping[str, str], unit: str
+) -> list[str]:
+    curves = _curves(contrasts)
+    told = curves[:_MOST_CONTRASTS_TOLD]
+    lines = [
+        _contrast_line(curve, contrasts[contrasts["curve"] == curve], main, names, unit) for curve in told
+    ]
     left = len(curves) - len(lines)
     return lines + ([f"The table has {left} more comparisons."] if left else [])
 
 
-def _contrast_line(curve: str, rows: pd.DataFrame, names: Mapping[str, str], unit: str) -> str:
-    """What differs at the end or, if nothing does, before it."""
-    single, end = rows["probability"].isna().all(), rows["time"].max()
+def _contrast_line(
+    curve: str, rows: pd.DataFrame, main: Sequence[str], names: Mapping[str, str], unit: str
+) -> str:
+    last, differing = rows[(rows["time"] == rows["time"].max()) & rows["id"].isin(main)], _differing(rows)
+
+    def ratios(some: pd.DataFrame) -> str:
+        shown = some.head(_MOST_NAMED).itertuples()
+        return "; ".join(f"{with_band(row)} for {names[row.id]} {moment(row.time, unit)}" for row in shown)
+
+    if len(outputs := differing[differing["id"].isin(main)]):
+        count = "" if rows["probability"].isna().all() else f"{len(outputs)} of {len(last)} outputs differ. "
+        return f"{curve}: {count}Largest ratios: {ratios(outputs)}."
+    others = f" These states differ: {ratios(differing)}." * bool(len(differing))
+    unequal = last[last["difference"].fillna(0) != 0].sort_values(
+        "probability", key=lambda p: -(p - 0.5).abs()
+    )
+    for row in unequal.dropna(subset="probability").itertuples():
+        return (
+            f"{curve}, {moment(row.time, unit)}: the data show no difference. The nearest is "
+            f"{names[row.id]}, with the ratio {with_band(row)} and a probability of {row.probability:.2f} "
+            f"that it is higher.{others}"
+        )
+    return f"{curve}: no output differs.{others}"
+
+
+def _differing(rows: pd.DataFrame) -> pd.DataFrame:
+    """A row for each quantity that surely differs, from the largest ratio down.
+
+    It is that of the end, unless the difference has faded or is unsure by then. Otherwise it is that of the
+    largest sure difference. The ratio of two values that are both nearly gone says little.
+    """
+    gap, single = rows["difference"].abs(), rows["probability"].isna()
+    rows = rows.assign(gap=gap, at_end=rows["time"] == rows["time"].max())
+    lasting = (gap > 0) & (gap >= _FADED * gap.groupby(rows["id"]).transform("max"))
+    sure = single | _is_sure(rows, SURE_AT_ANY_TIME) | (rows["at_end"] & _is_sure(rows))
+    chosen = rows[lasting & sure].sort_values(["at_end", "gap"]).drop_duplicates("id", keep="last")
     with np.errstate(all="ignore"):
-        rows = rows.assign(size=np.abs(np.log(rows["median"].abs()))).sort_values("size", ascending=False)
-    last, rows = rows[rows["time"] == end], rows[rows["size"] > 0]
-    head, unequal = f"{curve}, {moment(end, unit)}: ", last[last["size"] > 0]
-    if len(differing := unequal[single | _is_sure(unequal)]):
-        told = (f"{names[row.id]} {with_band(row)}" for row in differing.head(_MOST_NAMED).itertuples())
-        count = "" if single else f"{len(differing)} of {len(last)} outputs differ. "
-        return f"{head}{count}Largest ratios: {'; '.join(told)}."
-    for row in rows[single | _is_sure(rows, SURE_AT_ANY_TIME)].itertuples():
-        return (
-            f"{head}no difference shows. Earlier there is one: {names[row.id]} has the ratio "
-            f"{with_band(row)} {moment(row.time, unit)}."
-        )
-    for row in unequal.sort_values("probability", key=lambda p: -(p - 0.5).abs()).itertuples():
-        return (
-            f"{head}the data show no difference. The nearest is {names[row.id]}, with the ratio "
-            f"{with_band(row)} and a probability of {row.probability:.2f} that it is higher."
-        )
-    return f"{head}no output differs."
+        return chosen.sort_values("median", key=lambda ratio: -np.abs(np.log(ratio.abs())), kind="stable")
 
 
 def _level_lines(tables: Tables, main: Sequence[str], names: Mapping[str, str], unit: str) -> list[str]:
@@ -212,23 +245,27 @@ def _figure_section(
     return [Section(title, " ".join(limits), name=name, bands=grid, detail=detail)]
 
 
-def _contrast_sections(
-    contrasts: pd.DataFrame, last: pd.DataFrame, main: Sequence[str], names: Mapping[str, str], unit: str
+def _ratio_figure(
+    contrasts: pd.DataFrame, main: Sequence[str], names: Mapping[str, str], unit: str
 ) -> list[Section]:
-    if contrasts.empty:
-        return []
-    shown = last.assign(quantity=last["id"].map(names)).rename(columns={"curve": "a / b", "median": "ratio"})
-    table = shown[["quantity", "a / b", "time", "ratio", "lower", "upper", "probability", "difference"]]
-    first = contrasts.drop_duplicates(["id", "condition", "scenario"])["b"].unique()
-    drawn = contrasts[contrasts["b"].isin(first)]
+    drawn = contrasts[contrasts["b"].isin(_references(contrasts)) & contrasts["id"].isin(main)]
+    order = {curve: place for place, curve in enumerate(_curves(drawn))}
+    drawn = drawn.sort_values("curve", key=lambda curves: curves.map(order), kind="stable")
     moving = set(drawn["id"][(drawn[["median", "lower", "upper"]].fillna(1) != 1).any(axis=1)])
     labels = {name: (names[name], "ratio") for name in main if name in moving}
+    return _figure_section(
+        "Ratios over time, of what differs at all", "contrasts", drawn, labels, unit, fold=True
+    )
+
+
+def _ratio_table(last: pd.DataFrame, names: Mapping[str, str]) -> list[Section]:
+    shown = last.assign(quantity=last["id"].map(names)).rename(columns={"curve": "a / b", "median": "ratio"})
+    shown = shown[(shown[["ratio", "lower", "upper"]].fillna(1) != 1).any(axis=1)]
+    table = shown[["quantity", "a / b", "time", "ratio", "lower", "upper", "probability", "difference"]]
+    text = "Those that are 1 in every member are left out." * (len(shown) < len(last))
     return [
-        *_figure_section(
-            "Ratios over time, of what differs at all", "contrasts", drawn, labels, unit, fold=True
-        ),
-        Section("Ratios at the end", table=table.dropna(axis=1, how="all"), searchable=True),
-    ]
+        Section("Ratios at the end", text, table=table.dropna(axis=1, how="all"), searchable=True)
+    ] * bool(len(table))
 
 
 def _score_sections(tables: Tables, names: Mapping[str, str]) -> list[Section]:
@@ -257,7 +294,8 @@ def _band_sections(
 
     points = tables["measured"].assign(scenario=UNCHANGED)
     if "held_out" in tables:
-        points = pd.concat([points, tables["held_out"].rename(columns={"value": "mean"})[points.columns]])
+        new = tables["held_out"].rename(columns={"value": "mean"})
+        points = pd.concat([points, (new[new["side"] == 0] if "side" in new else new)[points.columns]])
     points = curves(points.assign(lower=points["mean"], upper=points["mean"]))
     points = points[np.isfinite(points["time"].to_numpy(dtype=float))]
     rows, quantities, unit = (

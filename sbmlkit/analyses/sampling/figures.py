@@ -1,18 +1,16 @@
 """The figures of `sample`."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.figure import Figure
 
 from sbmlkit.analyses.sampling.tables import variable_name
-from sbmlkit.reporting.figures import new_figure, with_unit
+from sbmlkit.reporting.bands import Labels
+from sbmlkit.reporting.figures import new_figure
 from sbmlkit.reporting.style import COLOURS
 
-_BINS, _MOST_POINTS = 30, 400
+_BINS, _MOST_POINTS, _MOST_TICKS = 30, 400, 12
 
 
 def marginal_figure(rows: pd.DataFrame, data: xr.Dataset) -> Figure:
@@ -48,29 +46,15 @@ def pair_figure(pairs: pd.DataFrame, posterior: pd.DataFrame, data: xr.Dataset) 
     return figure
 
 
-def predictive_figure(rows: pd.DataFrame, summary: Mapping[str, Any]) -> Figure:
-    """By time where an observable has several times, and else by condition."""
-    groups = list(rows.groupby("observable", sort=False))
-    figure, panels = new_figure(len(groups))
-    for axes, (name, own) in zip(panels, groups, strict=True):
-        timed = own["time"].nunique() > 1 and np.isfinite(own["time"]).all()
-        dots = {}
-        for number, (condition, part) in enumerate(own.sort_values("time").groupby("condition", sort=False)):
-            x, colour = (
-                part["time"] if timed else np.full(len(part), number + 1),
-                COLOURS[number * timed % len(COLOURS)],
-            )
-            if part["time"].nunique() > 1 and timed:
-                axes.fill_between(x, part["lower"], part["upper"], color=colour, alpha=0.25, linewidth=0)
-            else:
-                axes.vlines(x, part["lower"], part["upper"], color=colour, alpha=0.4, linewidth=4)
-            (dots[condition],) = axes.plot(x, part["value"], "o", color=colour, markersize=2.5)
-        if timed and 1 < len(dots) <= len(COLOURS):
-            names = summary["condition_names"]
-            axes.legend(dots.values(), [f" {names.get(key, key)}" for key in dots], fontsize=6, frameon=False)
-        axes.set(
-            title=summary["names"].get(name, name),
-            xlabel=with_unit("time", summary["time_unit"]) if timed else "condition",
-            ylabel=summary["units"].get(name, ""),
-        )
+def condition_figure(rows: pd.DataFrame, labels: Labels) -> Figure:
+    """For observables that have no course over time, as in a dose response: each measurement on its band."""
+    figure, panels = new_figure(len(labels), fit_labels=True)
+    for axes, (name, (title, unit)) in zip(panels, labels.items(), strict=True):
+        own = rows[rows["id"] == name]
+        x, conditions = own["condition"].factorize()
+        axes.vlines(x, own["lower"], own["upper"], color=COLOURS[0], alpha=0.4, linewidth=4)
+        axes.plot(x, own["value"], "o", color="black", markersize=2.5)
+        ticks = range(0, len(conditions), -(-len(conditions) // _MOST_TICKS))
+        axes.set_xticks(ticks, conditions[ticks], rotation=45, ha="right", fontsize=6)
+        axes.set(title=title, ylabel=unit)
     return figure

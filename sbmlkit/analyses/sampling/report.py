@@ -1,13 +1,15 @@
 """The report of `sample`: convergence first."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from sbmlkit.errors import first_few
 from sbmlkit.estimation.sampler import MAX_RHAT, MIN_ESS
+from sbmlkit.reporting.bands import bands
 from sbmlkit.reporting.best_fit import fit_verdict, numerical_warnings, reference_note
 from sbmlkit.reporting.members import with_band
 from sbmlkit.reporting.report import Report, Section
@@ -26,6 +28,7 @@ _TERMS = {
     "ESS": f"The number of independent draws that the chains are worth. Bands need about {MIN_ESS}.",
     "divergence": "A step that the sampler could not follow. The region that it led to may be missed.",
     "mode": "A region of good fits that no chain left. Its weight is its estimated share of the posterior.",
+    "at_bound": "A bound that the posterior reaches. That end of the band is the bound's, not the data's.",
     "narrowing": "The posterior's width over the prior's. Near 1, the data say little about the parameter.",
 }
 
@@ -34,44 +37,73 @@ Tables = Mapping[str, pd.DataFrame]
 
 def posterior_report(summary: Mapping[str, Any], tables: Tables, data: "xr.Dataset") -> Report:
     posterior, pairs, predictive = tables["posterior"], tables["correlations"], tables["predictive"]
-    main, best = posterior[posterior["mode"] == 1], summary["best_fit"]
+    main = posterior[posterior["mode"] == 1]
     names = dict(zip(main["id"], main["name"], strict=True))
 
-    def figure(name: str, *arguments: Any) -> Any:
-        return lambda: getattr(import_module("sbmlkit.analyses.sampling.figures"), name)(*arguments)
-
-    drawn = predictive[predictive["observable"].isin(predictive["observable"].unique()[:_MOST_PANELS])]
     worst = main.sort_values("ess").head(_MOST_PANELS).sort_index()
     text = "Each chain has its own line. They should lie on each other."
     text += f" These are the {len(worst)} parameters with the fewest independent draws." * (
         len(worst) < len(main)
     )
-    shown = posterior.drop(columns=["id", "scale", *["mode"] * (summary["modes"] == 1)])
-    shown = shown[["name", "unit", *shown.columns.drop(["name", "unit"])]]
+    shown = posterior.drop(columns=["id", "scale", *["mode"] * (summary["modes"] == 1)]).replace("", None)
+    shown = shown[["name", "unit", *shown.columns.drop(["name", "unit"])]].dropna(axis=1, how="all")
+    moving = Section(
+        "Parameters that move together", "", _figure("pair_figure", pairs.head(_MOST_PAIRS), posterior, data),
+        table=pairs.assign(a=pairs["a"].map(names), b=pairs["b"].map(names)), name="pairs", detail=True,
+    )  # fmt: skip
     sections = [
-        Section("Modes", table=tables["modes"]),
-        Section(
-            "The fit to the data", "Measurements, and the central 95% of the model's values without noise.",
-            figure("predictive_figure", drawn, best), name="fit",
-        ),
-        Section("Parameters", table=shown, searchable=len(shown) > 40),
-        Section("Distributions", text, figure("marginal_figure", worst, data), name="posterior"),
-        Section(
-            "Parameters that move together", "",
-            figure("pair_figure", pairs.head(_MOST_PAIRS), posterior, data),
-            table=pairs.assign(a=pairs["a"].map(names), b=pairs["b"].map(names)), name="pairs", detail=True,
-        ),
-    ]  # fmt: skip
-    wanted = [summary["modes"] > 1, len(drawn), True, True, len(pairs)]
+        *[Section("Modes", table=tables["modes"])] * (summary["modes"] > 1),
+        *_fit_sections(predictive, summary["best_fit"]),
+        Section("Distributions", text, _figure("marginal_figure", worst, data), name="posterior"),
+        Section("Parameters", table=shown, searchable=len(shown) > _MOST_PANELS),
+        *[moving] * bool(len(pairs)),
+    ]
     return Report(
         f"Posterior of {summary['problem']}",
         _conclusions(summary, tables, names),
-        [section for section, is_wanted in zip(sections, wanted, strict=True) if is_wanted],
+        sections,
         warnings=_warnings(summary),
         fit=_fit(summary, predictive),
         advice=_advice(summary, main),
         terms=_TERMS,
     )
+
+
+def _figure(name: str, *arguments: Any) -> Any:
+    """Matplotlib is only imported when the figure is drawn."""
+    return lambda: getattr(import_module("sbmlkit.analyses.sampling.figures"), name)(*arguments)
+
+
+def _fit_sections(predictive: pd.DataFrame, best: Mapping[str, Any]) -> list[Section]:
+    """By time where an observable has several times, and else by condition."""
+    rows = predictive.rename(columns={"observable": "id"}).replace({"condition": best["condition_names"]})
+    ids, sections = rows["id"].unique(), list[Section]()
+    text = "Measurements, and the central 95% of the model's values without noise."
+    text += f" These are the first {_MOST_PANELS} of {len(ids)} observables." * (len(ids) > _MOST_PANELS)
+    labels = {
+        name: (best["names"].get(name, name), best["units"].get(name, "")) for name in ids[:_MOST_PANELS]
+    }
+    times = rows.groupby("id")["time"].agg(["min", "max"])
+    timed = {name: own for name, own in labels.items() if times["min"][name] < times["max"][name] < math.inf}
+    if timed:
+        curves = rows[rows["id"].isin(list(timed))].sort_values("time", kind="stable")
+        points = curves.assign(mean=curves["value"], lower=curves["value"], upper=curves["value"])
+        grid = partial(bands, curves, timed, best["time_unit"], points=points)
+        sections.append(Section("The fit to the data", text, bands=grid, name="fit"))
+    if others := {name: own for name, own in labels.items() if name not in timed}:
+        figure, name = _figure("condition_figure", rows, others), "conditions" if timed else "fit"
+        sections.append(Section("The fit to the data, by condition", text, figure, name=name))
+    return sections
+
+
+def _told(rows: pd.DataFrame) -> str:
+    shown = rows.head(_MOST_TOLD).fillna({"unit": ""}).itertuples()
+    return "; ".join(f"{row.name} is {with_band(row)} {row.unit}".rstrip() for row in shown)
+
+
+def _some(names: Iterable[str]) -> str:
+    names = list(names)
+    return ", ".join(names[:_MOST_TOLD]) + f" and {len(names) - _MOST_TOLD} more" * (len(names) > _MOST_TOLD)
 
 
 def _chains(summary: Mapping[str, Any]) -> str:
@@ -133,28 +165,26 @@ def _conclusions(summary: Mapping[str, Any], tables: Tables, names: Mapping[str,
             rows = posterior[
                 (posterior["mode"] == mode.mode) & posterior["id"].isin(apart if len(apart) else ends.index)
             ]
-            told = "; ".join(f"{row.name} {with_band(row)}" for row in rows.head(_MOST_TOLD).itertuples())
-            lines.append(f"Mode {mode.mode} holds about {mode.weight:.0%} of the posterior: {told}.")
+            lines.append(f"Mode {mode.mode} holds about {mode.weight:.0%} of the posterior: {_told(rows)}.")
     main = posterior[posterior["mode"] == 1]
     uninformed, bounded = _open_rows(main)
     known = main.drop([*uninformed.index, *bounded.index]).sort_values("narrowing")
     if len(known) and summary["modes"] == 1:
-        told = "; ".join(f"{row.name} {with_band(row)}" for row in known.head(_MOST_TOLD).itertuples())
         lines.append(
-            f"The data narrow {len(known)} of {len(main)} parameters on both sides: {told}"
+            f"The data narrow {len(known)} of {len(main)} parameters on both sides: {_told(known)}"
             + ("; and more." if len(known) > _MOST_TOLD else ".")
         )
     if len(bounded):
-        told = first_few(f"{row.name} ({row.at_bound})" for row in bounded.itertuples())
+        told = _some(f"{row.name} ({row.at_bound})" for row in bounded.itertuples())
         lines.append(
             f"These reach a bound, so that end of the band is the bound's and not the data's: {told}."
         )
     if len(uninformed):
         lines.append(
-            f"The data say little about {first_few(uninformed['name'])}: the band is nearly the prior's."
+            f"The data say little about {_some(uninformed['name'])}: the band is nearly the prior's."
         )
     if len(pairs):
-        told = first_few(f"{names[row.a]} with {names[row.b]}" for row in pairs.head(_MOST_TOLD).itertuples())
+        told = _some(f"{names[row.a]} with {names[row.b]}" for row in pairs.itertuples())
         lines.append(f"The data fix a combination better than its parts: {told}.")
     return lines
 
@@ -179,7 +209,7 @@ def _advice(summary: Mapping[str, Any], main: pd.DataFrame) -> list[str]:
     elif not summary["converged"]:
         advice.append("Raise --draws, or give priors to the parameters that the data leave open.")
     if len(unknown := pd.concat(_open_rows(main))):
-        advice.append(
-            f"To learn what would determine {unknown['id'].iloc[0]}, give it to design as --target."
-        )
+        row = unknown.iloc[0]
+        target = row["id"] if row["scale"] == "lin" else f"log({row['id']})"
+        advice.append(f"To learn what would determine {row['name']}, run design with --target '{target}'.")
     return advice or ["Give this result to predict, sensitivity or design."]

@@ -42,7 +42,9 @@ def sensitivity_report(summary: Mapping[str, Any], tables: Tables) -> Report:
         orders = ranked.groupby(_PANEL, sort=False)["parameter"].agg(list)
         drawn = [(title(*key), key, order) for key, order in orders.head(_MOST_MAPS).items()]
         if len(orders) > len(drawn):
-            text += f" The first {len(drawn)} of {len(orders)} are drawn; --output chooses others."
+            text += (
+                f" The first {len(drawn)} of {len(orders)} are drawn; --output and --condition choose others."
+            )
         return Section(heading, text, partial(_draw, tables[name], drawn, names, unit), name=name)
 
     def named(table: pd.DataFrame) -> pd.DataFrame:
@@ -53,10 +55,12 @@ def sensitivity_report(summary: Mapping[str, Any], tables: Tables) -> Report:
         _local_line(title(*key), rows, names, unit)
         for key, rows in list(ranking.groupby(_PANEL, sort=False))[:_MOST_TOLD]
     ]
+    acting = ranking[(ranking["strength"] > 0) | (ranking["rank"] == 1)]
     text = "Red: raising the parameter raises the output. Blue: it lowers it. Grey: the output is zero."
     text += " A dot: the members disagree on the sign." * (summary["members"] > 1)
-    sections = [maps("Which parameter matters when", text, "sensitivities", ranking)]
-    sections.append(Section("Ranking", table=named(ranking), searchable=True))
+    sections = [maps("Which parameter matters when", text, "sensitivities", acting)]
+    text = "Parameters without any effect on an output are left out." * (len(acting) < len(ranking))
+    sections.append(Section("Ranking", text, table=named(acting), searchable=True))
     strongest = ranking.groupby("parameter", sort=False)["strength"].max()
     if len(idle := strongest.index[strongest < NEGLIGIBLE]):
         conclusions.append(f"No output here responds to {first_few(idle.map(names))}.")
@@ -81,13 +85,19 @@ def sensitivity_report(summary: Mapping[str, Any], tables: Tables) -> Report:
         sections + members.failure_sections(tables["failures"]),
         warnings=_warnings(summary, tables, outputs),
         fit=members.fit_lines(summary),
-        advice=[
-            "Sensitivities at one set of values may not hold at others that fit as well. Give the result of "
-            "sample or adapt for their spread."
-            if summary["members"] == 1
-            else "These hold for small changes. For a large or a late one, use predict --change."
-        ],
+        advice=[_advice(summary)],
         terms=members.TERMS | _TERMS | (_SOBOL_TERMS if summary["global"] else {}),
+    )
+
+
+def _advice(summary: Mapping[str, Any]) -> str:
+    if summary["global"]:
+        return "A parameter whose total index is near 0 for every output can be fixed at any plausible value."
+    if summary["members"] > 1:
+        return "These hold for small changes. For a large or a late one, use predict --change."
+    return (
+        "Sensitivities at one set of values may not hold at others that fit as well. Give the result of "
+        "sample or adapt for their spread."
     )
 
 
@@ -102,7 +112,7 @@ def _draw(
 
 def _local_line(title: str, rows: pd.DataFrame, names: Mapping[str, str], unit: str) -> str:
     told = [
-        f"{names[row.parameter]}, {with_band(row, 2)} {moment(row.peak_time, unit)}"
+        f"{names[row.parameter]}, by {with_band(row, 2)} {moment(row.peak_time, unit)}"
         for row in rows[rows["strength"] >= NEGLIGIBLE].head(_MOST_NAMED).itertuples()
     ]
     return f"{title} depends most on: {'; '.join(told)}." if told else f"{title} depends on none of these."
@@ -115,16 +125,16 @@ def _global_line(title: str, rows: pd.DataFrame, names: Mapping[str, str]) -> st
     ]
     if not told:
         return f"{title} does not vary with these parameters."
-    return f"Over the priors or bounds, the largest parts in the variance of {title} have {', '.join(told)}."
+    return f"Over the priors or bounds, {title} varies most with {', '.join(told)}."
 
 
 def _warnings(summary: Mapping[str, Any], tables: Tables, outputs: Mapping[str, str]) -> list[str]:
     warnings = [*summary["fit_warnings"], *members.failure_warnings(tables["failures"])]
     warnings += members.beyond_warnings(summary, summary["until"])
-    local = tables["sensitivities"]
-    if len(zero := local["output"][local["median"].isna()].unique()):
+    known = tables["sensitivities"].groupby("output", sort=False)["median"].count()
+    if len(zero := known.index[known == 0]):
         warnings.append(
-            "A relative sensitivity is left empty at times when the output is zero or undefined: "
+            "These are always zero or undefined, so they have no relative sensitivity: "
             f"{first_few(outputs[name] for name in zero)}."
         )
     if summary["global"]:

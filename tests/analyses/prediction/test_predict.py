@@ -95,7 +95,19 @@ def test_an_exported_output_follows_a_changed_flux(make):
 def test_a_difference_that_has_passed_is_still_told(pool):
     text = predict(pool, changes="bolus:x=x+4@2", until=50).report().to_text()
 
-    assert "Earlier there is one: y has the ratio 2 at time 2." in text
+    assert "Largest ratios: 2 for y at time 2." in text
+
+
+def test_the_headline_is_not_the_ratio_of_what_has_faded_and_names_states(make):
+    model = "x' = -k * x; x = 1; z' = q; z = 1; k = 1; q = 0"
+    problem = make(model, {"k": ("lin", 0, 9, 1)}, "x", [20], [1])
+
+    slow, hidden, _ = (
+        predict(problem, changes=["slow:k=k/2", "hidden:q=1"], times=[0, 1, 20]).report().conclusions
+    )
+
+    assert slow.endswith(f"{np.exp(0.5):.3g} for y at time 1.")
+    assert hidden.endswith("no output differs. These states differ: 21 for z at time 20.")
 
 
 def test_a_dose_changes_the_start_and_cannot_change_later(make):

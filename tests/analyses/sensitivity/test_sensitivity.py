@@ -36,7 +36,7 @@ def test_a_chain_has_its_closed_form_and_its_spread(chain, tmp_path):
     )
     assert result.ranking["parameter"].iloc[-1] == "idle"
     text = sbmlkit.open(tmp_path / "out").report().to_text()
-    assert "responds to idle" in text and "output is zero" in text
+    assert "responds to idle" in text and "Warning" not in text
 
 
 def test_a_reaction_gives_its_control_coefficient(chain):
