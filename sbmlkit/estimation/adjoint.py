@@ -17,9 +17,9 @@ from sbmlkit.errors import RunError, first_few
 from sbmlkit.estimation.conditions import InitialValues
 from sbmlkit.estimation.likelihood import Likelihood
 from sbmlkit.estimation.observation import Observation, Simulated
-from sbmlkit.estimation.schedule import Schedule
 from sbmlkit.estimation.space import least_sizes
 from sbmlkit.estimation.sparse.jacobian import Jacobian, Pattern
+from sbmlkit.estimation.timetable import Timetable
 from sbmlkit.problem.dependence import influenced_by
 from sbmlkit.problem.problem import Problem
 
@@ -211,7 +211,7 @@ class Adjoint:
     def _experiment(self, name: str, rows: pd.DataFrame) -> _Experiment:
         problem, periods = replace(self._problem, measurements=rows), self._problem.experiments[name]
         times, probe_of_row = np.unique(rows["time"].to_numpy(), return_inverse=True)
-        schedule = Schedule(
+        schedule = Timetable(
             problem, [periods], Probes(np.zeros(len(times), dtype=np.int64), times), np.zeros(0)
         )
         legs = []

@@ -18,6 +18,7 @@ from sbmlkit.estimation.ensemble import Drift, Members
 from sbmlkit.estimation.formulas import Formulas
 from sbmlkit.estimation.simulator import Simulator, Steps
 from sbmlkit.problem.changes import Change, starting_changes
+from sbmlkit.problem.dependence import influenced_by
 from sbmlkit.problem.expression import ONE, TIME, ZERO, Expr, apply, in_order, substitute, symbol, symbols
 from sbmlkit.problem.overriding import OverridingBuilder
 from sbmlkit.problem.problem import Observable, Parameter, Period, Problem
@@ -26,6 +27,7 @@ from sbmlkit.runs.runner import Arrays
 
 STEP_MARGIN = 1e-9  # of a step's length: it includes its end, also for a reader whose times are rounded
 _MOST_NUMBERS, _MOST_MEMBERS = 4_000_000, 250  # in the largest array of one batch
+_MOST_ERROR, _TIGHTEST = 1e-4, 1e-9  # of a state's peak, and the tolerance that is taken as exact
 _FAULTS = {
     "div": "it divides {} by {}",
     "pow": "it raises {} to the power {}",
@@ -93,6 +95,41 @@ class Courses:
         for array in found.values():
             array[..., failures != ""] = np.nan
         return {**found, "failures": failures}
+
+    def accurate_for(self, member: Members) -> "Courses":
+        """At a tighter tolerance if errors pile up in this member's course, as over a rhythm's cycles."""
+        rewritten, simulator, _ = self._prepared(member.drift)
+        table, steps = rewritten.table(member), rewritten.steps(member, None)
+
+        def states(tolerance: float) -> np.ndarray:
+            own = simulator.with_accuracy(replace(self.accuracy, relative=tolerance))
+            return own.read_many(table, None, steps).values[0, :, : len(own.problem.model.rates)]
+
+        tolerance = self.accuracy.relative
+        if tolerance > _TIGHTEST:
+            fine = states(_TIGHTEST)
+            peaks = np.abs(fine).max(axis=0)
+            # A state that rests at nothing is all error.
+            allowed = np.maximum(_MOST_ERROR * peaks, self.accuracy.floor * peaks.max(initial=0))
+            while tolerance > 3 * _TIGHTEST and (np.abs(states(tolerance) - fine) > allowed).any():
+                tolerance /= 10
+        if tolerance == self.accuracy.relative:
+            return self
+        return replace(self, accuracy=replace(self.accuracy, relative=tolerance))
+
+    def unaffected(self, drift: Drift | None) -> np.ndarray:
+        """For each formula: can none of the changes reach it?"""
+        rewritten = self._prepared(drift)[0]
+        model = rewritten.problem.model
+        # The ways through an event's delay or priority and through an input's selector are not followed.
+        assumed = [
+            name for event in model.events if event.delay or event.priority for name in event.assignments
+        ]
+        if any(schedule.selector in rewritten.moved for schedule in self.problem.model.inputs):
+            assumed += model.variables
+        reached = influenced_by(rewritten.problem, [*rewritten.changed_by, *assumed])
+        formulas = substitute(self.formulas, model.definitions)
+        return np.array([reached.isdisjoint(symbols([formula])) for formula in formulas])
 
     def why_undefined(self, member: Members, formula: int, time: int) -> str:
         """The first operation that leaves a formula without a value, for one member at one of the times."""
@@ -170,6 +207,7 @@ class _Rewritten:
     since: str  # the time of the last knot
     switches: Mapping[float, str]
     gains: Mapping[str, str]
+    changed_by: Sequence[str] = ()  # the switch of each change, whether or not it has a time
 
     def column(self, name: str) -> int:
         return list(self.problem.parameters).index(self.gains.get(name) or self.moved.get(name, name))
@@ -258,7 +296,7 @@ def _rewrite(
 
     experiments = {name: tuple(map(rewritten, periods)) for name, periods in problem.experiments.items()}
     changed = replace(problem, model=model, parameters=parameters, experiments=experiments)
-    return _Rewritten(changed, moved, rates, since, switches, gains)
+    return _Rewritten(changed, moved, rates, since, switches, gains, [*map(switch, changes)])
 
 
 def _used_by(changes: Sequence[Change]) -> set[str]:

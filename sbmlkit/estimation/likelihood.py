@@ -29,7 +29,7 @@ class Score:
         The derivatives of the terms: by the simulation, in noise levels, and by the logarithm of sigma.
     residual_weights, log_sigma_weights
         The roots of the expected second derivatives by the same.
-    stretch
+    residual_derivative
         The derivative of a residual by the simulation.
     """
 
@@ -41,7 +41,7 @@ class Score:
     by_log_sigma: np.ndarray
     residual_weights: np.ndarray
     log_sigma_weights: np.ndarray
-    stretch: np.ndarray
+    residual_derivative: np.ndarray
     sigma: np.ndarray
 
     @property
@@ -57,7 +57,7 @@ class Score:
     @property
     def by_simulation(self) -> np.ndarray:
         """The derivative of the negative log-likelihood by each row of the prediction, measured or not."""
-        return self.likelihood.on_all_rows(self.by_residual * self.stretch)
+        return self.likelihood.on_all_rows(self.by_residual * self.residual_derivative)
 
     @property
     def by_sigma(self) -> np.ndarray:
@@ -75,15 +75,19 @@ class Score:
         """The expected Hessian of the negative log-likelihood. Gauss-Newton's, for known normal noise."""
         spread, prediction = self.likelihood.on_all_rows, self.prediction
         with np.errstate(all="ignore"):
-            total = prediction.simulation_jacobian.gram(spread(self.residual_weights * self.stretch))
+            total = prediction.simulation_jacobian.gram(
+                spread(self.residual_weights * self.residual_derivative)
+            )
             total += prediction.sigma_jacobian.gram(spread(self.log_sigma_weights / self.sigma))
         return total
 
     @cached_property
     def misfit_sensitivities(self) -> np.ndarray:
         """Of the residuals with sigma held, as a dense array (..., row, parameter)."""
-        rows, stretch = self.likelihood.rows, self.stretch[..., None]
-        return np.where(stretch == 0, 0, self.prediction.simulation_sensitivities[..., rows, :]) * stretch
+        rows, derivative = self.likelihood.rows, self.residual_derivative[..., None]
+        return (
+            np.where(derivative == 0, 0, self.prediction.simulation_sensitivities[..., rows, :]) * derivative
+        )
 
     @cached_property
     def log_sigma_sensitivities(self) -> np.ndarray:
@@ -139,8 +143,8 @@ class Likelihood:
         self.logarithmic, self.censored = self.log_factors > 0, np.isnan(values)
         self._kinks, self._limited = np.flatnonzero(self.laplace), np.flatnonzero(self.censored)
         self._any_logarithmic = bool(self.logarithmic.any())
-        self.measured, stretch = self.transform(values)
-        self._constants = np.where(self.laplace, math.log(2), math.log(2 * math.pi) / 2) - np.log(stretch)
+        self.measured, derivative = self.transform(values)
+        self._constants = np.where(self.laplace, math.log(2), math.log(2 * math.pi) / 2) - np.log(derivative)
         lower = np.where(self.logarithmic, np.maximum(lower, 0), lower)
         self._lower, self._upper = (self.transform(end)[0][self._limited] for end in (lower, upper))
         # On log scale, nothing at all is still below a limit of detection.
@@ -181,9 +185,9 @@ class Likelihood:
         if len(vanishing := self._may_vanish):
             simulation = simulation.copy()
             simulation[..., vanishing] = np.maximum(simulation[..., vanishing], _LEAST_POSITIVE)
-        scaled, stretch = self.transform(simulation)
+        scaled, derivative = self.transform(simulation)
         with np.errstate(all="ignore"):
-            residuals, stretch = (scaled - self.measured) / sigma, stretch / sigma
+            residuals, derivative = (scaled - self.measured) / sigma, derivative / sigma
             misfits, by_residual, weights = residuals**2 / 2, residuals, self._ones
             noise_weights = self._log_sigma_weights
             if len(kinks := self._kinks) + len(self._limited):
@@ -201,7 +205,7 @@ class Likelihood:
                 terms[..., own], by_residual[..., own], by_log_sigma[..., own] = found[:3]
                 weights[..., own], residuals[..., own] = np.sqrt(found.curvature), found.outside
                 noise_weights = np.where(self.censored, weights, 1.0) * noise_weights
-                stretch[..., vanishing] *= simulation[..., vanishing] > _LEAST_POSITIVE
+                derivative[..., vanishing] *= simulation[..., vanishing] > _LEAST_POSITIVE
         return Score(
             self,
             prediction,
@@ -211,6 +215,6 @@ class Likelihood:
             by_log_sigma,
             weights,
             noise_weights,
-            stretch,
+            derivative,
             sigma,
         )

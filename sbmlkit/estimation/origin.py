@@ -87,7 +87,10 @@ class Origin:
         by: tuple[str, ...] = (),
     ) -> Courses:
         problem, accuracy = self.ensemble.problem, self.accuracy(tolerance)
-        return Courses(problem, condition, times, formulas, changes, by, engine, accuracy, zeroes_noise=True)
+        courses = Courses(
+            problem, condition, times, formulas, changes, by, engine, accuracy, zeroes_noise=True
+        )
+        return courses.accurate_for(self.ensemble.conditions[condition][:1]) if tolerance is None else courses
 
     def with_members(self, conditions: Mapping[str, Members]) -> "Origin":
         return replace(self, ensemble=Ensemble(self.ensemble.problem, conditions))

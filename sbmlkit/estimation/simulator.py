@@ -11,9 +11,9 @@ from sbmlkit.engines.protocol import Accuracy, Batch, Probes, Readings
 from sbmlkit.errors import RunError, require
 from sbmlkit.estimation.conditions import InitialValues
 from sbmlkit.estimation.observation import Observation, Simulated
-from sbmlkit.estimation.schedule import Schedule, Stage
 from sbmlkit.estimation.space import least_sizes
 from sbmlkit.estimation.sparse.jacobian import Jacobian, Pattern
+from sbmlkit.estimation.timetable import Stage, Timetable
 from sbmlkit.problem.expression import symbols
 from sbmlkit.problem.problem import Problem
 
@@ -34,7 +34,7 @@ class Steps:
     times
         In ascending order.
     values
-        (set, time, id) or (set, experiment, time, id). NaN leaves the constant as it is.
+        By set, time and id. NaN leaves the constant as it is.
     tangents
         Of the values, with a last axis for the directions of `read_many`. By default they are zero.
     """
@@ -52,8 +52,6 @@ class Course:
     values: np.ndarray  # set, probe, variable; NaN for a set that failed
     tangents: np.ndarray  # set, probe, watched variable, direction
     failures: np.ndarray  # set: why it could not be simulated, or ""
-    probe_of_row: np.ndarray
-    probe_times: np.ndarray
 
 
 class Simulator:
@@ -84,7 +82,7 @@ class Simulator:
         self._initial = InitialValues(problem, [periods[0] for periods in self._periods])
         self._at_rest = np.flatnonzero(np.isinf(self.probes.times))
         self._least_sizes = least_sizes(list(problem.parameters.values()))
-        self._schedules: dict[bytes, Schedule] = {}
+        self._timetables: dict[bytes, Timetable] = {}
         self._patterns: dict[bytes, tuple[Pattern, np.ndarray, int]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -156,10 +154,10 @@ class Simulator:
         """`seeds` (set, parameter, direction) are the tangents of the parameters."""
         count, experiments, probes = len(parameters), len(self.experiments), len(self.probes)
         seeds = np.zeros((*parameters.shape, 0)) if seeds is None else seeds
-        schedule = self._schedule(_NO_TIMES if steps is None else np.asarray(steps.times, dtype=float))
+        timetable = self._timetable(_NO_TIMES if steps is None else np.asarray(steps.times, dtype=float))
         batch = self.stepper.start(*self._initial(parameters, seeds))
         pieces, floors = [], np.zeros((len(batch), len(self.problem.model.rates)))
-        for stage in schedule.repeated(count):
+        for stage in timetable.repeated(count):
             whole = len(stage.members) == len(batch)
             part = batch if whole else batch[stage.members]
             self._make_steps(part, stage, steps)
@@ -177,7 +175,7 @@ class Simulator:
         if len(self._at_rest):
             first, own = np.arange(count)[:, None], self.probes.members[self._at_rest]
             members, rows = (first * experiments + own).ravel(), (first * probes + self._at_rest).ravel()
-            batch[members] = settled = self._settled(batch[members], schedule.finish[members % experiments])
+            batch[members] = settled = self._settled(batch[members], timetable.finish[members % experiments])
             pieces.append((rows, Readings(settled.values, settled.tangents[:, self.probes.watched])))
         read = _joined(pieces)
         values = read.values.reshape(count, probes, read.values.shape[1])
@@ -188,7 +186,7 @@ class Simulator:
                 f"Experiment {name!r} cannot be simulated: {batch.failures[member]}."
             )
         tangents = read.tangents.reshape(count, probes, *read.tangents.shape[1:])
-        return Course(values, tangents, failures, self.probe_of_row, self.probes.times)
+        return Course(values, tangents, failures)
 
     def _run(self, batch: Batch, stage: Stage) -> Readings | None:
         if stage.is_idle:
@@ -221,24 +219,22 @@ class Simulator:
     def _make_steps(self, batch: Batch, stage: Stage, steps: Steps | None) -> None:
         if steps is None:
             return
-        (first, last), columns = (
-            stage.steps.T,
-            np.array([self.problem.model.index[i] for i in steps.ids], int),
-        )
-        sets, experiments = np.divmod(stage.members, len(self.experiments))
+        first, last = stage.steps.T
+        columns = np.array([self.problem.model.index[name] for name in steps.ids], dtype=int)
+        sets = stage.members // len(self.experiments)
         for later in range((last - first).max()):
             due = np.flatnonzero((first + later < last) & batch.alive)
-            place = sets[due], *[experiments[due]] * (steps.values.ndim - 3), first[due] + later
+            place = sets[due], first[due] + later
             new = steps.values[place]
             rows, ids = np.nonzero(~np.isnan(new))
             batch.values[due[rows], columns[ids]] = new[rows, ids]
             moved = 0.0 if steps.tangents is None else steps.tangents[place][rows, ids]
             batch.tangents[due[rows], columns[ids]] = moved
 
-    def _schedule(self, steps: np.ndarray) -> Schedule:
-        if (key := steps.tobytes()) not in self._schedules:
-            self._schedules[key] = Schedule(self.problem, self._periods, self.probes, steps)
-        return self._schedules[key]
+    def _timetable(self, steps: np.ndarray) -> Timetable:
+        if (key := steps.tobytes()) not in self._timetables:
+            self._timetables[key] = Timetable(self.problem, self._periods, self.probes, steps)
+        return self._timetables[key]
 
     def _pattern(self, by: np.ndarray) -> tuple[Pattern, np.ndarray, int]:
         """Also the positions in `by` of the parameters that reach the model, and how many slots they take."""

@@ -41,15 +41,15 @@ def test_steps_act_after_the_preequilibration_and_up_to_the_last_steady_state(ma
     np.testing.assert_allclose(found, [expected, [101] * 5], rtol=1e-7)
 
 
-def test_steps_may_differ_by_experiment_and_carry_tangents(make):
+def test_steps_act_in_each_experiment_and_carry_tangents(make):
     rows, conditions = {"simulationConditionId": list("aabb")}, {"conditionId": ["a", "b"]}
     problem = make("x' = k; x = 0; k = 1", RATE, "x", [1, 3, 1, 3], 1.0, rows=rows, conditions=conditions)
-    values = np.array([5.0, 7.0]).reshape(1, 2, 1, 1)
+    values = np.full((1, 1, 1), 5.0)
     steps = Steps(["k"], np.array([2.0]), values, np.ones((*values.shape, 1)))
 
     course = Simulator(problem).read_many(np.ones((1, 1)), np.zeros((1, 1, 1)), steps)
 
-    np.testing.assert_allclose(course.values[0, :, 0], [1, 7, 1, 9], rtol=1e-8)
+    np.testing.assert_allclose(course.values[0, :, 0], [1, 7, 1, 7], rtol=1e-8)
     np.testing.assert_allclose(course.tangents[0, :, 0, 0], [0, 1, 0, 1], atol=1e-8)
 
 

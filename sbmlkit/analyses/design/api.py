@@ -71,7 +71,8 @@ def design(
     engine
         "auto", "compiled" or "roadrunner".
     tolerance
-        The relative error allowed in one integration step. By default 1e-6, and 1e-8 for one member.
+        The relative error allowed in one integration step. By default 1e-6, or 1e-8 for one member, and
+        less where errors pile up.
     seed
         Of any drift past the last measurement. If omitted, one is drawn.
     workers, scheduler

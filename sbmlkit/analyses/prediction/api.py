@@ -118,7 +118,8 @@ def predict(
     engine
         "auto", "compiled" or "roadrunner".
     tolerance
-        The relative error allowed in one integration step. By default 1e-6, and 1e-8 for one member.
+        The relative error allowed in one integration step. By default 1e-6, or 1e-8 for one member, and
+        less where errors pile up.
     seed
         Of the drift past the last measurement, and of the noise around `data`. If omitted, one is drawn.
     workers, scheduler
@@ -195,7 +196,10 @@ def predict(
     followed = {name: followed[name] for name, _ in jobs}
     with Spool() as spool:
         failures = run_jobs(jobs, spool, run.runner, "Members").rename(columns={"job": "scenario"})
-        predictions, contrasts = summarise(spool, followed, list(scenarios))
+        unaffected = {
+            job: courses.unaffected(own.drift) for job, (courses, own) in jobs.items() if courses.changes
+        }
+        predictions, contrasts = summarise(spool, followed, list(scenarios), unaffected)
         tables = {"predictions": predictions, "contrasts": contrasts, "failures": failures}
         tables |= held_out.scores(spool, followed, run.seed) if held_out else {}
         central = central_rows(spool, followed, list(scenarios))

@@ -13,6 +13,7 @@ from sbmlkit.estimation.batches import Spool
 from sbmlkit.estimation.contrasts import band, contrast
 from sbmlkit.estimation.quantities import Quantities
 from sbmlkit.estimation.stacking import stacked
+from sbmlkit.problem.changes import UNCHANGED
 
 MOST_COMPARED = 10  # with more scenarios or conditions, each is only compared with the first
 _MOST_TELLING = 30  # quantities by which the central member is chosen
@@ -35,9 +36,15 @@ class Followed:
 
 
 def summarise(
-    spool: Spool, followed: Mapping[str, Followed], scenarios: Sequence[str]
+    spool: Spool,
+    followed: Mapping[str, Followed],
+    scenarios: Sequence[str],
+    unaffected: Mapping[tuple[str, ...], np.ndarray],
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Scenarios are contrasted within a `condition`, and conditions within a `scenario`."""
+    """Scenarios are contrasted within a `condition`, and conditions within a `scenario`.
+
+    What is `unaffected` in a scenario takes its unchanged values, or integration errors would be a contrast.
+    """
     predictions: list[dict[str, Any]] = []
     contrasts: list[dict[str, Any]] = []
     for name in dict.fromkeys(name for own in followed.values() for name in own.ids):
@@ -48,6 +55,9 @@ def summarise(
             for scenario in scenarios
         }
         for (condition, scenario), members in values.items():
+            if scenario != UNCHANGED and unaffected[condition, scenario][followed[condition].index[name]]:
+                unchanged = values[condition, UNCHANGED]
+                np.copyto(members, unchanged, where=~(np.isnan(members) | np.isnan(unchanged)))
             labels = {
                 "id": name,
                 "condition": condition,

@@ -74,7 +74,8 @@ def sensitivity(
     engine
         "auto", "compiled" or "roadrunner".
     tolerance
-        The relative error allowed in one integration step. By default 1e-6, and 1e-8 for one member.
+        The relative error allowed in one integration step. By default 1e-6, or 1e-8 for one member, and
+        less where errors pile up.
     seed
         Of the Sobol sample, and of any drift past the last measurement. If omitted, one is drawn.
     workers, scheduler

@@ -376,3 +376,24 @@ def test_members_are_matched_to_parameters_by_name(pool):
     assert predict(members, outputs="x", times=[0]).predictions["median"].item() == pytest.approx(5)
     with pytest.raises(sbmlkit.InputError, match="a row of 2 estimates for each member"):
         sbmlkit.Ensemble.constant(pool, np.array([2, 0.5]))
+
+
+def test_a_rhythm_stays_right_and_feels_no_change_downstream(make):
+    model = "x' = w * v; v' = -w * x; x = 1; v = 0; z' = x - k * z; z = 0; w = 1; k = 1"
+    problem, times = make(model, {"w": ("lin", 0, 9, 1)}, "x + 2", [300], [1]), np.array([100, 200, 300])
+
+    result = predict(sbmlkit.Ensemble.constant(problem, np.ones((3, 1))), changes="s:k=20*k@3", times=times)
+
+    np.testing.assert_allclose(
+        course(result.predictions, "x", scenario="s")["median"], np.cos(times), atol=1e-4
+    )
+    assert set(course(result.contrasts, "v", a="s")["probability"]) == {0.5}
+    assert 0.5 not in set(course(result.contrasts, "z", a="s")["probability"])
+
+
+def test_a_change_reaches_through_the_delay_of_an_event(make):
+    problem = make(
+        "x' = 0; x = 1; lag = 1; at lag after time > 1: x = 2", {"lag": ("lin", 0, 9, 1)}, "x", [3], [1]
+    )
+
+    assert predict(problem, changes="late:lag=5", outputs="x", times=[3]).contrasts["median"].item() == 0.5

@@ -52,7 +52,7 @@ class Stage:
         )
 
 
-class Schedule:
+class Timetable:
     """`finish` is each experiment's last reading, or when it begins to run to its last steady state."""
 
     def __init__(
