@@ -17,6 +17,7 @@ from sbmlkit.estimation.adjoint import is_large
 from sbmlkit.estimation.fitting.closed_form import Reduced
 from sbmlkit.estimation.objective import Objective
 from sbmlkit.problem.dependence import unobserved
+from sbmlkit.problem.expression import ZERO
 from sbmlkit.problem.loading import ProblemSource, load
 from sbmlkit.problem.problem import Problem
 from sbmlkit.problem.settings import SETTINGS_FILE, SETTINGS_KEYS, read_settings
@@ -128,6 +129,9 @@ def _oddities(problem: Problem) -> Iterator[str]:
         ],
         "These have an infinite bound and no prior, so `fit` cannot draw random starts": [
             p.id for p in estimated if math.isinf(p.upper - p.lower) and not (p.prior or p.start_prior)
+        ],
+        "These reactions have no rate law, or a rate of zero": [
+            name for name in problem.model.ids("reaction") if problem.model.definitions[name] is ZERO
         ],
         "These observables have no measurement": sorted(problem.observables.keys() - set(rows["observable"])),
         "These rows have no measured value, so they are simulated but not fitted": list(

@@ -3,7 +3,9 @@
 from sbmlkit.errors import first_few
 from sbmlkit.reporting.report import Report, Section
 from sbmlkit.runs.result import Result
+from sbmlkit.tables.account import counted
 
+_COUNTED = ("state", "experiment", "measurement")
 _TERMS = {
     "fault": "Something that stops an analysis.",
     "warning": "Something that does not stop a fit, but is probably not what was meant.",
@@ -38,12 +40,12 @@ class Check(Result):
 
     def report(self) -> Report:
         summary, faults = self.summary, self.faults
-        count = f"{len(faults)} faults:" if len(faults) > 1 else "1 fault:" if faults else "no faults."
+        count = f"{counted(len(faults), 'fault')}:" if faults else "no faults."
         lines = [f"{summary['problem']} has {count}", *faults]
         if summary["engine"]:
             lines += [
-                f"It has {summary['states']} states, {summary['experiments']} experiments, "
-                f"{summary['measurements']} measurements and {summary['estimated']} estimated parameters.",
+                f"It has {', '.join(counted(summary[f'{noun}s'], noun) for noun in _COUNTED)} and "
+                f"{counted(summary['estimated'], 'estimated parameter')}.",
                 f"The {summary['engine']} engine will run it, because {summary['engine_reason']}.",
             ]
         if summary.get("closed_form"):

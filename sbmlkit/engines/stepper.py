@@ -15,6 +15,7 @@ from sbmlkit.problem.model import Model
 
 _NO_PROBES, _NO_FAILURE = Probes(), np.array([""], dtype=object)
 _FIRST_SETTLING_TIME, _LAST_SETTLING_TIME = 100.0, 1e14
+_LOOSER_TANGENTS = 100.0  # they may still change this much more than the values
 
 
 class Stepper:
@@ -117,7 +118,9 @@ class Stepper:
             change = np.abs(values - before) / size
             if (tangents := part.tangents[:, :states]).size:
                 size += np.abs(tangents).max(axis=2)
-                change = np.maximum(change, np.abs(tangents - tangents_before).max(axis=2) / size / 100)
+                change = np.maximum(
+                    change, np.abs(tangents - tangents_before).max(axis=2) / size / _LOOSER_TANGENTS
+                )
             # Rounding makes conserved totals creep in proportion to time, so later checks allow for more.
             going = moving = change.max(axis=1, initial=0) > max(tolerance, min(1e-10 * decades, 1e-4))
             if self.model.has_delays:

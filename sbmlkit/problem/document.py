@@ -17,8 +17,9 @@ from sbmlkit.problem.submodels import require_flattenable
 from sbmlkit.problem.xml_text import require_well_formed, require_within_limits, undecorated
 from sbmlkit.tables.files import read_text
 
-# Before the package fbc, flux-balance models kept these in each reaction's rate law.
+# Before the package fbc, flux-balance models kept these in each reaction's rate law, or listed them as one.
 _COBRA_PARAMETERS = ("LOWER_BOUND", "UPPER_BOUND", "FLUX_VALUE")
+_COBRA_LAW = re.compile(r"<apply>\s*<ci>\s*LOWER_BOUND\s*</ci>")
 
 
 def model_text(source: Any) -> tuple[str, str]:
@@ -86,6 +87,17 @@ def read_document(text: str) -> libsbml.SBMLDocument:
     return _flat_document(bare)
 
 
+def promote_local_parameters(document: libsbml.SBMLDocument) -> bool:
+    """Make them global, as REACTION_PARAMETER. Return whether there were any."""
+    laws = [reaction.getKineticLaw() for reaction in document.getModel().getListOfReactions()]
+    if not any(law is not None and law.getNumLocalParameters() for law in laws):
+        return False
+    promote = libsbml.ConversionProperties()
+    promote.addOption("promoteLocalParameters", True)
+    document.convert(promote)
+    return True
+
+
 def simulated_document(text: str) -> libsbml.SBMLDocument:
     """All that an engine needs of a model, which is quicker to read. Inputs follow their `schedules`."""
     short = scheduled_sbml(text)
@@ -120,7 +132,8 @@ def _is_flux_balance(sbml: libsbml.Model, text: str) -> bool:
         has_laws = any(reaction.isSetKineticLaw() for reaction in sbml.getListOfReactions())
         if balance.getNumObjectives() or (sbml.getNumReactions() and not has_laws):
             return True
-    return all(f'"{name}"' in text for name in _COBRA_PARAMETERS)
+    named = [f'"{name}"' in text for name in _COBRA_PARAMETERS]
+    return all(named) or (named[0] and bool(_COBRA_LAW.search(text)))
 
 
 def _flatten(document: libsbml.SBMLDocument) -> None:

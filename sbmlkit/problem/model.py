@@ -1,7 +1,7 @@
 """A model as differential equations. Every id has the value that it has in SBML's mathematics."""
 
 import hashlib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -94,6 +94,11 @@ class Model:
                 *(f"{name!r} is not defined anywhere.{did_you_mean(name, known)}" for name in unknown)
             )
         return substitute([formula], self.definitions)[0]
+
+    def unset_in(self, formulas: Iterable[Expr]) -> list[str]:
+        """The parameters in these formulas to which the model gives no value."""
+        stated = ((name, self.initial[name]) for name in symbols(formulas) if name in self.initial)
+        return [name for name, value in stated if value.op == "number" and np.isnan(value.value)]
 
     def value_of(self, name: str) -> Expr:
         return self.definitions.get(name) or symbol(name)

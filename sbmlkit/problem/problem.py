@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from sbmlkit.errors import require
+from sbmlkit.errors import InputError, require
 from sbmlkit.problem.document import restore_libsbml
 from sbmlkit.problem.expression import Expr
 from sbmlkit.problem.frozen import Copied, FrozenDict, FrozenFrames, frozen_frame, frozen_settings
@@ -234,17 +234,33 @@ class Problem:
         return replace(self, files=self.files | read)._remade(sbml, tables)
 
     def with_settings(self, settings: Mapping[str, Any]) -> "Problem":
-        """A copy with this in place of the content of sbmlkit.yaml."""
+        """A copy with this in place of the content of sbmlkit.yaml.
+
+        Examples
+        --------
+        >>> import sbmlkit
+        >>> sbmlkit.load("toy").with_settings({"adapt": {"vary": ["k1"]}}).settings["adapt"]["vary"]
+        ['k1']
+        """
         require(isinstance(settings, Mapping), f"Settings are a dict; got {type(settings).__name__}.")
         return replace(self, settings=settings)
 
     def with_nominal(self, values: Mapping[str, float]) -> "Problem":
-        """A copy with other nominal values, on linear scale."""
+        """A copy with other nominal values, by id and on linear scale.
+
+        Examples
+        --------
+        >>> import sbmlkit
+        >>> sbmlkit.load("toy").with_nominal({"k1": 2}).parameters["k1"].nominal
+        2.0
+        """
         edits.require_known(values.keys(), self.parameters)
-        parameters = {
-            name: replace(parameter, nominal=float(values.get(name, parameter.nominal)))
-            for name, parameter in self.parameters.items()
-        }
+        parameters = dict(self.parameters)
+        for name, value in values.items():
+            try:
+                parameters[name] = replace(parameters[name], nominal=float(value))
+            except (TypeError, ValueError):
+                raise InputError(f"The value of {name!r} must be a number; got {value!r}.") from None
         nominal = ["" if math.isnan(p.nominal) else repr(p.nominal) for p in parameters.values()]
         tables = {**self.tables, "parameters": self.tables["parameters"].assign(nominalValue=nominal)}
         return replace(self, parameters=parameters, tables=tables)

@@ -4,7 +4,7 @@ import math
 import os
 import time
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -15,11 +15,13 @@ import pandas as pd
 from sbmlkit.engines.choice import stepper_for
 from sbmlkit.engines.program import Program
 from sbmlkit.engines.protocol import Accuracy, Probes
-from sbmlkit.errors import InputError, RunError, did_you_mean, require
+from sbmlkit.errors import Faults, InputError, RunError, did_you_mean, first_few, require
+from sbmlkit.problem.document import promote_local_parameters, read_document
 from sbmlkit.problem.expression import TIME, ZERO, resolve, symbol, symbols
 from sbmlkit.problem.inputs import with_inputs
 from sbmlkit.problem.loading import ModelSource, load_model
 from sbmlkit.problem.model import Model
+from sbmlkit.problem.sbml import read_model
 from sbmlkit.tables.table import TableSource
 
 MAX_VALUES = 2**30  # in the table that is returned: 8 GB
@@ -50,7 +52,7 @@ def timecourse(
         "auto", "compiled" or "roadrunner".
     values
         Initial values and parameters that replace the model's own, by id. A data frame with a column for
-        each id runs one member for each of its rows.
+        each id runs one member for each of its rows. A reaction's local parameter is REACTION_PARAMETER.
     inputs
         A table of inputs over time, with the columns input, time, value and, if wanted, interpolation
         ("steps" or "lines").
@@ -85,6 +87,7 @@ def timecourse(
     >>> scan["A"].xs(2, level="time").round(3).tolist()
     [3.679, 1.353]
     """
+    require(isinstance(engine, str), "The third argument is the engine. Give values as values={...}.")
     parsed = _model(model) if inputs is None else with_inputs(_model(model), inputs)
     grid, (names, table) = _grid(_numbers(times, "The times").tobytes()), _given(values)
     course = _course(parsed, engine, names, rates)
@@ -151,7 +154,9 @@ class _Grid:
 
 def _numbers(given: object, what: str) -> np.ndarray:
     try:
-        return np.array(given, dtype=float)
+        if (numbers := np.asarray(given)).dtype.kind in "mM":
+            raise TypeError("dates and durations would be read in a unit of their own")
+        return numbers.astype(float)
     except (TypeError, ValueError) as error:
         raise InputError(f"{what} must be numbers: {error}.") from None
 
@@ -168,6 +173,7 @@ def _given(values: Mapping[str, float] | pd.DataFrame | None) -> tuple[tuple[str
         )
         names, labels, table = tuple(values.columns), values.index, _numbers(values, "The values")
     else:
+        require(hasattr(values, "keys"), "Give the values by id, as a dict or a data frame.")
         names, labels = tuple(dict(values)), None
         table = _numbers([[values[name] for name in names]], "The values")
         require(table.ndim == 2, "Give one value for each id, or a data frame with a row for each member.")
@@ -179,27 +185,47 @@ def _given(values: Mapping[str, float] | pd.DataFrame | None) -> tuple[tuple[str
     return names, table
 
 
+def _unusable(model: Model, names: Sequence[str]) -> Iterator[str]:
+    """What cannot be set, and what needs a value but has none."""
+    for name in (name for name in names if name not in model.index):
+        if name in model.definitions:
+            yield f"{name!r} is computed by the model, so it cannot be set."
+        else:
+            alike = [other for other in model.index if other.endswith(f"_{name}")]  # as a local parameter is
+            hint = f" Did you mean {first_few(alike)}?" if alike else did_you_mean(str(name), model.index)
+            yield f"The model has no value {name!r} to set.{hint}"
+    if np.isnan(model.initial_values).any():
+        assigned = {name for event in model.events for name in event.assignments}
+        in_events = [formula for event in model.events for formula in (event.trigger, *event.formulas)]
+        needed = {*model.states, *symbols(model.rates)} | {*symbols(in_events)} - assigned
+        starts = resolve(
+            {
+                name: value
+                for name, value in model.initial.items()
+                if value.op != "number" and name not in names
+            }
+        )
+        formulas = [starts.get(name, symbol(name)) for name in sorted(needed - {*names})]
+        for name in (name for name in model.unset_in(formulas) if name not in names):
+            yield f"The model's {name!r} has no value. Give it one."
+
+
 class _Course:
     """What stays the same between calls for one model and the same ids to set."""
 
     def __init__(self, model: Model, engine: str, names: tuple[str, ...], rates: bool) -> None:
-        if unknown := [name for name in names if name not in model.index]:
-            raise InputError(
-                *(f"The model has no value {n!r} to set.{did_you_mean(str(n), model.index)}" for n in unknown)
-            )
+        ids = model.ids("species", "parameter", "compartment", "stoichiometry")
+        if local := [name for name in names if name not in model.quantities]:
+            document = read_document(model.sbml)
+            model, ids = read_model(document) if promote_local_parameters(document) else model, ids + local
+        ids += model.ids("reaction") * rates
+        Faults(_unusable(model, names)).raise_any()
         self.stepper = stepper_for(model, engine)
         compiled = self.stepper.name == "compiled"
         self._own, self._initial = model.initial_values, None
         if names:
             initial = resolve({**{n: v for n, v in model.initial.items() if n not in names}, TIME.name: ZERO})
             self._initial = Program([initial.get(n) or symbol(n) for n in model.variables], names, compiled)
-        numbers = {name: value.value for name, value in model.initial.items() if value.op == "number"}
-        unset = {name for name, value in numbers.items() if math.isnan(value)} - {*names}
-        if unset := unset and unset & {*symbols([*model.rates, *(model.initial[n] for n in model.states)])}:
-            raise InputError(*(f"The model's {name!r} has no value. Give it one." for name in sorted(unset)))
-        ids = (
-            model.ids("species", "parameter", "compartment", "stoichiometry") + model.ids("reaction") * rates
-        )
         self.columns = pd.Index(ids, dtype=object)
         self._outputs = Program([model.value_of(name) for name in ids], model.variables, compiled)
 

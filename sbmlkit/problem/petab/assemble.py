@@ -1,6 +1,5 @@
 """A problem from a model and PEtab tables, with every fault in them reported at once."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,7 +9,7 @@ import pandas as pd
 
 from sbmlkit.errors import Faults
 from sbmlkit.garbage import rare_collections
-from sbmlkit.problem.expression import Expr, symbol, symbols
+from sbmlkit.problem.expression import Expr, symbol
 from sbmlkit.problem.petab.columns import COLUMNS, rows
 from sbmlkit.problem.petab.edits import with_censoring_columns
 from sbmlkit.problem.petab.experiments import (
@@ -180,17 +179,10 @@ def _unset_values(problem: Problem) -> list[str]:
     model = problem.model
     formulas: list[Expr] = [*model.rates, *model.initial.values(), *(event.trigger for event in model.events)]
     formulas += [formula for o in problem.observables.values() for formula in (o.formula, o.noise)]
-    unset = [
-        name
-        for name in symbols(formulas)
-        if name in model.initial
-        and model.initial[name].op == "number"
-        and math.isnan(model.initial[name].value)
-    ]
     return [
         f"The model's parameter {name!r} has no value in experiment {experiment!r}. "
         "Give it one in the model or a table."
-        for name in unset
+        for name in model.unset_in(formulas)
         if name not in problem.parameters
         for experiment in [
             key for key, periods in problem.experiments.items() if name not in periods[0].changes

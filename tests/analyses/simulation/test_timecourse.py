@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 import sbmlkit
+from sbmlkit.problem.document import read_document
+from sbmlkit.problem.sbml import read_model
 
 DECAY = "compartment c = 2; species A in c = A0; J: A -> ; c * k * A; k = 1; A0 = 1"
 
@@ -49,11 +51,40 @@ def test_each_member_fails_on_its_own():
         (pd.DataFrame({"k": []}), "no rows"),
         (pd.DataFrame({"kk": [1]}), "no value 'kk' to set"),
         ({"k": [1, 2]}, "or a data frame"),
+        ([1, 2], "by id"),
+        ({"J": 1}, "computed by the model"),
     ],
 )
 def test_bad_values_are_named(values, message):
     with pytest.raises(sbmlkit.InputError, match=message):
         sbmlkit.timecourse(DECAY, [1], values=values)
+
+
+def test_a_local_parameter_is_set_by_the_name_of_its_reaction():
+    document = read_document(read_model("J: A -> ; k * A; k = 1; A = 1").sbml)
+    model = document.getModel()
+    model.removeParameter("k")
+    local = model.getReaction("J").getKineticLaw().createLocalParameter()
+    local.setId("k")
+    local.setValue(1)
+
+    course = sbmlkit.timecourse(model, [1], values=pd.DataFrame({"J_k": [1, 3]}))
+
+    np.testing.assert_allclose(course["A"], np.exp(-course["J_k"]), rtol=1e-7)
+    with pytest.raises(sbmlkit.InputError, match="Did you mean J_k"):
+        sbmlkit.timecourse(model, [1], values={"k": 3})
+
+
+@pytest.mark.parametrize("use", ["at time > q: x = 0", "at time > 1: x = q", "y' = -k * y; y = 1; k = 2 * q"])
+def test_a_parameter_without_a_value_is_named(use):
+    with pytest.raises(sbmlkit.InputError, match="'q' has no value"):
+        sbmlkit.timecourse(f"x' = -x; x = 1; {use}", [2])
+    assert sbmlkit.timecourse(f"x' = -x; x = 1; {use}", [2], values={"q": 1}).notna().all(axis=None)
+
+
+def test_durations_are_not_read_as_numbers():
+    with pytest.raises(sbmlkit.InputError, match="durations"):
+        sbmlkit.timecourse(DECAY, pd.to_timedelta([1, 2], unit="h"))
 
 
 def test_an_input_of_ten_thousand_points():

@@ -4,7 +4,7 @@ import libsbml
 
 from sbmlkit.analyses.init.draft.remarks import Remarks
 from sbmlkit.errors import require
-from sbmlkit.problem.document import read_document
+from sbmlkit.problem.document import promote_local_parameters, read_document
 from sbmlkit.problem.loading import ModelSource, load_model
 from sbmlkit.problem.model import Model
 from sbmlkit.problem.sbml import read_model
@@ -16,12 +16,7 @@ def estimable_model(source: ModelSource, remarks: Remarks) -> Model:
     require(bool(model.quantities), "The model is empty.")
     document = read_document(model.sbml)
     sbml = document.getModel()
-    laws = [reaction.getKineticLaw() for reaction in sbml.getListOfReactions() if reaction.isSetKineticLaw()]
-    local = sum(law.getNumLocalParameters() for law in laws)
-    if local:
-        promote = libsbml.ConversionProperties()
-        promote.addOption("promoteLocalParameters", True)
-        document.convert(promote)
+    if local := promote_local_parameters(document):
         remarks.assumed.append("Local parameters were made global, as REACTION_PARAMETER.")
     original = libsbml.readSBMLFromString(model.sbml)
     if original.getLevel() < 3:
