@@ -93,7 +93,7 @@ def write_study(seed, folder):
         for title, fixed in _parts(layout, levels, "sheet", {})
     }
     path = folder / f"study{seed}.{'xlsx' if excel else 'csv'}"
-    _save(sheets, path, layout["marks"])
+    save(sheets, path, layout["marks"])
     return Written(path, layout, sorted(points))
 
 
@@ -168,7 +168,7 @@ def _block(layout, levels, data, order, fixed):
     return header + body
 
 
-def _save(sheets, path, marks):
+def save(sheets, path, marks):
     if path.suffix == ".xlsx":
         book = openpyxl.Workbook()
         book.remove(book.active)

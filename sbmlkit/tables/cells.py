@@ -27,7 +27,8 @@ GROUPED = re.compile(
     r"(?:(?P=mark)\d{3})*(?:(?!(?P=mark))[.,]\d+)?"
 )
 _DECIMAL_POINT = r"[-+]?\d*\.\d+(?:[eE][-+]?\d+)?"
-_NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,．' ]*(?:[eE][-+]?\d+)?")
+_TIMES_TEN = re.compile(r" ?[x×*·] ?10\^")
+_NUMBER = re.compile(rf"[-+−]?[.,]?\d[\d.,．' ]*(?:(?:[eE]|{_TIMES_TEN.pattern})[-+]?\d+)?")
 _WIDE_AND_TYPOGRAPHIC = str.maketrans("０１２３４５６７８９．＋－−–", "0123456789.+---")
 _LIMIT_WORD = r"(?:[lu]?lo[dq]|[mb]?dl|[mb]?ql|blo?[dq]|detection limit)"
 # "n.d." may also mean not determined, so it stays an empty cell.
@@ -78,6 +79,7 @@ def plain_number(cell: str) -> str:
         cell = cell.translate(_WIDE_AND_TYPOGRAPHIC)
     if (grouped := GROUPED.fullmatch(cell)) and not re.fullmatch(MAYBE_THOUSANDS, cell):
         cell = cell.replace(grouped["mark"], "")
+    cell = _TIMES_TEN.sub("e", cell) if "^" in cell else cell
     return cell.replace(",", ".").replace("_", " ")  # Python alone would read 1_0 as 10
 
 

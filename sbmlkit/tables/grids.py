@@ -33,6 +33,7 @@ MAX_CELLS = 50_000_000
 _OTHER_SEPARATORS = ";,| "
 _LEAST_FIELD_LIMIT = 2**20  # a formula may be this long
 _LEAST_BULK = 200_000  # bytes
+_WIDEST_PLATE = 24
 _HEAD_ROWS = 2 * MAX_TITLE_ROWS
 _MERGED = re.compile(rb'<mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _HIDDEN = re.compile(rb'<(?:row|col) [^>]*hidden="(?:1|true)"')
@@ -172,6 +173,7 @@ def _text_sheet(content: bytes, name: str, known: Known, lazy: bool) -> Sheet:
         position, matches = find_header([(line, cells * (len(cells) > 1)) for line, cells in rows], known)
         width = len(rows[position][1]) if rows else 0
         fitting = sum(len(cells) == width for _, cells in rows[position:])
+        fitting += sum(len(cells) == width + 1 for _, cells in rows) * content.startswith(b'"')  # as R writes
         is_prose = separator == " " and 2 * fitting <= len(rows) - position  # as "Time course of a mouse"
         return 0 if is_prose else matches, width > 1 and separator != " ", fitting
 
@@ -242,13 +244,17 @@ def _excel_sheet(name: str, sheet: Any) -> Sheet:
 
 
 def _unmerged(rows: Rows, ranges: list[tuple[int, int, int, int]]) -> Rows:
-    """A cell that is merged downwards holds for each row. Sideways, only a unit is copied: a title stays one
-    cell, and headers extend over empty cells anyway."""
+    """A cell that is merged downwards holds for each row. Sideways, only a unit is copied, and what
+    a row of a plate holds: a title stays one cell, and headers extend over empty cells anyway."""
     lines = [line for line, _ in rows]
     for left, top, right, bottom in ranges:
         first = bisect_left(lines, top)
         if top in lines[first : first + 1] and (value := cell_at(rows[first][1], left - 1)):
-            span = right - left + 1 if is_unit(value) and right - left < len(rows[first][1]) else 1
+            in_plate = re.fullmatch("[A-P]", next(filter(None, rows[first][1][: left - 1]), ""))
+            copied = (in_plate and right - left < _WIDEST_PLATE) or (
+                is_unit(value) and right - left < len(rows[first][1])
+            )
+            span = right - left + 1 if copied else 1
             for index in range(first, bisect_left(lines, bottom + 1)):
                 cells = rows[index][1] + ("",) * (left - len(rows[index][1]))
                 rows[index] = lines[index], (*cells[: left - 1], *[value] * span, *cells[left - 1 + span :])

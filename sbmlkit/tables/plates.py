@@ -38,6 +38,18 @@ class PlateRead(NamedTuple):
     sources: Sequence[int]
 
 
+def wells_in(text: str) -> list[str]:
+    """The wells of "A1-A3", "A1:B12" or "A1, C5"; none of any other text."""
+    wells = []
+    for part in re.split(r"[,;] ?", text):
+        if not (found := re.fullmatch(r"([A-P])(\d\d?)(?: ?[-–:] ?([A-P])(\d\d?))?", part)):
+            return []
+        letters = _LETTERS[_LETTERS.index(found[1]) : _LETTERS.index(found[3] or found[1]) + 1]
+        numbers = range(int(found[2]), int(found[4] or found[2]) + 1)
+        wells += [f"{letter}{number}" for letter in letters for number in numbers]
+    return wells if len(wells) > 1 else []
+
+
 def find_grids(rows: Rows) -> list[Grid]:
     grids = []
     for first, ((_, top), (_, below)) in enumerate(pairwise(rows)):

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count, zip_longest
 from os import PathLike
 from pathlib import Path
@@ -20,11 +20,12 @@ from sbmlkit.tables.grids import (
     match_header,
     open_sheets,
     plain_spelling,
+    simplify,
     split_sheet,
 )
-from sbmlkit.tables.plates import find_grids
+from sbmlkit.tables.plates import WELL, find_grids, wells_in
 from sbmlkit.tables.samples import Says, read_time, short_name
-from sbmlkit.tables.schema import CONDITIONS, Schema, is_aside
+from sbmlkit.tables.schema import CONDITIONS, Schema, may_be_pooled
 from sbmlkit.tables.table import Table, known_columns, table_among
 from sbmlkit.tables.times import stated_unit, time_of, time_text
 from sbmlkit.tables.tsv import to_tsv
@@ -89,7 +90,7 @@ def read_sample_sheet(
     known = known_columns(aliases, aliases)
     name, sheets = open_sheets(source, known, "the sample sheet")
     sheets = _from_plate_maps(sheets, known, schema) or [_upright(sheet, known) for sheet in sheets]
-    table = table_among(name, sheets, known, row_names="sample")
+    table = _with_wells(table_among(name, sheets, known, row_names="sample"), names)
     used = {
         column: f"={title}" if setting else schema.key if column == "observable" else column
         for column, title in zip(table.columns, table.titles, strict=True)
@@ -143,6 +144,23 @@ def _upright(sheet: Sheet, known: Known) -> Sheet:
     return Sheet([(sheet.rows[0][0], column) for column in columns if any(column)], sheet.title, sheet.hidden)
 
 
+def _with_wells(table: Table, names: Collection[str]) -> Table:
+    """A sheet may give a well's row and column apart, or several wells in one cell, as A1-A3."""
+    cells, titles = table.cells, list(table.titles)
+    heads = [simplify(title).removeprefix("well") for title in titles]
+    if "row" in heads and (column := next((h for h in ("column", "col") if h in heads), "")):
+        parts = [heads.index("row"), heads.index(column)]
+        wells = cells.iloc[:, parts[0]] + cells.iloc[:, parts[1]]
+        if all(map(WELL.fullmatch, wells)):
+            others = [p for p in range(len(titles)) if p not in parts]
+            cells = pd.concat([wells.rename("sample"), cells.iloc[:, others]], axis=1)
+            titles = ["sample", *(titles[p] for p in others)]
+    elif table.columns.count("sample") == 1:
+        listed = [[cell] if cell in names else wells_in(cell) or [cell] for cell in cells["sample"]]
+        cells = cells.assign(sample=listed).explode("sample")
+    return replace(table, cells=cells, titles=titles)
+
+
 def _sample_column(table: Table, used: Collection[str], names: Collection[str]) -> int:
     """Sheets often have several names for each sample, or a first column without a header."""
     loose = set(map(_loose, names))
@@ -188,7 +206,7 @@ def _refuse_hidden_groups(table: Table, unused: list[int], samples: list[Says], 
     for position in unused:
         title, levels = table.titles[position], pd.Series(table.text(position, optional=True)[described])
         groups = 2 * levels.nunique() <= len(levels) or _DOSE.search(title)
-        if groups and not is_aside(title) and levels.groupby(points).nunique().max() > 1:
+        if groups and not may_be_pooled(title) and levels.groupby(points).nunique().max() > 1:
             raise InputError(
                 f"{table.name}: samples that differ in {title!r} would be pooled as replicates. Head that "
                 f"column 'condition' or 'replicate', or remove it.{schema.how_to_set(title)}"

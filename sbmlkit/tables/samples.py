@@ -28,7 +28,7 @@ _GAP = re.compile(
 _WEAK_TIME = re.compile(r"(?i)[dhwx]\d+")  # D1 may be a donor
 _REPLICATE = re.compile(r"(?i)(?:(?:bio)?rep(?:licate)?|b?r)(\d+)")
 _SUBJECT = re.compile(rf"(?i)(?:{SUBJECT}|m|p(?=0))\d+")
-_NO_LABEL = re.compile(r"(?i)intensity|lfq|abundance|tpm|counts?|sample")
+_NO_LABEL = re.compile(r"(?i)intensity|lfq|abundance|[tc]pm|[fr]pkm|counts?|sample")
 _RUN_NUMBER = re.compile(r"(?i)(?:s|run|l)?\d+")
 
 
@@ -69,6 +69,9 @@ def describe_names(names: Collection[str], schema: Schema) -> tuple[dict[str, Sa
     settled = (
         (not numbers or count_from_one(numbers))
         and not any(_RUN_NUMBER.fullmatch(word) for rest in rests for word in set(rest) - common)
+        and not any(
+            _NO_LABEL.fullmatch(word) for rest in rests for word in set(rest) - common if len(rests) > 1
+        )
         and not (len(conditions) == len(described) > 2)
         and (bool(schema.time_unit) or not are_ordinals(map(short_name, described)))
     )

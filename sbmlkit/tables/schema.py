@@ -71,6 +71,11 @@ def is_aside(title: str) -> bool:
     return bool(_ASIDE.fullmatch(simplify(split_unit(title)[0])))
 
 
+def may_be_pooled(title: str) -> bool:
+    """A temperature that is logged is an aside, but one that differs between groups is a condition."""
+    return is_aside(title) and not simplify(title).startswith("temp")
+
+
 @dataclass(frozen=True)
 class Schema:
     """

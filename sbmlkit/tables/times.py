@@ -18,7 +18,7 @@ from sbmlkit.tables.time_units import TIME_UNIT, time_unit_in
 from sbmlkit.tables.units import SECONDS, conversion_factor
 
 CLOCK, DATE = "h:mm:ss", "date"  # both count seconds
-BASELINE = re.compile(r"(?i)base(line)?|basal|bl|pre(-?(dose|treatment))?|before|unstim(ulated)?")
+BASELINE = re.compile(r"(?i)base(line)?|basal|bl|pre(-?(dose|treatment))?|before|fasting|unstim(ulated)?")
 
 _NUMBER = r"(?:\d{1,12}(?:[.,]\d+)?|\.\d+)(?:e[-+]?\d\d?)?"
 _PART = re.compile(rf"({_NUMBER})[\s_]*\(?(ms|{TIME_UNIT}|['′])(?![a-z])[.)]*[\s,]*")

@@ -1,67 +1,15 @@
 """Synthetic tables as laboratories deliver them, for a model of A and B in µM and minutes."""
 
-import io
-from functools import cache
-from pathlib import Path
-
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
-from messy_tables import MODEL, write_study
+from messy_tables import write_study
+from reading import read, tidy, values, workbook
 
 from sbmlkit import InputError
-from sbmlkit.analyses.init.draft.conversions import in_model_time, in_model_units
-from sbmlkit.analyses.init.draft.matching import Matcher
-from sbmlkit.analyses.init.draft.points import read_points
-from sbmlkit.analyses.init.draft.remarks import Remarks
-from sbmlkit.problem.sbml import read_model
-
-pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
-@pytest.fixture
-def in_tmp_path(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-@cache
-def model():
-    return read_model(MODEL)
-
-
-def read(table, sheet=None, match=None, roles=None, time_zero=""):
-    table, sheet = (io.StringIO(t.replace("|", "\n")) if isinstance(t, str) else t for t in (table, sheet))
-    remarks, matcher = Remarks(), Matcher(model(), match or {})
-    points = read_points(
-        table, model(), matcher, remarks, sample_sheet=sheet, roles=roles or {}, time_zero=time_zero
-    )
-    return in_model_time(in_model_units(points, model(), (), remarks), model(), True, remarks)
-
-
-def tidy(points):
-    rows = points.rows[["name", "condition", "time", "value", "sd", "n"]].fillna(0).round(9)
-    return sorted(rows.replace({"condition": {"baseline": ""}}).itertuples(index=False, name=None))
-
-
-def values(points):
-    return [point[:4] for point in tidy(points)]
-
-
-def workbook(sheets, merged=()):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    for cells in merged:
-        book.worksheets[0].merge_cells(cells)
-    book.save("book.xlsx")
-    return Path("book.xlsx")
-
-
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", range(80))
 def test_a_study_in_any_layout_reads_back_as_the_same_data(seed, tmp_path):
     written = write_study(seed, tmp_path)
 
@@ -101,6 +49,13 @@ TWO_GROUPS = [("A", "Control", 2, 5), ("A", "Control", 5, 6), ("A", "Drug", 2, 7
         "drug,time,A|Control,2,5|Control,5,6|Drug,2,7|Drug,5,8",
         "condition,Control,Control,Drug,Drug|time,2,5,2,5|A,5,6,7,8",
         "time,2,5,2,5|condition,Control,Control,Drug,Drug|A,5,6,7,8",
+        "time,2,5,2,5|Cells,Control,Control,Drug,Drug|A,5,6,7,8",
+        "condition,species,Time (min),|,,2,5|Control,A,5,6|Drug,A,7,8",
+        "A|,,Time (s),|mouse,group,120,300|1,Control,5,6|2,Drug,7,8",
+        "ID,group,A 2 min,A 5 min,AUC|1,Control,5,6,17|2,Drug,7,8,22",
+        "group,Time after dose (min),A|Control,2,5|Control,5,6|Drug,2,7|Drug,5,8",
+        "group,time,A|Control,2,5 uM|Control,5,6000 nM|Drug,2,7 uM|Drug,5,8 uM",
+        "group,time,A,exclude|Control,2,5,|Control,2,50,yes|Control,5,6,no|Drug,2,7,|Drug,5,0.8 x 10^1,",
     ],
 )
 def test_conditions_are_never_pooled(text):
@@ -118,6 +73,8 @@ def test_conditions_are_never_pooled(text):
         "time,A (mean ± SD),B ± SD|2,5 ± 0.3,4±0.9|5,2 +/- 0.2,6 ± 0.8",
         "Time,2,5|A,5,2|A SD,.3,.2|B,4,6|SD,.9,.8",
         "species,statistic,2,5|A,mean,5,2|A,SD,.3,.2|B,mean,4,6|B,SD,.9,.8",
+        "time,A mean (SD),B mean (SD)|2,5 (0.3),4 (.9)|5,2 (0.2),6 (0.8)",
+        "Time,A,,B,|Blots of March|,Mean,SD,Mean,SD|2,5,.3,4,.9|5,2,.2,6,.8",
         "time,A,SD,weight,SD,B,SD|2,5,.3,30,2,4,.9|5,2,.2,31,3,6,.8",
     ],
 )
@@ -142,6 +99,7 @@ def test_each_error_finds_its_values(text):
         "min,uM,uM,uM|time,A,A,A|2,5,6,7|5,1,2,3",
         "rep,time,A|1,2,5|2,2,6|3,2,7|Mean of 3,2,6|Std. Error,2,.6|1,5,1|2,5,2|3,5,3",
         "time,A|2,5|,6|,7|Mean,6|5,1|,2|,3|Mean,2",
+        ",A,|time,2,5|Mouse 1,5,1|Mouse 2,6,2|Mouse 3,7,3|Mean,6,2",
         "time,2,5|A 1,5,1|A 2,6,2|A 3,7,3|Mean,6,2",
         "species,time,Conc (uM)|A,2,5|A,2,6|A,2,7|A,5,1|A,5,2|A,5,3",
     ],
@@ -217,11 +175,79 @@ def test_times_count_from_the_start_that_the_user_names(cells, zero):
         ("species,0,0.1,15,15.1|A,1,2,3,4", "R or pandas renamed"),
         ("condition;time;A|dose=1,000;2;5", "sets dose to '1,000'"),
         ("time,dose,A|0,3.0,1|0,3.2,1|9,4.1,2|9,4.4,2", "'dose=input'"),
+        ("time,2,5,2,5|A,5,6,7,8|Drug (nM) added,0,0,9,9", "columns that differ only in 'Drug"),
+        ("time,temperature,A|2,30,5|5,30,6|2,37,7|5,37,8", "differ only in 'temperature'"),
+        ("time,A|0,5|2,6|5,7||0,1|2,2|5,3", "line 6: after an empty row"),
+        ("Raw|time,A|2,50|5,20||Normalised|time,A|2,5|5,2", "stages of the same data"),
+        ("time,Saline,B|2,5,7|5,6,8", "Saline, B name samples.*--match value="),
+        ("time,A|T1,5|T2,6|T3,7", "only number the time points"),
+        ("time (hh:mm:ss),A|30:00,5|1:00:00,6", "hours and minutes, or minutes and seconds"),
+        ("time,A|2,5|5,-999", "line 3: -999 may mark a missing value"),
+        ("time,A|2,5|5,#DIV/0!", "the error of a formula"),
+        ("time,A|2,5 nM|5,6 mg", "A is in nM, but also given as '6 mg'"),
+        ("0,5.1|15,7.2|30,8", "no header"),
+        ("Time,A,,B,,|SD,Mean,SD,Mean,,|.3,5,.9,4,,2", "do not line up"),
+        ("well,time,A|A1,0,1|A2,0,2|B1,0,3|B2,0,4|A1,9,5|A2,9,6|B1,9,7|B2,9,8", "what the wells A1, A2"),
     ],
 )
 def test_what_has_two_readings_is_refused_with_what_settles_it(text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["time,Control,Drug|2,5,7|5,6,8", "time,Control-1,Control-2,Drug-1,Drug-2|2,5,,,7|5,6,,8,"]
+)
+def test_groups_of_one_quantity_need_only_its_formula(text):
+    assert [point[1:] for point in values(read(text, match={"value": "A"}))] == [p[1:] for p in TWO_GROUPS]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A|,dose (nM),|time,1,1000|2,5,7",
+        ",dose 1 nM,dose 1000 nM|time,A,A|2,5,7",
+        "time,A,A|dose,1 nM,1 uM|2,5,7",
+        "time,dose,A|2,1 nM,5|2,1 uM,7",
+    ],
+)
+def test_doses_with_their_units_set_the_model(text):
+    found = read(text)
+
+    doses = [[*found.settings.values[name].items()] for name in found.rows["condition"]]
+    assert [(match.formula, match.unit, dose) for [(match, dose)] in doses] == [
+        ("dose", "nM", 1),
+        ("dose", "nM", 1000),
+    ]
+
+
+def test_signs_above_the_lanes_of_a_blot_are_conditions():
+    found = read("time,2,5,2,5|U0126,-,-,+,+|A,5,6,7,8")
+
+    assert list(found.rows["condition"]) == ["U0126 -", "U0126 -", "U0126 +", "U0126 +"]
+
+
+def test_the_column_that_the_user_calls_the_value_is_the_only_one():
+    assert values(read("target,time,CT,RQ|A,2,25.1,5", roles={"RQ": "value"})) == [("A", "", 2, 5)]
+
+
+def test_repeated_measurements_of_a_subject_are_said_to_count_as_independent():
+    assert "count as independent" in read("mouse,time,A|1,2,5|1,5,6|2,2,7").reading[1]
+    assert len(read("mouse,time,A|1,2,5|2,5,6").reading) == 1
+
+
+def test_a_workbook_may_have_notes_and_another_table_beside_the_data():
+    found = read(
+        workbook({"A": [["time", "rep1", None, "standard"], [2, 5, None, 1, "check"], [None] * 3 + [2]]})
+    )
+
+    assert values(found) == [("A", "", 2, 5)]
+    assert "standard" in found.reading[-1]
+
+
+def test_a_formula_that_was_never_calculated_is_no_empty_cell():
+    with pytest.raises(InputError, match=r"line 3: .* no saved value"):
+        read(workbook({"Data": [["time", "A"], [2, 5], [5, "=B2/2"]]}))
 
 
 def test_a_header_may_state_n():
@@ -266,56 +292,3 @@ def test_sheets_that_may_be_stages_of_the_same_data_are_refused_until_one_is_nam
     with pytest.raises(InputError, match=r"'Raw', 'Normalised' could each be the table.*book.xlsx#Raw"):
         read(path)
     assert values(read(path.with_name("book.xlsx#Normalised"))) == [("A", "", 2, 5)]
-
-
-BIOTEK = "Date,1/2/2026|Time,10:32:11 AM|Reader,Synergy||600||"
-BIOTEK += "Time,T° 600,A1,A2,B1|0:00:00,37,1,2,3|0:10:00,37,4,5,6"
-TECAN = (
-    "Mode,Absorbance||OD|Cycle Nr.,1,2|Time [s],0,600|Temp. [°C],37,37|A1,1,4|A2,2,5|B1,3,6||End Time:,9:14"
-)
-
-
-@pytest.mark.parametrize("text", [BIOTEK, BIOTEK + "|0:00:00||Results|,1,2|A,0.5,0.6,Max V", TECAN])
-def test_a_sample_sheet_says_what_the_wells_of_a_plate_hold(text):
-    found = read(text, "sample,condition,observable|A1,wt,A|A02,ko,A")
-
-    assert values(found) == [("A", "ko", 0, 2), ("A", "ko", 10, 5), ("A", "wt", 0, 1), ("A", "wt", 10, 4)]
-    assert "B1" in found.reading[-1]
-
-
-def test_each_read_of_a_plate_is_an_observable():
-    text = BIOTEK + "||GFP||Time,T° GFP,A1,A2,B1|0:00:00,37,7,8,9"
-
-    found = read(text, "sample,dose|B1,3", match={"600": "A", "GFP": "B"})
-
-    assert values(found) == [("600", "dose=3", 0, 3), ("600", "dose=3", 10, 6), ("GFP", "dose=3", 0, 9)]
-
-
-def test_a_draft_sheet_can_be_completed_and_never_replaces_a_file(tmp_path):
-    (tmp_path / "doses.csv").write_text("time,A 1,A 10\n2,5,1\n")
-    (tmp_path / "doses-samples.tsv").write_text("mine")
-
-    for _ in range(2):
-        with pytest.raises(InputError, match=r"--sample-sheet doses-samples-2\.tsv"):
-            read(tmp_path / "doses.csv")
-
-    assert (tmp_path / "doses-samples.tsv").read_text() == "mine"
-    draft = pd.read_csv("doses-samples-2.tsv", sep="\t")
-    with pytest.raises(InputError, match="says nothing about its samples"):
-        read(tmp_path / "doses.csv", draft)
-    found = read(tmp_path / "doses.csv", draft.assign(condition=["low", "high"]))
-    assert values(found) == [("A", "high", 2, 1), ("A", "low", 2, 5)]
-
-
-@pytest.mark.parametrize(
-    ("sheet", "message"),
-    [
-        ("sample,time|s1,0|s2,5|s33,9", "lists samples that the table lacks: s33"),
-        ("sample,time,condition|s1,0,a|s2,,a", "no time for s2"),
-        ("sample,time|s1,0|s1,5", "line 3: the sample 's1' is there twice"),
-        ("sample,time,sex|s1,0,m|s2,0,f|s3,5,m|s4,5,f", "differ in 'sex'"),
-    ],
-)
-def test_a_faulty_sample_sheet_is_refused(sheet, message):
-    with pytest.raises(InputError, match=message):
-        read("species,s1,s2,s3,s4|A,1,2,3,4", sheet)

@@ -5,10 +5,11 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from messy_samples import write_omics
 
 from sbmlkit import InputError
 from sbmlkit.analyses.expansion.readers.phosphosites import read_sites
-from sbmlkit.analyses.lipoprotein.lipids import read_lipidomics
+from sbmlkit.analyses.lipoprotein.lipids import read_clusters, read_lipidomics, read_serum
 from sbmlkit.analyses.splindid.transcripts import read_half_lives, read_transcripts
 from sbmlkit.tables import grids
 
@@ -19,6 +20,30 @@ def table(text):
 
 def design(sites):
     return list(sites.samples.itertuples(index=False, name=None))
+
+
+def points_of(written):
+    kind, path, sheet = written.layout["kind"], written.path, written.sheet
+    if kind == "lipids":
+        values = read_lipidomics(path, sample_sheet=sheet).values.stack()
+        return [(*key, value) for key, value in values.items()]
+    if kind == "genes":
+        rows = read_transcripts(path, sample_sheet=sheet)
+        conditions = rows["series"].str.extract(r"\((.*)\)")[0].fillna("Ins")
+        return zip(rows["gene"], conditions, rows["time"], rows["value"], strict=True)
+    found = read_sites(path, sample_sheet=sheet)
+    return [
+        (site, *sample, value)
+        for site, values in zip(found.sites["site"], found.values, strict=True)
+        for sample, value in zip(design(found), values, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_an_omics_study_in_any_layout_reads_back_as_the_same_data(seed, tmp_path):
+    written = write_omics(seed, tmp_path)
+
+    assert sorted(points_of(written)) == written.points, written.layout
 
 
 @pytest.mark.parametrize(
@@ -35,6 +60,8 @@ def design(sites):
         ),
         ("WT.Day0,WT.Day3,KO.Day0,KO.Day3", [("KO", 0), ("KO", 3), ("WT", 0), ("WT", 3)]),
         ("/d/ZT2_R1.bam,/d/ZT2_R2.bam,/d/ZT14_R1.bam,/d/ZT14_R2.bam", [("", 2), ("", 2), ("", 14), ("", 14)]),
+        ("DIA30min_0h_a,DIA30min_0h_b,DIA30min_2h_a,DIA30min_2h_b", [("DIA_30min", t) for t in (0, 0, 2, 2)]),
+        ("0min_R1,5min_R1,log2FC 5min,p 5min", [("", 0), ("", 5)]),
         ("-5 min,0 min,1 min,2 min", [("", 0), ("", 0), ("", 1), ("", 2)]),
     ],
 )
@@ -50,10 +77,11 @@ def test_names_that_say_it_all_need_no_sheet(names, expected):
         "Ctrl_rep1,Ctrl_rep2,Ins_5min_rep1,Ins_5min_rep2",
         "run01_0min_x,run02_0min_x,run03_5min_x,run04_5min_x",
         "A1,B1,D1,H1",
+        "T1,T2,T3,T4",
+        "0h_count,2h_count,0h_TPM,2h_TPM",
     ],
 )
-def test_other_names_get_a_draft_sheet(names, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_other_names_get_a_draft_sheet(names, tmp_path):
     (tmp_path / "sites.csv").write_text(f"site,{names}\nA_S1,1,2,3,4\n")
 
     with pytest.raises(InputError, match=r"Complete the draft sites-samples\.tsv"):
@@ -91,9 +119,15 @@ SPECTRONAUT = (
     f"R.Condition,R.FileName,{_SITE},PTM.SiteProbability,PTM.Quantity|x,0min,{_AKT},1,1e6|x,0min,{_GSK},0.3,9e6|"
     f"x,5min,{_GSK},1,4e6|x,5min,{_AKT},0.9,2e6"
 )
+BY_HAND = (
+    "Gene,Residue,Position,Localization prob,Reverse,0min,5min|Akt1,S,473,1,,1e6,2e6|Gsk3b,T,9,0.8,,<LOD,4e6|"
+    "Weak,S,5,0.5,,1e6,1e6|Decoy,S,7,1,+,1e6,1e6"
+)
 
 
-@pytest.mark.parametrize("text", [MAXQUANT, DIA_NN, SPECTRONAUT_PIVOT, SPECTRONAUT])
+@pytest.mark.parametrize(
+    "text", [MAXQUANT, MAXQUANT.replace(" ", "."), DIA_NN, SPECTRONAUT_PIVOT, SPECTRONAUT, BY_HAND]
+)
 @pytest.mark.parametrize("sheet", [None, "sample,time (min)|0min,0|5min,5"])
 def test_instruments_flags_and_zeros_are_heeded(text, sheet):
     found = read_sites(table(text), sample_sheet=sheet and table(sheet))
@@ -152,6 +186,97 @@ def test_what_looks_like_logarithms_is_not_read_as_linear_without_asking():
     assert read_sites(table(text), log2=False).values[0, 0] == 23
     assert read_sites(table(text), log2=True).values[0, 0] == 2**23
     assert len(read_transcripts(2 ** (logs / 4))) == 360
+
+
+def test_estimated_counts_are_brought_to_one_depth_too():
+    level = 10.0 * np.arange(1, 201) + (np.arange(200) % 2) / 8
+    counts = pd.DataFrame(
+        {"0h.genes.results": level, "2h.genes.results": 4 * level}, [f"g{k}" for k in range(200)]
+    )
+
+    np.testing.assert_allclose(read_transcripts(counts)["value"], np.repeat(2 * level, 2))
+
+
+def test_levels_that_fall_together_are_not_taken_for_depths():
+    level = np.random.default_rng(0).lognormal(3, 1.5, 200)
+    levels = pd.DataFrame({"0 h": level, "2 h": level / 4}, [f"g{k}" for k in range(200)])
+
+    found = read_transcripts(levels)
+
+    np.testing.assert_allclose(found["value"], levels.to_numpy().ravel())
+    assert "differ in their overall level (0.5 to 2)" in found.attrs["reading"][1]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("ENSG01,10,20,30|ENSG02,5,6,7|ENSG03,1,2,3", "no header"),
+        ("N_unmapped,5,5,5|Dbp,5,6,7|Per1,1,2,3", "no header"),
+        ("Name,Length,EffectiveLength,TPM,NumReads|Dbp,900,700.5,5.1,80", "the table of one sample"),
+        ("gene,time,Ct|Dbp,0,25.1|Dbp,2,23.2", "cycles of a PCR"),
+        ("gene,0,2,4|Dbp,<4,5,9", "line 2: a value of Dbp lies below a limit"),
+        ("gene,0,2,4|Dbp,1,5,>9", "line 2: a value of Dbp lies above a limit"),
+    ],
+)
+def test_what_is_no_time_course_of_levels_is_refused_by_name(text, message):
+    with pytest.raises(InputError, match=message):
+        read_transcripts(table(text))
+
+
+def test_a_small_limit_is_halved_on_linear_scale_but_refused_on_log_scale():
+    text = "0,2,4|Dbp,<0.4,5,9|Per1,3,Undetermined,8"
+
+    assert list(read_transcripts(table(f"gene,{text}"))["value"]) == [0.2, 5, 9, 3, 0.2, 8]
+    with pytest.raises(InputError, match="line 2: a value of Dbp lies below a limit"):
+        read_sites(table(f"site,{text}"))
+
+
+def test_probes_of_one_gene_are_no_replicates():
+    found = read_transcripts(table("Probe,Gene,0,2|1_at,Dbp,1,2|2_at,Dbp,100,200|3_at,Per1,5,6"))
+
+    assert list(found["gene"].unique()) == ["Dbp (1_at)", "Dbp (2_at)", "Per1"]
+
+
+def test_a_residue_is_named_after_its_gene_where_it_is_not_enough():
+    found = read_sites(table("Gene,Site,0,5|Gsk3a,S9,1,2|Gsk3b,S9,1,3"))
+
+    assert list(found.sites["site"]) == ["Gsk3a_S9", "Gsk3b_S9"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Gene Symbol,mRNA half-life [h],R2|DBP,1.5,0.9|Per1,>2,0.2|Actb,unknown,0",
+        "gene,half_life,unit|Dbp,90,min|Per1,2,h",
+        "gene,t1/2|Dbp,90 min|Per1,2 h",
+        '"gene" "half_life_min"|"1" "Dbp" 90|"2" "Per1" 120',
+    ],
+)
+def test_half_lives_as_papers_list_them(text):
+    assert list(read_half_lives(table(text), pd.Index(["Dbp", "Per1"]), "h")["half_life"]) == [1.5, 2]
+
+
+def test_a_side_table_says_what_was_not_used():
+    found = read_clusters(
+        table("My clusters|lipid,cluster,note|PC 34:1,polar,x|PE 34:1,Polar,|TG 52:2,core,"),
+        ["PC 34:1", "PE 34:1"],
+    )
+
+    assert list(found) == ["polar", "polar"]
+    assert found.attrs["reading"][-1] == "Not used: columns note; lines 1 ('My clusters'); lipids TG 52:2."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "lipid,m/z,RT,P01,P02|PC 34:1,760.5,6.1,5,7",
+        "sample,Age,PC 34:1,Total PC|P01,45,5,9|P02,51,7,9",
+        "lipid,class,P01_serum,P02_serum,P02_LDL|PC 34:1,PC,5,7,3|PC 15:0-18:1(d7),PC,1,1,1",
+        "lipid,subject,fraction,value,unit|PC 34:1,P01,plasma,5,mM|PC 34:1,P02,plasma,7000,uM",
+    ],
+)
+def test_serum_of_new_subjects_in_any_layout(text):
+    assert read_serum(table(text), ["PC 34:1"]).to_dict() == {"PC 34:1": {"P01": 5, "P02": 7}}
 
 
 def test_half_lives_are_matched_by_the_column_of_ids_that_fits():

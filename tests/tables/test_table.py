@@ -19,9 +19,7 @@ def points(series, column="value"):
 
 
 @pytest.fixture
-def read(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
+def read(tmp_path):
     def read_text(text):
         (tmp_path / "data.csv").write_bytes(text.encode())
         return read_series(tmp_path / "data.csv", "gene")

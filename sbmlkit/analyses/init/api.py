@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sbmlkit.analyses.init.draft.drafting import Choices, Draft
-from sbmlkit.analyses.init.draft.mismatches import mismatches
+from sbmlkit.analyses.init.draft.mismatches import doubtful_matches, mismatches
 from sbmlkit.analyses.init.draft.parameters import search_row
 from sbmlkit.analyses.init.result import Setup
 from sbmlkit.arguments import listed
@@ -149,7 +149,12 @@ def init(
         "estimated_ids": problem.estimated,
         "unmatched": list(draft.points.unmatched),
         "assumed": draft.remarks.assumed,
-        "warnings": [*_left_out(draft), *draft.remarks.warnings, *mismatches(problem, simulations)],
+        "warnings": [
+            *_left_out(draft),
+            *draft.remarks.warnings,
+            *doubtful_matches(draft.points.matches.values(), choices.relative),
+            *mismatches(problem, simulations),
+        ],
         "time_unit": problem.model.time_unit or draft.points.time_unit,
         "units": {name: observable.unit for name, observable in problem.observables.items()},
     }

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from sbmlkit.errors import Faults, did_you_mean, first_few, require
+from sbmlkit.errors import Faults, InputError, did_you_mean, first_few, require
 from sbmlkit.tables.grids import split_unit
 from sbmlkit.tables.layout.points import spelled_alike
 from sbmlkit.tables.samples import SERUM
@@ -23,6 +23,7 @@ _ALIASES = {
 _STANDARD = re.compile(
     r"(?i)(?<![a-z])d[5-9](?![\w:])|(?<![a-z])(?-i:IS|ISTD)(?![a-z])"
 )  # deuterated, or so named
+_TRAIT = re.compile(r"(?i)(?:age|bmi|(?:body )?weight|height|sex|batch|(?:injection|run) order)\b")
 _NAME_FRACTIONS = "Remove the column, or name the real fractions with --fraction."
 _NEGATIVE = "Give concentrations, not logarithms; 0 means not detected."
 
@@ -91,18 +92,20 @@ def _plain_rows(tidy: Tidy) -> pd.DataFrame:
     )
     rows["fraction"], factors = _fractions_in_one_unit(points, tidy.source)
     rows[["value", "limit"]] = rows[["value", "limit"]].mul(factors, axis=0)
-    others = _totals_and_standards(list(rows["lipid"].unique()))
-    tidy.account.skip("totals and internal standards", others)
+    others = _not_lipids(list(rows["lipid"].unique()))
+    tidy.account.skip("totals, internal standards and traits", others)
     return rows[~rows["lipid"].isin(others)].copy()
 
 
-def _totals_and_standards(names: list[str]) -> list[str]:
+def _not_lipids(names: list[str]) -> list[str]:
     """Beside PC 34:1, "Total PC" would count it twice. Alone, it is a measurement."""
     classes = {re.split(r"[ (]", name)[0].casefold() for name in names if ":" in name}
     totals = {f"{word} {name}" for name in classes for word in ("total", "sum")} | {
         f"{name} total" for name in classes
     }
-    return [name for name in names if name.casefold() in totals or _STANDARD.search(name)]
+    return [
+        name for name in names if name.casefold() in totals or _STANDARD.search(name) or _TRAIT.match(name)
+    ]
 
 
 def _respelled(names: pd.Series) -> np.ndarray:
@@ -111,16 +114,18 @@ def _respelled(names: pd.Series) -> np.ndarray:
 
 
 def _fractions_in_one_unit(points: pd.DataFrame, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """Each value's fraction without its unit, and the factor to the unit of the first that has one."""
+    """Each value's fraction without its unit, and the factor to the first unit that its lipid has."""
     headers = points["fraction"].cat
     parts = [split_unit(text) if is_unit(split_unit(text)[1]) else (text, "") for text in headers.categories]
-    first = next((unit for _, unit in parts if unit), "")
-    factors = [conversion_factor(unit or first, first) for _, unit in parts]
-    require(
-        None not in factors, f"{name}: {first_few(headers.categories)} are not in one unit. Convert them."
-    )
-    names = ["serum" if SERUM.fullmatch(text) else text for text, _ in parts]
-    return np.array(names, dtype=object)[headers.codes], np.array(factors, dtype=float)[headers.codes]
+    names, units = (np.array(part, dtype=object)[headers.codes] for part in zip(*parts, strict=True))
+    own = pd.Series(np.where(units != "", units, points["unit"].astype(object)), dtype=object)
+    first = own.mask(own == "").groupby(points["lipid"].cat.codes.to_numpy()).transform("first")
+    factors = np.ones(len(points))
+    for (unit, target), rows in own[own != ""].groupby([own, first]):
+        if (factor := conversion_factor(unit, target)) is None:
+            raise InputError(f"{name}: values in {unit} and in {target} are not in one unit. Convert them.")
+        factors[rows.index] = float(factor)
+    return np.where(pd.Series(names).isin(list(filter(SERUM.fullmatch, set(names)))), "serum", names), factors
 
 
 def _check_rows(rows: pd.DataFrame, name: str, faults: Faults) -> None:

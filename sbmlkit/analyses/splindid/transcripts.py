@@ -206,10 +206,10 @@ def _in_one_unit(table: Table) -> tuple[pd.DataFrame, str]:
             f"For {counted(beyond, 'gene')} with a half-life beyond a limit, the limit stands in."
         )
     header = table.spellings["half_life"]
-    units = [time_unit_in(own) or time_unit_in(header) for own in units]
+    units = np.array([time_unit_in(own) or time_unit_in(header) for own in units], dtype=object)
     unit = next(filter(None, units), "")
     values = replace(table, cells=table.cells.assign(half_life=cells)).numbers("half_life", optional=True)
-    for line in table.lines[np.array([bool(unit) and not own for own in units], bool) & ~np.isnan(values)]:
+    for line in table.lines[bool(unit) & (units == "") & ~np.isnan(values)]:
         table.fault(line, "this half-life has no unit, but others have one. Give it its unit.")
     of_errors = time_unit_in(split_unit(table.spellings.get("half_life_sd", ""))[1])
     errors = table.numbers("half_life_sd", optional=True) * [_factor(of_errors or own, unit) for own in units]

@@ -348,7 +348,7 @@ def _block(
         account.skip_rows([row for row in body if cell_at(row[1], lead) in summaries])
         body = [row for row in body if cell_at(row[1], lead) not in summaries | limits]
     header = fitted_header(name, header, body, lacks_names=not any(map(schema.role, titles)))
-    header = [tuple(map(unguard, cells)) for cells in header]
+    header = [tuple(unguard(cell).replace("\n", " ") for cell in cells) for cells in header]
     notes = [
         row
         for row in header[anchor + 1 :]

@@ -15,7 +15,7 @@ Cells = tuple[str, ...]
 
 # Headers that often stand over the names of the series, whatever the analysis calls those.
 NAME_WORDS = {"species", "name", "analyte", "variable", "metabolite", "protein", "proteins", "readout", "id"}
-NAME_WORDS |= {"target", "targetname"}  # of a qPCR
+NAME_WORDS |= {"target", "targetname", "molecule", "moleculename", "compound"}
 HINT_WEIGHT = 2
 _AXIS_WEIGHT = 3
 _MOST_SETTINGS = 1000  # rows in which an instrument may list its settings above the data

@@ -15,7 +15,7 @@ _STATISTIC = r"(?P<statistic>mean|average|avg|sd|std|stdev|sem|se|stderr|n|%cv|c
 _STATISTIC_AFTER = re.compile(rf"(?P<rest>.*[^\s_.:(-])(?P<gap>[\s_.:(-]+){_STATISTIC}\)?", re.IGNORECASE)
 _STATISTIC_BEFORE = re.compile(rf"{_STATISTIC}[\s_.]+(?P<rest>.+)", re.IGNORECASE)
 _REPLICATE = re.compile(
-    r"(?:(?:bio)?rep(?:licate)?|repeat|r|y|n|value|sample|exp|trial|run|#)[\s_.#]*(\d+)", re.I
+    r"(?:(?:bio)?rep(?:licate)?|repeat|r|y|n|value|sample|exp|trial|run|cell|dish|flask|#)[\s_.#]*(\d+)", re.I
 )
 _REPLICATE_AFTER = re.compile(r"(.+?)(?:[\s_.:-]{1,3}(?:rep(?:licate)?|r)[\s_]*|:Y)(\d+)", re.IGNORECASE)
 _SUBJECT = re.compile(rf"(?:(.+?)[\s_.:-]+)?((?:{SUBJECT})[\s_.#]*\d+)", re.IGNORECASE)

@@ -1,6 +1,7 @@
 """Which series each column is, and in which condition: what is left of the headers says so."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from sbmlkit.errors import first_few, require
@@ -51,6 +52,8 @@ def _refuse_cycles(columns: Columns, title: str) -> None:
 def _choose_values(columns: Columns) -> None:
     """The rows have names and times, but no column is headed "value"."""
     columns.drop(p for p, c in columns.kept.items() if not columns.block.is_numeric(p) or is_aside(c.title))
+    if chosen := [p for p, text in columns.texts(columns.anchor).items() if columns.schema.given(text)]:
+        columns.drop(p for p in columns.texts(columns.anchor) if p not in chosen)
     columns.anchor.texts |= {p: "" for p, column in columns.kept.items() if column.described}
     texts = columns.texts(columns.anchor)
     if len(distinct := set(texts.values())) == 1:  # the only one of numbers, whatever it is called
@@ -93,7 +96,9 @@ def _names_of_the_model(columns: Columns) -> list[Layer]:
     if _take_names_from_samples(columns):
         return []
     if schema.knows(schema.unnamed) and not _are_wells([column.title for column in columns.kept.values()]):
-        columns.drop(p for p, c in columns.kept.items() if is_aside(c.title) or not columns.has_numbers(p))
+        columns.drop(
+            p for p, c in columns.kept.items() if is_aside(c.title) or not columns.block.is_numeric(p)
+        )
         return []
     for layer in known:
         raise _ask_what_was_measured(columns, columns.texts(layer).values())
@@ -217,11 +222,28 @@ def find_conditions(columns: Columns) -> None:
                 f"none of the headings {first_few(distinct)}. Put a heading over the first column of each "
                 f"group.",
             )
+            replicates = _replicates_of_groups(distinct)
             for p, text in texts.items():
                 says = kept[p].says
+                if text in replicates:
+                    text, says["replicate"] = replicates[text]
                 if is_unit(split_unit(text)[1]):
                     text, says["unit"] = split_unit(text)
                 says["label"] = ", ".join(filter(None, (says.get("label"), text)))
+
+
+def _replicates_of_groups(labels: list[str]) -> dict[str, tuple[str, str]]:
+    """WT-1, WT-2, KO-1 and KO-2 are two groups, as the control among them shows."""
+    parts = {
+        label: (found[1], found[2])
+        for label in labels
+        if (found := re.fullmatch(r"(.*[^\W\d_])[\s_.#-]?(\d\d?)", label))
+    }
+    numbers = defaultdict(list)
+    for group, number in parts.values():
+        numbers[group].append(number)
+    counted = all(len(own) > 1 and count_from_one(own) for own in numbers.values())
+    return parts if len(parts) == len(labels) and counted and any(map(names_a_control, numbers)) else {}
 
 
 def _describes_fractions(columns: Columns, texts: dict[int, str]) -> bool:

@@ -19,8 +19,11 @@ from sbmlkit.tables.units import SECONDS, is_unit
 # Numbers that stand beside the samples of an omics table.
 _ANNOTATION = re.compile(
     r"(?i)(?<![a-z])(?:length|start|end|chr|m/?z|mass|rt|score|positions?|charge|[pq].?val(?:ue)?|padj|fdr|pep|prob|"
-    r"ids?|entrez|qc|blank|pool(?:ed)?|total|i?auc|base mean|fold|fc|reference|age|bw|weight|bmi)(?![a-z])"
+    r"ids?|entrez|qc|blank|pool(?:ed)?|total|i?auc|base mean|fold|fc|reference|age|bw|weight|"
+    r"bmi|mean|average|period|phase|amplitude)(?![a-z])"
 )
+_P_VALUE = re.compile(r"(?i)(?<![a-z])(?:(?-i:[pq])|[pq].?val(?:ue)?|padj|fdr)(?![a-z\d])")
+_FOLD_CHANGE = re.compile(r"(?i)(?<![a-z])(?:(?:log2?)?fc|fold.?change)(?![a-z\d])")
 _OF_ONE_SAMPLE = {"numreads", "expectedcount", "estcounts"}  # Salmon, RSEM and kallisto
 
 
@@ -69,6 +72,8 @@ def _find_times(columns: Columns) -> None:
         columns.drop(p for p in pending if not columns.has_numbers(p))  # any other is refused in the end
         return
     layer, described, settled = _best_description(columns)
+    if _drop_tests(columns, [p for p, text in columns.texts(layer).items() if text in described]):
+        pending, (layer, described, settled) = columns.pending("time"), _best_description(columns)
     if any(
         not time_of(says["time"]).number for name, says in described.items() if not BASELINE.fullmatch(name)
     ):
@@ -90,6 +95,17 @@ def _find_times(columns: Columns) -> None:
         raise columns.ask(f"names such as {texts[timed[-1]]!r} do not say {what}.")
     _refuse_renamed_repeats(columns.name, {texts[p] for p in timed})
     _describe(columns, layer, described, set(pending))
+
+
+def _drop_tests(columns: Columns, timed: list[int]) -> bool:
+    """Beside the samples, a fold change or p-value for each time is no further sample. Were there any?"""
+    before = len(columns.kept)
+    for pattern in (_P_VALUE, _FOLD_CHANGE) if columns.schema.recognises is None else ():
+        tests = [p for p in timed if pattern.search(columns.kept[p].title)]
+        if len(tests) < len(timed):
+            columns.drop(tests)
+            timed = [p for p in timed if p in columns.kept]
+    return len(columns.kept) < before
 
 
 def _no_times(columns: Columns, pending: list[int], names: Iterable[str]) -> Exception:
@@ -184,6 +200,9 @@ def _find_fractions(columns: Columns) -> None:
         ]
         if not (fitting := fitting or layers * ("subject" in columns.by_row and role == "fraction")):
             raise columns.ask(f"the names of the samples do not give their {role} (as P01_VLDL would).")
+        for p, text in columns.texts(fitting[0]).items():
+            if role == "subject" and is_unit(unit := split_unit(text)[1]):
+                fitting[0].texts[p], columns.kept[p].says["unit"] = split_unit(text)[0], unit
         columns.assign(fitting[0], role)
         columns.drop(columns.pending(role))
     if wanted:

@@ -1,7 +1,8 @@
 """The values of each block with all that describes them, and all blocks in one frame."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from sbmlkit.tables.layout.naming import find_conditions, find_names
 from sbmlkit.tables.layout.pairing import Column, paired
 from sbmlkit.tables.layout.placing import place, require_placed, with_shared_baseline
 from sbmlkit.tables.layout.pooling import refuse_pooled_columns, refuse_pooled_rows
-from sbmlkit.tables.layout.quantities import with_plain_quantities
+from sbmlkit.tables.layout.quantities import with_plain_quantities, without_units
 from sbmlkit.tables.layout.roles import column_roles
 from sbmlkit.tables.layout.rows import Described, describe_rows
 from sbmlkit.tables.sample_sheets import SampleSheet
@@ -50,14 +51,17 @@ def read_block(
     columns = paired(block, list(headers.kept.values()), schema, account)
     require_placed(headers, columns)
     columns = with_shared_baseline(columns, account)
-    rows = describe_rows(block, roles, titles, schema, sheet, account)
+    used = {p for column in columns for p in (column.position, *column.errors.values())}
+    described = [p for p, role in roles.items() if role != "ignore"]
+    rows = describe_rows(
+        _without_rows_beside(block, [*described, *used]), roles, titles, schema, sheet, account
+    )
     unmatched += rows.unmatched
     require(
         bool(columns or unmatched),
         f"{block.table.name} has no column of values; its header has: "
         f"{first_few(filter(None, block.table.columns))}.",
     )
-    used = {p for column in columns for p in (column.position, *column.errors.values())}
     unused = [p for p in range(len(titles)) if p not in used and roles.get(p, "ignore") == "ignore"]
     refuse_pooled_rows(rows, [p for p in unused if block.words(p)], schema, account)
     for key in (p for p, role in roles.items() if role == schema.key):
@@ -71,6 +75,16 @@ def read_block(
     if "statistic" in points:
         points = _with_rows_of_errors(points, block.table.name)
     return Part(block, points, _layout(columns, schema), unmatched)
+
+
+def _without_rows_beside(block: Block, used: list[int]) -> Block:
+    """A second table beside the data may be longer than they are."""
+    cells = block.table.cells
+    last = cells.iloc[-1:, used]
+    if not used or not (last.isna() | (last == "")).all(axis=None):
+        return block
+    filled = (cells.iloc[:, used].notna() & (cells.iloc[:, used] != "")).any(axis=1).to_numpy()
+    return replace(block, table=replace(block.table, cells=cells[filled])) if filled.any() else block
 
 
 def _layout(columns: list[Column], schema: Schema) -> str:
@@ -234,9 +248,11 @@ def joined(name: str, parts: list[Part], schema: Schema, account: Account) -> pd
     if varying := {role: labels for role, labels in others.items() if len(labels.categories) > 1}:
         above = {"label": varying.pop("label")} if "label" in varying else {}
         columns["condition"] = _combined(above | {"condition": columns["condition"]} | varying)
-    for role in columns:
-        if role[0] == "=" or role == "limit":
-            columns[role] = _as_numbers(f"{name}: {role.lstrip('=')}", columns[role])
+    for role in [role for role in columns if role[0] == "="]:
+        title, plain = without_units(parts[0].block.table, role[1:], columns[role].categories)
+        columns[f"={title}"] = _as_numbers(f"{name}: {title}", columns.pop(role), plain)
+    if "limit" in columns:
+        columns["limit"] = _as_numbers(f"{name}: the limit", columns["limit"], {})
     if schema.censoring and "side" not in columns:  # as views, since a table may have millions of values
         columns["side"] = np.broadcast_to(np.int8(0), len(columns["value"]))
         columns["limit"] = np.broadcast_to(np.nan, len(columns["value"]))
@@ -267,8 +283,10 @@ def _combined(labels: dict[str, pd.Categorical]) -> pd.Categorical:
     return _categorical(codes[groups.ngroup().to_numpy()], texts)
 
 
-def _as_numbers(what: str, texts: pd.Categorical) -> np.ndarray:
-    numbers = pd.to_numeric(pd.Series(texts.categories), errors="coerce").to_numpy(float)
+def _as_numbers(what: str, texts: pd.Categorical, plain: Mapping[str, str]) -> np.ndarray:
+    numbers = pd.to_numeric(
+        pd.Series([plain.get(text, text) for text in texts.categories]), errors="coerce"
+    ).to_numpy(float)
     for text in texts.categories[~np.isfinite(numbers)]:
         require(is_missing(text), f"{what} is given as {text!r}, which is not a number.")
     return numbers[texts.codes]

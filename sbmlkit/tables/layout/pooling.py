@@ -15,7 +15,8 @@ from sbmlkit.tables.layout.pairing import Column
 from sbmlkit.tables.layout.rows import Described
 from sbmlkit.tables.plates import WELL
 from sbmlkit.tables.sample_sheets import NeedsSheet
-from sbmlkit.tables.schema import Schema, is_aside
+from sbmlkit.tables.schema import Schema, may_be_pooled
+from sbmlkit.tables.table import Table
 
 _OF_A_REPLICATE = ("replicate", "subject", "limit")
 _MOST_REPLICATE_WELLS = 3
@@ -33,6 +34,8 @@ def refuse_pooled_rows(rows: Described, unused: list[int], schema: Schema, accou
     if schema.key in says and not {"time", "replicate", "subject", "statistic"} & set(says):
         repeated = int((np.bincount(point) > 1).sum())
         account.note(f"Rows of the same name were read as replicates ({counted(repeated, 'name')}).")
+    if not {"replicate", "subject", "statistic"} & set(says) and "time" in says:
+        _refuse_unlabelled_runs(rows.table, point)
     for position in unused:
         title = rows.table.columns[position]
         levels = pd.Series(rows.table.text(position, optional=True))
@@ -53,6 +56,22 @@ def refuse_pooled_rows(rows: Described, unused: list[int], schema: Schema, accou
             )
 
 
+def _refuse_unlabelled_runs(table: Table, point: np.ndarray) -> None:
+    """Empty rows may part a table into whole time courses, which are blocks without a header."""
+    starts = np.flatnonzero(np.diff(table.lines) > 1) + 1
+    count = point.max() + 1
+    if (
+        len(starts)
+        and count > 2
+        and all(len(run) == count == len(set(run)) for run in np.split(point, starts))
+    ):
+        raise InputError(
+            f"{table.where(table.lines[starts[0]])}: after an empty row the times start again, so this may "
+            f"be a replicate or another condition. Label each part, or remove the empty rows between "
+            f"replicates."
+        )
+
+
 def _makes_groups(levels: pd.Series, point: np.ndarray, says: pd.DataFrame, key: str) -> bool:
     """Do the levels differ within a point, and does each come at most of the times?"""
     times = next((says[role].to_numpy() for role in ("time", key) if role in says), np.zeros(len(says)))
@@ -64,7 +83,7 @@ def _annotates_replicates(title: str, words: list[str], says: pd.DataFrame) -> b
     """As a cage does, the number of a sample, or a trait of each animal such as its weight."""
     is_numbered = simplify(title) != "sample" or all(len(w) < 2 or re.search(r"\d", w) for w in words)
     animals = next((says[role].nunique() for role in ("subject", "replicate") if role in says), 0)
-    return (is_aside(title) and is_numbered) or len(words) >= animals > 2
+    return (may_be_pooled(title) and is_numbered) or len(words) >= animals > 2
 
 
 def refuse_pooled_columns(

@@ -1,6 +1,7 @@
 """A block's units into its headers, and its errors into columns, wherever the table had put them."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 import pandas as pd
@@ -116,6 +117,23 @@ def _with_errors_apart(block: Block) -> Block:
     )
 
 
+def without_units(table: Table, title: str, cells: Iterable[str]) -> tuple[str, dict[str, str]]:
+    """The title with the unit of its first cell, and each cell's number in that unit."""
+    stated = {cell: parts for cell in cells if (parts := number_and_unit(cell))}
+    name, unit = split_unit(title)
+    if not (units := [own for _, own in stated.values() if own]):
+        return title, {}
+    target, plain = unit or units[0], {}
+    for cell, (text, own) in stated.items():
+        number, factor = table.parse(text), conversion_factor(own or target, target)
+        if factor is None or not (own or unit or number == 0):
+            raise InputError(
+                f"{table.name}: {name} is in {target}, but also given as {cell!r}. Give it all in one unit."
+            )
+        plain[cell] = text if isinstance(number, str) else f"{number * float(factor):.15e}"
+    return f"{name} ({target})", plain
+
+
 def _with_units_from_cells(block: Block, schema: Schema) -> Block:
     """Make plain numbers in one unit of cells such as "10 nM" and "1 µM"."""
     table, titles, columns = block.table, list(block.header[block.anchor]), {}
@@ -125,27 +143,11 @@ def _with_units_from_cells(block: Block, schema: Schema) -> Block:
         if not is_quantity or not block.has_text(p):
             continue
         cells = table.cells.iloc[:, p]
-        stated = {cell: parts for cell in cells.unique() if (parts := number_and_unit(cell))}
-        name, unit = split_unit(title)
-        if not (target := unit or next((own for _, own in stated.values() if own), "")):
-            continue
-        plain = {}
-        for cell, (text, own) in stated.items():
-            number, factor = table.parse(text), conversion_factor(own or target, target)
-            require(
-                factor is not None and bool(own or unit or number == 0),
-                f"{table.name}: the column {title!r} is in {target}, but holds {cell!r}. Give it all in one "
-                f"unit.",
-            )
-            plain[cell] = (
-                text if isinstance(number, str) or factor == 1 else f"{number * float(factor or 1):.15e}"
-            )
-        titles[p], columns[p] = f"{name} ({target})", cells.map(lambda cell, to=plain: to.get(cell, cell))
+        titles[p], plain = without_units(table, title, cells.unique())
+        columns[p] = pd.Series([plain.get(cell, cell) for cell in cells], cells.index, object)
     if not columns:
         return block
-    parts = [
-        columns.get(p, table.cells.iloc[:, p]).astype(table.cells.dtypes.iloc[p]) for p in range(len(titles))
-    ]
+    parts = [columns.get(p, table.cells.iloc[:, p]) for p in range(len(titles))]
     header = [tuple(titles) if index == block.anchor else row for index, row in enumerate(block.header)]
     return replace(
         block, table=Table(table.name, pd.concat(parts, axis=1).set_axis(titles, axis=1)), header=header

@@ -25,6 +25,8 @@ def column_roles(block: Block, schema: Schema, sheet: SampleSheet | None) -> tup
     _keep_one_of_each(block, roles, titles, schema)
     free = [p for p in range(len(titles)) if p not in roles and not block.is_empty(p)]
     _find_samples(block, roles, free, schema, sheet)
+    if block.lead in free and block.lead not in roles and (role := _numbered_role(block, schema)):
+        roles.update({} if role in roles.values() else {block.lead: role})
     if schema.key not in roles.values() and (key := _key(block, roles, titles, schema)) is not None:
         roles[key] = schema.key
     bare = any(schema.role(title) in ("value", "mean") for title in block.table.columns)
@@ -92,6 +94,15 @@ def _numbers_subjects(block: Block, position: int, schema: Schema) -> bool:
     return block.is_numeric(position) and (repeats or "time" not in map(schema.role, block.table.columns))
 
 
+def _numbered_role(block: Block, schema: Schema) -> str:
+    """Rows such as "Mouse 1" or "Replicate 2" say themselves what they are."""
+    words = [word for word in block.words(block.lead) if not schema.statistic(word)]
+    if schema.recognises is None or not words or any(map(schema.knows, words)):
+        return ""
+    headers = [split_header(word, schema) for word in words]
+    return next((r for r in ("subject", "replicate") if all(r in h.says and not h.text for h in headers)), "")
+
+
 def _keep_one_of_each(block: Block, roles: Roles, titles: list[str], schema: Schema) -> None:
     """A role's own name wins over other words for it, but the time elapsed wins over a clock."""
     times = [p for p in roles if roles[p] == "time"]
@@ -122,6 +133,13 @@ def _find_samples(
     present = set(roles.values())
     placed = "time" in present if schema.timed else {"subject", "fraction"} <= present
     named = next((p for p in roles if roles[p] == "sample"), None)
+    if named is None and sheet is not None:  # Skyline calls its samples replicates
+        others = (
+            p for p in [*free, *(p for p in roles if roles[p] == "replicate")] if not block.is_numeric(p)
+        )
+        named = next(
+            (p for p in others if 2 * sum(map(sheet.knows, block.words(p))) > len(block.words(p))), None
+        )
     position = block.lead if named is None and block.lead in free and schema.key not in present else named
     if position is None:
         return

@@ -191,7 +191,9 @@ def _read_times(rows: Described, title: str, schema: Schema) -> None:
         time = read_time(table, cell, stated_unit(f"time ({unit})" if unit else title))
         if isinstance(time, str):
             for line in table.lines[codes == code]:
-                table.fault(line, f"time {cell[:60]!r} {time}")
+                is_apart = bool(line > table.lines[0]) and line - 1 not in table.cells.index
+                hint = " If another table starts here, move it to a sheet of its own." * is_apart
+                table.fault(line, f"time {cell[:60]!r} {time}{hint}")
             if len(table.faults) > _MOST_FAULTS:
                 table.faults.raise_any()
         times.append("nan " if isinstance(time, str) else time_text(time))

@@ -205,3 +205,12 @@ def test_curated_models_with_faulty_annotations_or_a_species_called_n(reference)
         setup = sbmlkit.init(model, course)
         assert setup.summary["unmatched"] == []
         assert ("obs_n" in setup.problem.observables) == ("n" in course)
+
+
+def test_a_column_that_was_calculated_from_another_is_warned_of():
+    table = pd.DataFrame({"time": [0, 1, 2], "A": [10, 8, 6], "A (norm)": [1, 0.8, 0.6]})
+
+    warnings = " ".join(sbmlkit.init("A -> ; k * A; A = 10; k = 0.1", table).summary["warnings"])
+
+    assert "--relative 'A (norm)'" in warnings
+    assert "A, A (norm) all measure A" in warnings

@@ -108,6 +108,10 @@ def _samples(
         keys, site, sample = points[parts][:width], rank[:, None], np.arange(width)
     else:
         site = rank[_codes(points["site"])]
+        if sites > 1 and points.groupby("column")["site"].nunique().max() == 1:  # a column is then no sample
+            points = points.assign(
+                column=points.groupby("site", observed=True)["column"].rank(method="dense")
+            )
         repeat = points.groupby(["site", *parts], observed=True, sort=False).cumcount()  # more replicates
         keys = points[parts].assign(repeat=repeat)
         sample = keys.groupby(list(keys), observed=True, sort=False).ngroup().to_numpy()

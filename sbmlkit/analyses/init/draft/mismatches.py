@@ -1,13 +1,17 @@
 """Differences between a model and its data that no rate constant can mend."""
 
-from collections.abc import Iterator
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 
 import pandas as pd
 
+from sbmlkit.analyses.init.draft.matching import Match
 from sbmlkit.errors import first_few
 from sbmlkit.problem.problem import Observable, Problem
 
 _MOST_SPELLED_OUT = 6
+_RELATIVE_UNIT = re.compile(r"(?i)a\.? ?u\.?$|arb|norm|rel|fold|r[fl]u|% of")
 _FAR_START = 0.2  # of the largest measured value
 _FAR_SIZE = 100.0  # a factor between the model's values and the data's that suggests other units
 
@@ -33,6 +37,29 @@ def mismatches(problem: Problem, simulations: pd.DataFrame) -> Iterator[str]:
     yield from list(found.values())[:_MOST_SPELLED_OUT]
     if others := list(found)[_MOST_SPELLED_OUT:]:
         yield f"These differ from the model in their start or size too: {first_few(others)}."
+
+
+def doubtful_matches(matches: Collection[Match], relative: Collection[str]) -> Iterator[str]:
+    """Names that fit the model by their spelling, but perhaps not by what they hold."""
+    unscaled = [
+        m.name
+        for m in matches
+        if _RELATIVE_UNIT.match(m.unit) and m.how != "given" and m.name not in relative
+    ]
+    if unscaled:
+        yield (
+            f"The values of {first_few(unscaled)} are in relative units, but are compared with the model as "
+            f"they are. To estimate their scale, add --relative '{unscaled[0]}'."
+        )
+    names = defaultdict(set)
+    for match in matches:
+        names[match.formula].add(match.name)
+    for formula, own in names.items():
+        if len(own) > 1:
+            yield (
+                f"{first_few(sorted(own))} all measure {formula}. If one was calculated from another, leave "
+                f"it out with --column NAME=ignore."
+            )
 
 
 def _other_size(name: str, size: float, reach: float) -> str:

@@ -16,7 +16,18 @@ from sbmlkit.tables.series import Tidy, read_tidy
 from sbmlkit.tables.spread import ERRORS
 from sbmlkit.tables.table import TableSource
 
-ROLES = ("time", "observable", "condition", "subject", "replicate", "value", *ERRORS, *INPUT_ROLES, "ignore")
+ROLES = (
+    "time",
+    "observable",
+    "condition",
+    "subject",
+    "replicate",
+    "value",
+    *ERRORS,
+    "unit",
+    *INPUT_ROLES,
+    "ignore",
+)
 
 
 @dataclass(frozen=True)

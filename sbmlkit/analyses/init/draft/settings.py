@@ -65,8 +65,11 @@ def read_settings(
         ):
             given[matches[label]], wishes[matches[label]] = own, roles.get(matches[label].name, "")
             rows = rows[rows["label"] != label]
+    in_columns = {match.formula for match, column in constants.items() if rows[column].notna().all()}
     values = {
-        name: _stated_in(name, matcher, source)
+        name: {
+            m: value for m, value in _stated_in(name, matcher, source).items() if m.formula not in in_columns
+        }
         | {
             match: float(own[column].dropna().iloc[0])
             for match, column in constants.items()
