@@ -177,7 +177,10 @@ def _text_sheet(content: bytes, name: str, known: Known, lazy: bool) -> Sheet:
         is_prose = separator == " " and 2 * fitting <= len(rows) - position  # as "Time course of a mouse"
         return 0 if is_prose else matches, width > 1 and separator != " ", fitting
 
-    separator = max(["\t", *(mark for mark in _OTHER_SEPARATORS if mark.encode() in content)], key=score)
+    marks = [mark for mark in _OTHER_SEPARATORS if mark.encode() in content]
+    if ";" in marks and not re.search(rb"\D,|,\D", content[:_LEAST_BULK]):  # any commas are decimal ones
+        marks = [mark for mark in marks if mark != ","]
+    separator = max(["\t", *marks], key=score)
 
     def rows(most: int | None = None) -> Rows:
         found = split(separator, most)

@@ -208,14 +208,9 @@ def read_serum(source: TableSource, lipids: Sequence[str]) -> pd.DataFrame:
     values = rows["value"].mask(rows["limit"].notna(), 0.0)
     serum = values.set_axis(pd.MultiIndex.from_frame(rows[["subject", "lipid"]])).unstack("lipid")
     require(
-        bool(serum.columns.isin(lipids).any()) or rows.empty,
-        f"{tidy.source} names the lipids {first_few(serum.columns[:3])}, but the fit has others, such as "
-        f"{first_few(lipids[:3])}.",
-    )
-    require(
         bool((serum.reindex(columns=lipids) > 0).any(axis=None)),
         f"{tidy.source} has no positive value in serum for any fitted lipid, such as "
-        f"{first_few(lipids[:3])}.",
+        f"{first_few(lipids[:3])}. It names {first_few(serum.columns[:3]) or 'none'}.",
     )
     serum.attrs["reading"] = tidy.reading()
     return serum.loc[in_natural_order(serum.index)]

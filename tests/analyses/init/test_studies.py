@@ -5,6 +5,7 @@ import math
 import tarfile
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import norm
 
