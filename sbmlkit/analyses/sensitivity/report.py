@@ -139,11 +139,16 @@ def _warnings(summary: Mapping[str, Any], tables: Tables, outputs: Mapping[str, 
         )
     if summary["global"]:
         warnings += members.failure_warnings(tables["sobol_failures"], "samples", "sobol_failures")
-        errors = tables["sobol"].groupby("output", sort=False)["error"].quantile(0.95)
+        sobol = tables["sobol"]
+        if "ranked" in sobol and len(ranked := sobol["output"][sobol["ranked"]].unique()):
+            warnings.append(
+                f"A few extreme samples would make the variance of {first_few(map(outputs.get, ranked))}. "
+                "Where they would, the Sobol indices are of the output's ranks: see the column 'ranked'."
+            )
+        errors = sobol.groupby("output", sort=False)["error"].quantile(0.95)
         if len(rough := errors.index[~(errors <= ROUGH_INDEX)]):
             warnings.append(
                 f"The Sobol indices of {first_few(rough.map(outputs))} are rough: see the column 'error'. "
-                "Where an output spans decades, a few samples make its variance. Ask for --output 'log(ID)', "
-                "narrow the bounds, or raise --samples."
+                "Ask for --output 'log(ID)', narrow the bounds, or raise --samples."
             )
     return warnings

@@ -32,7 +32,8 @@ class Sensitivity(Result):
     def sobol(self) -> pd.DataFrame:
         """The share of an output's variance due to a parameter alone (`first`) and with others (`total`).
 
-        `error` is the standard error of either, from the size of the sample.
+        `error` is the standard error of either, from the size of the sample. Where a few samples would make
+        the output's variance, the indices are of its ranks, and `ranked` says so.
         """
         return self._optional_table("sobol", "This result has no Sobol indices. Run it with global_=True.")
 

@@ -15,10 +15,12 @@ from sbmlkit.estimation.space import Space
 from sbmlkit.estimation.stacking import stacked
 from sbmlkit.estimation.stated_priors import with_stated_priors
 
-COLUMNS = ["output", "parameter", "condition", "time", "first", "total", "error"]
+COLUMNS = ["output", "parameter", "condition", "time", "first", "total", "error", "ranked"]
 MOST_SIMULATIONS = 5_000_000
 _USUAL_SIMULATIONS, _LEAST_SAMPLES, _MOST_USUAL_SAMPLES = 50_000, 256, 8192
 _PARTS = 4  # of the sample, whose indices give the error
+# The relative error of a sample's variance is about the root of its kurtosis over its size.
+_HEAVY_KURTOSIS, _LEAST_EFFECTIVE_SAMPLES = 20.0, 50
 
 
 def sample_size(asked: int | None, parameters: int) -> int:
@@ -80,6 +82,7 @@ def indices(
             for time in np.flatnonzero(~usable.all(axis=1) & usable.any(axis=1)):
                 # SciPy takes only a power of 2, so the others stand in for them.
                 values[time] = values[time][:, np.resize(np.flatnonzero(usable[time]), count)]
+            ranked = _rank_heavy_tails(values)
             found = _estimate(values)
             parts = np.array([_estimate(part) for part in np.split(values, _PARTS, axis=2)])
             error = parts.std(axis=0, ddof=1).max(axis=0) / np.sqrt(_PARTS)
@@ -90,9 +93,32 @@ def indices(
                     "parameter": parameter,
                     "condition": condition,
                     "time": times[condition],
+                    "ranked": ranked,
                 }
-                blocks.append(labels | dict(zip(COLUMNS[-3:], columns[:, :, k], strict=True)))
+                blocks.append(labels | dict(zip(("first", "total", "error"), columns[:, :, k], strict=True)))
     return stacked(blocks, COLUMNS)
+
+
+def _rank_heavy_tails(values: np.ndarray) -> np.ndarray:
+    """Put ranks in place of the values at the times when a few samples make the variance, and say when.
+
+    Their indices would be noise, and could be far above 1.
+    """
+    from scipy.stats import rankdata
+
+    with np.errstate(all="ignore"):
+        squares = (values - values.mean(axis=(1, 2), keepdims=True)) ** 2
+        kurtosis = ((squares / squares.mean(axis=(1, 2), keepdims=True)) ** 2).mean(axis=(1, 2))
+    heavy = _varies(values) & (kurtosis > max(_HEAVY_KURTOSIS, values.shape[2] / _LEAST_EFFECTIVE_SAMPLES))
+    for time in np.flatnonzero(heavy):
+        values[time] = rankdata(values[time]).reshape(values.shape[1:])
+    return heavy
+
+
+def _varies(values: np.ndarray) -> np.ndarray:
+    """By time. An output that only the integrator's error moves depends on nothing."""
+    with np.errstate(all="ignore"):
+        return np.ptp(values, axis=(1, 2)) > TIE * np.abs(values).max(axis=(1, 2))
 
 
 def _estimate(values: np.ndarray) -> np.ndarray:
@@ -100,10 +126,7 @@ def _estimate(values: np.ndarray) -> np.ndarray:
     from scipy.stats import sobol_indices
 
     times, parts, count = values.shape
-    with np.errstate(all="ignore"):
-        # An output that only the integrator's error moves depends on nothing.
-        varies = np.ptp(values, axis=(1, 2)) > TIE * np.abs(values).max(axis=(1, 2))
-        values = np.where(varies[:, None, None], values, 0.0)
+    values = np.where(_varies(values)[:, None, None], values, 0.0)
     # SciPy fails on one output with one parameter, so it gets the first time twice.
     twice = np.concatenate([values, values[:1]])
     design = {"f_A": twice[:, 0], "f_B": twice[:, 1], "f_AB": twice[:, 2:].transpose(1, 0, 2)}

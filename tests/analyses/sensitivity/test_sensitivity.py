@@ -89,3 +89,14 @@ def test_sobol_indices_follow_priors_and_count_failures(make):
 def test_bad_input_is_named(chain, options, fault):
     with pytest.raises(sbmlkit.InputError, match=fault):
         sensitivity(chain, **options)
+
+
+def test_an_output_that_spans_decades_gets_the_indices_of_its_ranks(make):
+    """The ranks of a * b are those of a sum of two equal uniform variables, so each has half the variance."""
+    parameters = dict.fromkeys("abc", ("log10", 1e-9, 1e9, 1))
+    problem = make("x' = 0; x = a * b; a = 1; b = 1; c = 1", parameters, "x", [1], [1])
+
+    result = sensitivity(problem, global_=True, samples=1024, times=[1])
+
+    assert result.sobol["ranked"].all() and "ranks" in result.report().warnings[0]
+    np.testing.assert_allclose(result.sobol[["first", "total"]], [[0.5, 0.5], [0.5, 0.5], [0, 0]], atol=0.03)
