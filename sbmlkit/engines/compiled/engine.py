@@ -200,7 +200,7 @@ class CompiledEngine:
                 self._memories.clear()
             memory = self._memories[key] = system.new_workspace(directions, capacity)
         stored, entry = Stored(job), smooth if system.is_smooth else hybrid
-        steps = entry.advance(memory.address, stored.address, members, system.budget)
+        steps = entry.advance(memory.address, stored.address, members, system.budget(len(members)))
         self.steps, system.steps = self.steps + steps, system.steps + steps
 
     def system(self, sliders: tuple[int, ...], sensitive: bool) -> CompiledSystem:

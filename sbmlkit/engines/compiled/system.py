@@ -17,6 +17,8 @@ from sbmlkit.jit.pointers import row_addresses
 from sbmlkit.jit.records import Stored
 from sbmlkit.problem.expression import ONE, TIME, ZERO, Expr, gradients, symbol, symbols
 
+_LARGE_BATCH, _SOONER = 32, 10
+
 
 def _integers(values: Iterable[int]) -> np.ndarray:
     return np.array(list(values), dtype=np.int64)
@@ -120,10 +122,11 @@ class CompiledSystem:
         """Turn what every step runs into machine code."""
         self._assembler.compile(self._hot)
 
-    @property
-    def budget(self) -> int:
-        """The steps that it may still take before it should be compiled."""
-        return 2**62 if self._assembler.library else RUNS_BEFORE_COMPILING - self.steps
+    def budget(self, members: int) -> int:
+        """The steps that it may still take before it should be compiled. A large batch is seldom the last."""
+        if self._assembler.library:
+            return 2**62
+        return RUNS_BEFORE_COMPILING // (_SOONER if members >= _LARGE_BATCH else 1) - self.steps
 
     def _entries(self, derivatives: Sequence[dict[str, Expr]]) -> tuple[np.ndarray, np.ndarray, list[Expr]]:
         """The formula, the row of the variable, and the value of each derivative."""

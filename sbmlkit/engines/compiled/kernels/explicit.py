@@ -37,7 +37,7 @@ _QUARTIC = np.array(
     ]
 )
 _STIFF_FROM = 1.0  # the step times the fastest rate of decay
-_FEW_STEPS = 20  # to finish in, which is quicker than changing the method
+_FEW_STEPS = 100  # to finish in, which is quicker than changing the method
 
 
 @lean_inner_kernel
