@@ -54,29 +54,28 @@ def find_grids(rows: Rows) -> list[Grid]:
     grids = []
     for first, ((_, top), (_, below)) in enumerate(pairwise(rows)):
         left = next(p for p, cell in enumerate(below) if cell)
-        if len(below[left]) != 1 or below[left] not in _LETTERS:
+        if not _is_letter(below[left]) or _is_letter(cell_at(top, left)):
             continue
         numbers = [int(cell) for cell in takewhile(str.isdecimal, top[left + 1 :])]
-        if (
-            len(numbers) < 2
-            or numbers != list(range(numbers[0], numbers[0] + len(numbers)))
-            or not numbers[0]
-        ):
+        if len(numbers) < 2 or not all(0 < one == other - 1 for one, other in pairwise(numbers)):
             continue
+        grid = Grid(first, first + 1, cell_at(top, left), {}, {})
         letters = _LETTERS[_LETTERS.index(below[left]) :]
-        own = []
-        for letter, row in zip(letters, rows[first + 1 : first + 1 + len(letters)], strict=False):
-            if cell_at(row[1], left) != letter:
+        for letter, (line, cells) in zip(letters, rows[first + 1 : first + 1 + len(letters)], strict=False):
+            if cell_at(cells, left) != letter:
                 break
-            own.append((letter, row))
-        wells = {
-            f"{letter}{number}": (line, cell_at(cells, p))
-            for letter, (line, cells) in own
-            for p, number in enumerate(numbers, start=left + 1)
-        }
-        cells, lines = ({well: pair[part] for well, pair in wells.items()} for part in (1, 0))
-        grids.append(Grid(first, first + 1 + len(own), cell_at(top, left), cells, lines))
+            for position, number in enumerate(numbers, start=left + 1):
+                grid.cells[f"{letter}{number}"], grid.lines[f"{letter}{number}"] = (
+                    cell_at(cells, position),
+                    line,
+                )
+            grid = grid._replace(end=grid.end + 1)
+        grids.append(grid)
     return grids
+
+
+def _is_letter(cell: str) -> bool:
+    return len(cell) == 1 and cell in _LETTERS
 
 
 def plate_reads(rows: Rows, schema: Schema) -> list[PlateRead]:

@@ -17,6 +17,7 @@ from sbmlkit.tables.grids import (
     Known,
     Sheet,
     TableSource,
+    find_header,
     match_header,
     open_sheets,
     plain_spelling,
@@ -121,7 +122,7 @@ def _from_plate_maps(sheets: list[Sheet], known: Known, schema: Schema) -> list[
         return match_header(text, known) not in (None, "sample") or schema.sets(text, False)
 
     maps = [(sheet, grid) for sheet in sheets if not sheet.hidden for grid in find_grids(sheet.rows)]
-    if not maps:
+    if not maps or any(find_header(sheet.rows, known)[1] > 1 for sheet in sheets if not sheet.hidden):
         return []
     titles = []
     for sheet, grid in maps:

@@ -10,8 +10,10 @@ import pandas as pd
 from sbmlkit.errors import Faults, first_few, require
 from sbmlkit.tables.account import Account, counted
 from sbmlkit.tables.grids import TableSource, split_unit
-from sbmlkit.tables.layout.blocks import Block, read_blocks
-from sbmlkit.tables.layout.points import joined, read_block
+from sbmlkit.tables.layout.blocks import Block
+from sbmlkit.tables.layout.joining import joined
+from sbmlkit.tables.layout.points import read_block
+from sbmlkit.tables.layout.sheets import read_blocks
 from sbmlkit.tables.limits import halved_limits
 from sbmlkit.tables.sample_sheets import NeedsSheet, read_sample_sheet, with_draft
 from sbmlkit.tables.scale import to_linear
@@ -88,6 +90,8 @@ class Tidy:
         if "fraction" in points:
             parts.append(f"the fractions {first_few(points['fraction'].cat.categories)}")
         parts += [f"the condition{'s' * (len(own) > 1)} {_listed(own)}" for own in groups if own]
+        if settings := [column[1:] for column in points if column[0] == "="]:
+            parts.append(f"values for the model's {first_few(settings)}")
         parts += [counted(len(subjects), "subject")] * bool(subjects)
         parts += [f"{censored:,} beyond a limit"] * bool(censored)
         if empty := len(points) - given - censored:

@@ -60,13 +60,14 @@ def init(
         "book.xlsx#Sheet" picks one sheet.
     sample_sheet
         A table that says what each sample is. It has the column `sample`, which names a column of the data,
-        and any of time, condition, replicate, subject, observable and the model's constants.
+        and any of time, condition, replicate, subject, observable and the model's constants. Or a map of
+        the plate.
     match
         The model's formula for a name in the table. Ids, names and formulas are matched without it.
     columns
         What a column holds, by its header, where the table leaves it open: "time", "observable", "condition",
-        "subject", "replicate", "value", "sd", "sem", "n" or "ignore". A constant of the model may be an
-        "input" over time, or one that runs in "steps" or along "lines".
+        "subject", "replicate", "value", "sd", "sem", "n", "unit" or "ignore". A constant of the model may be
+        an "input" over time, or one that runs in "steps" or along "lines".
     time_zero
         When the experiment starts, as the table writes it: -30, "09:00:00" or "2026-03-01 09:00".
     estimate

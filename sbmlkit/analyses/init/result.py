@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from sbmlkit.errors import first_few
+from sbmlkit.estimation.estimates import limit_columns
 from sbmlkit.exchange.petab import problem_from_files
 from sbmlkit.problem.problem import Problem
 from sbmlkit.reporting.report import Report, Section
@@ -52,7 +53,7 @@ class Setup(Result):
             for name, formula in zip(matched["name"], matched["formula"], strict=True)
         )
         conclusions = [
-            f"Matched: {first_few(pairs)}. Measurements: {summary['measurements']}; conditions: "
+            f"Matched: {first_few(pairs)}. Measurements: {summary['measurements']:,}; conditions: "
             f"{summary['conditions']}.",
             f"To estimate ({summary['estimated']}): {first_few(summary['estimated_ids'])}.",
             *(
@@ -62,6 +63,8 @@ class Setup(Result):
             *summary["assumed"],
         ]
         shown = "Points are measurements, and lines are the model with its own values."
+        if "measurementType" in self.problem.tables["measurements"]:
+            shown += " A triangle is a limit, and points to where the value lies."
         if (count := summary["observables"]) > _MOST_PANELS:
             shown += f" Of the {count:,} observables, these are the {_MOST_PANELS} that it misses most."
         tables = self.problem.tables
@@ -110,6 +113,7 @@ class Setup(Result):
         from sbmlkit.reporting.measurements import measurement_figure
 
         table, conditions = self.tables["simulations"], self.problem.tables["conditions"]
+        table = table.assign(**limit_columns(self.problem))
         misses = self._misses.groupby(table["observableId"], sort=False).mean()
         table = table[table["observableId"].isin(misses.fillna(math.inf).nlargest(_MOST_PANELS).index)]
         return measurement_figure(

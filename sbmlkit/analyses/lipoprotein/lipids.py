@@ -9,7 +9,7 @@ import pandas as pd
 
 from sbmlkit.errors import Faults, InputError, did_you_mean, first_few, require
 from sbmlkit.tables.grids import split_unit
-from sbmlkit.tables.layout.points import spelled_alike
+from sbmlkit.tables.layout.joining import spelled_alike
 from sbmlkit.tables.samples import SERUM
 from sbmlkit.tables.schema import Schema
 from sbmlkit.tables.series import Tidy, read_tidy

@@ -3,14 +3,15 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
 from sbmlkit.problem.model import Model
 
 REST = "rest"
-Settings = Mapping[str, Mapping[str, Any]]  # by condition and id: a number, or the id of a parameter
+ByCondition = Mapping[
+    str, Mapping[str, float | str]
+]  # by condition and id: a number, or the id of a parameter
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,10 @@ class Conditions:
 
 def draft_conditions(
     model: Model,
-    settings: Settings,
-    lasting: Settings,
+    settings: ByCondition,
+    lasting: ByCondition,
     starts: Mapping[str, str],
-    rest: Mapping[str, Any] | None,
+    rest: Mapping[str, float | str] | None,
     new_id: Callable[[str], str],
 ) -> Conditions:
     """`settings` hold from time 0, and `lasting` ones during the rest too. `starts` are set first of all."""

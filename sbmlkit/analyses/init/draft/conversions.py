@@ -8,7 +8,7 @@ import pandas as pd
 from sbmlkit.analyses.init.draft.matching import Match
 from sbmlkit.analyses.init.draft.points import Points
 from sbmlkit.analyses.init.draft.remarks import Remarks
-from sbmlkit.analyses.init.draft.settings import Settings
+from sbmlkit.analyses.init.draft.settings import TableSettings
 from sbmlkit.errors import Faults, InputError, first_few
 from sbmlkit.problem.expression import in_order, symbols
 from sbmlkit.problem.formula import parse_formula
@@ -69,7 +69,7 @@ def in_model_units(points: Points, model: Model, relative: Collection[str], rema
         points,
         rows=points.rows.assign(**{part: points.rows[part] * by_row for part in ("value", "sd", "sem")}),
         matches={label: replace(m, unit=converted.get(m, m.unit)) for label, m in points.matches.items()},
-        settings=Settings(
+        settings=TableSettings(
             {
                 name: {m: value * factors.get(m, 1.0) for m, value in own.items()}
                 for name, own in values.items()

@@ -2,10 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any
 
 import pandas as pd
 
@@ -14,7 +13,7 @@ from sbmlkit.analyses.init.draft.conditions import REST, Conditions, draft_condi
 from sbmlkit.analyses.init.draft.conversions import in_model_time, in_model_units
 from sbmlkit.analyses.init.draft.matching import Matcher
 from sbmlkit.analyses.init.draft.noise import NOISE_MODELS, check_positive, choose_noises
-from sbmlkit.analyses.init.draft.parameters import Row, search_row
+from sbmlkit.analyses.init.draft.parameters import ParameterRow, search_row
 from sbmlkit.analyses.init.draft.points import read_points
 from sbmlkit.analyses.init.draft.remarks import Remarks
 from sbmlkit.analyses.init.draft.source import estimable_model
@@ -87,7 +86,7 @@ class Draft:
         self._check_choices()
         self._place_baselines()
         self._new_id = SbmlBuilder(self.model.sbml).new_id
-        self._rows: list[Row] = []
+        self._rows: list[ParameterRow] = []
         self.observables: dict[str, str] = {}  # the id of each measured name
         self.noises: dict[str, str] = {}  # and how it got its errors
         self.scales: dict[str, str] = {}  # the scale parameter of each relative observable
@@ -141,7 +140,7 @@ class Draft:
         conditions = [*self._settings, *[REST] * choices.preequilibrate]
         set_ids = {name for values in choices.conditions.values() for name in values}
         settable = "a species or parameter that the model leaves free"
-        wanted: list[tuple[str, Any, Any, str]] = [
+        wanted: list[tuple[str, Collection[str], Collection[str], str]] = [
             ("--match", choices.match, self._matcher.used, "in the table"),
             ("--relative", choices.relative, self._named, "among the matched names"),
             ("--set", choices.conditions, conditions, f"a condition ({first_few(conditions)})"),
@@ -261,7 +260,9 @@ class Draft:
             self.noises[name] = noise.described
             if noise.search:
                 estimated[name] = self._new_id(f"sd_{stem}")
-                self._rows.append(Row(estimated[name], f"noise of {name}", "log10", *noise.search, 1))
+                self._rows.append(
+                    ParameterRow(estimated[name], f"noise of {name}", "log10", *noise.search, 1)
+                )
             observables.append(
                 {
                     "observableId": key,

@@ -10,7 +10,7 @@ from sbmlkit.analyses.init.draft.matching import Match
 from sbmlkit.errors import first_few
 from sbmlkit.problem.problem import Observable, Problem
 
-_MOST_SPELLED_OUT = 6
+_MOST_SPELLED_OUT = 3
 _RELATIVE_UNIT = re.compile(r"(?i)a\.? ?u\.?$|arb|norm|rel|fold|r[fl]u|% of")
 _FAR_START = 0.2  # of the largest measured value
 _FAR_SIZE = 100.0  # a factor between the model's values and the data's that suggests other units
@@ -31,12 +31,15 @@ def mismatches(problem: Problem, simulations: pd.DataFrame) -> Iterator[str]:
         observable = problem.observables[key]
         mismatch = _other_size(observable.name, size, reach)
         if not mismatch and key in worst.index:
-            mismatch = _other_start(problem, observable, *worst.loc[key], size)
+            measured, simulated = worst.loc[key]
+            mismatch = _other_start(problem, observable, measured, simulated, size)
         if mismatch:
             found[observable.name] = mismatch
-    yield from list(found.values())[:_MOST_SPELLED_OUT]
-    if others := list(found)[_MOST_SPELLED_OUT:]:
-        yield f"These differ from the model in their start or size too: {first_few(others)}."
+    if len(found) <= _MOST_SPELLED_OUT:
+        yield from found.values()
+    else:
+        (_, first), *others = found.items()
+        yield f"{first} These differ from the model in their start or size too: {first_few(dict(others))}."
 
 
 def doubtful_matches(matches: Collection[Match], relative: Collection[str]) -> Iterator[str]:

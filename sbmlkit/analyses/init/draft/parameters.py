@@ -11,7 +11,7 @@ BOUND_FACTOR = 1000.0
 NARROW_FACTOR = 4.0  # for exponents, where a thousandfold change overflows
 
 
-class Row(NamedTuple):
+class ParameterRow(NamedTuple):
     parameterId: str
     parameterName: str
     parameterScale: str
@@ -52,12 +52,16 @@ def exponents(model: Model) -> set[str]:
     return set(symbols(node.args[1] for node in in_order(model.rates) if node.op == "pow"))
 
 
-def search_row(key: str, name: str, value: float, *, estimate: bool = True, narrow: bool = False) -> Row:
+def search_row(
+    key: str, name: str, value: float, *, estimate: bool = True, narrow: bool = False
+) -> ParameterRow:
     """Bounds keep the value's sign. A value of 0 says nothing of its size, so it may rise to 1."""
     factor = NARROW_FACTOR if narrow or value < 0 else BOUND_FACTOR
     lower, upper = sorted((value / factor, value * factor)) if value else (0.0, 1.0)
     scale = "log10" if value > 0 else "lin"
-    return Row(key, name, scale, float(f"{lower:.12g}"), float(f"{upper:.12g}"), value, int(estimate))
+    return ParameterRow(
+        key, name, scale, float(f"{lower:.12g}"), float(f"{upper:.12g}"), value, int(estimate)
+    )
 
 
 def _influences(model: Model, observed: Sequence[Expr], events: bool) -> set[str]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from sbmlkit.analyses.init.draft.matching import Match, Matcher
 from sbmlkit.analyses.init.draft.remarks import Remarks
-from sbmlkit.analyses.init.draft.settings import INPUT_ROLES, LABELS, Settings, read_settings
+from sbmlkit.analyses.init.draft.settings import INPUT_ROLES, LABELS, TableSettings, read_settings
 from sbmlkit.errors import InputError, did_you_mean, first_few, require
 from sbmlkit.problem.model import Model
 from sbmlkit.tables.grids import split_unit
@@ -40,7 +40,7 @@ class Points:
     rows: pd.DataFrame
     matches: dict[str, Match]
     unmatched: dict[str, str]  # with a suggestion
-    settings: Settings
+    settings: TableSettings
     source: str
     time_unit: str
     reading: list[str]

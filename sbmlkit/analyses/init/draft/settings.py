@@ -21,7 +21,7 @@ _ASSIGNMENT = re.compile(r"(\w+) ?= ?(.*?) *(?:$|;|, |,(?=\w+ ?=)| (?=\w+ ?=))")
 
 
 @dataclass(frozen=True)
-class Settings:
+class TableSettings:
     """`values` are by condition. Each input has the columns condition, time, value and interpolation."""
 
     values: dict[str, dict[Match, float]]
@@ -35,7 +35,7 @@ def read_settings(
     roles: Mapping[str, str],
     source: str,
     remarks: Remarks,
-) -> tuple[pd.DataFrame, Settings]:
+) -> tuple[pd.DataFrame, TableSettings]:
     """Also returns the rows that are measurements, each with its whole condition."""
     columns = {
         match: column for column in rows if column[0] == "=" and (match := matcher.setting(column[1:], False))
@@ -85,7 +85,7 @@ def read_settings(
                 values.get(name, {})[match] = level
             del given[match]
     inputs = {match: _course(match, own, wishes[match], remarks) for match, own in given.items()}
-    return rows, Settings(values, inputs)
+    return rows, TableSettings(values, inputs)
 
 
 def _labels(rows: pd.DataFrame, settings: list[str], source: str) -> list[str]:
