@@ -4,6 +4,7 @@ The cascade is synthetic, and has the form of the problem that `expand` writes.
 """
 
 import os
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +22,12 @@ from sbmlkit.problem.expression import TIME, apply, symbol
 TIMES = [0.25, 0.5, 1, 2, 5, 10, 20, 60]
 
 
-def cascade(sites, conditions=1, seed=0):
-    """Each site starts at rest and is driven by an earlier one. It has three parameters and an observable."""
+def cascade(sites, conditions=1, seed=0, *, plain=False):
+    """Each site starts at rest and is driven by an earlier one. It has three parameters and an observable.
+
+    AMICI does not get through the formulas of 1,400 resting levels in a quarter of an hour. So in the `plain`
+    form every site starts half phosphorylated, and only each tenth is measured.
+    """
     random, builder = np.random.default_rng(seed), SbmlBuilder(name="cascade")
     cell, dose = builder.add_compartment("cell"), symbol(builder.add_parameter("dose", 1.0))
     drivers = [symbol(builder.add_parameter("stimulus", rule=10 + 40 * dose * (1 - apply("exp", -TIME))))]
@@ -33,12 +38,13 @@ def cascade(sites, conditions=1, seed=0):
         parameters |= zip(ids, values, strict=True)
         gain, off, leak = map(symbol, ids)
         on = leak + gain * drivers[random.integers(len(drivers))]
-        basal = builder.add_parameter(f"basal_{site}", 100 * on / (on + off))
-        name = builder.add_species(f"p{site}", cell, symbol(basal))
+        basal = 50 if plain else builder.add_parameter(f"basal_{site}", 100 * on / (on + off))
+        name = builder.add_species(f"p{site}", cell, basal if plain else symbol(basal))
         builder.add_reaction(f"on_{site}", {}, {name: 1}, on * (100 - symbol(name)))
         builder.add_reaction(f"off_{site}", {name: 1}, {}, off * symbol(name))
         drivers.append(symbol(name))
-        observables[f"y{site}"] = f"{name} / {basal}"
+        if not (plain and site % 10):
+            observables[f"y{site}"] = f"{name} / {basal}"
     values, names = np.array([*parameters.values()]), [f"c{k}" for k in range(conditions)]
     rows = pd.MultiIndex.from_product(
         [names, observables, TIMES], names=["simulationConditionId", "observableId", "time"]
@@ -94,7 +100,6 @@ def _beside_amici(name, file):
 
 
 def _beside_forward(problem):
-    """AMICI takes too long to generate the code of a model with so many observables."""
     objective = Objective(problem, accuracy=Accuracy(1e-8))
     adjoint = Adjoint(problem, objective.simulator.stepper)
     return Row(
@@ -108,7 +113,10 @@ def _beside_forward(problem):
 
 def run():
     chen = Path(os.environ["SBMLKIT_REFERENCE_DATA"], "petab-cases", "larger", "Chen_MSB2009")
-    return [_beside_amici("Chen", chen / "Chen_MSB2009.yaml"), _beside_forward(cascade(1400))]
+    with tempfile.TemporaryDirectory() as folder:
+        file = _written(cascade(1400, plain=True), Path(folder))
+        plain = _beside_amici("a plain cascade of 1,400 states", file.rename(file.with_stem("cascade1400")))
+    return [_beside_amici("Chen", chen / "Chen_MSB2009.yaml"), plain, _beside_forward(cascade(1400))]
 
 
 def _check(sites):
