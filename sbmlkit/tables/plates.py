@@ -81,8 +81,10 @@ def _is_letter(cell: str) -> bool:
 def plate_reads(rows: Rows, schema: Schema) -> list[PlateRead]:
     """The reads of SoftMax Pro, of BMG's MARS, or of a plate for each time; none for any other table."""
     if rows[0][1][0].startswith("##BLOCKS"):
-        return _softmax(rows)
-    return _mars(rows) or _plate_for_each_time(rows, schema)
+        reads = _softmax(rows)
+    else:
+        reads = _mars(rows) or _plate_for_each_time(rows, schema)
+    return [read for read in reads if read.body]
 
 
 def _softmax(rows: Rows) -> list[PlateRead]:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import count, zip_longest
+from itertools import chain, count, zip_longest
 from os import PathLike
 from pathlib import Path
 
@@ -158,7 +158,8 @@ def _with_wells(table: Table, names: Collection[str]) -> Table:
             titles = ["sample", *(titles[p] for p in others)]
     elif table.columns.count("sample") == 1:
         listed = [[cell] if cell in names else wells_in(cell) or [cell] for cell in cells["sample"]]
-        cells = cells.assign(sample=listed).explode("sample")
+        cells = cells.take([row for row, wells in enumerate(listed) for _ in wells])
+        cells = cells.assign(sample=pd.Series(list(chain(*listed)), cells.index, object))
     return replace(table, cells=cells, titles=titles)
 
 

@@ -88,6 +88,7 @@ def test_each_error_finds_its_values(text):
     "text",
     [
         "time,A,,|2,5,6,7|5,1,2,3",
+        "time,A,A,A,A|exclude,,yes,,|2,5,50,6,7|5,1,10,2,3",
         "time,A:Y1,A:Y2,A:Y3|2,5,6,7|5,1,2,3",
         "time,A,,|,1,2,3|2,5,6,7|5,1,2,3",
         "time,A,A,A|mouse,101,102,107|2,5,6,7|5,1,2,3",

@@ -80,6 +80,9 @@ class Columns:
         self._tell_n_from_species()
         self._find_owners()
         self._keep_values_of_long_table()
+        for layer in self.headers:
+            if schema.role(layer.caption) == "exclude":
+                self.drop(p for p in self.kept if is_marked(layer.cells[p]))
 
     @property
     def layers(self) -> list[Layer]:
@@ -198,7 +201,6 @@ class Columns:
             self.account.skip("rows", [layer.caption])
             return
         if role == "exclude":
-            self.drop(p for p in self.kept if is_marked(layer.cells[p]))
             return
         for p, column in self.kept.items():
             header = split_header(cell := layer.cells[p], self.schema)

@@ -50,6 +50,7 @@ def describe_rows(
     rows = Described(table, pd.DataFrame(cells, index=table.cells.index, dtype=object), [])
     if "exclude" in rows.says:
         excluded = rows.says.pop("exclude").map(is_marked).to_numpy(bool)
+        require(not excluded.all(), f"{table.name}: every row is marked as excluded.")
         account.skip("excluded lines", map(str, table.lines[excluded]))
         rows = _kept(rows, ~excluded)
     rows = _with_statistics(rows, schema, account)
