@@ -23,16 +23,16 @@ from drifting_pathways import TRUTH, branched_problem, fold_at
 from drifting_truths import chain_truth, diet_truth, hepalip2_truth, scores
 
 OPTIONS = {"samples": 200, "segments": 42, "seed": 0, "workers": 1}
-# Seeds from 100 on, which played no part in the choice of the priors.
-CASES = {
-    "HepaLip2, few drift": (hepalip2_truth, "few", 20),
-    "HepaLip2, many": (hepalip2_truth, "many", 8),
-    "HepaLip2, mixed": (hepalip2_truth, "mixed", 6),
-    "HepaLip2, none": (hepalip2_truth, "none", 4),
-    "diet, few": (diet_truth, "few", 3),
-    "diet, none": (diet_truth, "none", 3),
-    "chain, few": (chain_truth, "few", 3),
-    "chain, many": (chain_truth, "many", 3),
+FIRST_SEED = 200  # lower ones served to choose the priors
+CASES = {  # the generator, how much drifts, data sets, members
+    "HepaLip2, few drift": (hepalip2_truth, "few", 20, 300),
+    "HepaLip2, many": (hepalip2_truth, "many", 6, 300),
+    "HepaLip2, mixed": (hepalip2_truth, "mixed", 5, 200),
+    "HepaLip2, none": (hepalip2_truth, "none", 3, 200),
+    "diet, few": (diet_truth, "few", 3, 200),
+    "diet, none": (diet_truth, "none", 3, 100),
+    "chain, few": (chain_truth, "few", 2, 150),
+    "chain, many": (chain_truth, "many", 3, 150),
 }
 
 
@@ -57,15 +57,15 @@ def show(label, row):
 
 def truths(cases=CASES):
     for label in cases:
-        make, how, count = CASES[label]
-        made = (make(100 + seed, how) for seed in range(count))
-        show(label, pooled([scores(truth, sbmlkit.adapt(truth.problem, **OPTIONS)) for truth in made]))
+        make, how, count, samples = CASES[label]
+        made, options = (make(FIRST_SEED + k, how) for k in range(count)), OPTIONS | {"samples": samples}
+        show(label, pooled([scores(truth, sbmlkit.adapt(truth.problem, **options)) for truth in made]))
 
 
 def genes(count=8):
     """The error of the parameters that have genes, where all drift."""
     rows = {"no genes": [], "true genes": [], "wrong genes": [], "true genes at the end only": []}
-    for seed in range(100, 100 + count):
+    for seed in range(FIRST_SEED, FIRST_SEED + count):
         truth = hepalip2_truth(seed, "many")
         tables = {}, truth.genes(seed), truth.genes(seed, wrong=True), truth.genes(seed, times=[504.0])
         for (label, own), given in zip(rows.items(), tables, strict=True):

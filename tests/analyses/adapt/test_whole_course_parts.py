@@ -162,7 +162,7 @@ def test_sweeps_visit_kinds_and_couplings_as_often_as_enumeration_says():
         likelihood = stats.multivariate_normal.logpdf(data, *moments(kinds, coupling))
         scores.append(sum(map(log_prior_of_sizes, classes)) + shares + likelihood)
     precision = np.linalg.inv(moments([0, 0, 0], 0)[1])
-    marginal, choices = Marginal(columns, precision, precision @ data), prior.choices()
+    marginal, choices = Marginal(columns, precision, precision @ data, columns[:, 1]), prior.choices()
     chosen, visited = all_constant(3, [True, False, False]), []
     for _ in range(8000):
         sweep(marginal, choices, chosen, 1, random)
@@ -197,7 +197,9 @@ def test_many_sweeps_at_once_leave_the_precision_of_the_kinds_that_they_chose():
         return np.linalg.inv(np.eye(60) + sum(own))
 
     precision, chosen = precision_of([0] * 30), all_constant(30, [False] * 30)
-    marginal = Marginal(columns, precision, precision @ (data + columns[:3, 1:].sum(axis=(0, 1))))
+    marginal = Marginal(
+        columns, precision, precision @ (data + columns[:3, 1:].sum(axis=(0, 1))), columns[:, 1]
+    )
 
     sweep(marginal, prior.choices(), chosen, 20, random)
 
@@ -278,6 +280,14 @@ def test_a_set_is_named_only_if_its_parameters_stand_in_for_each_other():
 
     assert list(sets["ids"]) == ["p1, p2"]
     assert list(table["verdict"][:4]) == ["drifts", "may drift", "may drift", "no evidence"]
+
+
+def test_even_odds_are_no_evidence_where_the_data_cannot_feel_a_drift():
+    drifted = np.random.default_rng(0).random((1000, 2)) < 0.6
+
+    table = judge_drift(["felt", "unfelt"], drifted[:, :, None] * 1.0, np.tile([9.0, 0.1], (1000, 1)), 1.2)[0]
+
+    assert dict(table[["id", "verdict"]].to_numpy()) == {"felt": "may drift", "unfelt": "no evidence"}
 
 
 def test_a_gene_that_only_scatters_is_flat_and_one_measured_at_the_end_reaches_its_value():

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 SURE, LIKELY, SURE_OF_SET = 0.95, 0.5, 0.9
+# A drift that would lower chi-square by less than this is not felt, and the prior gives it about even odds.
+_FELT, _LIKELY_IF_UNFELT = 2.0, 0.8
 _LARGEST_SET = 6
 _LEAST_LIFT = 0.15  # how much likelier a parameter must become where the rest of its set is constant
 _LEAST_SEED = 0.15  # the probability of a set's first parameter
@@ -27,13 +29,15 @@ def judge_drift(
     sure = (probability >= SURE) & agreed
     sets = _stand_ins(drifted, ~sure)
     partners = [[ids[k] for own in sets if j in own for k in own if k != j] for j in range(len(ids))]
-    unsure = (probability >= LIKELY) | np.array([bool(own) for own in partners])
+    gain = np.median(gains, axis=0)
+    likely = probability >= np.where(gain > _FELT, LIKELY, _LIKELY_IF_UNFELT)
+    unsure = likely | np.array([bool(own) for own in partners])
     table = pd.DataFrame(
         {
             "id": ids,
             "verdict": np.select([sure, unsure], ["drifts", "may drift"], "no evidence"),
             "probability": probability,
-            "chi2_gain": np.median(gains, axis=0),
+            "chi2_gain": gain,
             "interchangeable_with": [", ".join(dict.fromkeys(own)) for own in partners],
         }
     )

@@ -22,11 +22,12 @@ SIZES = np.array([0.01, 0.15, 0.4, 1.0, 2.0])
 # The shares of parameters with each size are learnt. Either some parameters drift or nearly all do, and each
 # regime has Dirichlet counts. They are high, since the data show only the drift that they can feel: shares
 # that followed those few would leave every other parameter a band that says it is constant.
-SIZE_COUNTS = np.array([[12.0, 0.5, 1.5, 7.0, 0.4], [0.5, 1.0, 4.0, 5.0, 0.4]])
-REGIME_SHARES = np.array([0.75, 0.25])
+SIZE_COUNTS = np.array([[20.0, 0.5, 2.0, 17.0, 0.6], [0.5, 1.0, 5.0, 4.0, 0.3]])
+REGIME_SHARES = np.array([2, 1]) / 3
 # A kind of drift is a size and a shape. Kind 0 counts as constant.
-KIND_SIZES = np.array([0, 1, 2, 2, 3, 3, 4, 4])
-KIND_IS_ROUGH = np.array([0, 0, 0, 1, 0, 1, 0, 1])
+_SMOOTH, _ROUGH, _LATE = range(3)
+KIND_SIZES = np.array([0, 1, 2, 2, 3, 3, 3, 4])
+_KIND_SHAPES = np.array([_SMOOTH, _SMOOTH, _SMOOTH, _ROUGH, _SMOOTH, _ROUGH, _LATE, _ROUGH])
 KIND_SHARES = 1 / np.bincount(KIND_SIZES)[KIND_SIZES]
 KIND_ODDS = KIND_SHARES * (REGIME_SHARES @ (SIZE_COUNTS / SIZE_COUNTS.sum(axis=1, keepdims=True)))[KIND_SIZES]
 OPEN_KIND = 4  # what every parameter starts with
@@ -92,13 +93,17 @@ class DriftPrior:
     """The knots of one condition, and the Gaussian processes on them.
 
     Time is warped so that the sampling times are evenly spaced: a study samples densely where it expects
-    quick change. A block of unknowns has a parameter's coupling, then its drift at each knot after the first.
+    quick change. One shape is warped only half as much, for change that comes later than expected.
+    A block of unknowns has a parameter's coupling, then its drift at each knot after the first.
     """
 
     def __init__(self, study: ConditionStudy, density: int, baseline: BaselinePrior) -> None:
         self.knots, places = knot_places(study, density)
-        shapes = np.array([_covariance(places, rough) for rough in (False, True)])
-        self.covariances = SIZES[KIND_SIZES, None, None] ** 2 * shapes[KIND_IS_ROUGH]
+        half_warped = (places + (self.knots - self.knots[0]) / np.ptp(self.knots)) / 2
+        shapes = np.array(
+            [_covariance(places, False), _covariance(places, True), _covariance(half_warped, False)]
+        )
+        self.covariances = SIZES[KIND_SIZES, None, None] ** 2 * shapes[_KIND_SHAPES]
         # A constant's slight drift is nearly a line, so one unknown serves for it.
         line = np.outer(places[1:], places[1:]) + np.diag(_OFF_THE_LINE**2 * (np.arange(len(places) - 1) > 0))
         self.covariances[0] = SIZES[0] ** 2 * line

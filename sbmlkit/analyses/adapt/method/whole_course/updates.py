@@ -45,7 +45,9 @@ def draw_kinds(draws: Draws, rows: Rows) -> None:
             columns, precision, weighted = Linear(blocks).marginal(
                 which, target, own.reshape(-1, own.shape[2])
             )
-            marginal = Marginal(columns.reshape(*group.shape, -1), precision, weighted)
+            marginal = Marginal(
+                columns.reshape(*group.shape, -1), precision, weighted, own[:, 1:].sum(axis=1)
+            )
             kinds, couplings = draws.kinds[which][row], draws.couplings[which][row]
             size_counts, before = np.zeros((2, len(SIZES))), draws.blocks(which, draws.x[member], member)
             np.add.at(size_counts, (np.minimum(couplings, 1), KIND_SIZES[kinds]), 1)

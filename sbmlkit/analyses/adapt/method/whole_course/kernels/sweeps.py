@@ -40,6 +40,7 @@ class Marginal(NamedTuple):
     columns: np.ndarray  # parameter, block, row
     precision: np.ndarray  # row, row
     weighted: np.ndarray  # precision @ (data - their prior mean)
+    responses: np.ndarray  # parameter, point: to a lasting change. They only say which parameters are alike
 
 
 class Chosen(NamedTuple):
@@ -71,13 +72,13 @@ class _Work(NamedTuple):
 
 
 _REMOVAL, _RESTORING, _ALONE, _PRODUCT, _CROSS = range(5)
-_MOST_EXCHANGING = 24  # parameters; each must be scored
+_RUN = 8  # parameters among which a drift may be exchanged
 
 
 def sweep(
     marginal: Marginal, choices: Choices, chosen: Chosen, sweeps: int, generator: np.random.Generator
 ) -> None:
-    """Visit all parameters this often, in random orders, and each time after an exchange."""
+    """Visit all parameters this often, in random orders."""
     count, size, rows = marginal.columns.shape
     kept = rows // (2 * size) + 1  # catching up on more changes costs more than starting afresh
     work = _Work(
@@ -92,46 +93,65 @@ def sweep(
         lanes=aligned_zeros(1, (size * size + size + 2) * LANES)[0],
         scores=np.empty(len(choices.coupling_means) * LANES),
         shares=np.empty(chosen.size_counts.shape),
-        odds=np.empty(min(count, _MOST_EXCHANGING)),
+        odds=np.empty(_RUN),
     )
-    orders = generator.random((sweeps, count)).argsort(axis=1)
-    _sweep(marginal, choices, chosen, orders, generator.random((sweeps, count + 2)), work)
+    for _ in range(sweeps):
+        order = _alike_together(marginal.responses, generator)
+        _sweep(marginal, choices, chosen, order, generator.random((count, 3)), work)
+
+
+def _alike_together(responses: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+    """The parameters in runs, each of a random one and those whose responses are most like its own."""
+    units = responses / (np.linalg.norm(responses, axis=1, keepdims=True) + 1e-300)
+    order = generator.permutation(len(units))
+    for first in range(0, len(order) - _RUN, _RUN):
+        left = order[first:]
+        left[:] = left[np.argsort(-np.abs(units @ units[left[0]])[left], kind="stable")]
+        generator.shuffle(left[_RUN:])
+    return order
 
 
 @lean_kernel
 def _sweep(
-    marginal: Marginal,
-    choices: Choices,
-    chosen: Chosen,
-    orders: np.ndarray,
-    uniforms: np.ndarray,
-    work: _Work,
+    marginal: Marginal, choices: Choices, chosen: Chosen, order: np.ndarray, uniforms: np.ndarray, work: _Work
 ) -> None:
-    count, scores, odds = orders.shape[1], work.scores, work.odds
-    kinds, couplings = chosen.kinds, chosen.couplings
-    for turn in range(len(orders)):
-        # Parameters that stand in for each other seldom trade places one at a time. So the drift of one is
-        # taken away, and given to whichever constant parameter suits it.
-        for k in range(len(odds)):
-            odds[k] = 0.0 if choices.sizes[kinds[orders[turn, k]]] > 1 else -np.inf
-        giver = orders[turn, _draw(odds, uniforms[turn, count])]
-        kind = kinds[giver]
-        if choices.sizes[kind] > 1 and _score(marginal, choices, chosen, giver, work):
-            _change(marginal, choices, chosen, giver, kind - kind, couplings[giver], work)
-            for k in range(len(odds)):
-                j, odds[k] = orders[turn, k], -np.inf
-                alike = kinds[j] == 0 and (couplings[j] > 0) == (couplings[giver] > 0)
-                if alike and _score(marginal, choices, chosen, j, work):
-                    odds[k] = scores[couplings[j] * LANES + kind] - scores[couplings[j] * LANES]
-            taker = orders[turn, _draw(odds, uniforms[turn, count + 1])]
-            _score(marginal, choices, chosen, taker, work)
-            _change(marginal, choices, chosen, taker, kind, couplings[taker], work)
-        for k in range(count):
-            j = orders[turn, k]
-            if _score(marginal, choices, chosen, j, work):
-                coupling, kind = divmod(_choose(choices, chosen, j, work, uniforms[turn, j]), LANES)
-                if kind != kinds[j] or coupling != couplings[j]:
-                    _change(marginal, choices, chosen, j, kind, coupling, work)
+    for k in range(len(order)):
+        j = order[k]
+        if k % _RUN == 0:
+            _exchange(marginal, choices, chosen, order[k : k + _RUN], uniforms[k], work)
+        if _score(marginal, choices, chosen, j, work):
+            coupling, kind = divmod(_choose(choices, chosen, j, work, uniforms[k, 2]), LANES)
+            if kind != chosen.kinds[j] or coupling != chosen.couplings[j]:
+                _change(marginal, choices, chosen, j, kind, coupling, work)
+
+
+@lean_called_kernel
+def _exchange(
+    marginal: Marginal, choices: Choices, chosen: Chosen, run: np.ndarray, uniforms: np.ndarray, work: _Work
+) -> None:
+    """Take the drift of one parameter away, and give it to whichever constant one suits it.
+
+    Parameters that stand in for each other would seldom trade places one at a time.
+    """
+    kinds, couplings, odds, constants = chosen.kinds, chosen.couplings, work.odds[: len(run)], 0
+    for k in range(len(run)):
+        odds[k] = 0.0 if choices.sizes[kinds[run[k]]] > 1 else -np.inf
+        constants += kinds[run[k]] == 0
+    giver = run[_draw(odds, uniforms[0])]
+    kind = kinds[giver]
+    if not (constants and choices.sizes[kind] > 1 and _score(marginal, choices, chosen, giver, work)):
+        return
+    _change(marginal, choices, chosen, giver, kind - kind, couplings[giver], work)  # a 0 would compile anew
+    for k in range(len(run)):
+        j, odds[k] = run[k], -np.inf
+        alike = kinds[j] == 0 and (couplings[j] > 0) == (couplings[giver] > 0)
+        if alike and _score(marginal, choices, chosen, j, work):
+            odds[k] = work.scores[couplings[j] * LANES + kind] - work.scores[couplings[j] * LANES]
+    taker = run[_draw(odds, uniforms[1])]
+    if not _score(marginal, choices, chosen, taker, work):
+        taker = giver
+        _score(marginal, choices, chosen, taker, work)
+    _change(marginal, choices, chosen, taker, kind, couplings[taker], work)
 
 
 @lean_called_kernel
