@@ -3,17 +3,19 @@
 import sys
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import roadrunner
-from harness import Case, Row
+from harness import Case, Row, cpu_seconds
 from scipy.optimize import least_squares
 
 import sbmlkit
 from sbmlkit.analyses.adapt.inputs import merge_settings, prepare
 from sbmlkit.analyses.adapt.method.paper.penalties import Weights
-from sbmlkit.analyses.adapt.plan import PaperOptions, Plan
+from sbmlkit.analyses.adapt.method.whole_course.scouts import BY_ENGINE
+from sbmlkit.analyses.adapt.plan import PaperOptions, AdaptPlan
 from sbmlkit.analyses.adapt.running import chunk_size
 from sbmlkit.estimation.solver import minimize_batch
 from sbmlkit.exchange.petab import petab_files
@@ -28,7 +30,7 @@ ROUNDS = 5  # the two sides take turns, as the machine's speed wanders
 def estimator_of(problem, paper):
     prepared = prepare(problem, merge_settings(problem), paper=paper, segments=SEGMENTS)
     options = PaperOptions(Weights(), False, minimize_batch) if paper else None
-    return Plan(prepared.studies, prepared.genes, [], 2, 0, 1e-6, options).members()
+    return AdaptPlan(prepared.studies, prepared.genes, [], 2, 0, 1e-6, options).members()
 
 
 def ensemble_of(problem):
@@ -44,6 +46,15 @@ def usable_members(job, problem, count, target):
         accepted = (estimator.fit(range(count))["0 outcome"] == "accepted").sum()
         seconds.append((time.process_time() - start) / max(accepted, 1))
     return Row(f"ADAPT, a usable member: {job}", seconds[0], "the paper's method", seconds[1], target)
+
+
+def by_the_engine(count=8):
+    """Does the search's own integrator earn its place?"""
+    estimator, seconds = estimator_of(sbmlkit.load("hepalip2"), paper=False), []
+    scouts = estimator.scout()
+    for own in (scouts, scouts | {"tolerance": np.array(BY_ENGINE)}):
+        seconds.append(cpu_seconds(partial(replace(estimator, scouts=own).fit, range(count))) / count)
+    return Row("ADAPT, a HepaLip2 member", seconds[0], "the same search on the engine", seconds[1], 2)
 
 
 def ours(ensemble):
@@ -111,6 +122,7 @@ def run():
     }
     rows = [usable_members("HepaLip2", sbmlkit.load("hepalip2"), 125, 2)]
     rows.append(usable_members("a nonlinear chain of 100 states", chain_problem(100), 25, 5))
+    rows.append(by_the_engine())
     for job, ensemble in jobs.items():
         seconds, baseline, other = np.median([both(ensemble) for _ in range(ROUNDS)], axis=0)
         note = f"our baseline takes {baseline / seconds:.0%}; theirs has neither that nor gene terms"
@@ -118,24 +130,24 @@ def run():
     return rows
 
 
-def bundled_case(samples, segments):
-    arguments = ["adapt", "hepalip2", "--samples", str(samples), "--segments", str(segments), "--seed", "0"]
-    return lambda folder: (
-        arguments,
-        f"sbmlkit.adapt('hepalip2', samples={samples}, segments={segments}, seed=0)",
-    )
+def bundled_case(samples):
+    arguments = ["adapt", "hepalip2", "--samples", str(samples), "--seed", "0"]
+    return lambda folder: (arguments, f"sbmlkit.adapt('hepalip2', samples={samples}, seed=0)")
 
 
-def chain_case(folder):
-    for name, text in petab_files(chain_problem(100)).items():
-        (folder / name).write_text(text)
-    arguments = ["adapt", "problem.yaml", "--samples", "100", "--seed", "0"]
-    return arguments, "sbmlkit.adapt('problem.yaml', samples=100, seed=0)"
+def chain_case(length):
+    def write(folder):
+        for name, text in petab_files(chain_problem(length)).items():
+            (folder / name).write_text(text)
+        arguments = ["adapt", "problem.yaml", "--samples", "100", "--seed", "0"]
+        return arguments, "sbmlkit.adapt('problem.yaml', samples=100, seed=0)"
+
+    return write
 
 
 CASES = [
-    Case("adapt", "HepaLip2, 1,000 members", bundled_case(1000, 200)),
-    Case("adapt", "HepaLip2, 10,000 members", bundled_case(10_000, 200)),
-    Case("adapt", "HepaLip2, 500 members, 2,000 segments", bundled_case(500, 2000)),
-    Case("adapt", "100 states, 100 members", chain_case),
+    Case("adapt", "HepaLip2, 500 members", bundled_case(500)),
+    Case("adapt", "HepaLip2, 5,000 members", bundled_case(5000)),
+    Case("adapt", "10 states, 100 members", chain_case(10)),
+    Case("adapt", "100 states, 100 members", chain_case(100)),
 ]

@@ -8,7 +8,7 @@ from sbmlkit.analyses.adapt import validation
 from sbmlkit.analyses.adapt.inputs import KNOTS, SEGMENTS, merge_settings, prepare
 from sbmlkit.analyses.adapt.method.paper.penalties import Weight
 from sbmlkit.analyses.adapt.method.whole_course.members import PosteriorMembers
-from sbmlkit.analyses.adapt.plan import PaperOptions, Plan
+from sbmlkit.analyses.adapt.plan import AdaptPlan, PaperOptions
 from sbmlkit.analyses.adapt.result import AdaptResult
 from sbmlkit.analyses.adapt.running import run_estimators
 from sbmlkit.analyses.adapt.tables import Findings
@@ -211,7 +211,7 @@ def adapt(
     if paper:
         run.runner.meanwhile(compile_solver)  # while this process compiles the other kernels
     options = PaperOptions(weights, baseline == "scatter", _OPTIMIZERS[optimizer]) if paper else None
-    plan = Plan(studies, prepared.genes, prepared.limits, knots, run.seed, tolerance, options)
+    plan = AdaptPlan(studies, prepared.genes, prepared.limits, knots, run.seed, tolerance, options)
     estimators = plan.estimators()
     fits, file = run_estimators(estimators, samples, prepared.quantities, tolerance, run.runner)
     posterior = next(own.posterior for own in estimators.values() if isinstance(own, PosteriorMembers))

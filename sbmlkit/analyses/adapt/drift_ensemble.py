@@ -30,10 +30,8 @@ class RandomWalk:
         steps = np.array(
             [member_generator(seed, self.condition, k).normal(size=shape) for k in self.numbers.tolist()]
         )
-        walks, last = (
-            (steps * np.sqrt(shares)[:, None]).cumsum(axis=1) * self.sizes[:, None],
-            self.last[:, None],
-        )
+        walks = (steps * np.sqrt(shares)[:, None]).cumsum(axis=1) * self.sizes[:, None]
+        last = self.last[:, None]
         return np.clip(np.where(self.signed, last + walks, last * np.exp(walks * ~self.signed)), *self.bounds)
 
 

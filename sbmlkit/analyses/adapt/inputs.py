@@ -30,6 +30,7 @@ from sbmlkit.estimation.quantities import Quantity
 from sbmlkit.problem.expression import symbols
 from sbmlkit.problem.problem import Problem, start_of
 from sbmlkit.problem.settings import SETTINGS_FILE
+from sbmlkit.tables.table import TableSource
 
 SEGMENTS, KNOTS = 200, 2
 MAX_DERIVATIVES = 50_000_000  # of one member in one condition
@@ -41,8 +42,8 @@ class AdaptSettings:
     """The keys of the `adapt` section of sbmlkit.yaml."""
 
     vary: Sequence[str] | None = None
-    genes: Any = None
-    couples: Any = None
+    genes: TableSource | None = None
+    couples: TableSource | None = None
     formulas: Mapping[str, str] = field(default_factory=dict)
     shared_draws: Sequence[Sequence[str]] = ()
     not_drawn: Mapping[str, Sequence[float]] = field(default_factory=dict)
@@ -112,10 +113,8 @@ def merge_settings(problem: Problem, **arguments: Any) -> AdaptSettings:
     except (TypeError, ValueError, AttributeError):
         raise InputError(
             "In the ADAPT settings, vary is a list of ids, limits a list of inequalities, formulas maps "
-            "names to "
-            "formulas, shared_draws is "
-            "a list of lists of observables, not_drawn maps observables to lists of times, and group_sizes "
-            "is a number or maps observables to numbers."
+            "names to formulas, shared_draws is a list of lists of observables, not_drawn maps observables "
+            "to lists of times, and group_sizes is a number or maps observables to numbers."
         ) from None
 
 
@@ -159,10 +158,8 @@ def prepare_studies(
             outputs = read_outputs(
                 problem, name, settings.shared_draws, settings.not_drawn, settings.group_sizes
             )
-            periods, times = (
-                problem.experiments[name],
-                np.unique(np.concatenate([o.rows["time"] for o in outputs])),
-            )
+            periods = problem.experiments[name]
+            times = np.unique(np.concatenate([o.rows["time"] for o in outputs]))
             start = start_of(periods)
             # Without a steady state, the paper's method gives the first interval to the baseline.
             needed = 1 if not paper or (periods[0].start == -np.inf and times[0] == start) else 2
@@ -196,10 +193,8 @@ def _with_baseline_rows(problem: Problem, chosen: list[str]) -> tuple[Problem, l
         own, read = problem.experiments[name], rows["observable"][rows["experiment"] == name].unique()
         formulas = [problem.observables[observable].formula for observable in read]
         rests = own[0].start == -np.inf
-        felt, changes = (
-            symbols([*formulas, *(() if rests else problem.model.initial.values())]),
-            changes_at_start(own),
-        )
+        felt = symbols([*formulas, *(() if rests else problem.model.initial.values())])
+        changes = changes_at_start(own)
         for other in (other for other in chosen if other not in resting):
             periods = problem.experiments[other]
             same_past = periods[0] == own[0] if rests else periods[0].start == own[0].start
@@ -244,9 +239,8 @@ def prepare(
         size *= sum(output.rows["time"].nunique() for output in study.outputs)
         if size > MAX_DERIVATIVES:
             faults.append(
-                f"In {study.experiment!r}, parameters times knots times measured points come to "
-                f"{size:,}; the "
-                f"limit is {MAX_DERIVATIVES:,}. Name the parameters that may drift with vary."
+                f"In {study.experiment!r}, parameters times knots times measured points come to {size:,}; "
+                f"the limit is {MAX_DERIVATIVES:,}. Name the parameters that may drift with vary."
             )
     with faults.gather():
         genes, reading, notes = prepare_genes(studies, settings, paper)
@@ -291,10 +285,8 @@ def prepare_genes(
     """Each study's genes, how they were read, and notes on what was left unused."""
     if settings.genes is None and settings.couples is None:
         return [Genes()] * len(studies), [], []
-    require(
-        settings.genes is not None and settings.couples is not None,
-        "Genes and couples go together. Give both tables.",
-    )
+    if settings.genes is None or settings.couples is None:
+        raise InputError("Genes and couples go together. Give both tables.")
     problem, points = studies[0].problem, read_genes(settings.genes, studies[0].problem.model.time_unit)
     points["condition"] = points["condition"].replace(
         {name: key for key, name in condition_names(problem).items()}

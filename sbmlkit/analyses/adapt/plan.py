@@ -25,7 +25,7 @@ class PaperOptions:
 
 
 @dataclass(frozen=True)
-class Plan:
+class AdaptPlan:
     """`paper` is None for the whole-course estimator."""
 
     studies: Sequence[ConditionStudy]

@@ -6,6 +6,7 @@ from itertools import islice
 from types import ModuleType
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from sbmlkit.analyses.adapt.method.quantities import KINDS
@@ -14,7 +15,7 @@ from sbmlkit.reporting import members
 from sbmlkit.reporting.bands import Labels, bands
 from sbmlkit.reporting.report import Report, Section
 
-MOST_PANELS, _LEADING_PANELS, _MOST_ROWS = 36, 12, 30
+MOST_PANELS, _LEADING_PANELS, _CONTRAST_PANELS, _MOST_ROWS = 60, 12, 8, 30
 _BAND = "Lines are medians, and bands hold 95% of the members."
 _TERMS = {
     "member": (
@@ -73,12 +74,19 @@ def adapt_report(summary: Mapping[str, Any], tables: Tables) -> Report:
 
 
 def bands_section(
-    title: str, text: str, name: str, curves: pd.DataFrame, labels: Labels, time_unit: str, **options: Any
+    title: str,
+    text: str,
+    name: str,
+    curves: pd.DataFrame,
+    labels: Labels,
+    time_unit: str,
+    *,
+    most: int = MOST_PANELS,
+    detail: bool = False,
+    **options: Any,
 ) -> Section:
-    drawn, detail = (
-        dict(islice(labels.items(), options.pop("most", MOST_PANELS))),
-        options.pop("detail", False),
-    )
+    """`options` are those of `bands`."""
+    drawn = dict(islice(labels.items(), most))
     text += f" The first {len(drawn)} of {len(labels)} are drawn." if len(drawn) < len(labels) else ""
     return Section(
         title, text, name=name, bands=partial(bands, curves, drawn, time_unit, **options), detail=detail
@@ -92,6 +100,26 @@ def _labels(words: Wording, kind: str) -> Labels:
     return {row.id: (words.names[row.id], row.unit or "in the model's unit") for row in rows.itertuples()}
 
 
+def _trajectories(
+    words: Wording, title: str, kind: str, text: str = _BAND, **options: Any
+) -> Iterator[Section]:
+    """If not all can be drawn, those that tell most come first."""
+    labels = _labels(words, kind)
+    if len(labels) > MOST_PANELS:
+        if kind == "output" and "fit" in words.tables:
+            rows, text = words.tables["fit"], f"{text} Those that fit worst come first."
+            interest = -rows["probability"]
+        else:
+            rows, text = words.judged, f"{text} Those that change most come first."
+            interest = np.log(rows["fold_change"]).abs().fillna(0)
+        largest = interest.groupby(rows["id"]).max()
+        labels = dict(sorted(labels.items(), key=lambda item: -largest.get(item[0], -np.inf)))
+    if labels:
+        yield bands_section(
+            title, text, KINDS[kind], words.tables["trajectories"], labels, words.unit, **options
+        )
+
+
 def _shown(words: Wording, table: pd.DataFrame) -> pd.DataFrame:
     table = table if words.several else table.drop(columns="condition", errors="ignore")
     return table.dropna(axis=1, how="all").rename(columns=lambda column: column.replace("_", " "))
@@ -100,16 +128,16 @@ def _shown(words: Wording, table: pd.DataFrame) -> pd.DataFrame:
 def _contrast_sections(words: Wording) -> Iterator[Section]:
     if "contrasts" not in words.tables:
         return
-    last, contrasts = words.last_contrasts(), words.tables["contrasts"]
-    curves = contrasts.assign(pair=contrasts["a"] + " / " + contrasts["b"]).dropna(subset="median")
-    labels = {name: (words.names[name], "ratio") for name in last["id"] if name in {*curves["id"]}}
-    text = (
-        "Each ratio is taken within a member, so what the groups share cancels. The largest sure ones "
-        "come first."
-    )
-    yield bands_section(
-        "How the groups differ", text, "contrasts", curves, labels, words.unit, by="pair", fold=True, most=8
-    )
+    last, curves = words.last_contrasts, words.tables["contrasts"].dropna(subset="median")
+    drawn = set(curves["id"])
+    labels = {name: (words.names[name], "ratio") for name in last["id"] if name in drawn}
+    if curves["b"].nunique() == 1 < curves["a"].nunique():  # so that each group keeps its colour
+        reference = curves[curves["a"] == curves["a"].iloc[0]]
+        curves = pd.concat([reference.assign(a=reference["b"], median=1.0, lower=1.0, upper=1.0), curves])
+    text = "Ratios are within a member, so what the groups share cancels. The largest sure ones come first."
+    curves = curves.assign(pair=curves["a"] + " / " + curves["b"])
+    panels = partial(bands_section, by="pair", fold=True, most=_CONTRAST_PANELS)
+    yield panels("How the groups differ", text, "contrasts", curves, labels, words.unit)
     table = last.assign(quantity=last["id"].map(words.names)).rename(columns={"median": "ratio a / b"})
     columns = ["quantity", "a", "b", "time", "ratio a / b", "lower", "upper", "probability"]
     text = "The probability is that a exceeds b. contrasts.tsv has every quantity and sampling time."
@@ -117,73 +145,69 @@ def _contrast_sections(words: Wording) -> Iterator[Section]:
 
 
 def _main_sections(words: Wording) -> Iterator[Section]:
-    tables, panels = words.tables, partial(bands_section, time_unit=words.unit)
+    tables = words.tables
     text = f"Points are means with one {'SD' if words.paper else 'standard error'}. {_BAND}"
     points = tables["data"][tables["data"]["kind"] == "output"]
-    yield panels(
-        "The fit to the data",
-        text,
-        "outputs",
-        tables["trajectories"],
-        _labels(words, "output"),
-        points=points,
-    )
-    drift = tables["drift"].sort_values(["probability", "rank"], ascending=[False, True], kind="stable")
-    if "changes" in tables:
-        changed = set(tables["changes"]["id"])
-        folds = {name: (words.names[name], "times its baseline") for name in drift["id"] if name in changed}
-        text = f"Those most likely to drift come first. {_BAND}"
-        yield panels(
-            "How the parameters change",
-            text,
-            "parameters",
-            tables["changes"],
-            folds,
-            fold=True,
-            most=_LEADING_PANELS,
-        )
-        if others := dict(islice(folds.items(), _LEADING_PANELS, None)):
-            yield panels(
-                "The other parameters",
-                _BAND,
-                "other parameters",
-                tables["changes"],
-                others,
-                fold=True,
-                detail=True,
-            )
-    rivals = drift["interchangeable_with"].fillna("")
-    table = drift.assign(
-        parameter=drift["id"].map(words.names),
-        stands_in_for=[
-            "; ".join(words.names[name] for name in ids.split(", ") if name) or None for ids in rivals
-        ],
-    )[["condition", "parameter", "id", "verdict", "probability", "stands_in_for"]]
-    fold, long = words.summary["least_change"], len(table) > _MOST_ROWS
-    text = (
-        f"The probability is that of a change by more than {fold:g}-fold, up or down, at some time."
-        if fold
-        else ""
-    )
-    yield Section("Which parameters drift", text, table=_shown(words, table), searchable=long, detail=long)
-    if formulas := _labels(words, "formula"):
-        yield panels("Formulas", _BAND, "formulas", tables["trajectories"], formulas)
+    yield from _trajectories(words, "The fit to the data", "output", text, points=points)
+    yield from _drift_sections(words)
+    yield from _trajectories(words, "Formulas", "formula")
     if "validation" in tables:
         errors = tables["validation"].set_index("id").filter(like="_error").pow(2).groupby("id").mean() ** 0.5
-        errors = errors.set_axis(["with drift", "straight lines", "without drift"], axis=1).rename(
-            index=words.names
-        )
+        errors = errors.set_axis(["with drift", "straight lines", "without drift"], axis=1)
         text = "Root mean square errors, in standard errors. Noise alone gives 1."
-        yield Section("Predicting left-out times", text, table=errors.reset_index(names="output"))
+        table = errors.rename(index=words.names).reset_index(names="output")
+        yield Section("Predicting left-out times", text, table=table)
+
+
+def _drift_sections(words: Wording) -> Iterator[Section]:
+    order = {"drifts": 0, "may drift": 1}
+    drift = words.drift.assign(
+        order=words.drift["verdict"].map(order), parameter=words.drift["id"].map(words.names)
+    )
+    drift = drift.sort_values(["order", "probability", "rank"], ascending=[True, False, True])
+    if "changes" in words.tables:
+        changes, changed = words.tables["changes"], set(words.tables["changes"]["id"])
+        folds = {name: (words.names[name], "times its baseline") for name in drift["id"] if name in changed}
+        panels = partial(bands_section, curves=changes, time_unit=words.unit, fold=True)
+        text = f"Those most likely to drift come first. {_BAND}"
+        yield panels("How the parameters change", text, "parameters", labels=folds, most=_LEADING_PANELS)
+        if others := dict(islice(folds.items(), _LEADING_PANELS, None)):
+            yield panels("The other parameters", _BAND, "other parameters", labels=others, detail=True)
+    if len(drift) > _MOST_ROWS and words.several and len(found := drift.dropna(subset="order")):
+        sure = found["median"].map("{:.2g}".format).where(found["median"] > 0, "drifts")
+        cells = found.assign(cell=sure.where(found["verdict"] == "drifts", "may drift"))
+        table = cells.pivot(index="parameter", columns="condition", values="cell")
+        table = table.reindex(index=found["parameter"].unique(), columns=words.drift["condition"].unique())
+        text = "A number is the fold change of a parameter that drifts. An empty cell means no evidence."
+        table = table.reset_index(allow_duplicates=True)
+        yield Section("Drift by group", text, table=table, searchable=len(table) > _MOST_ROWS)
+    table = drift.assign(
+        times_its_baseline=[
+            None if np.isnan(row.median) else members.with_band(row, 2) for row in drift.itertuples()
+        ]
+    )[["condition", "parameter", "id", "verdict", "probability", "times_its_baseline", "at_time"]]
+    text = "The fold change is the largest that the members agree on, or else the largest median."
+    if fold := words.summary["least_change"]:
+        text = f"The probability is that of more than a {fold:g}-fold change at some time. {text}"
+    long = len(table) > _MOST_ROWS
+    yield Section("Which parameters drift", text, table=_shown(words, table), searchable=long, detail=long)
+    if len(sets := words.sets):
+        table = sets.assign(parameters=sets["ids"].map(words.listed))[
+            ["condition", "parameters", "probability"]
+        ]
+        text = (
+            "The data cannot tell the parameters of a row apart. The probability is that at least one drifts."
+        )
+        long = len(table) > _MOST_ROWS
+        yield Section(
+            "Parameters that stand in for each other", text, table=_shown(words, table), detail=long
+        )
 
 
 def _details(words: Wording) -> Iterator[Section]:
     tables, summary = words.tables, words.summary
-    for title, kind in (("States", "state"), ("Fluxes", "flux")):
-        if labels := _labels(words, kind):
-            yield bands_section(
-                title, _BAND, KINDS[kind], tables["trajectories"], labels, words.unit, detail=True
-            )
+    yield from _trajectories(words, "States", "state", detail=True)
+    yield from _trajectories(words, "Fluxes", "flux", detail=True)
     judged = words.judged[words.judged["kind"].isin(["parameter", "formula"])][list(_DETERMINACY)]
     yield Section(
         "What the data determine",
@@ -205,17 +229,14 @@ def _details(words: Wording) -> Iterator[Section]:
         yield Section(
             "The estimated noise", "Medians, with 95% of the members.", table=tables["noise"], detail=True
         )
-    checked = "" if summary["replay_difference"] is None else (
-        f" RoadRunner ran {summary['replayed']} members again; the largest relative difference is "
-        f"{summary['replay_difference']:.1g}."
-    )  # fmt: skip
     lost = _shown(words, tables["rejections"].head(_MOST_ROWS)) if len(tables["rejections"]) else None
-    text = (
-        "No member was left out."
-        if lost is None
-        else "The measurement that a member missed, or why it could not be run."
-    )
-    yield Section("Checks of the members", text + checked, table=lost, detail=True)
+    text = "No member was left out." if lost is None else "The point that a member missed, or why it failed."
+    if summary["replay_difference"] is not None:
+        text += (
+            f" RoadRunner ran {summary['replayed']} members again; the largest relative difference is "
+            f"{summary['replay_difference']:.1g}."
+        )
+    yield Section("Checks of the members", text, table=lost, detail=True)
 
 
 def _gene_sections(words: Wording) -> Iterator[Section]:
@@ -223,10 +244,8 @@ def _gene_sections(words: Wording) -> Iterator[Section]:
     if "gene_curves" not in tables:
         return
     genes = {name: (name, "expression") for name in tables["gene_curves"]["id"].unique()}
-    text, points = (
-        "Means with one SD, and 95% of the curves that they allow.",
-        tables["data"][tables["data"]["kind"] == "gene"],
-    )
+    text = "Means with one SD, and 95% of the curves that they allow."
+    points = tables["data"][tables["data"]["kind"] == "gene"]
     yield panels("Gene expression", text, "genes", tables["gene_curves"], genes, points=points)
     for name, column, title in (
         ("couplings", "id", "Couplings"),
@@ -251,10 +270,8 @@ def _gene_sections(words: Wording) -> Iterator[Section]:
         )
         yield panels("Members that follow the genes best", text, "groups", groups, labels, by="group")
     if "variance_reduction" in tables:
-        reduction, coupled = (
-            tables["variance_reduction"].query("condition == @first"),
-            list(tables["correlations"]["parameter"]),
-        )
+        reduction = tables["variance_reduction"].query("condition == @first")
+        coupled = list(tables["correlations"]["parameter"])
         kinds = {
             KINDS[kind]: names
             for kind in ("state", "parameter", "flux")

@@ -60,30 +60,30 @@ class AdaptResult(Result):
     @property
     def drift_sets(self) -> pd.DataFrame:
         """Sets of parameters that stand in for each other, with the probability that one drifts."""
-        return self._table("drift_sets", "It was stored before 0.3.0")
+        return self._optional_table(
+            "drift_sets", "This result has no drift_sets. It was stored before 0.3.0."
+        )
 
     @property
     def changes(self) -> pd.DataFrame:
         """The median and the central 95% of each drifting parameter over its baseline."""
-        return self.tables["changes"]
+        return self._optional_table("changes", "This result has no changes, as a baseline is zero in each.")
 
     @property
     def contrasts(self) -> pd.DataFrame:
         """The ratio a / b between two conditions, paired by member, and the probability that a exceeds b."""
-        return self._table("contrasts", "They need two conditions")
+        return self._optional_table("contrasts", "This result has no contrasts. They need two conditions.")
 
     @property
     def validation(self) -> pd.DataFrame:
         """Each left-out point with its three predictions, and their errors in standard errors."""
-        return self._table("validation", "Run it with validate=True")
+        return self._optional_table("validation", "This result has no validation. Run it with validate=True.")
 
     @cached_property
     def ensemble(self) -> Ensemble:
         """The accepted members, for `predict`, `sensitivity` and `design`."""
-        known = [name for name, accepted in self.summary["conditions"].items() if accepted]
-        return Ensemble(
-            self._problem, {n: self._members(n, self._accepted(n)["sample"].to_numpy()) for n in known}
-        )
+        samples = {name: self._accepted(name)["sample"].to_numpy() for name in self._conditions}
+        return Ensemble(self._problem, {name: self._members(name, own) for name, own in samples.items()})
 
     @property
     def determinacy(self) -> pd.DataFrame:
@@ -98,7 +98,25 @@ class AdaptResult(Result):
     def accepted(self, name: str, *, condition: str | None = None, group: float = 1.0) -> xr.DataArray:
         """One quantity's accepted members, by sample and time.
 
-        `group` keeps the fraction of them that follow their genes best (the paper's G_f).
+        Parameters
+        ----------
+        name
+            The id of a parameter, state, flux, rule, output or formula.
+        condition
+            By id or name; by default the first.
+        group
+            Keep this fraction of the members: those that follow their genes best (the paper's G_f).
+
+        Returns
+        -------
+        xarray.DataArray
+            With the dimensions sample and time.
+
+        Examples
+        --------
+        >>> import sbmlkit
+        >>> sbmlkit.adapt("toy", samples=5, segments=10, seed=0, workers=1).accepted("k1").shape
+        (5, 11)
         """
         kinds = dict(zip(self.determinacy["id"], self.determinacy["kind"], strict=True))
         if name not in kinds:
@@ -113,11 +131,24 @@ class AdaptResult(Result):
         return values.sel(sample=samples).dropna("time", how="all").rename(name)
 
     def member_sbml(self, member: int | None = None, *, condition: str | None = None) -> str:
-        """A member, by default the best-fitting, as plain SBML with parameters that vary in time."""
+        """A member, by default the best-fitting, as plain SBML with parameters that vary in time.
+
+        Parameters
+        ----------
+        member
+            Its number in `members`.
+        condition
+            By id or name; by default the first.
+
+        Returns
+        -------
+        str
+            The SBML text.
+        """
         return self._export(member, self._condition(condition))[0]
 
     def member_problem(self, member: int | None = None, *, condition: str | None = None) -> Problem:
-        """The same model, with the measurements of its condition."""
+        """The model of `member_sbml`, which has the same options, with its condition's measurements."""
         condition = self._condition(condition)
         return member_problem(self._problem, condition, *self._export(member, condition))
 
@@ -128,9 +159,10 @@ class AdaptResult(Result):
     def _problem(self) -> Problem:
         return problem_from_files(self.files, folder="problem", name=self.summary["problem"])
 
-    def _table(self, name: str, reason: str) -> pd.DataFrame:
-        require(name in self.tables, f"This result has no {name}. {reason}.")
-        return self.tables[name]
+    @property
+    def _conditions(self) -> list[str]:
+        """Those that have accepted members."""
+        return [name for name, accepted in self.summary["conditions"].items() if accepted]
 
     def _members(self, condition: str, samples: np.ndarray) -> Members:
         ids = list(self.drift["id"][self.drift["condition"] == condition])
@@ -138,7 +170,7 @@ class AdaptResult(Result):
 
     def _condition(self, condition: str | None) -> str:
         """By default the first that has accepted members."""
-        known = [name for name, accepted in self.summary["conditions"].items() if accepted]
+        known = self._conditions
         ids = {name: key for key, name in self.summary["condition_names"].items()}
         condition = ids.get(condition, condition)
         require(

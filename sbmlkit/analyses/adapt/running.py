@@ -76,10 +76,8 @@ def run_estimators(
             kept[which][role].append({key: part for key, part in members.items() if key != "changing"})
     fits = []
     for which, study in enumerate(studies):
-        own, read = (
-            {role: joined(parts) for role, parts in kept[which].items()},
-            partial(file.read, which, steps[which]),
-        )
+        own = {role: joined(parts) for role, parts in kept[which].items()}
+        read = partial(file.read, which, steps[which])
         fits.append(
             Fitted(study, own["members"], read, own.get("control"), own.get("evidence"), differences[which])
         )

@@ -42,10 +42,8 @@ class TrajectoryFile:
         for dimension, labels in (axes | self._ids).items():
             self.add_dimension(dimension, labels)
         for kind in self._ids:
-            dimensions, chunks = (
-                ("condition", "sample", "time", kind),
-                (1, min(chunk, samples), len(times), 1),
-            )
+            dimensions = ("condition", "sample", "time", kind)
+            chunks = (1, min(chunk, samples), len(times), 1)
             self._file.create_variable(KINDS[kind], dimensions, np.float32, chunks=chunks, fillvalue=np.nan)
 
     def add_dimension(self, name: str, labels: Sequence[str] | np.ndarray) -> None:

@@ -24,16 +24,8 @@ from sbmlkit.estimation.quantities import Quantity
 from sbmlkit.problem.problem import LOG_FACTORS
 
 _MEMBER_COLUMNS = (
-    *(
-        "outcome",
-        "cause",
-        "time",
-        "start_moved",
-        "chi2",
-        "data_error",
-        "correlation_error",
-        "fluctuation_error",
-    ),
+    *("outcome", "cause", "time", "start_moved", "chi2"),
+    *("data_error", "correlation_error", "fluctuation_error"),
     *("smoothness_weight", "correlation_weight", "fluctuation_weight"),
 )
 _MANY_MOVED = 0.05
@@ -60,16 +52,9 @@ class Findings:
         self.tables["fit"], self._probability = misfit.judge_fit(self.points, self._draws)
         self._fits_data = self._probability >= misfit.FITS and not misfit.broken_limits(self.points)
         parts: dict[str, list[pd.DataFrame]] = {}
-        for which, (fit, draws) in enumerate(zip(fits, self._draws, strict=True)):
-            if fit.accepted.any():
-                own = [*summarise(fit, quantities).items(), ("data", self._data(fit.study))]
-                judged = judge_drift(list(fit.study.drifting), draws["changes"], draws["gains"], least_change)
-                own += [
-                    *zip(("drift", "drift_sets"), judged, strict=True),
-                    *gene_tables(estimator, which, fit).items(),
-                ]
-                for name, table in [*own, *self._couplings(which, estimator)]:
-                    parts.setdefault(name, []).append(table.assign(condition=fit.study.experiment))
+        for which, fit in enumerate(fits):
+            for name, table in self._of_condition(which, estimator, quantities) if fit.accepted.any() else ():
+                parts.setdefault(name, []).append(table.assign(condition=fit.study.experiment))
         self.tables |= {name: pd.concat(tables, ignore_index=True) for name, tables in parts.items()}
         if not self._fits_data:  # drift may then only make up for what the model lacks
             self.tables["drift"] = self.tables["drift"].replace({"verdict": {"drifts": "may drift"}})
@@ -135,9 +120,8 @@ class Findings:
         outputs = [output for fit in self._fits for output in fit.study.outputs]
         if self._paper and (assumed := dict.fromkeys(o.series.name for o in outputs if o.assumed_noise)):
             yield (
-                f"The noise of {first_few(assumed)} is neither given nor replicated. The nominal "
-                "values serve, "
-                "raised where the points scatter more. If you know the noise, fix it with estimate = 0."
+                f"The noise of {first_few(assumed)} is neither given nor replicated. The nominal values "
+                "serve, raised where the points scatter more. If you know it, fix it with estimate = 0."
             )
         if borrowed := [f"{o.series.name} at {time:g}" for o in outputs for time in o.borrowed]:
             yield (
@@ -151,10 +135,9 @@ class Findings:
             )
         if self._paper and (moved := members["start_moved"].mean()) > _MANY_MOVED:
             yield (
-                f"{moved:.0%} of the random starts led to no baseline near the data, and were moved "
-                "toward one "
-                "that does. Bands are therefore narrower than the bounds allow. Give bounds or priors within "
-                "which the model runs."
+                f"{moved:.0%} of the random starts led to no baseline near the data, and were moved toward "
+                "one that does. Bands are therefore narrower than the bounds allow. Give bounds or priors "
+                "within which the model runs."
             )
         if any(np.isnan(fit.replay_differences).any() for fit in self._fits):
             yield (
@@ -165,9 +148,7 @@ class Findings:
 
     def _data(self, study: ConditionStudy) -> pd.DataFrame:
         """The means with one standard error or, for the paper's method, with the SD that it draws from."""
-        points = self.points[(self.points["condition"] == study.experiment) & self.points["mean"].notna()][
-            ::-1
-        ]
+        points = self.points[self.points["condition"] == study.experiment].dropna(subset="mean")[::-1]
         if self._paper:
             points = pd.concat(
                 pd.DataFrame({"time": o.series.times, "mean": o.series.mean, "error": o.series.sd}).assign(
@@ -182,14 +163,18 @@ class Findings:
             {"id": points["id"].to_numpy(), "kind": "output", "time": points["time"].to_numpy(), **levels}
         )
 
-    def _couplings(self, which: int, estimator: Estimator) -> Iterator[tuple[str, pd.DataFrame]]:
-        coupled = self._posterior.groups[which].gene_curves.coupled
+    def _of_condition(
+        self, which: int, estimator: Estimator, quantities: Mapping[str, Quantity]
+    ) -> Iterator[tuple[str, pd.DataFrame]]:
+        fit, draws = self._fits[which], self._draws[which]
+        names, coupled = list(fit.study.drifting), self._posterior.groups[which].gene_curves.coupled
+        yield from summarise(fit, quantities).items()
+        yield "data", self._data(fit.study)
+        drift, sets = judge_drift(names, draws["changes"], draws["gains"], self._least_change)
+        yield from (("drift", drift), ("drift_sets", sets), *gene_tables(estimator, which, fit).items())
         if coupled.any():
-            names = np.array(list(estimator.studies[which].drifting))[coupled]
-            yield (
-                "couplings",
-                pd.DataFrame({"id": names, **verdicts.band(self._draws[which]["couplings"][:, coupled])}),
-            )
+            bands = verdicts.band(draws["couplings"][:, coupled])
+            yield "couplings", pd.DataFrame({"id": np.array(names)[coupled], **bands})
 
 
 def _member_tables(fits: Sequence[Fitted], paper: bool) -> dict[str, pd.DataFrame]:

@@ -1,5 +1,6 @@
 """Leaving out each time in turn, and predicting it: with drift, without, and by straight lines."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,17 +11,18 @@ from sbmlkit.analyses.adapt.method.outcomes import Estimator, accepted, by_condi
 from sbmlkit.analyses.adapt.method.quantities import output_id
 from sbmlkit.analyses.adapt.method.study import ConditionStudy
 from sbmlkit.analyses.adapt.method.whole_course.members import PosteriorMembers
-from sbmlkit.analyses.adapt.plan import Plan
+from sbmlkit.analyses.adapt.plan import AdaptPlan
 from sbmlkit.errors import require
 from sbmlkit.runs.runner import Arrays, Runner
 
 MOST_FOLDS = 10  # with more times, several that lie far apart are left out together
 MEMBERS, CONSTANT_MEMBERS = 64, 8
 PREDICTIONS = ("median", "line", "constant")
+_POINT = ["condition", "id", "time"]
 _BAND = 1.96
 
 
-def folds_of(studies: list[ConditionStudy]) -> dict[str, np.ndarray]:
+def folds_of(studies: Sequence[ConditionStudy]) -> dict[str, np.ndarray]:
     """The times to leave out together. A time is scored where its output has one before it and one after."""
     times = np.unique(
         np.concatenate([output.series.times[1:-1] for study in studies for output in study.outputs])
@@ -29,49 +31,33 @@ def folds_of(studies: list[ConditionStudy]) -> dict[str, np.ndarray]:
     return {str(fold): times[fold::MOST_FOLDS] for fold in range(min(len(times), MOST_FOLDS))}
 
 
-def validate(plan: Plan, points: pd.DataFrame, runner: Runner) -> pd.DataFrame:
+def validate(plan: AdaptPlan, points: pd.DataFrame, runner: Runner) -> pd.DataFrame:
     """A row for each left-out point. `points` have the standard errors of the full fit."""
-    folds, rows = folds_of(list(plan.studies)), []
-    errors = points[points["mean"].notna()].set_index(["condition", "id", "time"])[["error", "log_factor"]]
-    for times, arrays in zip(
-        folds.values(), runner.map(partial(_fold, plan), folds, label="ADAPT validation"), strict=True
-    ):
+    folds, parts = folds_of(plan.studies), []
+    fitted = runner.map(partial(_fold, plan), folds, label="ADAPT validation")
+    for times, arrays in zip(folds.values(), fitted, strict=True):
         for which, study in enumerate(plan.studies):
-            found = of_condition(arrays, which)
-            for k, output in enumerate(study.outputs):
-                series, rest, name = (
-                    output.series,
-                    output.without(times).series,
-                    output_id(output, study.problem),
-                )
-                for time in np.intersect1d(series.times[1:-1], times):
-                    median, sd, constant = (
-                        found[key][times.searchsorted(time), k] for key in ("median", "sd", "constant")
-                    )
-                    scaled = np.array(
-                        [
-                            series.mean[series.times == time][0],
-                            median,
-                            np.interp(time, rest.times, rest.mean),
-                            constant,
-                        ]
-                    )
-                    error, factor = errors.loc[study.experiment, name, time]
-                    covered = abs(median - scaled[0]) <= _BAND * np.hypot(sd, error)
-                    linear = np.exp(factor * scaled) if factor else scaled
-                    rows.append(
-                        (study.experiment, name, time, *linear, *(scaled[1:] - scaled[0]) / error, covered)
-                    )
-    columns = [
-        "condition",
-        "id",
-        "time",
-        "measured",
-        *PREDICTIONS,
-        *(f"{p}_error" for p in PREDICTIONS),
-        "covered",
-    ]
-    return pd.DataFrame(rows, columns=columns).sort_values(columns[:3], ignore_index=True)
+            parts += _left_out(study, times, of_condition(arrays, which))
+    errors = points[points["mean"].notna()][[*_POINT, "error", "log_factor"]]
+    table = pd.concat(parts).merge(errors, on=_POINT).sort_values(_POINT, ignore_index=True)
+    measured, error, factor = table["measured"], table["error"], table["log_factor"]
+    scores = {f"{name}_error": (table[name] - measured) / error for name in PREDICTIONS}
+    covered = (table["median"] - measured).abs() <= _BAND * np.hypot(table["sd"], error)
+    linear = {n: table[n].mask(factor > 0, np.exp(factor * table[n])) for n in ("measured", *PREDICTIONS)}
+    return table[_POINT].assign(**linear, **scores, covered=covered)
+
+
+def _left_out(study: ConditionStudy, times: np.ndarray, found: Arrays) -> Iterator[pd.DataFrame]:
+    """For each output, its points at these times with their predictions, on its own scale."""
+    for k, output in enumerate(study.outputs):
+        series, rest = output.series, output.without(times).series
+        if len(own := np.intersect1d(series.times[1:-1], times)):
+            yield pd.DataFrame(
+                {"condition": study.experiment, "id": output_id(output, study.problem), "time": own}
+                | {"measured": series.mean[series.times.searchsorted(own)]}
+                | {"line": np.interp(own, rest.times, rest.mean)}
+                | {key: values[times.searchsorted(own), k] for key, values in found.items()}
+            )
 
 
 def validation_summary(table: pd.DataFrame) -> dict[str, float]:
@@ -86,7 +72,7 @@ def validation_summary(table: pd.DataFrame) -> dict[str, float]:
     }
 
 
-def _fold(plan: Plan, times: np.ndarray) -> Arrays:
+def _fold(plan: AdaptPlan, times: np.ndarray) -> Arrays:
     reduced = replace(plan, studies=[_without(study, times) for study in plan.studies])
     drifting = _outputs(reduced.members(), MEMBERS, times)
     constant = _outputs(reduced.without_genes(drifts=False), CONSTANT_MEMBERS, times)

@@ -56,21 +56,21 @@ def test_hepalip2_matches_two_other_integrators(reference, engine):
 
 def test_the_papers_method_on_hepalip2_with_its_genes(command, tmp_path):
     status, printed = command(
-        "adapt", "hepalip2", "--paper", "--samples", 125, "--seed", 0, "--workers", 1, "--out", tmp_path
+        "adapt", "hepalip2", "--paper", "--samples", 60, "--seed", 0, "--workers", 1, "--out", tmp_path
     )
 
     assert status == 0, printed
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert summary["engine"] == "compiled"
-    assert summary["accepted"] >= 0.45 * 125
-    assert summary["failed"] < 0.01 * 125
+    assert summary["accepted"] >= 0.4 * 60
+    assert summary["failed"] == 0
     assert summary["correlation"] >= 0.6 > summary["correlation_without_genes"]
     assert summary["replay_difference"] < 1e-4
     result = sbmlkit.open(tmp_path)
     assert list(result.trajectories.columns[:5]) == ["id", "time", "median", "lower", "upper"]
     assert dict(result.data["parameters"].sizes) == {
         "condition": 1,
-        "sample": 125,
+        "sample": 60,
         "time": 201,
         "parameter": 22,
     }

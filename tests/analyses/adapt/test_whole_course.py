@@ -46,6 +46,26 @@ def test_a_report_on_groups_leads_with_their_contrasts(diet):
     assert [section.name for section in report.sections if not section.detail][:2] == ["contrasts", "outputs"]
 
 
+def test_what_a_run_did_not_make_is_a_missing_attribute(diet):
+    assert hasattr(diet[1], "contrasts")
+    assert not hasattr(diet[1], "validation")
+    with pytest.raises(sbmlkit.InputError, match="validate=True"):
+        _ = diet[1].validation
+
+
+def test_a_report_on_many_groups_sums_them_up():
+    folds = {"a": 1, "b": 2.5, "c": 0.5, "d": 2.5, "e": 1, "f": 1, "g": 1}
+    outputs = {name: branched_outputs("V2", fold) for name, fold in folds.items()}
+    model = f'{BRANCHED}B is "bile acid"'
+
+    report = sbmlkit.adapt(problem_of(model, TRUTH, outputs, seed=0), **QUICK | {"samples": 25}).report()
+
+    assert "bile acid in c over a" in report.conclusions[0]
+    assert report.conclusions[1] == "The data show drift in V2: it falls in c; rises in b, d."
+    by_group = next(own.table for own in report.sections if own.title == "Drift by group")
+    assert float(by_group.set_index("parameter").loc["V2", "b"]) == pytest.approx(2.5, rel=0.15)
+
+
 def test_the_ensemble_runs_to_the_stored_trajectories_and_widens_past_the_data(diet):
     result = diet[1]
 

@@ -1,1 +1,1 @@
-"""ADAPT: parameters re-estimated segment by segment, for an ensemble of draws of the data."""
+"""ADAPT's two estimators, `whole_course` and `paper`, and what they share."""

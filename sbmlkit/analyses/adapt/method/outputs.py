@@ -90,11 +90,9 @@ def _output(
 ) -> Output:
     factor = LOG_FACTORS[observable.transformation]
     linear = substitute([observable.formula], _bound(observable.placeholders, table["overrides"].iloc[0]))[0]
-    noise, times, values = (
-        _noise(problem, observable, table),
-        table["time"].to_numpy(),
-        table["value"].to_numpy(),
-    )
+    noise = _noise(problem, observable, table)
+    times = table["time"].to_numpy()
+    values = table["value"].to_numpy()
     ends = np.where(np.isnan(values), table[["lower", "upper"]].to_numpy().T, values)
     with np.errstate(divide="ignore"):
         lower, upper = np.log(np.maximum(ends, 0)) / factor if factor else ends

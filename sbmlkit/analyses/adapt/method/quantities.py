@@ -32,15 +32,14 @@ def list_quantities(studies: Sequence[ConditionStudy], formulas: Mapping[str, st
     followed -= {target for schedule in scheduled_inputs(problem) for target in schedule.targets}
     followed |= {name for study in studies for name in study.space.ids}
     names = [n for n in catalogue if catalogue[n].kind in ("state", "flux", "rule") or n in followed]
-    outputs = {
-        output_id(output, problem): Quantity(
-            "output", output.observable.name, output.observable.unit, output.linear_formula
-        )
-        for study in studies[::-1]
-        for output in study.outputs
-    }
-    order = [output_id(output, problem) for study in studies for output in study.outputs]
-    chosen = {name: catalogue[name] for name in names} | {name: outputs[name] for name in order}
+    chosen = {name: catalogue[name] for name in names}
+    for output in (output for study in studies for output in study.outputs):
+        name = output.observable.name
+        unit = output.observable.unit
+        read = chosen.get(output.linear_formula.name)
+        if name == output.series.name and read and read.name != output.linear_formula.name:
+            name, unit = read.name, unit or read.unit  # a nameless output takes the name of what it reads
+        chosen.setdefault(output_id(output, problem), Quantity("output", name, unit, output.linear_formula))
     chosen |= {name: catalogue[name] for name in formulas}
     expanded = substitute([quantity.formula for quantity in chosen.values()], model.definitions)
     return {

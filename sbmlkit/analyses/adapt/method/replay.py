@@ -42,7 +42,6 @@ def replay_differences(
             return differences.max(axis=(0, 1)) * (1 if engine == "roadrunner" else np.nan)
     state, step, _ = np.unravel_index(differences.argmax(), differences.shape)
     raise RunError(
-        f"The engines disagree with the stored members, by {differences.max():.2g} in "
-        f"{states[state]} at time "
-        f"{study.grid[step]:g}. Run again with a smaller tolerance, or the engine 'roadrunner'."
+        f"The engines disagree with the stored members, by {differences.max():.2g} in {states[state]} at "
+        f"time {study.grid[step]:g}. Run again with a smaller tolerance, or the engine 'roadrunner'."
     )

@@ -48,10 +48,8 @@ def summarise(fitted: Fitted, quantities: Mapping[str, Quantity]) -> dict[str, p
     table = fitted.members["start"][:_PRIOR_DRAWS]
     at_start = study.begin(table, no_seeds(table), Accuracy(1e-4, max_steps=2000)).values
     prior = Trajectories(study, quantities).at(at_start, table, study.grid[0])
-    starts, steps = (
-        fitted.members["start"][accepted][:, study.table_columns],
-        np.searchsorted(study.grid, study.sampling_times),
-    )
+    starts = fitted.members["start"][accepted][:, study.table_columns]
+    steps = np.searchsorted(study.grid, study.sampling_times)
     errors = fitted.members["correlation_error"][accepted]
     groups = {
         f: verdicts.best_fraction(errors, f) for f in verdicts.GROUPS if fitted.members["correlations"].size

@@ -19,7 +19,7 @@ from sbmlkit.engines.protocol import Accuracy
 from sbmlkit.errors import require
 from sbmlkit.estimation.solver import Minimize, least_squares_terms
 
-_PULLS = (1e3, 30.0, 1.0)  # times the prior's precision
+_PRIOR_WEIGHTS = (1e3, 30.0, 1.0)  # times the prior's precision
 _SHARES_OF_START = (0.5, 0.25, 0.1, 0.0)
 _SCATTER_DRAWS = 50  # a member starts from one of the best tenth of these
 
@@ -95,7 +95,7 @@ class Baseline:
         return x, (anchors != starts).any(axis=1)
 
     def _descend(self, anchors: np.ndarray, targets: np.ndarray, minimize: Minimize) -> np.ndarray:
-        """CoarseFit from each anchor. One at which the model cannot be run stays as it is."""
+        """Fit from each anchor. One at which the model cannot be run stays as it is."""
         space, first = self._study.space, self._outputs(anchors, sensitive=False)[0]
         runs, fitted = np.isfinite(first).all(axis=1), anchors.copy()
         if not runs.any():
@@ -103,7 +103,7 @@ class Baseline:
         scaled_anchors, targets = anchors[runs] / self.spread, targets[runs]
 
         def evaluate(
-            pull: float, in_logs: np.ndarray, scaled: np.ndarray, members: np.ndarray
+            weight: float, in_logs: np.ndarray, scaled: np.ndarray, members: np.ndarray
         ) -> tuple[np.ndarray, ...]:
             (outputs, sensitivities), target = self._outputs(scaled * self.spread), targets[members]
             with np.errstate(all="ignore"):
@@ -114,21 +114,24 @@ class Baseline:
                 )
             away = scaled - scaled_anchors[members]
             return (
-                cost + pull * (away**2).sum(axis=1),
-                gradient + 2 * pull * away,
-                hessian + 2 * pull * np.eye(len(space)),
+                cost + weight * (away**2).sum(axis=1),
+                gradient + 2 * weight * away,
+                hessian + 2 * weight * np.eye(len(space)),
             )
 
         # Far from the data, positive outputs are much nearer to linear in logarithms.
         positive = np.tile([series.positive for series in self._study.series], len(self._steps))
         far, x = positive & (first[runs] > 0), scaled_anchors
-        for pull, in_logs in [*((pull, far) for pull in _PULLS), (_PULLS[-1], np.zeros_like(far))]:
+        for weight, in_logs in [
+            *((weight, far) for weight in _PRIOR_WEIGHTS),
+            (_PRIOR_WEIGHTS[-1], np.zeros_like(far)),
+        ]:
             x = minimize(
-                partial(evaluate, pull, in_logs),
+                partial(evaluate, weight, in_logs),
                 x,
                 space.lower / self.spread,
                 space.upper / self.spread,
-                tolerance=1e-4 if pull == _PULLS[-1] else 1e-2,
+                tolerance=1e-4 if weight == _PRIOR_WEIGHTS[-1] else 1e-2,
                 max_step=1.0,
                 damping=1e-6,
                 scale_damping=False,

@@ -236,10 +236,8 @@ class _Course:
         ):
             self.batch.fail(member, f"{study.series[k].name} is not a finite number")
         self.failure_time[~self.batch.alive & np.isnan(self.failure_time)] = study.grid[step]
-        self.relative[step], self.changing[step] = (
-            values[:, study.columns] / self._unit,
-            values[:, study.changing],
-        )
+        self.relative[step] = values[:, study.columns] / self._unit
+        self.changing[step] = values[:, study.changing]
         if step:
             self.errors[:, 0] += (
                 ((self.outputs[step] - self._curves[step]) * study.weights[step])[:, measured] ** 2

@@ -1,7 +1,7 @@
 """The regularisers: smoothness, and the paper's two gene terms (its Eq. 8-14).
 
 Each term is a sum over parameters, as a function of u = p / p(0). A new one needs a field of `Weights`,
-its coefficients in `prepare`, and its value, slope and curvature in `_add_penalties`.
+its coefficients in `prepare`, and its value and two derivatives in `_add_penalties`.
 """
 
 from collections.abc import Mapping, Sequence
@@ -150,19 +150,19 @@ def _add_penalties(
 ) -> None:
     for row in range(len(members)):
         for i in range(x.shape[1]):
-            coupled, a, b, aa, ab, bb, squares, mean, last, stiffness, weight = coefficients[members[row], i]
+            coupled, a, b, aa, ab, bb, squares, mean, last, smoothing, weight = coefficients[members[row], i]
             u = x[row, i] * scale[row, i]
             # The mean of (1 - correlation)^2 over the parameter's genes, with its two derivatives.
             d = u - mean
             inverse = 1 / (squares + fraction * d * d)
             root = np.sqrt(inverse)
-            k = fraction * d * inverse  # half the slope of the variance's logarithm
-            linear, square, square_slope = a + b * d, aa + (2 * ab + bb * d) * d, 2 * (ab + bb * d)
+            k = fraction * d * inverse  # half the derivative of the variance's logarithm
+            linear, square, square_rate = a + b * d, aa + (2 * ab + bb * d) * d, 2 * (ab + bb * d)
             value = coupled - 2 * linear * root + square * inverse
-            slope = -2 * root * (b - linear * k) + inverse * (square_slope - 2 * square * k)
-            bend = -2 * root * (linear * (3 * k * k - fraction * inverse) - 2 * b * k)
-            bend += inverse * (2 * bb - 4 * square_slope * k + square * (8 * k * k - 2 * fraction * inverse))
+            first = -2 * root * (b - linear * k) + inverse * (square_rate - 2 * square * k)
+            second = -2 * root * (linear * (3 * k * k - fraction * inverse) - 2 * b * k)
+            second += inverse * (2 * bb - 4 * square_rate * k + square * (8 * k * k - 2 * fraction * inverse))
             unweighted[row] += value
-            cost[row] += stiffness * (u - last) * (u - last) + weight * value
-            gradient[row, i] += (2 * stiffness * (u - last) + weight * slope) * scale[row, i]
-            hessian[row, i, i] += (2 * stiffness + weight * max(bend, 0.0)) * scale[row, i] * scale[row, i]
+            cost[row] += smoothing * (u - last) * (u - last) + weight * value
+            gradient[row, i] += (2 * smoothing * (u - last) + weight * first) * scale[row, i]
+            hessian[row, i, i] += (2 * smoothing + weight * max(second, 0.0)) * scale[row, i] * scale[row, i]

@@ -81,10 +81,8 @@ def _step(draws: Draws, rows: Rows, costs: np.ndarray, damping: np.ndarray) -> t
         better = reached < best[going]
         if not correction:
             failed[going] = np.isinf(reached)
-        draws.x[rows[going[better]]], draws.predicted[rows[going[better]]] = (
-            trials[going[better]],
-            predicted[better],
-        )
+        draws.x[rows[going[better]]] = trials[going[better]]
+        draws.predicted[rows[going[better]]] = predicted[better]
         best[going[better]] = reached[better]
         more = (reached < last[going]) & (costs[going] - reached < _ENOUGH * promised[going])
         last[going] = reached

@@ -91,10 +91,8 @@ class Draws:
         return found
 
     def start_at(self, rows: Rows, state: Arrays, places: np.ndarray) -> None:
-        self.x[rows, : len(self.posterior.columns)], self.tables[rows] = (
-            state["baseline"][places],
-            state["tables"][places],
-        )
+        self.x[rows, : len(self.posterior.columns)] = state["baseline"][places]
+        self.tables[rows] = state["tables"][places]
         self.means[rows], self.errors[rows] = state["means"][places], state["errors"][places]
         self.correlation[rows] = state["correlation"][places]
         for k, (kinds, couplings) in enumerate(zip(self.kinds, self.couplings, strict=True)):
@@ -131,11 +129,9 @@ class Draws:
 
     def place(self, which: int, rows: Rows, blocks: np.ndarray) -> None:
         """Take up new kinds and couplings, with the coordinates that give these blocks under them."""
-        group, kinds, couplings = (
-            self.posterior.groups[which],
-            self.kinds[which][rows],
-            self.couplings[which][rows],
-        )
+        group = self.posterior.groups[which]
+        kinds = self.kinds[which][rows]
+        couplings = self.couplings[which][rows]
         factors = group.prior.factors[kinds]
         factors[:, :, 0, 0] = sds = COUPLING_SDS[couplings]
         coordinates = (group.prior.inverse_factors[kinds] @ blocks[..., None])[..., 0]
@@ -177,10 +173,8 @@ class Draws:
             sums = np.stack(
                 [by_changes * by_baselines[:, :, None], by_changes * self.curves[which][rows]], axis=2
             )
-            plain, distinct = (
-                (by_changes == 1).all(axis=(1, 2)),
-                len({*group.baselines}) == len(group.baselines),
-            )
+            plain = (by_changes == 1).all(axis=(1, 2))
+            distinct = len({*group.baselines}) == len(group.baselines)
             for k, (shared, by_levels) in enumerate(search.jacobians(tables, levels)):
                 summed, own = sums[k] @ by_levels, by_levels.copy()
                 if not plain[k]:

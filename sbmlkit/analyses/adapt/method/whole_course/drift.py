@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
 SURE, LIKELY, SURE_OF_SET = 0.95, 0.5, 0.9
 # A drift that would lower chi-square by less than this is not felt, and the prior gives it about even odds.
 _FELT, _LIKELY_IF_UNFELT = 2.0, 0.8
 _LARGEST_SET = 6
 _LEAST_LIFT = 0.15  # how much likelier a parameter must become where the rest of its set is constant
+_RARE = 0.1  # the chance that any parameter seems so in too few members
 _LEAST_SEED = 0.15  # the probability of a set's first parameter
 
 
@@ -61,8 +63,8 @@ def _stand_ins(drifted: np.ndarray, open_: np.ndarray) -> list[list[int]]:
         own, left = [first], ~drifted[:, first]
         while left.mean() > 1 - SURE and len(own) < _LARGEST_SET:
             among = drifted[left].mean(axis=0)
-            chance = 2 * np.sqrt(probability * (1 - probability) / left.sum())
-            useful = open_ & (among > probability + np.maximum(chance, _LEAST_LIFT))
+            by_chance = bdtrc(drifted[left].sum(axis=0) - 1, left.sum(), probability) * open_.sum()
+            useful = open_ & (among > probability + _LEAST_LIFT) & (by_chance < _RARE)
             if not useful.any():
                 break
             own.append(int(np.where(useful, among, 0).argmax()))

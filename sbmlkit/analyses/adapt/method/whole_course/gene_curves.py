@@ -41,10 +41,8 @@ class GeneCurves:
         curves = np.zeros((len(self._odds), self._size))
         if len(curves):
             passed = self._odds.cumsum(axis=1)[:, :-1] < generator.random((len(curves), 1))
-            own, noise = (
-                (range(len(curves)), passed.sum(axis=1)),
-                generator.normal(size=curves[:, 1:, None].shape),
-            )
+            own = (range(len(curves)), passed.sum(axis=1))
+            noise = generator.normal(size=curves[:, 1:, None].shape)
             curves[:, 1:] = self._means[own] + (self._factors[own] @ noise)[:, :, 0]
         return self._averaging @ curves, curves
 

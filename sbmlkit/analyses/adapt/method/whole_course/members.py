@@ -130,11 +130,9 @@ class PosteriorMembers:
             own = np.arange(len(points))[group.points][~points.is_limit[group.points]]
             places = np.searchsorted(study.sampling_times, points.time[own])
             predicted[:, own] = outputs.reshape(len(rows), len(steps), -1)[:, places, points.formula[own]]
-            couplings, genes, curves = (
-                draws.blocks(which, x, rows)[:, :, 0],
-                group.gene_curves,
-                draws.gene_curves[which][rows],
-            )
+            couplings = draws.blocks(which, x, rows)[:, :, 0]
+            genes = group.gene_curves
+            curves = draws.gene_curves[which][rows]
             if self.rival_genes:
                 genes = self.rival_genes[which]
                 curves = np.array([genes.draw(draws.generators[row])[1] for row in rows])

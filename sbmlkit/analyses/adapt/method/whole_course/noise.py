@@ -16,7 +16,7 @@ _FARTHEST = 3.0  # noise that follows the prediction takes it as within this fac
 _STEP_SIZES = (1.0, 1.0, 1.0, 5.0)  # of the Metropolis steps in turn; the long one finds a far-off level
 
 
-class Noise:
+class PointNoise:
     """`columns` are the estimated parameters of the table that only the noise depends on.
 
     One without a prior is uniform on linear scale. A log-uniform prior would favour a vanishing noise level,
@@ -107,10 +107,8 @@ class Noise:
                 trial[:, self.columns] = moved = np.where(multiplies, values * np.exp(move), values + move)
                 trial_costs = self._costs(trial, predicted, multiplies)
                 taken = turn & (trial_costs < costs + allowances[:, step])
-                tables[:, self.columns], costs = (
-                    np.where(taken, moved, values),
-                    np.where(taken, trial_costs, costs),
-                )
+                tables[:, self.columns] = np.where(taken, moved, values)
+                costs = np.where(taken, trial_costs, costs)
         return tables
 
     def _costs(self, tables: np.ndarray, predicted: np.ndarray, multiplies: np.ndarray) -> np.ndarray:

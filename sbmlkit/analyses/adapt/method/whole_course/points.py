@@ -50,19 +50,10 @@ class Points:
         self.rows = rows.assign(point=(~rows.duplicated(_POINT)).cumsum() - 1)
         self.first_rows = np.flatnonzero(~rows.duplicated(_POINT))
         first = rows.iloc[self.first_rows].reset_index(drop=True)
-        (
-            self.group,
-            self.time,
-            self.formula,
-            self.lower,
-            self.upper,
-            self.log_factor,
-            self.drawn,
-            self.is_limit,
-        ) = (
-            first[key].to_numpy()
-            for key in ("group", "time", "formula", "lower", "upper", "log_factor", "drawn", "is_limit")
-        )
+        self.group, self.time, self.formula = (first[key].to_numpy() for key in ("group", "time", "formula"))
+        self.lower, self.upper = first["lower"].to_numpy(), first["upper"].to_numpy()
+        self.drawn, self.is_limit = first["drawn"].to_numpy(), first["is_limit"].to_numpy()
+        self.log_factor = first["log_factor"].to_numpy()
         self.names: np.ndarray = first["name"].to_numpy(dtype=str)
         self.exact = self.lower == self.upper
         self.replicates = np.diff(self.first_rows, append=len(rows))

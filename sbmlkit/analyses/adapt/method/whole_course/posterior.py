@@ -10,7 +10,7 @@ from sbmlkit.analyses.adapt.method.limits import Limit
 from sbmlkit.analyses.adapt.method.study import ConditionStudy, runnable_point
 from sbmlkit.analyses.adapt.method.whole_course.gene_curves import GeneCurves
 from sbmlkit.analyses.adapt.method.whole_course.linear import Bands, causal_bands
-from sbmlkit.analyses.adapt.method.whole_course.noise import Noise
+from sbmlkit.analyses.adapt.method.whole_course.noise import PointNoise
 from sbmlkit.analyses.adapt.method.whole_course.points import Points
 from sbmlkit.analyses.adapt.method.whole_course.priors import BaselinePrior, DriftPrior
 from sbmlkit.analyses.adapt.method.whole_course.script import Readings
@@ -59,7 +59,7 @@ class Posterior:
         self.baseline = BaselinePrior([problem.parameters[name] for name in names])
         priors = [DriftPrior(study, density, self.baseline) for study in studies]
         self.points = points = Points(studies, limits, [prior.knots for prior in priors])
-        self.noise = Noise(problem, points, used)
+        self.noise = PointNoise(problem, points, used)
         self.table = problem.nominal.copy()  # at which the model runs
         self.groups, self.size = [], len(names)
         for study, own, prior, span in zip(studies, genes, priors, points.spans, strict=True):

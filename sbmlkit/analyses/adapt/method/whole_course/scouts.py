@@ -23,13 +23,13 @@ from sbmlkit.runs.runner import Arrays
 BY_ENGINE = 0.0  # in place of the kernels' tolerance
 _ROUNDS, _WAVES = 6, 3
 _LOOSENESS, _FIRST_STEPS, _STEPS = 4.0, 40, 10
-_TOLERANCE_PER_ERROR = 0.15  # the kernels' tolerance, as a share of the most precise points' relative error
+_TOLERANCE_PER_ERROR, _USUAL_TOLERANCE = 0.15, 1e-6  # the kernels' share, and the engine's that it goes with
+_FINEST, _ROUGHEST = 1e-7, 0.02  # of the kernels' tolerances
 _ALLOWED_DIFFERENCE = 0.1  # between the kernels and the engine, in standard errors
 _SAME_MODEL = 0.05  # the relative difference beyond which a script does not describe the model
 _NO_STEADY_FIT = (
     "The model fits the data only with parameters at which it cannot be simulated, as where its steady "
-    "state is "
-    "unstable. Narrow the bounds to where it runs, or check the pre-equilibration."
+    "state is unstable. Narrow the bounds to where it runs, or check the pre-equilibration."
 )
 _POORER = 8.0  # in log evidence; one more is allowed for each drifting parameter, whose kind is a draw
 _RARE = 1e-4  # the chance that a true draw counts as not fitting
@@ -48,57 +48,64 @@ def scout(
     points, noise = posterior.points, posterior.noise
     table = noise.first_guess(posterior.table, generators[0]) if len(noise.columns) else posterior.table
     means, errors = noise.means(table[None], points.typical[None])
-    with np.errstate(divide="ignore"):
-        relative = np.where(
-            points.log_factor > 0, errors * points.log_factor, errors / np.abs(points.typical)
-        )
-    finest = min(np.quantile(relative[0, ~points.is_limit].clip(max=1), 0.1), 0.1)
-    kernel_tolerance = float(np.clip(_TOLERANCE_PER_ERROR * finest * tolerance / 1e-6, 1e-7, 0.02))
+    kernel_tolerance = _kernel_tolerance(posterior, errors[0], tolerance)
     exact = searches_of(posterior, BY_ENGINE, tolerance)
-    if not all(_has_script(group, errors[0, group.points]) for group in posterior.groups):
-        kernel_tolerance = BY_ENGINE
     draws = Draws(posterior, searches_of(posterior, kernel_tolerance, tolerance), generators, drifts)
     draws.tables[:], draws.means[:], draws.errors[:] = table, means, errors
     centres = draws.centre.copy()
     rows = _first_fits(draws)
-    runnable, draws.centre = runnable_ends(draws, rows, exact), centres
-    if len(walled := np.flatnonzero(np.isfinite(runnable).any(axis=0))):
-        values, draws.baseline = (
-            draws.baseline(draws.x[:, : runnable.shape[1]])[0],
-            draws.baseline.within(runnable),
-        )
-        draws.x[:, walled] = [draws.baseline.coordinates_of(own, most=1.0)[walled] for own in values]
-        draws.begin(rows)
+    runnable = _cut_at_walls(draws, rows, exact)
+    draws.centre = centres
     rows = rows[np.isfinite(descend(draws, rows, _LOOSENESS, _STEPS))]
     for turn in range(_ROUNDS):
         while turn in (0, _ROUNDS - 1) and _difference(draws, rows, exact) > _ALLOWED_DIFFERENCE:
-            kernel_tolerance = kernel_tolerance / 10 if kernel_tolerance > 1e-6 else BY_ENGINE
-            draws.searches = (
-                exact
-                if kernel_tolerance == BY_ENGINE
-                else searches_of(posterior, kernel_tolerance, tolerance)
-            )
+            kernel_tolerance = kernel_tolerance / 10 if kernel_tolerance > 10 * _FINEST else BY_ENGINE
+            draws.searches = searches_of(posterior, kernel_tolerance, tolerance)
             draws.predicted[rows] = draws.predict(draws.x[rows], rows)
         draws.in_logs = turn < _ROUNDS // 2
         draw_correlation(draws, rows)
         draw_noise(draws, rows)
         draw_kinds(draws, rows)
         descend(draws, rows, _LOOSENESS, _STEPS)
-    chi2 = draws.chi2(draws.predict(draws.x[rows], rows, exact), rows)
-    chi2, count = np.nan_to_num(chi2, nan=np.inf, posinf=np.inf), (~points.is_limit).sum()
-    known = chi2[np.isfinite(chi2)]
+    rows, ceiling = _fitting(draws, rows, exact)
+    found = {"ceiling": np.array(ceiling), "runnable": runnable, "tolerance": np.array(kernel_tolerance)}
+    return draws.state(rows) | found
+
+
+def _kernel_tolerance(posterior: Posterior, errors: np.ndarray, tolerance: float) -> float:
+    """A share of the more precise points' relative error, or `BY_ENGINE` if the kernels cannot serve."""
+    if not all(_has_script(group, errors[group.points]) for group in posterior.groups):
+        return BY_ENGINE
+    points = posterior.points
+    with np.errstate(divide="ignore"):
+        relative = errors * np.where(points.log_factor > 0, points.log_factor, 1 / np.abs(points.typical))
+    finest = min(np.quantile(relative[~points.is_limit].clip(max=1), 0.1), 0.1)
+    return float(np.clip(_TOLERANCE_PER_ERROR * finest * tolerance / _USUAL_TOLERANCE, _FINEST, _ROUGHEST))
+
+
+def _cut_at_walls(draws: Draws, rows: Rows, engine: Sequence[Search]) -> np.ndarray:
+    """End the baseline's prior where the model stops running, and move the scouts well inside it."""
+    runnable = runnable_ends(draws, rows, engine)
+    if len(walled := np.flatnonzero(np.isfinite(runnable).any(axis=0))):
+        values = draws.baseline(draws.x[:, : runnable.shape[1]])[0]
+        draws.baseline = draws.baseline.within(runnable)
+        draws.x[:, walled] = [draws.baseline.coordinates_of(own, most=1.0)[walled] for own in values]
+        draws.begin(rows)
+    return runnable
+
+
+def _fitting(draws: Draws, rows: Rows, engine: Sequence[Search]) -> tuple[Rows, float]:
+    """The scouts that fit, and the largest chi-square that counts as fitting."""
+    chi2 = draws.chi2(draws.predict(draws.x[rows], rows, engine), rows)
+    known, count = chi2[np.isfinite(chi2)], (~draws.posterior.points.is_limit).sum()
     if not len(known):
         raise RunError(_NO_STEADY_FIT)
     ceiling = chdtri(count, _RARE) * max(np.quantile(known, 0.25) / count, 1.0)
     # A scout can settle in a far poorer optimum, where wild drift fits as well as a simple explanation does.
     rows = rows[chi2 <= ceiling]
     evidence = np.array([log_evidence(draws, row) for row in rows])
-    least = evidence.max() - _POORER - sum(group.shape[0] for group in posterior.groups)
-    return draws.state(rows[evidence >= least]) | {
-        "ceiling": np.array(ceiling),
-        "runnable": runnable,
-        "tolerance": np.array(kernel_tolerance),
-    }
+    least = evidence.max() - _POORER - sum(group.shape[0] for group in draws.posterior.groups)
+    return rows[evidence >= least], ceiling
 
 
 def _first_fits(draws: Draws) -> Rows:

@@ -118,10 +118,8 @@ class EngineSearch:
         together = max(_MOST_TANGENTS // of_levels.size, 1)
         for first in range(0, len(tables), together):
             own = tables[first : first + together]
-            sizes, seeds = (
-                typical_sizes([parameters[k] for k in by], own[:, by]),
-                np.zeros((*own.shape, len(directions))),
-            )
+            sizes = typical_sizes([parameters[k] for k in by], own[:, by])
+            seeds = np.zeros((*own.shape, len(directions)))
             seeds[:, by, np.arange(len(by))] = sizes
             found = self.along(own, levels[first : first + together], seeds, of_levels)
             for member, size in zip(found, sizes, strict=True):

@@ -38,10 +38,8 @@ def draw_kinds(draws: Draws, rows: Rows) -> None:
         for which, group in enumerate(groups):
             if which:
                 blocks[which - 1] = draws.block(which - 1, row, weights)
-            target, own = (
-                draws.effect(row, weights, draws.x[row]) - residuals,
-                draws.by_blocks(which, row, weights),
-            )
+            target = draws.effect(row, weights, draws.x[row]) - residuals
+            own = draws.by_blocks(which, row, weights)
             columns, precision, weighted = Linear(blocks).marginal(
                 which, target, own.reshape(-1, own.shape[2])
             )
@@ -76,19 +74,15 @@ def draw_noise(draws: Draws, rows: Rows) -> None:
                 usable, draws.means[rows] + draws.errors[rows] * residuals, draws.predicted[rows]
             )
             tables = noise.draw_parameters(tables, drawn, generators, _NOISE_STEPS)
-        draws.tables[rows], (draws.means[rows], draws.errors[rows]) = (
-            tables,
-            noise.means(tables, drawn, generators),
-        )
+        draws.tables[rows] = tables
+        draws.means[rows], draws.errors[rows] = noise.means(tables, drawn, generators)
 
 
 def log_evidence(draws: Draws, row: int) -> float:
     """Of the data, given a member's kinds and noise, in the model linearised about it."""
     (linear, target), points = linearised(draws, row), draws.posterior.points
-    found, correlation = (
-        linear.log_evidence(target) - np.log(draws.errors[row, points.exact]).sum(),
-        draws.correlation[row],
-    )
+    found = linear.log_evidence(target) - np.log(draws.errors[row, points.exact]).sum()
+    correlation = draws.correlation[row]
     for count, size in (places.shape for places in points.all_clusters):
         found -= count / 2 * np.log((1 - correlation) ** (size - 1) * (1 + (size - 1) * correlation))
     return float(found) if np.isfinite(found) else -np.inf
