@@ -15,7 +15,7 @@ import sbmlkit
 from sbmlkit.analyses.adapt.inputs import merge_settings, prepare
 from sbmlkit.analyses.adapt.method.paper.penalties import Weights
 from sbmlkit.analyses.adapt.method.whole_course.scouts import BY_ENGINE
-from sbmlkit.analyses.adapt.plan import PaperOptions, AdaptPlan
+from sbmlkit.analyses.adapt.plan import AdaptPlan, PaperOptions
 from sbmlkit.analyses.adapt.running import chunk_size
 from sbmlkit.estimation.solver import minimize_batch
 from sbmlkit.exchange.petab import petab_files

@@ -282,12 +282,12 @@ def test_a_set_is_named_only_if_its_parameters_stand_in_for_each_other():
     assert list(table["verdict"][:4]) == ["drifts", "may drift", "may drift", "no evidence"]
 
 
-def test_even_odds_are_no_evidence_where_the_data_cannot_feel_a_drift():
-    drifted = np.random.default_rng(0).random((1000, 2)) < 0.6
+def test_about_even_odds_are_no_evidence():
+    drifted = np.random.default_rng(0).random((1000, 2)) < [0.85, 0.6]
 
-    table = judge_drift(["felt", "unfelt"], drifted[:, :, None] * 1.0, np.tile([9.0, 0.1], (1000, 1)), 1.2)[0]
+    table = judge_drift(["likely", "open"], drifted[:, :, None] * 1.0, drifted * 1.0, 1.2)[0]
 
-    assert dict(table[["id", "verdict"]].to_numpy()) == {"felt": "may drift", "unfelt": "no evidence"}
+    assert list(table["verdict"]) == ["may drift", "no evidence"]
 
 
 def test_a_gene_that_only_scatters_is_flat_and_one_measured_at_the_end_reaches_its_value():

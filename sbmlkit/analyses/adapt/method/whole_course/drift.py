@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
-SURE, LIKELY, SURE_OF_SET = 0.95, 0.5, 0.9
-# A drift that would lower chi-square by less than this is not felt, and the prior gives it about even odds.
-_FELT, _LIKELY_IF_UNFELT = 2.0, 0.8
+SURE, SURE_OF_SET = 0.95, 0.9
+LIKELY = 0.75  # the prior gives about even odds, so less is hardly evidence
 _LARGEST_SET = 6
 _LEAST_LIFT = 0.15  # how much likelier a parameter must become where the rest of its set is constant
 _RARE = 0.1  # the chance that any parameter seems so in too few members
@@ -31,15 +30,13 @@ def judge_drift(
     sure = (probability >= SURE) & agreed
     sets = _stand_ins(drifted, ~sure)
     partners = [[ids[k] for own in sets if j in own for k in own if k != j] for j in range(len(ids))]
-    gain = np.median(gains, axis=0)
-    likely = probability >= np.where(gain > _FELT, LIKELY, _LIKELY_IF_UNFELT)
-    unsure = likely | np.array([bool(own) for own in partners])
+    unsure = (probability >= LIKELY) | np.array([bool(own) for own in partners])
     table = pd.DataFrame(
         {
             "id": ids,
             "verdict": np.select([sure, unsure], ["drifts", "may drift"], "no evidence"),
             "probability": probability,
-            "chi2_gain": gain,
+            "chi2_gain": np.median(gains, axis=0),
             "interchangeable_with": [", ".join(dict.fromkeys(own)) for own in partners],
         }
     )
