@@ -62,12 +62,12 @@ def truths(cases=CASES):
         show(label, pooled([scores(truth, sbmlkit.adapt(truth.problem, **options)) for truth in made]))
 
 
-def genes(count=8):
+def genes(count=6):
     """The error of the parameters that have genes, where all drift."""
-    rows = {"no genes": [], "true genes": [], "wrong genes": [], "true genes at the end only": []}
+    rows = {"no genes": [], "true genes": [], "wrong genes": []}
     for seed in range(FIRST_SEED, FIRST_SEED + count):
         truth = hepalip2_truth(seed, "many")
-        tables = {}, truth.genes(seed), truth.genes(seed, wrong=True), truth.genes(seed, times=[504.0])
+        tables = {}, truth.genes(seed), truth.genes(seed, wrong=True)
         for (label, own), given in zip(rows.items(), tables, strict=True):
             result = sbmlkit.adapt(truth.problem, **given, **OPTIONS | {"samples": 48})
             own.append(scores(truth, result, list(tables[1]["couples"]["parameter"])))
