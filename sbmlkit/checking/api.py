@@ -68,7 +68,7 @@ def check(
         with faults.gather():
             objective = Objective(loaded, engine)
             summary |= _description(objective)
-            summary["llh"] = _try_nominal_values(objective, warnings)
+            summary |= _try_nominal_values(objective, warnings)
             _try_adapt(loaded, faults, warnings)
     findings = [("fault", text) for text in dict.fromkeys(faults)] + [("warning", text) for text in warnings]
     summary = {
@@ -156,16 +156,16 @@ def _description(objective: Objective) -> dict[str, Any]:
     }
 
 
-def _try_nominal_values(objective: Objective, warnings: list[str]) -> float | None:
-    """The log-likelihood there. Failure is no fault, as a fit may start elsewhere."""
+def _try_nominal_values(objective: Objective, warnings: list[str]) -> dict[str, float | None]:
+    """The score there. Failure is no fault, as a fit may start elsewhere."""
     if np.isnan(objective.problem.nominal).any():
-        return None
+        return {"llh": None}
     large = is_large(objective.problem)  # its sensitivities would take far longer than all else here
     try:
         found = objective(objective.nominal, derivatives=not large)
     except RunError as error:
         warnings.append(f"The nominal values cannot be scored. {error}")
-        return None
+        return {"llh": None}
     if large:
         idle = unobserved(objective.problem)
     else:
@@ -174,4 +174,4 @@ def _try_nominal_values(objective: Objective, warnings: list[str]) -> float | No
         warnings.append(
             f"At the nominal values no measurement depends on these estimated parameters: {first_few(idle)}."
         )
-    return found.score.llh
+    return {"llh": found.score.llh, "chi2": found.score.chi2}

@@ -1,5 +1,7 @@
 """What `check` found, and its report."""
 
+import math
+
 from sbmlkit.errors import first_few
 from sbmlkit.reporting.report import Report, Section
 from sbmlkit.runs.result import Result
@@ -21,6 +23,7 @@ class Check(Result):
 
     @property
     def valid(self) -> bool:
+        """Is there no fault?"""
         return self.summary["valid"]
 
     @property
@@ -50,13 +53,23 @@ class Check(Result):
             ]
         if summary.get("closed_form"):
             lines.append(f"A fit will solve for these in closed form: {first_few(summary['closed_form'])}.")
-        scored = summary.get("llh") is not None
-        fit = [f"At the nominal values the log-likelihood is {summary['llh']:.6f}."] if scored else []
+        fit = []
+        if summary.get("chi2") is not None and summary["measurements"]:
+            miss = math.sqrt(summary["chi2"] / summary["measurements"])
+            fit.append(
+                f"Before any fit, the model misses a typical measurement by {miss:.3g} times its noise. "
+                "A good fit misses by about 1."
+            )
+        if summary.get("llh") is not None:
+            fit.append(f"At the nominal values the log-likelihood is {summary['llh']:.6f}.")
         if faults:
             advice = "Correct each fault, and check again."
         else:
             advice = (
                 f"{'Read the warnings, then run' if self.warnings else 'Run'} `sbmlkit fit` on this problem."
             )
-        sections = [Section("Findings", table=self.tables["findings"])] if faults or self.warnings else []
+        findings = self.tables["findings"]
+        sections = (
+            [Section("Findings", table=findings, searchable=True, detail=True)] if len(findings) else []
+        )
         return Report(f"Check of {summary['problem']}", lines, sections, self.warnings, fit, [advice], _TERMS)

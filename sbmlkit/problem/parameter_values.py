@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from sbmlkit.errors import require
 from sbmlkit.problem.petab.columns import COLUMNS
 from sbmlkit.problem.problem import Problem
 from sbmlkit.tables.table import TableSource, read_table
@@ -16,6 +17,7 @@ def with_parameters(problem: Problem, parameters: TableSource | Mapping[str, flo
         return problem.with_nominal(dict(parameters))
     aliases = {"parameterId": ["id", "parameter"], "nominalValue": ["value"]}
     table = read_table(parameters, COLUMNS["parameters"], aliases=aliases, name="the parameter values")
+    require(len(table) > 0, f"{table.name} has a header but no rows.")
     names, values = table.text("parameterId"), table.numbers("nominalValue")
     for line, name in table.cells["parameterId"][table.cells["parameterId"].duplicated()].items():
         table.fault(line, f"{name!r} is given twice. Remove one.")

@@ -12,6 +12,8 @@ def test_a_sound_problem_passes_and_its_engine_is_named(line, written, command):
     assert "no faults" in printed and "compiled engine" in printed
     expected = stats.norm(line.design @ [30, -20], 0.5).logpdf(line.values).sum()
     assert sbmlkit.check(line()).summary["llh"] == pytest.approx(expected)
+    miss = np.sqrt(np.mean((line.design @ [30, -20] - line.values) ** 2)) / 0.5
+    assert f"by {miss:.3g} times its noise" in printed
 
 
 def test_a_large_problem_is_checked_without_sensitivities(make, monkeypatch):
