@@ -1,14 +1,18 @@
 """The compiled engine at switches, events, pulses and extreme scales, against closed forms."""
 
+import networkx
 import numpy as np
 import pandas as pd
 import pytest
 from generated_models import KINDS, run_case
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 
 import sbmlkit
 from sbmlkit.engines.choice import stepper_for
 from sbmlkit.engines.compiled import routines, system
+from sbmlkit.engines.compiled.depths import _cycles
 from sbmlkit.engines.compiled.engine import CompiledEngine
 from sbmlkit.engines.program import Program
 from sbmlkit.engines.protocol import Accuracy, Batch, Probes
@@ -101,6 +105,7 @@ def test_the_likelihood_of_a_larger_benchmark(reference, name):
         ("x = 0; at cos(time) > 1: x = x + 1", 20, 0),
         ("y' = 1e6 * (time - y); y = 0; x = 0; at y > 1: x = x + 1", 2, 1),
         (TWO_POOLS_THAT_EMPTY, 10, 3),
+        ("x' = p * v - x; v' = p * x - v; x = 1; v = 1; p = 0.5; at time > 200: p = 1.5", 400, 1),
         ("y' = 5 - y^1.2; x' = 5 * y^2.5 - x^1.2; y = 0; x = 0", 100, 5 ** ((1 + 2.5 / 1.2) / 1.2)),
         ("y' = 1 - sqrt(y); x' = y^0.7 - sqrt(x); y = 0; x = 0", 100, 1),
         ("y' = -y; y = 1; x' = x; x = 0; at time > 40: x = y", 80, 1),
@@ -134,6 +139,15 @@ def test_a_long_cascade_that_amplifies_from_zero(rate, explicit):
 
     found = read.values[:, [stepper.model.index[f"x{k}"] for k in stages]]
     np.testing.assert_allclose(found / expected.max(axis=0), expected / expected.max(axis=0), atol=1e-5)
+
+
+@given(st.lists(st.lists(st.integers(0, 7), max_size=3), min_size=8, max_size=8))
+def test_cycles_are_the_strong_components_of_the_graph(feeders):
+    graph = networkx.DiGraph((state, other) for state, own in enumerate(feeders) for other in own)
+
+    expected = [sorted(group) for group in networkx.strongly_connected_components(graph) if len(group) > 1]
+
+    assert sorted(map(sorted, _cycles(feeders))) == sorted(expected)
 
 
 def test_a_cascade_of_hill_terms_is_not_followed_up_from_underflow():

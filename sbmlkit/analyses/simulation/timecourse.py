@@ -142,6 +142,7 @@ class _Grid:
             "Give one or more finite times, none below 0.",
         )
         self.index, is_sorted = pd.Index(times, name="time"), (times[1:] > times[:-1]).all()
+        self.order: np.ndarray | None
         self.distinct, self.order = (times, None) if is_sorted else np.unique(times, return_inverse=True)
         self._probes = Probes()
 

@@ -34,7 +34,9 @@ def depths(model: Model) -> np.ndarray:
     result = np.full(len(bits), OTHER)
     result[_members(nonlinear >> 1)] = NONLINEAR
     seeds = {seed for name, value in assigned for seed in symbols([value]) if seed != name and seed in bits}
-    result[_on_cycles(feeders) + [model.index[name] for name in seeds]] = IN_A_CYCLE  # an event may amplify
+    result[[model.index[name] for name in seeds]] = IN_A_CYCLE  # an event may amplify them
+    for cycle in _cycles(feeders):
+        result[cycle] = SELF_RENEWING if _multiplies(cycle, model, terms) else IN_A_CYCLE
     result[[k for k, own in enumerate(feeders) if k in own]] = SELF_RENEWING
     return result
 
@@ -89,20 +91,54 @@ def _members(bits: int) -> list[int]:
     return found
 
 
-def _on_cycles(feeders: list[list[int]]) -> list[int]:
-    """The states that remain when those that feed none, or that none feeds, are taken away in turn."""
-    sources = [set(own) for own in feeders]
-    sinks: list[set[int]] = [set() for _ in feeders]
-    for state, own in enumerate(feeders):
-        for feeder in own:
-            sinks[feeder].add(state)
-    left, unchecked = set(range(len(feeders))), list(range(len(feeders)))
-    while unchecked:
-        state = unchecked.pop()
-        if state in left and not (sources[state] and sinks[state]):
-            left.remove(state)
-            for other in sources[state] | sinks[state]:
-                sources[other].discard(state)
-                sinks[other].discard(state)
-                unchecked.append(other)
-    return sorted(left)
+def _multiplies(cycle: list[int], model: Model, terms: dict[Expr, _Terms]) -> bool:
+    """Does a state feed another without being used up, as infected cells shed virus?"""
+    inside, summands = sum(2 << k for k in cycle), {k: _summands(model.rates[k], model) for k in cycle}
+    return any(
+        summand not in summands[feeder]
+        for own in summands.values()
+        for summand, is_added in own.items()
+        for feeder in _members((terms[summand][0 if is_added else 1] & inside) >> 1)
+    )
+
+
+def _summands(rate: Expr, model: Model) -> dict[Expr, bool]:
+    """Each term of a rate, without its stoichiometry and volume, and whether it is added."""
+    found, unread = {}, [(rate, True)]
+    while unread:
+        node, is_added = unread.pop()
+        if node.op in ("add", "sub", "neg"):
+            unread += [(arg, is_added) for arg in node.args[:-1]]
+            unread.append((node.args[-1], is_added == (node.op == "add")))
+        elif node.op == "mul" and node.args[0].op == "number":
+            unread.append((node.args[1], is_added == (node.args[0].value > 0)))
+        elif node is rate and node.op == "div" and node.args[1].name in model.index:
+            unread.append((node.args[0], is_added))
+        else:
+            found[node] = is_added
+    return found
+
+
+def _cycles(feeders: list[list[int]]) -> list[list[int]]:
+    """Each largest group of states that all feed each other (Tarjan's algorithm)."""
+    lowest: dict[int, int] = {}  # the earliest place in `waiting` that a state reaches
+    waiting, cycles = list[int](), []
+    for root in (root for root in range(len(feeders)) if root not in lowest):
+        lowest[root], path = 0, [(root, 0, iter(feeders[root]))]
+        waiting.append(root)
+        while path:
+            state, place, others = path[-1]
+            for other in others:
+                if other not in lowest:
+                    lowest[other] = len(waiting)
+                    path.append((other, len(waiting), iter(feeders[other])))
+                    waiting.append(other)
+                    break
+            else:
+                path.pop()
+                lowest[state] = min([place, *(lowest[other] for other in feeders[state])])
+                if lowest[state] == place:
+                    group, waiting[place:] = waiting[place:], []
+                    lowest |= dict.fromkeys(group, len(feeders))
+                    cycles += [group] * (len(group) > 1)
+    return cycles
