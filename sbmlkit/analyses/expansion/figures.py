@@ -67,15 +67,16 @@ def network_figure(sites: pd.DataFrame, core: pd.DataFrame) -> Figure:
 def validation_figure(scores: pd.DataFrame) -> Figure:
     """Accuracy with its interval for each predictor, a panel for each condition."""
     groups = list(scores.groupby("condition", sort=False))[:_MOST_PANELS]
-    figure, panels = new_figure(len(groups), columns=3, size=(3.9, 2.2), fit_labels=True)
+    figure, panels = new_figure(len(groups), columns=3, size=(3.9, 2.5), fit_labels=True)
     for axes, (condition, rows) in zip(panels, groups, strict=True):
         y = np.arange(len(rows))[::-1]
         colours = [COLOURS[0] if name == "model" else _GREY for name in rows["predictor"]]
         axes.hlines(y, rows["accuracy_lower"], rows["accuracy_upper"], colors=colours)
         axes.scatter(rows["accuracy"], y, color=colours)
-        axes.set_yticks(y, rows["predictor"].str.replace("_", " "))
+        errors = rows.reindex(columns=["rms_error"])["rms_error"].map(" ({:.2f})".format, na_action="ignore")
+        axes.set_yticks(y, rows["predictor"].str.replace("_", " ") + errors.astype(object).fillna(""))
         axes.set(xlim=(-0.02, 1.02), ylim=(-0.5, len(rows) - 0.5), xlabel="Share of directions right")
-        axes.set_title(f"{condition} ({rows['scored'].iloc[0]:,} values)")
+        axes.set_title(f"{condition}\n{rows['scored'].iloc[0]:,} values")
     return figure
 
 

@@ -96,7 +96,9 @@ def _main_sections(summary: ExpansionSummary, tables: Tables) -> list[Section]:
                 "Predictions against perturbation data",
                 f"No fit saw these data. The figure shows the {scores['sites'].iloc[0]} sites, with 95% "
                 "bootstrap intervals over genes. Regulated sites change at least twofold with the stimulus "
-                "at the time of the measurement.",
+                "at the time of the measurement. Predicting no effect counts as a wrong direction."
+                + " The RMS error, in brackets, also heeds the size of an effect."
+                * ("rms_error" in scores),
                 _drawing("validation", scores[scores["predictor"] != NO_EFFECT]),
                 name="validation",
             )

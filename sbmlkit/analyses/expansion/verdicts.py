@@ -16,6 +16,7 @@ Tables = Mapping[str, pd.DataFrame]
 _CHANGED_FOLD, _MOST_CONDITIONS = 1.5, 4
 # A control that reaches this share of what the data reach leaves little to believe.
 _SHUFFLED_SHARE, _REWIRED_SHARE = 0.5, 0.9
+_FULL_COVERAGE = 0.995
 _RELATIONS = {
     SUBSTRATE: "a kinase or phosphatase that the prior names",
     INTERACTION: "a protein that the prior names, but not as a kinase or phosphatase",
@@ -161,29 +162,42 @@ def _validation(tables: Tables) -> list[str]:
     by_condition = list(scores.groupby("condition", sort=False)) if len(scores) else []
     for condition, rows in by_condition[:_MOST_CONDITIONS]:
         by_predictor = rows.set_index("predictor")
-        model, own = by_predictor.loc[MODEL], by_predictor.loc[REVERSE_OWN]
-        verdict = "is worse than" if model["gain_upper"] < 0 else "is level with"
-        verdict = "beats" if model["gain_lower"] > 0 else verdict
-        text = (
-            f"{condition} was not fitted. On the {model['sites']} sites, {model['accuracy']:.0%} of "
-            f"{model['scored']:,} predicted directions are right (95% interval {model['accuracy_lower']:.0%} "
-            f"to {model['accuracy_upper']:.0%}). That {verdict} reversing each site's own response "
-            f"({own['accuracy']:.0%})."
-        )
-        if model["coverage"] < 0.995:
-            text += f" For {1 - model['coverage']:.0%} the model predicts no effect, which counts as wrong."
-        if "rms_error" in rows:
-            errors = by_predictor["rms_error"]
-            copies = errors[errors.index.str.startswith(COPY)].nsmallest(1)
-            text += f" The RMS error is {errors[MODEL]:.2f}, against {errors[NO_EFFECT]:.2f} for no effect"
-            text += (
-                "".join(f" and {rms:.2f} for a copy of {name[len(COPY) :]}" for name, rms in copies.items())
-                + "."
-            )
-        lines.append(text)
+        opening = f"{condition} was not fitted. On the {rows['sites'].iloc[0]} sites, "
+        lines.append(opening + _sizes(by_predictor) + _directions(by_predictor))
     if rest := [str(condition) for condition, _ in by_condition[_MOST_CONDITIONS:]]:
         lines.append(f'The scores of {first_few(rest)} are under "Every score".')
     return lines
+
+
+def _sizes(scores: pd.DataFrame) -> str:
+    if "rms_error" not in scores:
+        return ""
+    errors = scores["rms_error"]
+    copies = errors[errors.index.str.startswith(COPY)].nsmallest(1)
+    copy = "".join(f" and {rms:.2f} for a copy of {name[len(COPY) :]}" for name, rms in copies.items())
+    return f"the RMS error is {errors[MODEL]:.2f}, against {errors[NO_EFFECT]:.2f} for no effect{copy}. "
+
+
+def _directions(scores: pd.DataFrame) -> str:
+    model, own = scores.loc[MODEL], scores.loc[REVERSE_OWN, "accuracy"]
+    text = f"{model['accuracy']:.0%} of {model['scored']:,} predicted directions are right"
+    # Noise gives a direction to sites that nothing moves, so "no effect" may well be true of them.
+    if model["coverage"] < _FULL_COVERAGE:
+        return (
+            f"{text}, and for {1 - model['coverage']:.0%} the model predicts no effect. Reversing each "
+            f"site's own response gets {own:.0%} right."
+        )
+    verdict = (
+        "beats"
+        if model["gain_lower"] > 0
+        else "is worse than"
+        if model["gain_upper"] < 0
+        else "is level with"
+    )
+    return (
+        f"{text} (95% interval {model['accuracy_lower']:.0%} to {model['accuracy_upper']:.0%}), which "
+        f"{verdict} reversing each site's own response ({own:.0%})."
+    )
 
 
 def _effects(summary: ExpansionSummary, tables: Tables) -> list[str]:

@@ -89,8 +89,10 @@ def _sections(
         text = "Grey marks times outside a gene's samples." + middle
         sections.append(Section(f"{title}, by peak time", text, draw_heat_map, name="heat map"))
     listed = pd.concat([moving, leading.drop(moving.index)])
-    # A rate that does not change has no peak.
+    # A constant rate has no peak.
     listed["rate_peak_time"] = moving["rate_peak_time"]
+    if "shape" in listed:
+        listed.loc[listed["shape"] == "switch", "rate_peak_time"] = np.nan
     names = {key: name.format(unit=f" ({unit})" * bool(unit)) for key, name in _COLUMNS.items()}
     shown = listed[[key for key in names if key in leading and (key != "misfit" or summary.misfits)]]
     shown = shown.round({"r_squared": 2, "probability_of_change": 2}).replace(-0.0, 0.0)

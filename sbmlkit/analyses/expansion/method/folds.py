@@ -15,7 +15,7 @@ _LARGEST_TYPICAL_FOLD = 50.0
 
 
 @dataclass(frozen=True, eq=False)
-class Folds:
+class FoldChanges:
     """Linear means with a row for each site and a column for each of `times`, which follow time 0.
 
     `mean` is NaN where nothing was measured, and `sem` also where there is one replicate. `reason` says why a
@@ -28,7 +28,7 @@ class Folds:
     reason: np.ndarray
 
 
-def fold_changes(measured: Phosphosites, condition: str = "") -> Folds:
+def fold_changes(measured: Phosphosites, condition: str = "") -> FoldChanges:
     """Summarise one condition. Where a site has values at time 0, the others are divided by their mean."""
     own = (measured.samples["condition"] == condition).to_numpy()
     times = measured.samples["time"].to_numpy(float)[own]
@@ -61,7 +61,7 @@ def fold_changes(measured: Phosphosites, condition: str = "") -> Folds:
         f"{measured.source}: the median value, {typical:.3g}, is no fold change. Add the values at time 0, "
         "or divide by them.",
     )
-    return Folds(mean.columns.to_numpy(float), mean.to_numpy(), sem.to_numpy(), reason)
+    return FoldChanges(mean.columns.to_numpy(float), mean.to_numpy(), sem.to_numpy(), reason)
 
 
 def is_regulated(folds: np.ndarray) -> np.ndarray:

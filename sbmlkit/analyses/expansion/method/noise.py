@@ -15,7 +15,7 @@ def chi_square_limit(degrees: np.ndarray) -> np.ndarray:
     return np.asarray(chdtri(np.maximum(degrees, 1), SIGNIFICANCE))
 
 
-def mostly(above: np.ndarray) -> bool:
+def clearly_most(above: np.ndarray) -> bool:
     """Return whether clearly more than half of the sites lie above what should be their median."""
     return len(above) >= LEAST_SITES and above.mean() > 0.5 + 1 / np.sqrt(len(above))
 

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import fdtri
 
 from sbmlkit.analyses.expansion.method.kinetics.log_cost import RATIO
-from sbmlkit.analyses.expansion.method.noise import moderated_variances, mostly
+from sbmlkit.analyses.expansion.method.noise import clearly_most, moderated_variances
 from sbmlkit.analyses.expansion.readers.phosphosites import Phosphosites
 
 # The replicates behind a mean whose table does not say.
@@ -128,7 +128,7 @@ def log_points(
     point = ["condition", "time"]
     column_of = pd.MultiIndex.from_frame(columns[point]).get_indexer(pd.MultiIndex.from_frame(samples[point]))
     n, mean, squares = _summarise(logs, column_of, len(columns))
-    lost = np.zeros(len(logs))
+    lost = np.zeros(len(logs))  # degrees of freedom, to the levels of replicates
     if measured.sem is not None and measured.n is not None:
         relative_sem = np.nan_to_num(by_node(measured.sem / measured.values))
         counts = np.nan_to_num(by_node(measured.n), nan=_ASSUMED_REPLICATES)
@@ -154,6 +154,7 @@ def log_points(
         if moderated:
             variance = (_SITE_DEGREES * site_variance[:, None] + squares) / (_SITE_DEGREES + degrees)
         else:
+            # A time 0 without an error of its own is as uncertain as the site's other points.
             pooled = squares.sum(axis=1, keepdims=True) / degrees.sum(axis=1, keepdims=True)
             variance = np.where((columns["time"] == 0).to_numpy() & (degrees == 0), pooled, squares / degrees)
         variance = np.where(np.isnan(mean), np.nan, variance / n)
@@ -202,6 +203,7 @@ def _without_replicate_levels(
     conditions = columns["condition"].to_numpy()
 
     def levels(logs: np.ndarray, column_of: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Each sample's deviation from its point and its replicate's level; the degrees lost and left."""
         replicate = pd.Series(column_of).groupby(column_of).cumcount().to_numpy()
         courses, course_of = np.unique([conditions[column_of], replicate], axis=1, return_inverse=True)
         n, mean, _ = _summarise(logs, column_of, len(columns))
@@ -216,11 +218,13 @@ def _without_replicate_levels(
     later = ~np.isin(column_of, starts)
     logs, column_of = logs[:, later], column_of[later]
     deviations, shift, lost, left = levels(logs, column_of)
-    between, within = (np.nansum(part**2, axis=1) for part in (shift + 0 * deviations, deviations - shift))
+    between = (shift**2 * ~np.isnan(deviations)).sum(axis=1)
+    within = np.nansum((deviations - shift) ** 2, axis=1)
     usable = (lost > 0) & (left > 0) & (within > 0)
     above = (between * left > within * lost * fdtri(lost, left, 0.5))[usable]
-    if not mostly(above):
+    if not clearly_most(above):
         return None
+    # Each replicate of fold changes gets its time 0 back, so that this moves with the replicate's level.
     for start in starts:
         own = conditions[column_of] == conditions[start]
         replicate = pd.Series(column_of[own]).groupby(column_of[own]).cumcount().to_numpy()

@@ -4,13 +4,15 @@ Most responses set in early and then last. That shape is tested first, and any s
 What no trend follows measures the scatter between times that replicates do not show.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import fdtrc, fdtri
 
 from sbmlkit.analyses.expansion.method.kinetics.log_cost import TAILS
-from sbmlkit.analyses.expansion.method.noise import mostly
+from sbmlkit.analyses.expansion.method.noise import clearly_most
 from sbmlkit.analyses.expansion.method.points import LogPoints
 
 _HIGHEST_DEGREE = 10
@@ -34,23 +36,20 @@ class Response:
 
 def find_response(points: LogPoints, fdr: float) -> Response:
     """Test each site's time courses by moderated F tests, with false discoveries controlled at `fdr`."""
-    (lasting, _, lasting_degrees, _), (trend, _, degrees, _), (_, rest, _, rest_degrees) = (
-        np.sum([_project(points, course, basis(len(course))) for course in points.courses], axis=0)
-        for basis in (_lasting, _smooth, _supple)
-    )
-    tested = degrees > 0
+    lasting, trend, supple = (_project(points, basis) for basis in (_lasting, _smooth, _supple))
+    tested = trend.degrees > 0
     n = np.where(np.isnan(points.mean), 0.0, points.n)[:, ~points.is_ratio]
     total = np.maximum(n.sum(axis=1), 1)
     replicates = total / np.maximum((n > 0).sum(axis=1), 1)
-    scatter = _scatter(rest, rest_degrees, replicates, points)
+    scatter = _scatter(supple.rest, supple.rest_degrees, replicates, points)
 
     def test(between: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
         # Satterthwaite's degrees of freedom give the scatter its heavy tails.
         variance = points.site_variance + between
         known_to = variance**2 / (points.site_variance**2 / points.degrees + between**2 / TAILS)
         first, second = (
-            fdtrc(count, known_to, squares / np.maximum(count, 1) / variance)[tested]
-            for squares, count in ((lasting, lasting_degrees), (trend, degrees))
+            fdtrc(shape.degrees, known_to, shape.squares / np.maximum(shape.degrees, 1) / variance)[tested]
+            for shape in (lasting, trend)
         )
         return first, _adjusted(np.minimum(first / _LASTING_SHARE, second / (1 - _LASTING_SHARE)))
 
@@ -61,11 +60,11 @@ def find_response(points: LogPoints, fdr: float) -> Response:
     q[tested] = np.minimum(
         adjusted * (min(1.0, 2 * ((first > 0.5).sum() + 1) / len(first)) if found else 1), 1
     )
-    return Response((q <= fdr) & found, q, float(np.sqrt(scatter)), np.sqrt(trend / total))
+    return Response((q <= fdr) & found, q, float(np.sqrt(scatter)), np.sqrt(trend.squares / total))
 
 
 def _adjusted(p: np.ndarray) -> np.ndarray:
-    """Benjamini and Hochberg's adjustment."""
+    """Benjamini and Hochberg's adjustment. SciPy's would cost the import of `scipy.stats`."""
     order, q = np.argsort(-p), np.empty(len(p))
     q[order] = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1))
     return q
@@ -90,8 +89,21 @@ def _lasting(times: int) -> np.ndarray:
     return np.column_stack([np.ones(times), np.exp(-_ONSET * np.linspace(0, 1, times))])
 
 
-def _project(points: LogPoints, course: np.ndarray, basis: np.ndarray) -> np.ndarray:
-    """The sums of squares that `basis` does and does not follow, and their degrees of freedom."""
+class _Projection(NamedTuple):
+    """By node, the sums of squares that a basis does and does not follow, with their degrees of freedom."""
+
+    squares: np.ndarray
+    rest: np.ndarray
+    degrees: np.ndarray
+    rest_degrees: np.ndarray
+
+
+def _project(points: LogPoints, basis: Callable[[int], np.ndarray]) -> _Projection:
+    parts = [_project_course(points, course, basis(len(course))) for course in points.courses]
+    return _Projection(*np.sum(parts, axis=0))
+
+
+def _project_course(points: LogPoints, course: np.ndarray, basis: np.ndarray) -> np.ndarray:
     present, size = ~np.isnan(points.mean[:, course]), basis.shape[1]
     weight, mean = np.where(present, points.n[:, course], 0.0), np.nan_to_num(points.mean[:, course])
     mean = mean - (weight * mean).sum(axis=1, keepdims=True) / np.maximum(
@@ -108,4 +120,4 @@ def _scatter(rest: np.ndarray, degrees: np.ndarray, replicates: np.ndarray, poin
     """The variance between times that puts half the sites' rests above their median, if clearly more are."""
     median = degrees * fdtri(degrees, points.degrees, 0.5)
     needed = ((rest / median - points.site_variance) / replicates)[degrees > 0]
-    return float(np.median(needed)) if mostly(needed > 0) else 0.0
+    return float(np.median(needed)) if clearly_most(needed > 0) else 0.0

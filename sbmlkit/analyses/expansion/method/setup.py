@@ -10,7 +10,7 @@ import pandas as pd
 
 from sbmlkit.analyses.expansion.method.core import Core, with_bypasses
 from sbmlkit.analyses.expansion.method.data import LogData
-from sbmlkit.analyses.expansion.method.folds import MIN_TIMES, Folds, fold_changes, is_regulated
+from sbmlkit.analyses.expansion.method.folds import MIN_TIMES, FoldChanges, fold_changes, is_regulated
 from sbmlkit.analyses.expansion.method.kinetics.grid import Grid
 from sbmlkit.analyses.expansion.method.loading import log_loadings
 from sbmlkit.analyses.expansion.method.paper.data import LinearData, moderate, typical_error
@@ -158,7 +158,9 @@ def _conditions(core: Core, measured: Phosphosites) -> list[str]:
     return controls + others
 
 
-def _folds(measured: Phosphosites, control: str, moderated: bool, relative_error: float | None) -> Folds:
+def _folds(
+    measured: Phosphosites, control: str, moderated: bool, relative_error: float | None
+) -> FoldChanges:
     folds = fold_changes(measured, control)
     require(
         bool((folds.sem[folds.reason == ""] > 0).any()) or (moderated and relative_error is not None),
@@ -169,7 +171,7 @@ def _folds(measured: Phosphosites, control: str, moderated: bool, relative_error
 
 
 def _choose(
-    inputs: pd.DataFrame, measured: Phosphosites, folds: Folds, used: np.ndarray
+    inputs: pd.DataFrame, measured: Phosphosites, folds: FoldChanges, used: np.ndarray
 ) -> tuple[np.ndarray, pd.DataFrame, pd.DataFrame, list[str]]:
     """Which sites can be fitted, the nodes, the other sites with their reasons, and notes."""
     usable, sites, notes = folds.reason == "", measured.sites, []

@@ -16,7 +16,8 @@ from sbmlkit.analyses.expansion.method.setup import ExpansionSetup
 from sbmlkit.errors import Faults, did_you_mean, require
 from sbmlkit.runs.runner import Arrays, member_generator
 
-MODEL, REWIRED = "model", "rewired_prior"
+MODEL = "model"
+REWIRED = "rewired_prior"
 _GENE_DRAWS = 2  # a stream of random numbers
 
 

@@ -59,7 +59,7 @@ class CurveBatch:
         return CurveBatch(self.curve[rows], self.samples[rows], self.half_life[rows], self.spread[rows])
 
 
-def needed(size: int, initial: Initial, paper: bool, fit_decay: bool) -> tuple[int, int]:
+def fewest_points(size: int, initial: Initial, paper: bool, fit_decay: bool) -> tuple[int, int]:
     """Return the fewest distinct times, and the fewest measurements, that allow a spline of this size."""
     parameters = size + (initial == "free") + fit_decay - (paper and initial == "zero")
     return parameters + (initial == "zero"), parameters + 2
@@ -73,7 +73,7 @@ def obstacles(batch: CurveBatch, settings: DeconvolutionSettings) -> dict[int, s
         data, initial = group.samples, settings.simplest_start(from_zero)
         columns = group.curve, data.length, data.size, data.scale, np.isnan(group.half_life)
         for curve, length, size, scale, fit_decay in zip(*(part.tolist() for part in columns), strict=True):
-            times, values = needed(knots, initial, settings.paper, fit_decay)
+            times, values = fewest_points(knots, initial, settings.paper, fit_decay)
             if length < times or size < values:
                 reasons[curve] = (
                     f"too few points: {size:.0f} values at {length} times, "

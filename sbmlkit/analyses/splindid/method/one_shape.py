@@ -180,7 +180,7 @@ def _dot(first: Floats, second: Floats) -> float:
 
 
 @inner_kernel
-def spread_of(features: Floats, root: Floats, penalty: float, log_noise: float, bands: Floats) -> float:
+def add_covariance(features: Floats, root: Floats, penalty: float, log_noise: float, bands: Floats) -> float:
     """Add the covariance of neighbouring coefficients to `bands`; return the effective parameters."""
     size, width = features.shape
     # Forward substitution, on the features and on an identity matrix beside them.

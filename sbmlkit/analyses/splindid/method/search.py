@@ -7,7 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from sbmlkit.analyses.splindid.method.evidence import RatePrior, Scales
-from sbmlkit.analyses.splindid.method.one_shape import Gene, fit_shape, linearise, spread_of, weigh_shapes
+from sbmlkit.analyses.splindid.method.one_shape import (
+    Gene,
+    add_covariance,
+    fit_shape,
+    linearise,
+    weigh_shapes,
+)
 from sbmlkit.analyses.splindid.method.samples import Floats, Integers, Samples
 from sbmlkit.analyses.splindid.method.shapes import ShapeSet
 from sbmlkit.jit import kernel
@@ -109,7 +115,7 @@ def _best_first(
             if not score > -np.inf:
                 continue
             fitted[g, n], scores[g, n] = shape, score
-            effective[g, n] = spread_of(own, root, penalty, found[shape, 2], covariances[g, n])
+            effective[g, n] = add_covariance(own, root, penalty, found[shape, 2], covariances[g, n])
             low, high = np.inf, -np.inf
             for a in range(start.shape[1]):
                 curves[g, n, a] = at[0][a]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sbmlkit.analyses.splindid.method.batch import CurveBatch, DeconvolutionSettings, needed
+from sbmlkit.analyses.splindid.method.batch import CurveBatch, DeconvolutionSettings, fewest_points
 from sbmlkit.analyses.splindid.method.curves import Curves
 from sbmlkit.analyses.splindid.method.kinetics import FLOOR, LOG_DECAY, START
 from sbmlkit.analyses.splindid.method.paper.fit import Form, Splines, fit_splines
@@ -46,7 +46,7 @@ def fit_as_published(
 def _supports(samples: Samples, settings: DeconvolutionSettings, form: Form, size: int) -> np.ndarray:
     """Tell which genes have clearly more times than knots, and more values than parameters."""
     most = np.maximum(0.8 * samples.length, np.minimum(samples.length - 1, 6))
-    determined = samples.length >= needed(size, form.initial, settings.paper, form.fit_decay)[0]
+    determined = samples.length >= fewest_points(size, form.initial, settings.paper, form.fit_decay)[0]
     return (size <= most) & determined & (len(form.free(size)) <= 0.75 * samples.size)
 
 
