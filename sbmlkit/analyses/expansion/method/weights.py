@@ -103,7 +103,8 @@ def weigh(
     edge = np.unique(pair_keys(protein[offers["parent"]], offers["site"]), return_inverse=True)[1]
 
     motif_shares, named_share = _MOTIF_SHARES, _NAMED_SHARE
-    chosen_by_name, chosen_by_class = np.zeros((2, len(offers)))
+    chosen_by_name: np.ndarray = np.zeros(len(offers))
+    chosen_by_class: np.ndarray = np.zeros(len(offers))
     for iteration in range(_ITERATIONS):
         odds = _named_odds(offers, edge, chosen_by_name, nodes)
         # Where the prior names only unlikely parents, it leaves the rest of its share to the classes.
