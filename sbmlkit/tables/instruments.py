@@ -36,7 +36,8 @@ _MAXQUANT_SAMPLES = [  # the first kind that a table has is used
     )
 ]
 _OF_PEPTIDES = ("precursor.id", "eg.precursorid", "modified sequence", "modifications in master proteins")
-_DIA_NN = ("protein", "protein.names", "gene.names", "residue", "site", "sequence")
+_OF_DIA_NN = ("protein", "gene.names", "residue", "site")
+_DIA_NN_NOTES = ("protein.names", "sequence")
 
 
 def _bare(title: str) -> str:
@@ -80,18 +81,11 @@ def phosphosite_block(block: Block, account: Account) -> Block:
     Any other table keeps its columns, but its flags are heeded too.
     """
     columns = _Columns(block.table)
-    has_intensities = any(title.startswith("Intensity ") for title in columns.titles)
-    if (
-        columns.has("amino acid")
-        and (columns.has("localization prob") or has_intensities)
-        and not columns.has("site")
-    ):
+    if _is_maxquant(columns):
         program, read = "MaxQuant", _maxquant
     elif columns.has("ptm.siteaa", "ptm.sitelocation") or columns.has("ptm.collapsekey"):
         program, read = "Spectronaut", _spectronaut
-    elif columns.has("protein", "residue", "site", "gene.names") and block.is_numeric(
-        columns.positions["site"]
-    ):
+    elif columns.has(*_OF_DIA_NN) and block.is_numeric(columns.positions["site"]):
         program, read = "DIA-NN", _dia_nn
     else:
         require(
@@ -129,6 +123,15 @@ def phosphosite_block(block: Block, account: Account) -> Block:
         own[own == 0] = np.nan
     frame = pd.DataFrame(cells, copy=False).set_axis(kept["line"].to_numpy())
     return replace(block, table=Table(block.table.name, frame), header=[tuple(frame.columns)], anchor=0)
+
+
+def _is_maxquant(columns: _Columns) -> bool:
+    """Also a table of which only some columns were kept, unless it names its sites itself."""
+    if columns.has("localization prob", "amino acid"):
+        return not columns.has("site")
+    has_intensities = any(title.startswith("Intensity ") for title in columns.titles)
+    has_parts = columns.has("gene names", "amino acid", "position")
+    return has_intensities and has_parts and not any(map(columns.has, _SITE))
 
 
 def _kept(name: str, rows: int, flags: Flags, account: Account) -> np.ndarray:
@@ -263,7 +266,9 @@ def _dia_nn(columns: _Columns, account: Account) -> Read:
     )
     block = Block(columns.table, [tuple(columns.titles)])
     others = [
-        p for p, title in enumerate(columns.titles) if title and _bare(title) not in map(_bare, _DIA_NN)
+        p
+        for p, title in enumerate(columns.titles)
+        if title and _bare(title) not in map(_bare, _OF_DIA_NN + _DIA_NN_NOTES)
     ]
     return (
         sites,

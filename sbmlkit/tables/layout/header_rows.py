@@ -145,21 +145,23 @@ def with_captions_lowered(rows: Rows, schema: Schema) -> Rows:
             continue
         above, below = map(list, zip(*zip_longest(upper, lower, fillvalue=""), strict=True))
         spans = _captioned_spans(above, below, rows[after][1], schema)
-        if not spans or (
-            index and schema.role(cell_at(rows[index - 1][1], spans[0][0])) == "time"
-        ):  # its unit
+        is_unit_of_times = spans and index and schema.role(cell_at(rows[index - 1][1], spans[0][0])) == "time"
+        if not spans or is_unit_of_times:
             continue
         for span in spans:
             caption, above[span[0]] = above[span[0]], ""
-            name, unit = split_unit(caption)
             for p in span:
-                is_setting = schema.role(caption) != "time"
-                below[p] = (
-                    f"{name}={below[p]} {unit}".strip() if is_setting else with_time_unit(below[p], caption)
-                )
+                below[p] = _captioned(below[p], caption, schema)
         merged = tuple(own or other for own, other in zip(below, above, strict=True))
         rows[index], rows[lower_index] = (0, ()), (rows[lower_index][0], merged)
     return [row for row in rows if row[1]]
+
+
+def _captioned(number: str, caption: str, schema: Schema) -> str:
+    name, unit = split_unit(caption)
+    if schema.role(caption) == "time":
+        return with_time_unit(number, caption)
+    return f"{name}={number} {unit}".strip()
 
 
 def _captioned_spans(above: list[str], below: list[str], next_row: Cells, schema: Schema) -> list[list[int]]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from sbmlkit.errors import first_few, require
+from sbmlkit.tables.account import quoted
 from sbmlkit.tables.cells import is_number
 from sbmlkit.tables.grids import simplify, split_unit
 from sbmlkit.tables.layout.columns import Columns, Layer
@@ -206,7 +207,7 @@ def find_conditions(columns: Columns) -> None:
             len(distinct) == 1 and not tells_apart and (columns.alone or simplify(distinct[0]) in names)
         )
         if is_title or _describes_fractions(columns, texts):
-            columns.account.skip("headings", map(repr, distinct))
+            columns.account.skip("headings", map(quoted, distinct))
         elif all(map(is_number, distinct)) and not layer.is_label:
             if not count_from_one(distinct):
                 raise columns.ask(
