@@ -21,7 +21,6 @@ WARMUP_AND_DRAWS = {
     "Blasi": (400, 1000),
     "Liu": (400, 1000),
     "Crauste": (300, 400),
-    "Elowitz": (150, 150),
 }
 
 
