@@ -18,6 +18,7 @@ from sbmlkit.exchange.petab import petab_files, problem_from_files, settings_fil
 from sbmlkit.problem.problem import Problem
 
 _AT_BOUND = 1e-3  # as a share of the range on log scale
+_LEAST_P = 1e-4  # that is printed
 _TIGHT = 1e-10
 _MOST_REPLAYED_STATES = 1000
 _SAME_LLH, _SAME_LLH_RELATIVE = 0.02, 1e-6
@@ -165,6 +166,10 @@ def parameter_labels(problem: Problem, ids: list[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["id", "name", "unit"])
 
 
+def without_blank_columns(table: pd.DataFrame) -> pd.DataFrame:
+    return table.loc[:, (table.notna() & (table != "")).any()]
+
+
 def fit_verdict(summary: Mapping[str, Any]) -> list[str]:
     """Does the model fit? Results of earlier releases lack some of the tests."""
     lines = []
@@ -173,23 +178,23 @@ def fit_verdict(summary: Mapping[str, Any]) -> list[str]:
         verdict = "rejects" if p_value < LEVEL else "does not reject"
         lines.append(
             f"Chi-square is {chi2:.5g} on {summary['degrees_of_freedom']} degrees of freedom "
-            f"(p = {p_value:.3g}): the test {verdict} the model with its stated noise "
+            f"({_p(p_value)}): the test {verdict} the model with its stated noise "
             f"at the {LEVEL:.0%} level."
         )
-    elif "no_test_because" in summary:
-        lines.append(f"Chi-square ({chi2:.5g}) does not test the model, as {summary['no_test_because']}.")
     if (lack := summary.get("lack_of_fit_p_value")) is not None:
         amount = "larger" if summary["lack_of_fit"] else "no larger"
-        lines.append(f"The misses are {amount} than the replicates' scatter explains (p = {lack:.2g}).")
+        lines.append(f"The misses are {amount} than the replicates' scatter explains ({_p(lack)}).")
     if trend is not None:
         found = "What is left over shows no clear trend"
         if summary["trend"]:
             found = "The model runs above or below the data for stretches of time"
-        lines.append(f"{found} (p = {trend:.2g}).")
+        lines.append(f"{found} ({_p(trend)}).")
     if summary.get("no_better_than_constant"):
         lines.append("A constant for each observable describes the data about as well as the model does.")
     elif summary.get("explained") is not None:
         lines.append(f"The model accounts for {summary['explained']:.1%} of the variation in the data.")
+    if p_value is None and "no_test_because" in summary:
+        lines.append(f"Chi-square does not test the model, as {summary['no_test_because']}.")
     answers = {
         True: "The model fits, as far as these data can tell.",
         False: "The model does not fit the data.",
@@ -198,6 +203,10 @@ def fit_verdict(summary: Mapping[str, Any]) -> list[str]:
     if "fits_data" in summary:
         lines.insert(0, answers[summary["fits_data"]])
     return [" ".join(lines)] if lines else []
+
+
+def _p(value: float) -> str:
+    return f"p = {value:.2g}" if value >= _LEAST_P else f"p < {_LEAST_P:g}"
 
 
 def numerical_warnings(summary: Mapping[str, Any]) -> list[str]:

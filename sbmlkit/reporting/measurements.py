@@ -17,6 +17,7 @@ from sbmlkit.reporting.style import COLOURS, distinct_colours
 
 MOST_PANELS = 48
 _MOST_LABELS, _MOST_IN_LEGEND = 8, 12
+_IN_A_PART = 5  # time courses
 _MANY_POINTS = 400  # in a panel: more are drawn smaller, and as pixels
 
 
@@ -38,13 +39,17 @@ def measurement_figure(
     lines = {} if curves is None else dict(iter(curves.groupby("row")[["time", "simulation"]]))
     key = "datasetId" if _has_fewer_data_sets(table) else "observableId"
     groups = list(table.groupby(key, sort=False))
+    parts = [(name, part) for name, rows in groups for part in _legible_parts(rows)]
+    groups = parts if len(parts) <= MOST_PANELS else groups
+    listed: list[str] = []
     figure, panels = new_figure(
         min(len(groups), MOST_PANELS), size=(3.7, 2.8) if len(groups) <= 3 else (2.8, 2.2)
     )
     for axes, (name, rows) in zip(panels, groups, strict=False):
-        # Steady states and dose responses have no time course, so they are drawn by experiment.
-        if rows.groupby("experiment")["time"].nunique().median() > 1 and np.isfinite(rows["time"]).all():
+        if _are_time_courses(rows):
             _draw_by_time(axes, rows, lines)
+            if (shown := list(rows["experiment"].unique())) != listed:  # else the last legend holds
+                _add_legend(axes, listed := shown)
             axes.set_xlabel(with_unit("time", time_unit))
         else:
             _draw_by_experiment(axes, rows)
@@ -55,6 +60,19 @@ def measurement_figure(
     if len(groups) > MOST_PANELS:
         figure.suptitle(f"The first {MOST_PANELS} of {len(groups)} panels", y=1, fontsize=8)
     return figure
+
+
+def _are_time_courses(rows: pd.DataFrame) -> bool:
+    """Steady states and dose responses are not, so they are drawn by experiment."""
+    return bool(rows.groupby("experiment")["time"].nunique().median() > 1 and np.isfinite(rows["time"]).all())
+
+
+def _legible_parts(rows: pd.DataFrame) -> list[pd.DataFrame]:
+    """More time courses than a legend holds are spread over several panels."""
+    codes, names = rows["experiment"].factorize()
+    if len(names) <= _MOST_IN_LEGEND or not _are_time_courses(rows):
+        return [rows]
+    return [part for _, part in rows.groupby(codes // _IN_A_PART)]
 
 
 def _experiment_names(table: pd.DataFrame) -> pd.Series:
@@ -88,8 +106,11 @@ def _draw_by_time(axes: Axes, rows: pd.DataFrame, curves: Mapping[Any, pd.DataFr
     _draw_limits(axes, time, rows, colours)
     if short.any():
         axes.scatter(time[short], simulated[short], c=colours[short], marker="_")
+
+
+def _add_legend(axes: Axes, names: list[str]) -> None:
     if 1 < len(names) <= _MOST_IN_LEGEND:
-        handles = [Line2D([], [], color=colour) for colour in palette]
+        handles = [Line2D([], [], color=colour) for colour in distinct_colours(len(names))]
         labels, few = [f" {name[-28:]}" for name in names], len(names) <= 6
         axes.legend(
             handles, labels, fontsize=6 if few else 5, frameon=False, labelspacing=0.5 if few else 0.1

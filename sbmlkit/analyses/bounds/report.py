@@ -146,7 +146,7 @@ def _end(row: Mapping[Any, Any], side: str) -> str:
 
 
 def _shown(rows: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "id": row["id"],
             "lower": _end(row, "lower"),
@@ -157,3 +157,4 @@ def _shown(rows: pd.DataFrame) -> pd.DataFrame:
         }
         for row in rows.to_dict("records")
     )
+    return best_fit.without_blank_columns(table)

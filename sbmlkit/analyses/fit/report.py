@@ -121,6 +121,8 @@ def _determination(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame
         shown = f": {'; '.join(values)}" if 0 < len(values) <= _MOST_PRINTED else ""
         given = "data and priors" if summary["has_priors"] else "data"
         lines.append(f"The {given} determine {len(known)} of {summary['parameters']} parameters{shown}.")
+        if len(known) and summary["fits_data"] is False:
+            lines[-1] += " As the model does not fit, the standard errors are probably too small."
         if len(exact := combinations[combinations["exact"].astype(bool)]):
             found = [f"{row.combination} = {_with_error(row)}" for row in exact.itertuples()]
             lines.append(f"Of the rest they determine only {first_few(found)}.")
@@ -212,10 +214,9 @@ def _parameters(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) 
             "95% interval": intervals.where(closed, ""),
             "status": table["status"],
         }
-        shown = shown.assign(**{name: column for name, column in more.items() if (column != "").any()})
+        shown = shown.assign(**more)
     notes = dict.fromkeys(summary["closed_form"], "in closed form")
     notes |= {name: f"at its {side} bound" for name, side in summary["at_bounds"].items()}
-    return shown.assign(
-        bounds=rows["lowerBound"].map("{:g} to ".format) + rows["upperBound"].map("{:g}".format),
-        note=[notes.get(name, "") for name in rows["parameterId"]],
-    )
+    shown["bounds"] = rows["lowerBound"].map("{:g} to ".format) + rows["upperBound"].map("{:g}".format)
+    shown["note"] = [notes.get(name, "") for name in rows["parameterId"]]
+    return best_fit.without_blank_columns(shown)

@@ -78,7 +78,7 @@ class _Watched:
         """The message of a descent that has used up its steps."""
         recent = min(_RECENT, self.evaluations - 1)
         gain = self._history[-recent] - self.value if recent else 0
-        return f"It used up its {self.evaluations} steps, of which the last {recent} gained {gain:.2g}."
+        return f"It used up its {self.evaluations} steps. The last {recent} lowered the cost by {gain:.3g}."
 
     @property
     def best(self) -> np.ndarray:
