@@ -14,7 +14,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from amici_models import amici_problem, benchmark_problems, cold_start
-from fitting_search import BEST_KNOWN, search_row
+from fitting_search import COMPARED, search_row
 from harness import Case, Row, cpu_seconds
 from pypesto.optimize import FidesOptimizer, minimize
 from pypesto.profile import calculate_approximate_ci, chi2_quantile_to_ratio, parameter_profile
@@ -36,7 +36,7 @@ print(time.process_time() - start)
 
 def amici_at(file, relative, absolute):
     problem = amici_problem(file)
-    solver = problem.objective.amici_solver
+    solver = getattr(problem.objective, "_objectives", [problem.objective])[0].amici_solver  # beside priors
     solver.set_relative_tolerance(relative)
     solver.set_absolute_tolerance(absolute)
     solver.set_max_steps(100_000)
@@ -63,6 +63,8 @@ def gradient_row(name, file):
         theirs = amici_at(file, 1e-8, 1e-14)
     exact = evaluate(amici_at(file, 1e-12, 1e-15))
     their_errors = errors(evaluate(theirs), exact)
+    if theirs.x_priors:  # pyPESTO does not cut a prior off at the bounds, which shifts the value
+        exact = evaluate(sbmlkit.to_pypesto(file, search_scales=True, tolerance=1e-13))[0], exact[1]
     for tolerance in 10.0 ** np.arange(-8, -13.1, -0.5):
         ours = sbmlkit.to_pypesto(file, search_scales=True, tolerance=tolerance)
         our_errors = errors(evaluate(ours), exact)
@@ -146,11 +148,11 @@ def profile_row(name, file):
 
 def run():
     files = benchmark_problems(["benchmarks"])
-    beer = benchmark_problems()["Beer"]
-    for file in (*files.values(), beer):
+    more = {name: benchmark_problems()[name] for name in (*COMPARED, "Beer")}
+    for file in more.values():
         cold_start(file)
-    rows = [*gradient_rows({**files, "Beer": beer}), *start_up_rows(files)]
-    return [*rows, profile_row("Boehm", files["Boehm"]), *map(search_row, BEST_KNOWN)]
+    rows = [*gradient_rows(more), *start_up_rows(files)]
+    return [*rows, profile_row("Boehm", files["Boehm"]), *map(search_row, COMPARED)]
 
 
 def synthetic_cascade(folder, states, conditions):

@@ -25,6 +25,8 @@ BEST_KNOWN = {
     "Sneyd": -319.792, "Weber": 296.202, "Liu": 723.357, "Borghans": -104.286,
     "Zheng": -292.96, "Blasi": -1090.56, "Schwen": 950.50,
 }  # fmt: skip
+# AMICI simulates Liu differently: it gives 918.7 at the published optimum.
+COMPARED = [name for name in BEST_KNOWN if name != "Liu"]
 WITHIN = 0.1
 SEEDS = range(5)
 FIDES_SECONDS = 20, 150  # it gets 25 times our time, within these limits
@@ -62,13 +64,19 @@ def compile_model(name):
 
 
 def fides_multistart(name, seconds):
-    """pyPESTO's starts and defaults, until it has as many hits as we have seeds or the time is up."""
-    problem, costs = amici_problem(benchmark_problems()[name]), []
+    """pyPESTO's starts and defaults, until it has as many hits as we have seeds or the time is up.
+
+    Our objective scores its ends, as pyPESTO's priors have another constant.
+    """
+    file, costs = benchmark_problems()[name], []
+    problem, ours = amici_problem(file), sbmlkit.to_pypesto(file, search_scales=True).objective
     np.random.seed(0)  # noqa: NPY002
-    hits, start = 0, time.process_time()
-    while (spent := time.process_time() - start) < seconds and hits < len(SEEDS):
+    hits = spent = 0
+    while spent < seconds and hits < len(SEEDS):
+        start = time.process_time()
         found = minimize(problem, FidesOptimizer(verbose=logging.CRITICAL), n_starts=1, progress_bar=False)
-        costs.append(found.optimize_result.fval[0] or np.inf)
+        spent, end = spent + time.process_time() - start, found.optimize_result.x[0]
+        costs.append(np.inf if end is None else ours(problem.get_reduced_vector(end)))
         hits += costs[-1] < BEST_KNOWN[name] + WITHIN
     return spent, hits, costs
 

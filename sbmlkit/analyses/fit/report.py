@@ -151,6 +151,8 @@ def _search(summary: Mapping[str, Any]) -> list[str]:
             f"{summary['explorations_at_best']} of {summary['explorations']} independent explorations "
             f"reached it, from {summary['starts']:,} starts in all"
         )
+    if summary["starts"] == 1:
+        reached = "It comes from a single start"
     lines = [
         f"The best fit has log-likelihood {summary['llh']:.6f} (AIC {summary['aic']:.6g}, BIC "
         f"{summary['bic']:.6g}), with {summary['parameters']} parameters and {summary['measurements']} "
