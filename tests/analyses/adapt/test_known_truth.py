@@ -43,12 +43,13 @@ def test_the_drifting_parameter_alone_is_named_with_all_free():
         assert list(drift["id"][drift["verdict"] == "drifts"]) == ["V2"]
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_nothing_is_reported_on_data_without_drift(seed):
-    result = sbmlkit.adapt(
-        branched_problem(fold=1, seed=seed, replicates=3 * (seed % 2)), samples=40, **QUICK
-    )
+@pytest.mark.parametrize(("seed", "noise"), [(0, 0.03), (1, 0.03), (2, 2e-5), (3, 0.03)])
+def test_nothing_is_reported_on_data_without_drift(seed, noise):
+    problem = branched_problem(fold=1, seed=seed, noise=noise, replicates=3 * (seed % 2))
 
+    result = sbmlkit.adapt(problem, samples=40, **QUICK)
+
+    assert result.fits_data
     assert set(result.drift["verdict"]) == {"no evidence"}
     assert not {"rises", "falls"} & set(result.determinacy["direction"])
 

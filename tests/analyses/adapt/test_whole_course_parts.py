@@ -246,6 +246,8 @@ def test_genes_help_only_if_they_beat_both_no_genes_and_the_shuffles():
     assert verdict(5.0, np.linspace(-5, 9, 99)) == "not shown"
     assert verdict(-1.0, np.linspace(-9, -2, 99)) == "not shown"
     assert verdict(1.0, np.linspace(-5, 0, 99), parameters=3) == "not shown"
+    assert verdict(-3.0, np.linspace(-9, 0, 99)) == "not shown"
+    assert verdict(-9.0, np.linspace(-8, 0, 99)) == "contradict"
 
 
 def test_coordinates_give_the_prior_and_drift_stays_within_the_bounds():

@@ -107,9 +107,8 @@ class Draws:
         for row in rows:
             self.centre[row] = self.generators[row].normal(size=self.posterior.size)
             noise = self.generators[row].normal(size=len(points)) * points.drawn
-            self._noise[row] = np.where(
-                points.is_limit, -np.abs(noise), noise
-            )  # a limit is only moved inward
+            # A limit is only moved inward.
+            self._noise[row] = np.where(points.is_limit, -np.abs(noise), noise)
 
     def begin(self, rows: Rows) -> None:
         """After these members were moved by other means than a step."""

@@ -61,9 +61,7 @@ def judge_genes(ratios: np.ndarray, parameters: int) -> GeneVerdict:
     factors = np.median(ratios, axis=0)
     shuffled = float((factors >= factors[0] - 1e-9).mean()) if parameters >= _LEAST_TO_SHUFFLE else None
     # The factor errs against the genes. The shuffles share that bias, so where they exist they decide.
-    helps = factors[0] > _CLEAR if shuffled is None else factors[0] > 0 and shuffled <= _RARE
-    return GeneVerdict(
-        float(factors[0]),
-        shuffled,
-        "help" if helps else "contradict" if factors[0] < -_CLEAR else "not shown",
-    )
+    factor = float(factors[0])
+    helps = factor > _CLEAR if shuffled is None else factor > 0 and shuffled <= _RARE
+    contradict = factor < -_CLEAR and (shuffled is None or shuffled >= 1 - _RARE)
+    return GeneVerdict(factor, shuffled, "help" if helps else "contradict" if contradict else "not shown")

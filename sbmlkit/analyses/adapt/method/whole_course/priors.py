@@ -37,7 +37,7 @@ COUPLING_MEANS, COUPLING_SDS = np.array([0.0, 0.5, 1.0]), np.array([0.01, 0.2, 0
 # With half of the prior on "ignores", a parameter that no measurement feels would never follow its genes.
 COUPLING_COUNTS = np.array([0.4, 0.8, 0.8])
 
-_OFF_THE_LINE = 0.01  # of its size: how far a constant parameter leaves a straight line
+_OFF_THE_LINE = 1e-3  # of its size: how far a constant parameter leaves a straight line
 _MOST_INTERVALS = 16  # between sampling times, that each get their own knots
 _BOUND_MARGIN = 0.1  # in ln p: from here on, drift toward a bound slows down
 _COORDINATES = np.linspace(-6, 6, 2401)
@@ -111,7 +111,7 @@ class DriftPrior:
         self.factors, self.inverse_factors = np.zeros((2, kinds, size, size))
         self.factors[:, 1:, 1:] = np.linalg.cholesky(self.covariances)
         self.inverse_factors[:, 1:, 1:] = np.linalg.inv(self.factors[:, 1:, 1:])
-        self._precisions = np.linalg.inv(self.covariances)
+        self._precisions = (self.inverse_factors.transpose(0, 2, 1) @ self.inverse_factors)[:, 1:, 1:]
         self.signed, self._drifting = study.signed, study.drifting
         # A parameter that may be negative drifts on its own scale.
         spreads = dict(zip(baseline.space.ids, baseline.spreads, strict=True))

@@ -29,31 +29,29 @@ def draw_kinds(draws: Draws, rows: Rows) -> None:
     choices = [group.prior.choices() for group in groups]
     all_residuals, all_weights = draws.residuals(draws.predicted[rows], rows, drawn=False)
     for row, residuals, weights in zip(rows, all_residuals, all_weights, strict=True):
-        generator, member = draws.generators[row], np.array([row])
-        blocks = list(draws.linearise(row, weights).blocks)
-        coupling_counts = COUPLING_COUNTS + sum(
-            np.bincount(own[row, group.gene_curves.coupled], minlength=len(COUPLING_COUNTS))
-            for own, group in zip(draws.couplings, groups, strict=True)
-        )
+        member, blocks = np.array([row]), list(draws.linearise(row, weights).blocks)
         for which, group in enumerate(groups):
-            if which:
+            if which:  # the condition before has new kinds
                 blocks[which - 1] = draws.block(which - 1, row, weights)
             target = draws.effect(row, weights, draws.x[row]) - residuals
-            own = draws.by_blocks(which, row, weights)
-            columns, precision, weighted = Linear(blocks).marginal(
-                which, target, own.reshape(-1, own.shape[2])
-            )
-            marginal = Marginal(
-                columns.reshape(*group.shape, -1), precision, weighted, own[:, 1:].sum(axis=1)
-            )
-            kinds, couplings = draws.kinds[which][row], draws.couplings[which][row]
-            size_counts, before = np.zeros((2, len(SIZES))), draws.blocks(which, draws.x[member], member)
-            np.add.at(size_counts, (np.minimum(couplings, 1), KIND_SIZES[kinds]), 1)
-            coupled, gains = group.gene_curves.coupled, draws.gains[which][row]
-            chosen = Chosen(kinds, couplings, coupled, size_counts, coupling_counts, gains)
-            sweeps = int(np.clip(_VISITS // len(kinds), *_SWEEPS))
-            sweep(marginal, choices[which], chosen, sweeps, generator)
+            own, before = draws.by_blocks(which, row, weights), draws.blocks(which, draws.x[member], member)
+            flat, responses = own.reshape(-1, own.shape[2]), own[:, 1:].sum(axis=1)
+            columns, precision, weighted = Linear(blocks).marginal(which, target, flat)
+            marginal = Marginal(columns.reshape(*group.shape, -1), precision, weighted, responses)
+            sweeps = int(np.clip(_VISITS // group.shape[0], *_SWEEPS))
+            sweep(marginal, choices[which], _chosen(draws, which, row), sweeps, draws.generators[row])
             draws.place(which, member, before)
+
+
+def _chosen(draws: Draws, which: int, row: int) -> Chosen:
+    """The sweeps write to the member's own kinds, couplings and gains."""
+    kinds, couplings = draws.kinds[which][row], draws.couplings[which][row]
+    size_counts, coupling_counts = np.zeros((2, len(SIZES))), COUPLING_COUNTS.copy()
+    np.add.at(size_counts, (np.minimum(couplings, 1), KIND_SIZES[kinds]), 1)
+    has_genes = [group.gene_curves.coupled for group in draws.posterior.groups]
+    for own, coupled in zip(draws.couplings, has_genes, strict=True):
+        np.add.at(coupling_counts, own[row, coupled], 1)
+    return Chosen(kinds, couplings, has_genes[which], size_counts, coupling_counts, draws.gains[which][row])
 
 
 def draw_noise(draws: Draws, rows: Rows) -> None:
