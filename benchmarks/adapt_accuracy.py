@@ -77,7 +77,7 @@ def genes(count=6):
         show(label, pooled(own))
 
 
-def named(count=4):
+def named(count=2):
     """With `vary` naming the one parameter of five that drifts."""
     for name, fold in [*((name, 2.5) for name in TRUTH), ("V2", 0.6)]:
         rows = []

@@ -33,7 +33,7 @@ def folds_of(studies: Sequence[ConditionStudy]) -> dict[str, np.ndarray]:
 
 def validate(plan: AdaptPlan, points: pd.DataFrame, runner: Runner) -> pd.DataFrame:
     """A row for each left-out point. `points` have the standard errors of the full fit."""
-    folds, parts = folds_of(plan.studies), []
+    folds, parts = folds_of(plan.studies), list[pd.DataFrame]()
     fitted = runner.map(partial(_fold, plan), folds, label="ADAPT validation")
     for times, arrays in zip(folds.values(), fitted, strict=True):
         for which, study in enumerate(plan.studies):
