@@ -49,7 +49,7 @@ def started(stepper, *moving):
     return stepper.start(model.initial_values[None], np.ascontiguousarray(tangents))
 
 
-@pytest.mark.parametrize("seed", range(8 * len(KINDS)))
+@pytest.mark.parametrize("seed", [*range(8 * len(KINDS)), 1656, 1836])  # these two begin in rounding noise
 def test_generated_models_follow_their_closed_forms(seed):
     text, of_values, of_sensitivities = run_case(seed)
 

@@ -19,6 +19,7 @@ _ROUNDING = 2.0**-53
 _NOISE_MARGIN = 50.0  # error estimates are high differences, which magnify noise
 _BLEND_NOISE = 0.1
 _MOST_NOISE_AT_A_POLE = 1e-7  # of the state
+_LEAST_AT_A_POLE = 1e-100  # a smaller state is leaving zero, as under the far tail of a logistic
 _MOST_AMPLIFIED = 4.0
 _MANYFOLD = 10.0
 _FEWEST_HORIZONS = 8  # in the rest of a stretch
@@ -185,10 +186,11 @@ def measure_noise(work: Workspace, job: Job, step: float, is_stuck: bool) -> Non
         )
         if not is_stuck:
             size, blurred = abs(work.differences[0][i]), blur * abs(work.rates[i])
-            noise = min(_NOISE_MARGIN * gathered, _MOST_NOISE_AT_A_POLE * size if blur else np.inf)
+            is_at_pole = blur > 0 and size > _LEAST_AT_A_POLE
+            noise = min(_NOISE_MARGIN * gathered, _MOST_NOISE_AT_A_POLE * size if is_at_pole else np.inf)
             work.noise[i] = noise if noise < np.inf else 0.0
             has_vanished = (size + blurred) * work.depths[i] < job.relative * work.least[i]
-            if blurred < np.inf and (has_vanished or size * job.relative < TINIEST):
+            if blurred < np.inf and (has_vanished or size < _LEAST_AT_A_POLE):
                 work.early[i] = max(work.early[i], blurred / job.relative)
         elif value[i] < 0 and gathered < np.inf:
             work.early[i] = max(work.early[i], gathered / job.relative)
