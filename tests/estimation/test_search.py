@@ -131,14 +131,15 @@ def test_a_large_problem_is_fitted_by_adjoints_without_a_fisher_matrix(line, mon
     assert "no standard errors" in result.report().to_text()
 
 
-def test_the_budget_cuts_a_descent_by_adjoints_short(oscillator, monkeypatch):
-    monkeypatch.setattr(adjoint, "is_large", lambda _: True)
+@pytest.mark.parametrize("large", [True, False])
+def test_the_budget_cuts_costly_descents_short(oscillator, monkeypatch, large):
+    monkeypatch.setattr(adjoint, "is_large", lambda _: large)
     monkeypatch.setattr(effort, "_CALL", 0.4)
 
     result = fit(oscillator, budget=1)
 
     assert result.starts["evaluations"].max() < 30 and not result.summary["converged"]
-    assert "did not converge. It used up" in result.report().warnings[0]
+    assert "did not converge" in result.report().warnings[0]
     assert "To go on from these estimates" in result.report().advice[0]
 
 

@@ -70,7 +70,7 @@ def fit(
         that needs adjoint gradients.
     budget
         The work after which the default search ends, in seconds of a typical core: by default 120. It is
-        counted in integration steps, so a run repeats exactly. The best point is still run to convergence.
+        counted in integration steps, so a run repeats exactly. Finishing the best point may add 30%.
     nominal
         Begin the first start at the nominal values. The others are drawn from the priors or the bounds.
     closed_form

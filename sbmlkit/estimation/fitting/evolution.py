@@ -35,7 +35,9 @@ class Evolution:
         self._path_rate = (4 + parents / size) / (size + 4 + 2 * parents / size)
         self._spread_rate = (parents + 2) / (size + parents + 5)
         self._rank_one = one = 2 / ((size + 1.3) ** 2 + parents)
-        self._rank_many = many = min(1 - one, 2 * (parents - 1.75 + 1 / parents) / ((size + 2) ** 2 + parents))
+        self._rank_many = many = min(
+            1 - one, 2 * (parents - 1.75 + 1 / parents) / ((size + 2) ** 2 + parents)
+        )
         self._negative_weights = np.minimum(ranked, 0) / -ranked[ranked < 0].sum()
         self._negative_weights *= min(1 + one / many, (1 - one - many) / (size * many))
 

@@ -31,7 +31,8 @@ _GENERATION = 8, 32  # the least and the most descents
 _PARAMETERS_PER_IDLE_TURN = 6  # so many buy one more generation without a gain
 _FAILING_SHARE = 0.75
 _SAME_CURVE = 1e-4  # relative
-_STEPS_AFFORDED = 60  # a generation is no larger than leaves time for so many steps of each descent
+_STEPS_AFFORDED = 200  # for each descent of a generation: enough to leave time for those that learn from it
+_FEWEST = 4  # descents of a generation, however costly
 _BY_OBSERVABLE = 0.7  # the share of warm-ups that begin with some observables, and not with early times
 _CHOICES = 3  # a start is the best of so many points
 _OPTIMA, _REFINED = 5, 3  # how many are remembered, and how many of a generation may join them
@@ -111,7 +112,6 @@ class Exploration:
         self._ends: list[_End] = []
         self._tried = self._failed = 0
         self._evolved = np.inf  # the best value after the last evolution
-        self._on_staircase = False
 
     def run(self, guesses: Sequence[np.ndarray], known: Sequence[np.ndarray]) -> Explored:
         """Both have all estimated parameters. `guesses` are starts, and `known` the optima to go on from."""
@@ -119,7 +119,6 @@ class Exploration:
             descents = [self._from_guess(guess) for guess in guesses]
             if len(known):
                 self._refine(self._coordinates.of(np.array(known)[:, self._fine.outer]), "learnt", np.inf)
-                self._evolved = self._best  # they have had their turn
             first = self._best if self._racer.out_of_time else self._explore()
             descents += self._finished()
         direct, seconds = first < self._best + CLOSE, self._racer.effort.seconds
@@ -138,7 +137,7 @@ class Exploration:
         racer, before = self._racer, self._racer.effort.seconds
         racer.terms(self._coarse, self._starts.anywhere(1))
         affordable = (racer.seconds - before) / (racer.effort.seconds - before) / _STEPS_AFFORDED
-        self._size = int(np.clip(affordable, 2, self._size))
+        self._size = int(np.clip(affordable, _FEWEST, self._size))
         costs = self._generation(learnt=False, warm=False)
         if np.isinf(costs).mean() > _FAILING_SHARE:  # the model may need more steps or accuracy than most
             self._coarse = self._medium = self._fine
@@ -152,8 +151,7 @@ class Exploration:
                 self._generation(learnt=turn % 4 != 1 and bool(self._optima), warm=turn % 2 == 1)
                 if turn % 2 == 0:
                     self._evolve()
-                # On a staircase, descents creep for ever.
-                idle = 0 if self._best < before - (_NEW_GROUND if self._on_staircase else CLOSE) else idle + 1
+                idle = 0 if self._best < before - CLOSE else idle + 1
         return first
 
     def _evolve(self) -> None:
@@ -168,7 +166,7 @@ class Exploration:
             end = min(racer.effort.seconds + _EVOLVING_SHARE * racer.seconds, racer.seconds)
             found = cloud.run(partial(racer.values, self._coarse), lambda: racer.effort.seconds > end)
             self._refine(found, "learnt", self._best)
-            self._evolved, self._on_staircase = self._best, True
+            self._evolved = self._best
 
     @property
     def _best(self) -> float:

@@ -28,6 +28,7 @@ _INHERITED, _FINISHED = 5, 2
 _MOST_EXPLORATIONS = 256
 _SECONDS_BEFORE_WORKERS = 2.0  # about what they take to start
 _SHARE_OF_REST = 0.25  # of the budget, for one exploration
+_FINISHING_SHARE = 0.3  # of the budget: so much more may go into running a best point to convergence
 _SPENT = 0.9  # after this share of it none begins
 
 
@@ -69,15 +70,19 @@ class _Explorer:
             )
             return as_arrays(exploration.run(task.guesses, task.known))
         effort, start = Effort(objective), [*task.guesses, search.start_point(task.index)][0]
-        with effort.counting(1, differentiated=True), suppress(RunError):
-            search.reduced.without_hessian(start[search.reduced.outer])
         # One descent that comes near its end is worth more than several that do not, so the first gets all.
-        afforded = math.ceil(task.seconds / (_SHARE_OF_REST if task.index == 0 else 1) / effort.seconds)
-        search = replace(search, max_iterations=min(search.max_iterations, afforded))
+        search = _limited(search, start, task.seconds / (_SHARE_OF_REST if task.index == 0 else 1), effort)
         with effort.counting(1, differentiated=True):
             found = from_arrays(Descent, search((task.index, start)))
         found = replace(found, origin="nominal" if task.guesses else "random")
         return as_arrays(Explored.of(objective, [found], 1, int(np.isinf(found.value)), True, effort.seconds))
+
+
+def _limited(search: LocalSearch, start: np.ndarray, seconds: float, effort: Effort) -> LocalSearch:
+    """With no more steps than fit in `seconds`, judged by one at `start`, which a fresh `effort` counts."""
+    with effort.counting(1, differentiated=True), suppress(RunError):
+        search.reduced.without_hessian(start[search.reduced.outer])
+    return replace(search, max_iterations=min(search.max_iterations, math.ceil(seconds / effort.seconds)))
 
 
 def search_objective(problem: Problem, engine: str, tolerance: float) -> Objective:
@@ -141,7 +146,8 @@ def default_search(
     starts, descents = sum(found.starts for found in done), _sorted(done)
     raise_if_all_failed(descents, starts)
     if search.optimizer == "fides":
-        descents = _finished(descents, search, replace(quiet, workers=1))
+        finish = _limited(search, descents[0].x, _FINISHING_SHARE * budget, Effort(reduced.objective))
+        descents = _finished(descents, finish, replace(quiet, workers=1))
     independent = sum(not _inherits(k) for k in range(len(done)))
     failed = sum(found.failed for found in done)
     return Searched(descents, starts, failed, independent, len(_at_best(done)), _is_confirmed(done))
@@ -213,7 +219,7 @@ def _finished(descents: list[Descent], search: LocalSearch, runner: Runner) -> l
     """The best point goes on to convergence, and so does a runner-up that may still overtake it."""
     chosen = [k for k in _distinct(descents)[:_FINISHED] if not (k and descents[k].converged)]
     chosen = [k for k in chosen if descents[k].value < descents[0].value + 10 * CLOSE]
-    tasks = {fingerprint(descents[k].x): (0, descents[k].x) for k in chosen}
+    tasks = {fingerprint([descents[k].x, search.max_iterations]): (0, descents[k].x) for k in chosen}
     for k, stored in zip(chosen, list(runner.map(search, tasks, label="Finishing")), strict=True):
         found, before = from_arrays(Descent, stored), descents[k]
         descents[k] = replace(found, evaluations=found.evaluations + before.evaluations, origin=before.origin)
