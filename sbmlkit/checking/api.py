@@ -21,12 +21,12 @@ from sbmlkit.problem.expression import ZERO
 from sbmlkit.problem.loading import ProblemSource, load
 from sbmlkit.problem.problem import Problem
 from sbmlkit.problem.settings import SETTINGS_FILE, SETTINGS_KEYS, read_settings
-from sbmlkit.runs.run import Run
-from sbmlkit.tables.files import FilePath, recording_reads
+from sbmlkit.runs.run import Run, analysis
+from sbmlkit.tables.files import FilePath
 from sbmlkit.tables.grids import split_sheet
 
 
-@recording_reads()
+@analysis
 def check(
     problem: ProblemSource, *, engine: str = "auto", out: FilePath | None = None, overwrite: bool = False
 ) -> Check:

@@ -15,7 +15,8 @@ from sbmlkit.datasets import NAMES
 from sbmlkit.datasets.download import fetch, stored_folder
 from sbmlkit.errors import did_you_mean, require
 from sbmlkit.runs.folder import Folder
-from sbmlkit.tables.files import FilePath, recording_reads
+from sbmlkit.runs.run import analysis
+from sbmlkit.tables.files import FilePath
 from sbmlkit.tables.tsv import write_tsv
 
 
@@ -32,7 +33,7 @@ class DataSet:
         return f"<DataSet {self.name} in {self.folder}; tables: {', '.join(self.tables)}>"
 
 
-@recording_reads()
+@analysis
 def data(
     name: str,
     *,

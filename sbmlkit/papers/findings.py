@@ -11,9 +11,9 @@ import pandas as pd
 from sbmlkit.errors import InputError, did_you_mean, require
 from sbmlkit.reporting.report import Report, Section
 from sbmlkit.runs.result import Result
-from sbmlkit.runs.run import Run
+from sbmlkit.runs.run import Run, analysis
 from sbmlkit.runs.runner import Scheduler
-from sbmlkit.tables.files import FilePath, recording_reads
+from sbmlkit.tables.files import FilePath
 
 # Each is a module of this package with `reproduce(seed, workers, progress, **options) -> Study`
 # and `sections(tables) -> list[Section]`, which draws the report from the saved tables alone.
@@ -51,7 +51,7 @@ class Reproduction(Result):
         return Report(self.summary["title"], self.summary["conclusions"], [findings, *sections])
 
 
-@recording_reads()
+@analysis
 def reproduce(
     study: str,
     *,

@@ -4,22 +4,26 @@ import dataclasses
 import hashlib
 import platform
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from importlib import metadata
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 import sbmlkit
+from sbmlkit.garbage import rare_collections
 from sbmlkit.runs.folder import Folder
 from sbmlkit.runs.record import is_finished, read_record
 from sbmlkit.runs.result import Result
 from sbmlkit.runs.runner import Runner, Scheduler, choose_seed
-from sbmlkit.tables.files import FilePath
+from sbmlkit.tables.files import FilePath, recording_reads
 
+Function = TypeVar("Function", bound=Callable[..., Any])
 SomeResult = TypeVar("SomeResult", bound=Result)
 
 # Distribution names by module. Those that the run imported are recorded.
@@ -29,6 +33,11 @@ _LIBRARIES = {
 _LIBRARIES |= {"roadrunner": "libroadrunner", "libsbml": "python-libsbml"}
 
 _enclosing: ContextVar["Run | None"] = ContextVar("enclosing", default=None)
+
+
+def analysis(function: Function) -> Function:
+    """For every public function that takes `out`: no file that it reads can be replaced by its results."""
+    return recording_reads()(rare_collections()(function))
 
 
 class Run:
@@ -67,6 +76,7 @@ class Run:
         self._identity = {
             "kind": kind,
             "sbmlkit": sbmlkit.__version__,
+            "sbmlkit's code": _code_fingerprint(),
             "seed": self.seed,
             **settings,
             **hashes,
@@ -102,6 +112,13 @@ class Run:
         if self.folder is not None:
             result.write(self.folder)
         return result
+
+
+@cache
+def _code_fingerprint() -> str:
+    """A clone changes between versions too, and no run may go on from what other code began."""
+    files = sorted(Path(sbmlkit.__file__).parent.rglob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
 
 
 def fingerprint(value: Any) -> str:

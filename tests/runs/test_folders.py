@@ -60,6 +60,14 @@ def test_another_run_is_refused_and_left_whole_unless_overwritten(tmp_path):
     assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
+def test_a_run_that_other_code_began_is_not_resumed(tmp_path, monkeypatch):
+    squares(tmp_path)
+    monkeypatch.setattr("sbmlkit.runs.run._code_fingerprint", lambda: "changed")
+
+    with pytest.raises(InputError, match="differs in: sbmlkit's code"):
+        squares(tmp_path, count=5)
+
+
 def test_other_files_are_never_mixed_with(tmp_path):
     (tmp_path / "summary.json").write_text("mine")
 

@@ -71,4 +71,4 @@ def test_every_function_that_writes_records_what_it_reads(name):
     function = getattr(sbmlkit, name)
 
     if "out" in inspect.signature(function).parameters:
-        assert "@recording_reads()" in inspect.getsource(function)
+        assert "@analysis" in inspect.getsource(function)

@@ -17,16 +17,16 @@ from sbmlkit.estimation.one_by_one import minimize_one_by_one
 from sbmlkit.estimation.solver import compile_solver, minimize_batch
 from sbmlkit.exchange.petab import petab_files
 from sbmlkit.problem.loading import ProblemSource, load
-from sbmlkit.runs.run import Run
+from sbmlkit.runs.run import Run, analysis
 from sbmlkit.runs.runner import Scheduler
-from sbmlkit.tables.files import FilePath, recording_reads
+from sbmlkit.tables.files import FilePath
 from sbmlkit.tables.table import TableSource
 
 MAX_SAMPLES, MAX_SEGMENTS, MAX_KNOTS = 1_000_000, 10_000, 8
 _OPTIMIZERS = {"batched": minimize_batch, "pypesto": minimize_one_by_one}
 
 
-@recording_reads()
+@analysis
 def adapt(
     problem: ProblemSource,
     *,

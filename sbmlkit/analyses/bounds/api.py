@@ -28,15 +28,15 @@ from sbmlkit.problem.loading import ProblemSource, load
 from sbmlkit.problem.predictions import Predictions, with_predictions
 from sbmlkit.problem.problem import Problem
 from sbmlkit.reporting.best_fit import BestFit, PetabEstimates, parameter_labels
-from sbmlkit.runs.run import Run
+from sbmlkit.runs.run import Run, analysis
 from sbmlkit.runs.runner import Scheduler
-from sbmlkit.tables.files import FilePath, recording_reads
+from sbmlkit.tables.files import FilePath
 
 _MOST_OPTIMA = 50  # of a fit, to go on from
 _MOST_PARAMETERS = 5000  # each step factorises a dense Jacobian
 
 
-@recording_reads()
+@analysis
 def bounds(
     problem: ProblemSource,
     *,

@@ -15,8 +15,8 @@ from sbmlkit.estimation.estimates import LIMITS
 from sbmlkit.estimation.fitting.goodness import LEVEL
 from sbmlkit.runs.result import Result
 from sbmlkit.runs.result import open as open_result
-from sbmlkit.runs.run import Run
-from sbmlkit.tables.files import FilePath, recording_reads
+from sbmlkit.runs.run import Run, analysis
+from sbmlkit.tables.files import FilePath
 
 FitSource: TypeAlias = Result | FilePath
 
@@ -24,7 +24,7 @@ _CRITERIA = {"aic": "weight", "aicc": "weight_aicc", "bic": "weight_bic"}
 _DIGITS = 12  # to which two tables must agree, as a spreadsheet may have saved one of them
 
 
-@recording_reads()
+@analysis
 def compare(
     results: FitSource | Sequence[FitSource] | Mapping[str, FitSource],
     *more: FitSource,

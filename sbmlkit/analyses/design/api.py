@@ -17,15 +17,15 @@ from sbmlkit.estimation.objective import Objective
 from sbmlkit.estimation.optima import distinct_optima, fitted_optima
 from sbmlkit.estimation.origin import EnsembleSource, Origin, opened, origin_of
 from sbmlkit.estimation.quantities import Quantities, described
-from sbmlkit.runs.run import Run
+from sbmlkit.runs.run import Run, analysis
 from sbmlkit.runs.runner import Scheduler
-from sbmlkit.tables.files import FilePath, recording_reads
+from sbmlkit.tables.files import FilePath
 from sbmlkit.tables.table import TableSource
 
 MOST_CHOSEN = 50
 
 
-@recording_reads()
+@analysis
 def design(
     result: EnsembleSource,
     targets: str | Sequence[str],

@@ -36,13 +36,13 @@ from sbmlkit.arguments import listed
 from sbmlkit.errors import Faults
 from sbmlkit.estimation.solver import compile_solver
 from sbmlkit.problem.loading import ModelSource, ProblemSource
-from sbmlkit.runs.run import Run
+from sbmlkit.runs.run import Run, analysis
 from sbmlkit.runs.runner import Arrays, Scheduler
-from sbmlkit.tables.files import FilePath, recording_reads
+from sbmlkit.tables.files import FilePath
 from sbmlkit.tables.table import TableSource
 
 
-@recording_reads()
+@analysis
 def expand(
     dataset: str | None = None,
     *,

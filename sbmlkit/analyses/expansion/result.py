@@ -17,8 +17,8 @@ from sbmlkit.problem.petab.assemble import make_problem
 from sbmlkit.problem.problem import Problem
 from sbmlkit.reporting.report import Report
 from sbmlkit.runs.result import Result
-from sbmlkit.runs.run import Run
-from sbmlkit.tables.files import FilePath, recording_reads
+from sbmlkit.runs.run import Run, analysis
+from sbmlkit.tables.files import FilePath
 from sbmlkit.tables.table import TableSource
 
 _SCORES = ("effects", "validation", "accuracy_by_layer")
@@ -62,7 +62,7 @@ class Expansion(Result):
         """`summary`, with named attributes."""
         return ExpansionSummary(**self.summary)
 
-    @recording_reads()
+    @analysis
     def predict(
         self,
         changes: Changes | None = None,

@@ -14,7 +14,8 @@ from sbmlkit.problem.loading import ProblemSource, load
 from sbmlkit.problem.problem import Problem
 from sbmlkit.runs.record import is_finished, read_record
 from sbmlkit.runs.result import Result
-from sbmlkit.tables.files import FilePath, files_read, recording_reads
+from sbmlkit.runs.run import analysis
+from sbmlkit.tables.files import FilePath, files_read
 
 # For each kind of result that holds many models: the method that gives one, and the options that choose it.
 _CHOSEN_BY = {
@@ -24,7 +25,7 @@ _CHOSEN_BY = {
 }
 
 
-@recording_reads()
+@analysis
 def export(
     source: ProblemSource | Result,
     out: FilePath,

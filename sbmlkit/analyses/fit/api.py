@@ -24,9 +24,9 @@ from sbmlkit.estimation.fitting.uncertainty import Uncertainty
 from sbmlkit.estimation.objective import Objective
 from sbmlkit.problem.loading import ProblemSource, load
 from sbmlkit.reporting.best_fit import BestFit
-from sbmlkit.runs.run import Run
+from sbmlkit.runs.run import Run, analysis
 from sbmlkit.runs.runner import Scheduler
-from sbmlkit.tables.files import FilePath, recording_reads
+from sbmlkit.tables.files import FilePath
 
 if TYPE_CHECKING:
     import pypesto
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 _STARTS, _SCATTER_STARTS = 50, 4
 
 
-@recording_reads()
+@analysis
 def fit(
     problem: ProblemSource,
     *,

@@ -16,16 +16,14 @@ from sbmlkit.arguments import listed
 from sbmlkit.errors import InputError, RunError, first_few
 from sbmlkit.estimation.simulator import Simulator
 from sbmlkit.exchange.petab import petab_files
-from sbmlkit.garbage import rare_collections
 from sbmlkit.problem.loading import ModelSource
 from sbmlkit.problem.problem import Problem
-from sbmlkit.runs.run import Run
-from sbmlkit.tables.files import FilePath, recording_reads
+from sbmlkit.runs.run import Run, analysis
+from sbmlkit.tables.files import FilePath
 from sbmlkit.tables.table import TableSource
 
 
-@recording_reads()
-@rare_collections()
+@analysis
 def init(
     model: ModelSource,
     table: TableSource,

@@ -15,15 +15,15 @@ from sbmlkit.analyses.lipoprotein.synthetic import synthetic_lipids
 from sbmlkit.arguments import listed
 from sbmlkit.errors import Faults
 from sbmlkit.estimation.sampler import Effort, require_sampler
-from sbmlkit.runs.run import Run
+from sbmlkit.runs.run import Run, analysis
 from sbmlkit.runs.runner import Scheduler, member_generator
-from sbmlkit.tables.files import FilePath, recording_reads
+from sbmlkit.tables.files import FilePath
 from sbmlkit.tables.table import TableSource
 
 _LEAST_WARMUP = 150
 
 
-@recording_reads()
+@analysis
 def lipoprotein(
     table: TableSource,
     clusters: Clusters = "auto",

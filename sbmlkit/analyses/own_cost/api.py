@@ -25,9 +25,9 @@ from sbmlkit.estimation.fitting.multistart import check_starts
 from sbmlkit.estimation.objective import Objective
 from sbmlkit.problem.loading import ProblemSource
 from sbmlkit.runs.outcomes import from_arrays
-from sbmlkit.runs.run import Run
+from sbmlkit.runs.run import Run, analysis
 from sbmlkit.runs.runner import Scheduler, member_generator
-from sbmlkit.tables.files import FilePath, recording_reads
+from sbmlkit.tables.files import FilePath
 
 _STATUSES = {
     "data": "converged",
@@ -39,7 +39,7 @@ _STRICT = 1e-10
 _SAME_COST, _SAME_COST_RELATIVE = 0.04, 1e-6
 
 
-@recording_reads()
+@analysis
 def fit_residuals(
     predictor: Predictor | ProblemSource,
     function: Function,
@@ -129,7 +129,7 @@ def fit_residuals(
     return run.finish(ResidualFit(summary, tables))
 
 
-@recording_reads()
+@analysis
 def bound_residuals(
     predictor: Predictor | ProblemSource,
     function: Function,

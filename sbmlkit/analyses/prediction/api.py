@@ -26,9 +26,9 @@ from sbmlkit.problem.changes import (
     read_scenarios,
     split_change,
 )
-from sbmlkit.runs.run import Run
+from sbmlkit.runs.run import Run, analysis
 from sbmlkit.runs.runner import Scheduler
-from sbmlkit.tables.files import FilePath, recording_reads
+from sbmlkit.tables.files import FilePath
 from sbmlkit.tables.table import TableSource
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def predict(
     out: FilePath | None = None,
     overwrite: bool = False,
 ) -> Prediction: ...
-@recording_reads()
+@analysis
 def predict(
     result: EnsembleSource,
     *,

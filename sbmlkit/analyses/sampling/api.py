@@ -14,16 +14,16 @@ from sbmlkit.estimation.sampler import Effort, require_sampler
 from sbmlkit.estimation.space import Space
 from sbmlkit.problem.loading import ProblemSource, load
 from sbmlkit.reporting.best_fit import BestFit
-from sbmlkit.runs.run import Run
+from sbmlkit.runs.run import Run, analysis
 from sbmlkit.runs.runner import Scheduler
-from sbmlkit.tables.files import FilePath, recording_reads
+from sbmlkit.tables.files import FilePath
 
 MOST_CHAINS, MOST_NUMBERS = 256, 200_000_000
 _USUAL = Effort(chains=4, draws=1000, warmup=400, target_accept=0.85)
 _MOST_USUAL_CHAINS = 8
 
 
-@recording_reads()
+@analysis
 def sample(
     problem: ProblemSource,
     *,

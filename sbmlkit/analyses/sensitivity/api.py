@@ -14,14 +14,14 @@ from sbmlkit.estimation.origin import EnsembleSource, origin_of
 from sbmlkit.estimation.quantities import Quantities, chosen, described
 from sbmlkit.problem.changes import acts_once
 from sbmlkit.problem.problem import Problem
-from sbmlkit.runs.run import Run
+from sbmlkit.runs.run import Run, analysis
 from sbmlkit.runs.runner import Scheduler
-from sbmlkit.tables.files import FilePath, recording_reads
+from sbmlkit.tables.files import FilePath
 
 _INTERVALS = 20  # the least number of steps between the default times
 
 
-@recording_reads()
+@analysis
 def sensitivity(
     problem: EnsembleSource,
     *,

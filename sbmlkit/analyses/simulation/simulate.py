@@ -20,8 +20,8 @@ from sbmlkit.problem.parameter_values import with_parameters
 from sbmlkit.problem.problem import Problem
 from sbmlkit.reporting.report import Report, Section
 from sbmlkit.runs.result import Result
-from sbmlkit.runs.run import Run
-from sbmlkit.tables.files import FilePath, recording_reads
+from sbmlkit.runs.run import Run, analysis
+from sbmlkit.tables.files import FilePath
 from sbmlkit.tables.table import TableSource
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ class Simulation(Result):
         )  # fmt: skip
 
 
-@recording_reads()
+@analysis
 def simulate(
     problem: ProblemSource,
     *,

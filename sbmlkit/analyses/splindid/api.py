@@ -28,15 +28,15 @@ from sbmlkit.analyses.splindid.transcripts import HalfLives
 from sbmlkit.analyses.splindid.verdicts import changing, not_fitted
 from sbmlkit.arguments import listed
 from sbmlkit.errors import InputError, RunError, require
-from sbmlkit.runs.run import Run
+from sbmlkit.runs.run import Run, analysis
 from sbmlkit.runs.runner import Runner, Scheduler, chunks
-from sbmlkit.tables.files import FilePath, recording_reads
+from sbmlkit.tables.files import FilePath
 from sbmlkit.tables.table import TableSource
 
 _VALUES_PER_TASK = 24_000  # sampling times, summed over the curves of a task
 
 
-@recording_reads()
+@analysis
 def deconvolve(
     table: TableSource,
     half_life: HalfLives | None = None,
