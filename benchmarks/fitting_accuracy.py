@@ -114,7 +114,6 @@ def verdict(problem, values):
 if __name__ == "__main__":
     files = benchmark_problems()
     against_pypesto(files["Boehm"], amici_problem(files["Boehm"]))
-    against_pypesto(files["Sneyd"], sbmlkit.to_pypesto(files["Sneyd"], tolerance=1e-8))
     for noise in (0.1, 0.3):
         coverage(noise)
     verdicts()

@@ -29,7 +29,7 @@ BEST_KNOWN = {
 COMPARED = [name for name in BEST_KNOWN if name != "Liu"]
 WITHIN = 0.1
 SEEDS = range(5)
-FIDES_SECONDS = 20, 150  # it gets 25 times our time, within these limits
+FIDES_SECONDS = 20, 200  # it gets 25 times our time, within these limits
 
 
 class _ReachedError(Exception):
