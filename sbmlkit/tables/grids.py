@@ -68,7 +68,9 @@ def plain_spelling(name: str) -> str:
 
 
 def split_unit(header: str) -> tuple[str, str]:
-    """Split "glucose (mM)" into glucose and mM."""
+    """Split "glucose (mM)" into glucose and mM. COPASI's "Values[k]" is k, without a unit."""
+    if header.startswith(("Values[", "Compartments[")) and header.endswith("]"):
+        return header.partition("[")[2][:-1], ""
     unit = _UNIT.search(header) if header.endswith((")", "]", "）")) else None
     return (header[: unit.start()].strip(), unit[1].strip()) if unit and unit.start() else (header, "")
 

@@ -293,3 +293,10 @@ def test_sheets_that_may_be_stages_of_the_same_data_are_refused_until_one_is_nam
     with pytest.raises(InputError, match=r"'Raw', 'Normalised' could each be the table.*book.xlsx#Raw"):
         read(path)
     assert values(read(path.with_name("book.xlsx#Normalised"))) == [("A", "", 2, 5)]
+
+
+def test_copasis_time_course_is_read_by_the_names_in_its_brackets():
+    found = read("# Time\t[A]\tValues[B]\tValues[dose]\t|2\t5\t7\t3\t|5\t6\t8\t3\t")
+
+    assert [point[2:] for point in values(found)] == [(2, 7), (5, 8), (2, 5), (5, 6)]
+    assert "values for the model's Values[dose]" in found.reading[0]
