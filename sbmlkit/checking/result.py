@@ -72,4 +72,13 @@ class Check(Result):
         sections = (
             [Section("Findings", table=findings, searchable=True, detail=True)] if len(findings) else []
         )
-        return Report(f"Check of {summary['problem']}", lines, sections, self.warnings, fit, [advice], _TERMS)
+        return Report(
+            f"Check of {summary['problem']}",
+            lines,
+            sections,
+            self.warnings,
+            fit,
+            [advice],
+            _TERMS,
+            reading=summary.get("reading", ()),
+        )

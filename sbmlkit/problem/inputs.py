@@ -59,7 +59,10 @@ class Input:
         return constant(level - line[0] * line[1] if line else level)
 
 
-def read_inputs(source: TableSource, model: Model, conditions: Collection[str]) -> list[Input]:
+def read_inputs(
+    source: TableSource, model: Model, conditions: Collection[str]
+) -> tuple[list[Input], list[str]]:
+    """The inputs, and how their table was read."""
     table = read_table(source, _COLUMNS, aliases=_ALIASES, name="the inputs")
     table.require("input", "time", "value")
     require(len(table) > 0, f"{table.name} has a header but no rows.")
@@ -100,13 +103,13 @@ def read_inputs(source: TableSource, model: Model, conditions: Collection[str]) 
                 )
         inputs.append(Input(name, own, courses))
     table.faults.raise_any()
-    return inputs
+    return inputs, table.reading()
 
 
 def with_inputs(model: Model, source: TableSource) -> Model:
     """A bare model that follows the table's inputs, which name no condition."""
     builder = SbmlBuilder(model.sbml)
-    for given in read_inputs(source, model, ()):
+    for given in read_inputs(source, model, ())[0]:
         builder.set_input(given.id, [given.course_in()])
     return parse_model(builder.to_sbml())
 

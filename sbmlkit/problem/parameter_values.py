@@ -1,6 +1,7 @@
 """Parameter values that a user gives in place of the nominal ones."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import pandas as pd
 
@@ -22,4 +23,5 @@ def with_parameters(problem: Problem, parameters: TableSource | Mapping[str, flo
     for line, name in table.cells["parameterId"][table.cells["parameterId"].duplicated()].items():
         table.fault(line, f"{name!r} is given twice. Remove one.")
     table.faults.raise_any()
-    return problem.with_nominal(dict(zip(names, values, strict=True)))
+    changed = problem.with_nominal(dict(zip(names, values, strict=True)))
+    return replace(changed, reading=(*problem.reading, *table.reading()))

@@ -59,8 +59,15 @@ def with_predictions(problem: Problem, wanted: Predictions | None) -> tuple[Prob
         rows, columns=["observable", "experiment", "time", "value", "overrides", "noise_overrides", "source"]
     )
     measurements = pd.concat([problem.measurements, added], ignore_index=True)
+    reading = problem.reading if isinstance(wanted, list | tuple) else (*problem.reading, *table.reading())
     return (
-        replace(problem, observables=observables, experiments=experiments, measurements=measurements),
+        replace(
+            problem,
+            observables=observables,
+            experiments=experiments,
+            measurements=measurements,
+            reading=reading,
+        ),
         pd.DataFrame(labels.values(), columns=["id", "observable", "condition", "time", "unit"]),
     )
 

@@ -102,6 +102,8 @@ class Problem:
         The content of sbmlkit.yaml. Its paths are relative to `folder`.
     files
         Those that it was read from. No result replaces them.
+    reading
+        What was left out of its files, and how any further table was read. Reports show it.
     """
 
     name: str
@@ -115,6 +117,7 @@ class Problem:
     settings: Copied[Mapping[str, Any]] = Copied(frozen_settings, frozen_settings({}))  # noqa: RUF009
     folder: Path | None = None
     files: frozenset[Path] = frozenset()
+    reading: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for name in ("parameters", "observables", "experiments"):
@@ -230,8 +233,8 @@ class Problem:
         >>> problem = sbmlkit.load("toy").with_inputs(pulse)
         """
         with recording_reads() as read:
-            sbml, tables = with_input_tables(self.model, self.tables, self.version, inputs)
-        return replace(self, files=self.files | read)._remade(sbml, tables)
+            sbml, tables, reading = with_input_tables(self.model, self.tables, self.version, inputs)
+        return replace(self, files=self.files | read, reading=(*self.reading, *reading))._remade(sbml, tables)
 
     def with_settings(self, settings: Mapping[str, Any]) -> "Problem":
         """A copy with this in place of the content of sbmlkit.yaml.
@@ -295,7 +298,13 @@ class Problem:
         from sbmlkit.problem.petab.assemble import make_problem  # which builds this class
 
         made = make_problem(model, name=self.name, version=self.version, **tables)
-        return replace(made, settings=self.settings, folder=self.folder, files=self.files | made.files)
+        return replace(
+            made,
+            settings=self.settings,
+            folder=self.folder,
+            files=self.files | made.files,
+            reading=(*self.reading, *made.reading),
+        )
 
     def __repr__(self) -> str:
         return (

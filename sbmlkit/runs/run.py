@@ -71,6 +71,7 @@ class Run:
         if seed is None and out is not None and not (overwrite and is_finished(out)):
             seed = record.identity.get("seed") if (record := read_record(out)) else None
         self._extent = dict(extent or {})
+        self._reading = getattr(inputs.get("problem"), "reading", ())
         self.seed = choose_seed(seed)
         hashes = {f"{name} sha256": fingerprint(value) for name, value in inputs.items() if value is not None}
         self._identity = {
@@ -99,7 +100,7 @@ class Run:
             _enclosing.reset(token)
 
     def finish(self, result: SomeResult) -> SomeResult:
-        """Add the provenance, and save the result if the run has a folder."""
+        """Add the provenance and how the problem was read, and save the result if the run has a folder."""
         versions = {
             name: metadata.version(name) for module, name in _LIBRARIES.items() if module in sys.modules
         }
@@ -109,6 +110,9 @@ class Run:
         }
         provenance |= {"extent": self._extent} if self._extent else {}
         result = dataclasses.replace(result, provenance=provenance)
+        if self._reading:
+            reading = [*self._reading, *result.summary.get("reading", ())]
+            result = dataclasses.replace(result, summary={**result.summary, "reading": reading})
         if self.folder is not None:
             result.write(self.folder)
         return result

@@ -156,6 +156,7 @@ def bounds(
         "gain_over_nominal": _gain(search, intervals.best.value),
         "settled": bool(tables["profiles"]["rise"].min() > -10 * SAME_OPTIMUM),
         "confirmed": confirmed,
+        "reading": list(predicting.reading[len(problem.reading) :]),
     }
     return run.finish(
         Bounds(summary, {**tables, "parameters": parameter_table(best.problem)}, files=best.files)

@@ -62,6 +62,7 @@ def bounds_report(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]
         fit,
         _advice(summary),
         _TERMS,
+        reading=summary.get("reading", ()),
     )
 
 

@@ -35,6 +35,7 @@ def fit_report(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -
         [*best_fit.fit_verdict(summary), *_worst_fitted(summary, tables), *best_fit.reference_note(summary)],
         _advice(summary, tables),
         _TERMS,
+        reading=summary.get("reading", ()),
     )
 
 

@@ -66,6 +66,7 @@ def posterior_report(summary: Mapping[str, Any], tables: Tables, data: "xr.Datas
         fit=_fit(summary, predictive),
         advice=_advice(summary, main),
         terms=_TERMS,
+        reading=summary.get("reading", ()),
     )
 
 

@@ -72,6 +72,7 @@ class Simulation(Result):
             conclusions,
             [Section("Simulated and measured", text, self._figure)],
             summary.get("warnings", ()),
+            reading=summary.get("reading", ()),
         )
 
     def _figure(self) -> "Figure":

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -92,6 +93,7 @@ def _read(model: Any, name: str, version: int | None, sources: Mapping[str, Any]
         f"PEtab has no table {kind!r}, only {', '.join(COLUMNS)}." for kind in sources if kind not in COLUMNS
     )
     tables: dict[str, list[Table]] = {kind: [] for kind in COLUMNS}
+    reading: list[str] = []
     with faults.gather():
         model = read_model(model)
     for kind, columns in COLUMNS.items():
@@ -103,6 +105,7 @@ def _read(model: Any, name: str, version: int | None, sources: Mapping[str, Any]
             with faults.gather():
                 table = read_table(source, columns, name=f"the {kind} table")
                 tables[kind].append(Table(table.name, table.cells, faults))
+                reading += [] if isinstance(source, pd.DataFrame) else _left_out(table, kind)
     faults.raise_any()
     tables["conditions"] = [with_model_spelling(table, model) for table in tables["conditions"]]
     version = version or (1 if "simulationConditionId" in tables["measurements"][0] else 2)
@@ -110,7 +113,15 @@ def _read(model: Any, name: str, version: int | None, sources: Mapping[str, Any]
         problem = _assemble(name, model, tables, version)
         faults.extend(_unset_values(problem))
     faults.raise_any()
-    return problem
+    return replace(problem, reading=tuple(reading))
+
+
+def _left_out(table: Table, kind: str) -> list[str]:
+    """PEtab allows columns of one's own, so a misspelt optional one is no fault. A condition's are ids."""
+    if kind != "conditions" or "targetId" in table:
+        table.account.skip("columns", (name for name in table.columns if name not in COLUMNS[kind]))
+    said = table.account.sentences()
+    return [f"Read {Path(table.name).name}. {' '.join(said)}"] if said else []
 
 
 def _assemble(name: str, model: Any, tables: Mapping[str, list[Table]], version: int) -> Problem:

@@ -18,15 +18,15 @@ Tables = dict[str, pd.DataFrame]
 
 def with_input_tables(
     model: Model, valid: Mapping[str, pd.DataFrame], version: int, source: TableSource
-) -> tuple[str, Tables]:
-    """The SBML and the tables of a valid problem, with these inputs."""
+) -> tuple[str, Tables, list[str]]:
+    """The SBML and the tables of a valid problem with these inputs, and how they were read."""
     tables, builder = dict(valid), SbmlBuilder(model.sbml)
     known = [
         name
         for kind, column in (("experiments", "experimentId"), ("conditions", "conditionId"))
         for name in _column(tables, kind, column)
     ]
-    inputs = read_inputs(source, model, dict.fromkeys(known))
+    inputs, reading = read_inputs(source, model, dict.fromkeys(known))
     set_by_tables = {
         "parameter table": _column(tables, "parameters", "parameterId"),
         "condition table": [*tables.get("conditions", ()), *_column(tables, "conditions", "targetId")],
@@ -38,7 +38,7 @@ def with_input_tables(
         if given.id in names
     ).raise_any()
     (_select_in_v1 if version == 1 else _select_in_v2)(tables, inputs, builder)
-    return builder.to_sbml(), tables
+    return builder.to_sbml(), tables, reading
 
 
 def _column(tables: Tables, kind: str, column: str) -> list[str]:
