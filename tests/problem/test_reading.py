@@ -1,5 +1,6 @@
 """What a problem's tables hold and no analysis uses is named."""
 
+import pandas as pd
 import pytest
 
 import sbmlkit
@@ -46,3 +47,26 @@ def test_side_tables_say_how_they_were_read(tmp_path):
         "Not used: columns source.",
     ]
     assert bounded.report().reading[-1] == "Not used: columns drug."
+
+
+@pytest.mark.parametrize(
+    ("condition", "column", "message"),
+    [
+        (("k", 2), "condition", "no column 'conditionId'"),
+        (("", 2), "conditionId", "only one of targetId and targetValue"),
+        (("k", ""), "conditionId", "only one of targetId and targetValue"),
+    ],
+)
+def test_no_condition_of_petab_v2_is_lost_in_silence(condition, column, message):
+    tables = {
+        "parameters": {"parameterId": "sd", "lowerBound": 0.1, "upperBound": 9, "estimate": "true"},
+        "observables": {"observableId": "y", "observableFormula": "A", "noiseFormula": "sd"},
+        "conditions": {"conditionId": "fast", "targetId": condition[0], "targetValue": condition[1]},
+        "experiments": {"experimentId": "e", "time": 0, column: "fast"},
+        "measurements": {"observableId": "y", "experimentId": "e", "time": 1, "measurement": 1},
+    }
+
+    with pytest.raises(sbmlkit.InputError, match=message):
+        sbmlkit.make_problem(
+            "A -> ; k * A; A = 1; k = 1", **{kind: pd.DataFrame([row]) for kind, row in tables.items()}
+        )

@@ -92,8 +92,11 @@ def _settings(table: Table, ids: Collection[str]) -> Iterator[tuple[int, str, di
                 name,
                 {key: cell for key, cell in row.items() if key not in ("conditionId", "conditionName")},
             )
+        elif ("targetId" in row) != ("targetValue" in row):
+            table.fault(line, "only one of targetId and targetValue is given. Give both, or neither.")
+            yield line, name, {}
         else:
-            yield line, name, {row["targetId"]: row.get("targetValue", "")} if "targetId" in row else {}
+            yield line, name, {row["targetId"]: row["targetValue"]} if "targetId" in row else {}
 
 
 def _check_target(target: str, model: Model, parameters: Collection[str]) -> None:
@@ -108,6 +111,7 @@ def _check_target(target: str, model: Model, parameters: Collection[str]) -> Non
 def read_experiments(tables: Sequence[Table], conditions: Conditions) -> Experiments:
     timelines: dict[str, dict[float, dict[str, Expr]]] = {}
     for table in tables:
+        table.require("conditionId")  # its cells may be empty
         columns = (
             table.text("experimentId"),
             table.numbers("time", infinite=True),
