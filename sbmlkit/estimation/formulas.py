@@ -103,7 +103,8 @@ class Formulas:
         moments[:], pushed = times, np.zeros((*values.shape, shape[3]))
         at_probes(
             routine, registers, first_output, self._sources, partials, moments,
-            *map(for_kernel, (readings, parameters, tangents, seeds)), values, pushed,
+            for_kernel(readings), for_kernel(parameters), for_kernel(tangents), for_kernel(seeds),
+            values, pushed,
         )  # fmt: skip
         return values, pushed
 

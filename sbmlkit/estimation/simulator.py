@@ -207,6 +207,7 @@ class Simulator:
 
     def _zero_noise(self, read: Readings, stage: Stage, floors: np.ndarray) -> None:
         """`floors` are each member's highest so far, as a later stage would take its noise for a value."""
+        assert read.floors is not None
         members = stage.members[stage.timed]
         floors[members] = own = np.maximum(floors[members], read.floors)
         states, tolerances = read.values[:, : floors.shape[1]], self.accuracy.relative * own

@@ -97,7 +97,7 @@ def sections(tables: Mapping[str, pd.DataFrame]) -> list[Section]:
         lines = {name: LABELS[name] for name in ("defaults", scoring.REVERSE_OWN, "published")}
         return layer_accuracy_figure(tables["accuracy_by_layer"], {**lines, "stored": "as published"})
 
-    scores = tables["scores"].assign(predictor=tables["scores"]["predictor"].map(LABELS))
+    scores = tables["scores"].assign(predictor=tables["scores"]["predictor"].replace(LABELS))
     shown = [
         "sites",
         "condition",
@@ -141,11 +141,9 @@ def _effects(
     """Each inhibitor measurement, beside every model's prediction and the site's published layer."""
     effects = defaults.tables["effects"].rename(columns={"model": "defaults", "rewired_prior_1": "rewired"})
     point = pd.MultiIndex.from_frame(effects[["site", "condition"]])
-    at_20 = defaults.predictions.query("time == 20").set_index(["site", "condition"])
     others = {
         "published": replayed.stack(),
         "paper": paper.tables["effects"].set_index(["site", "condition"])["model"],
-        "majority": at_20["share_up"] - at_20["share_down"],
     }
     return effects.assign(
         layer=effects["site"].map(published.set_index("site")["layer"]),

@@ -22,7 +22,6 @@ LABELS = {
     "published": "published model, rightly scored",
     "paper": "our --paper run",
     "defaults": "our defaults",
-    "majority": "our defaults, majority of networks",
     "rewired": "our defaults, rewired prior",
     scoring.REVERSE_OWN: "reverse own response",
     scoring.ALWAYS_DOWN: "always down",
@@ -111,7 +110,7 @@ def accuracy_findings(scores: pd.DataFrame, stored: pd.DataFrame, swapped: list[
         Finding(
             "The same, on held-out genes",
             "not reported",
-            f"{side_by_side(HELD_OUT)}; {LABELS['majority']} {accuracies(scores, HELD_OUT, 'majority')}",
+            side_by_side(HELD_OUT),
             against_baseline(HELD_OUT, "defaults"),
         ),
         Finding(
