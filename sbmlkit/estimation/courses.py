@@ -121,12 +121,9 @@ class Courses:
         """For each formula: can none of the changes reach it?"""
         rewritten = self._prepared(drift)[0]
         model = rewritten.problem.model
-        # The ways through an event's delay or priority and through an input's selector are not followed.
-        assumed = [
-            name for event in model.events if event.delay or event.priority for name in event.assignments
-        ]
-        if any(schedule.selector in rewritten.moved for schedule in self.problem.model.inputs):
-            assumed += model.variables
+        # The way through an input's selector is not followed.
+        selects = any(schedule.selector in rewritten.moved for schedule in self.problem.model.inputs)
+        assumed = model.variables if selects else ()
         reached = influenced_by(rewritten.problem, [*rewritten.changed_by, *assumed])
         formulas = substitute(self.formulas, model.definitions)
         return np.array([reached.isdisjoint(symbols([formula])) for formula in formulas])

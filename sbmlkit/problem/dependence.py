@@ -31,8 +31,9 @@ def _causes(problem: Problem) -> dict[Expr, list[Expr]]:
     setters = [*zip(model.states, model.rates, strict=True), *model.volumes.items()]
     setters += [(name, value) for name, value in model.initial.items() if name not in problem.parameters]
     for event in model.events:
+        timing = [part for part in (event.trigger, event.delay, event.priority) if part is not None]
         for name, value in event.assignments.items():
-            setters += [(name, value), (name, event.trigger)]
+            setters += [(name, cause) for cause in (value, *timing)]
     for periods in problem.experiments.values():
         setters += [change for period in periods for change in period.changes.items()]
     formulas = [*(value for _, value in setters), *(event.trigger for event in model.events)]

@@ -155,7 +155,7 @@ def simulate(
         "warnings": _disagreement(simulator, prediction.simulation) if engine == "roadrunner" else [],
     }
     for message in summary["warnings"]:
-        warnings.warn(message, RuntimeWarning, stacklevel=3)
+        warnings.warn(message, RuntimeWarning, stacklevel=4)
     table = problem.simulation_table(prediction.simulation).assign(**limit_columns(problem))
     return run.finish(Simulation(summary, {"simulations": table}))
 
