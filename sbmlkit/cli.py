@@ -5,6 +5,7 @@ import gc
 import io
 import signal
 import sys
+import threading
 from collections.abc import Callable
 from importlib import import_module
 from inspect import isfunction
@@ -58,6 +59,15 @@ for _name, _command in COMMANDS.items():
     app.command(_name)(_command)
 
 
+def _interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops an exception that is raised in a finaliser or a library's callback, and so Ctrl-C too."""
+    number = {KeyboardInterrupt: signal.SIGINT, SystemExit: signal.SIGTERM}.get(lost.exc_type)
+    if number is None:
+        sys.__unraisablehook__(lost)
+    else:
+        threading.Timer(0.01, signal.raise_signal, [number]).start()
+
+
 @rare_collections()
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0, 2 for bad input, or 1 for a failed run."""
@@ -65,6 +75,7 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # users' names may not fit the terminal's encoding
     atexit.register(gc.freeze)  # or Python would search all the libraries for garbage as it exits
     if arguments is None:  # the process is ours
+        sys.unraisablehook = _interrupt_again
         for unused in ("amici", "petab"):  # pyPESTO imports them if it can, which takes over a second
             sys.modules.setdefault(unused, None)  # type: ignore[arg-type]
     # Batch systems end a job with SIGTERM. As an exit, it lets temporary files and locks be cleared away.

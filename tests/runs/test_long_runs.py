@@ -89,3 +89,26 @@ def test_a_stopped_command_resumes_to_the_unbroken_result(tmp_path, command, nam
     assert resumed.summary == expected.summary
     if expected.data is not None:
         xr.testing.assert_equal(resumed.data, expected.data)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_that_arrives_in_a_finaliser_still_stops_the_command(number):
+    script = f"""
+import signal, sys, time, sbmlkit, sbmlkit.cli
+
+class Garbage:
+    def __del__(self):
+        signal.raise_signal({int(number)})
+
+def check(*arguments, **options):
+    Garbage()
+    for _ in range(3000):
+        time.sleep(0.01)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sbmlkit.check, sys.argv[1:] = check, ["check", "toy"]
+sbmlkit.cli.main()
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+
+    assert (ended.returncode, ended.stderr.strip()) == (128 + number, "")
