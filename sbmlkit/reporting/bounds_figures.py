@@ -11,7 +11,7 @@ from sbmlkit.estimation.constrained.walk import SIDES
 from sbmlkit.reporting.figures import new_figure, with_unit
 from sbmlkit.reporting.style import COLOURS, distinct_colours
 
-_MOST_PANELS, _MOST_ROWS = 36, 60
+_MOST_PANELS, _MOST_ROWS, _ROWS_IN_PANEL = 36, 60, 25
 _ARROWS: dict[str, dict[str, Any]] = {
     "bounds": {"color": COLOURS[1]},
     "failure": {"color": COLOURS[1], "markerfacecolor": "white"},
@@ -19,16 +19,25 @@ _ARROWS: dict[str, dict[str, Any]] = {
 
 
 def interval_figure(parameters: pd.DataFrame) -> Figure:
-    """Parameters on log scale share one axis, and those on linear scale another."""
-    groups = list(parameters.groupby(parameters["scale"] != "lin", sort=False))
-    height = 0.9 + 0.2 * max(len(rows) for _, rows in groups)
-    figure, panels = new_figure(len(groups), size=(7.5 if len(groups) == 1 else 5.3, min(height, 60)))
-    for axes, (logarithmic, rows) in zip(panels, groups, strict=True):
-        _draw_intervals(axes, np.arange(len(rows)), rows, COLOURS[0], upright=False)
-        axes.set_yticks(range(len(rows)), [name[-40:] for name in rows["id"]])
-        axes.set(xlabel="value, in the model's units", ylim=(len(rows) - 0.4, -0.6))
+    """Parameters on log scale share one range, and those on linear scale another. No axis is far away."""
+    parts = [
+        (logarithmic, rows.iloc[first : first + _ROWS_IN_PANEL])
+        for logarithmic, rows in parameters.groupby(parameters["scale"] != "lin", sort=False)
+        for first in range(0, len(rows), _ROWS_IN_PANEL)
+    ]
+    longest = max(len(rows) for _, rows in parts)
+    size = (7.5 if len(parts) == 1 else 5.3, 0.9 + 0.2 * longest)
+    figure, panels = _panels(len(parts), "panels", columns=2, size=size, fit_labels=True)
+    first_of_scale: dict[object, Axes] = {}
+    for axes, (logarithmic, rows) in zip(panels, parts, strict=False):
         if logarithmic:
             axes.set_xscale("log")
+        if first_of_scale.setdefault(logarithmic, axes) is not axes:
+            axes.sharex(first_of_scale[logarithmic])
+        _draw_intervals(axes, np.arange(len(rows)), rows, COLOURS[0], upright=False)
+        axes.set_yticks(range(len(rows)), [name[-40:] for name in rows["id"]])
+        axes.set(xlabel="value, in the model's units", ylim=(longest - 0.4, -0.6))
+        axes.grid(axis="x", color="0.9")
     return figure
 
 
@@ -104,8 +113,8 @@ def _draw_profile(axes: Axes, path: pd.DataFrame, *, logarithmic: bool) -> None:
     )
 
 
-def _panels(count: int, what: str, *, columns: int, size: tuple[float, float]) -> tuple[Figure, list[Axes]]:
-    figure, panels = new_figure(min(count, _MOST_PANELS), columns=columns, size=size)
+def _panels(count: int, what: str, **layout: Any) -> tuple[Figure, list[Axes]]:
+    figure, panels = new_figure(min(count, _MOST_PANELS), **layout)
     if count > _MOST_PANELS:
         figure.suptitle(f"The first {_MOST_PANELS} of {count} {what}", y=1, fontsize=8)
     return figure, panels
