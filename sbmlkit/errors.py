@@ -58,11 +58,11 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     return f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
 
 
-def first_few(names: Iterable[object]) -> str:
+def first_few(names: Iterable[object], most: int = MOST_NAMES_SHOWN) -> str:
     """Names for a message: "a, b, c and 40 more"."""
     listed = list(map(str, names))
-    more = len(listed) - MOST_NAMES_SHOWN
-    return ", ".join(listed[:MOST_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+    more = len(listed) - most
+    return ", ".join(listed[:most]) + (f" and {more} more" if more > 0 else "")
 
 
 def require(condition: bool, fault: str) -> None:

@@ -86,6 +86,7 @@ class Formulas:
         the `used` ones, and `seeds` (set, parameter, direction) those of the parameters.
         """
         from sbmlkit.estimation.kernels.formulas import at_probes
+        from sbmlkit.jit.pointers import writable
 
         sets, probes, variables = readings.shape
         seeds = np.zeros((*parameters.shape, 0)) if seeds is None else seeds
@@ -103,7 +104,7 @@ class Formulas:
         moments[:], pushed = times, np.zeros((*values.shape, shape[3]))
         at_probes(
             routine, registers, first_output, self._sources, partials, moments,
-            for_kernel(readings), for_kernel(parameters), for_kernel(tangents), for_kernel(seeds),
+            writable(readings), writable(parameters), writable(tangents), writable(seeds),
             values, pushed,
         )  # fmt: skip
         return values, pushed
@@ -123,8 +124,3 @@ class Formulas:
         }
         routines = Routines(self._inputs, [[*self._formulas, *partials.values()]])
         return routines, np.array(list(partials), dtype=np.int64).reshape(-1, 2)
-
-
-def for_kernel(array: np.ndarray) -> np.ndarray:
-    """Numba would compile a kernel again for an array that is strided or read-only."""
-    return array if array.flags.carray and array.dtype == float else np.array(array, dtype=float, order="C")

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from sbmlkit.engines.taming import tamed
-from sbmlkit.estimation.formulas import Routines, for_kernel
+from sbmlkit.estimation.formulas import Routines
 from sbmlkit.estimation.sparse.jacobian import Jacobian, Pattern
 from sbmlkit.problem.expression import TIME, ZERO, Expr, gradients, substitute, symbol, symbols
 from sbmlkit.problem.problem import Observable, Problem
@@ -145,6 +145,7 @@ class Observation:
         partials: np.ndarray = _NO_PARTIALS,
     ) -> tuple[np.ndarray, np.ndarray]:
         from sbmlkit.estimation.kernels.formulas import at_rows
+        from sbmlkit.jit.pointers import writable
 
         count, rows = len(parameters), len(self._rows)
         if readings.shape != (count, self._probes, self._variables):
@@ -153,8 +154,8 @@ class Observation:
         given[:, : self._parameters], given[:, self._parameters :] = parameters, self._numbers
         values, pushed = np.empty((2, count, rows)), np.zeros((2, count, rows, width))
         at_rows(
-            *routines.for_runs(count * rows), self._rows, self._inputs, self._times, for_kernel(readings),
-            given, for_kernel(tangents), columns, for_kernel(sizes), values, pushed, partials,
+            *routines.for_runs(count * rows), self._rows, self._inputs, self._times, writable(readings),
+            given, writable(tangents), columns, writable(sizes), values, pushed, partials,
         )  # fmt: skip
         return values, pushed
 

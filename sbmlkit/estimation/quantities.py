@@ -207,6 +207,16 @@ def condition_names(problem: Problem) -> dict[str, str]:
     return {key: name if uses[name] == 1 else key for key, name in names.items()}
 
 
+def figure_labels(problem: Problem) -> dict[str, str | dict[str, str]]:
+    """What a summary keeps to label a figure of the measurements without the problem."""
+    return {
+        "time_unit": problem.model.time_unit,
+        "units": {name: observable.unit for name, observable in problem.observables.items()},
+        "names": {name: o.name for name, o in problem.observables.items() if o.name not in ("", name)},
+        "condition_names": {key: name for key, name in condition_names(problem).items() if key != name},
+    }
+
+
 def _label(name: str, overrides: Sequence[float | str]) -> str:
     return f"{name}({';'.join(map(str, overrides))})"
 

@@ -13,7 +13,7 @@ from sbmlkit.estimation.box import Box
 from sbmlkit.estimation.estimates import Estimates, limit_columns, linear_values
 from sbmlkit.estimation.fitting.goodness import LEVEL, goodness_of_fit, observable_table
 from sbmlkit.estimation.objective import Objective
-from sbmlkit.estimation.quantities import condition_names, plain_label
+from sbmlkit.estimation.quantities import figure_labels, plain_label
 from sbmlkit.exchange.petab import petab_files, problem_from_files, settings_files
 from sbmlkit.problem.problem import Problem
 
@@ -90,10 +90,7 @@ class BestFit:
             "at_bounds": self._at_bounds(),
             "unconfirmed": self._unconfirmed,
             "reference_differs": self._on_reference(),
-            "time_unit": problem.model.time_unit,
-            "units": {name: observable.unit for name, observable in problem.observables.items()},
-            "names": {name: o.name for name, o in problem.observables.items() if o.name not in ("", name)},
-            "condition_names": {key: name for key, name in condition_names(problem).items() if key != name},
+            **figure_labels(problem),
         }
 
     @property

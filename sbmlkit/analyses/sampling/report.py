@@ -1,13 +1,14 @@
 """The report of `sample`: convergence first."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from sbmlkit.errors import first_few
 from sbmlkit.estimation.sampler import MAX_RHAT, MIN_ESS
 from sbmlkit.reporting.bands import bands
 from sbmlkit.reporting.best_fit import fit_verdict, numerical_warnings, reference_note
@@ -102,11 +103,6 @@ def _told(rows: pd.DataFrame) -> str:
     return "; ".join(f"{row.name} is {with_band(row)} {row.unit}".rstrip() for row in shown)
 
 
-def _some(names: Iterable[str]) -> str:
-    names = list(names)
-    return ", ".join(names[:_MOST_TOLD]) + f" and {len(names) - _MOST_TOLD} more" * (len(names) > _MOST_TOLD)
-
-
 def _chains(summary: Mapping[str, Any]) -> str:
     return f"{summary['chains']} chains of {summary['draws']} draws"
 
@@ -176,16 +172,15 @@ def _conclusions(summary: Mapping[str, Any], tables: Tables, names: Mapping[str,
             + ("; and more." if len(known) > _MOST_TOLD else ".")
         )
     if len(bounded):
-        told = _some(f"{row.name} ({row.at_bound})" for row in bounded.itertuples())
+        told = first_few((f"{row.name} ({row.at_bound})" for row in bounded.itertuples()), _MOST_TOLD)
         lines.append(
             f"These reach a bound, so that end of the band is the bound's and not the data's: {told}."
         )
     if len(uninformed):
-        lines.append(
-            f"The data say little about {_some(uninformed['name'])}: the band is nearly the prior's."
-        )
+        told = first_few(uninformed["name"], _MOST_TOLD)
+        lines.append(f"The data say little about {told}: the band is nearly the prior's.")
     if len(pairs):
-        told = _some(f"{names[row.a]} with {names[row.b]}" for row in pairs.itertuples())
+        told = first_few((f"{names[row.a]} with {names[row.b]}" for row in pairs.itertuples()), _MOST_TOLD)
         lines.append(f"The data fix a combination better than its parts: {told}.")
     return lines
 

@@ -12,7 +12,7 @@ from sbmlkit.engines.protocol import Accuracy
 from sbmlkit.errors import InputError, RunError
 from sbmlkit.estimation.estimates import limit_columns
 from sbmlkit.estimation.likelihood import Likelihood
-from sbmlkit.estimation.quantities import condition_names
+from sbmlkit.estimation.quantities import figure_labels
 from sbmlkit.estimation.simulator import Simulator
 from sbmlkit.estimation.space import Space
 from sbmlkit.problem.loading import ProblemSource, load
@@ -148,10 +148,7 @@ def simulate(
         "measurements": len(likelihood.rows),
         "censored": int(likelihood.censored.sum()),
         "missing": len(problem.measurements) - len(likelihood.rows),
-        "time_unit": problem.model.time_unit,
-        "units": {name: observable.unit for name, observable in problem.observables.items()},
-        "names": {name: o.name for name, o in problem.observables.items() if o.name not in ("", name)},
-        "condition_names": {key: name for key, name in condition_names(problem).items() if key != name},
+        **figure_labels(problem),
         "warnings": _disagreement(simulator, prediction.simulation) if engine == "roadrunner" else [],
     }
     for message in summary["warnings"]:

@@ -77,7 +77,7 @@ def _read_edges(source: TableSource, reading: list[str]) -> pd.DataFrame:
         table.account.skip("rows:", [f"{left_out.sum():,} {why}"] * bool(left_out.any()))
     reading += table.reading()
     usable = ~(unrelated | unnamed)
-    require(bool(usable.any()), f"{table.name} has no edge to use. {table.reading()[-1]}")
+    require(bool(usable.any()), f"{table.name} has no edge to use. {reading[-1]}")
     reverse = edges[usable & undirected].rename(columns={"source": "target", "target": "source"})
     edges = pd.concat([edges[usable], reverse.assign(residue="", enzyme=False)], ignore_index=True)
     for end in ("source", "target"):
